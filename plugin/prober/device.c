@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <endian.h>
+#include <errno.h>
+#include <infiniband/mad.h>
+#include <string.h>
+
+#include "common/text.h"
+#include "plugin/prober/device.h"
+
+#define DEVICES_MAX 256
+
+static bool find_port(struct device *d, uint64_t guid)
+{
+	static char names[DEVICES_MAX][UMAD_CA_NAME_LEN];
+	int count = umad_get_cas_names(names, DEVICES_MAX);
+	bool found = false;
+
+	for (int i = 0; i < count && !found; i++) {
+		umad_ca_t ca;
+
+		if (umad_get_ca(names[i], &ca) < 0)
+			continue;
+		for (int num = 0; num <= ca.numports && num < UMAD_CA_MAX_PORTS && !found; num++) {
+			found = ca.ports[num] && be64toh(ca.ports[num]->port_guid) == guid;
+			d->num = num;
+		}
+		text_copy(d->name, sizeof(d->name), names[i]);
+		umad_release_ca(&ca);
+	}
+	return found;
+}
+
+int device_find_pkey(const struct device *d)
+{
+	umad_port_t port;
+	int index = -1;
+
+	if (umad_get_port(d->name, d->num, &port) < 0)
+		return 0;
+	/* Full membership, or else limited. */
+	for (unsigned int i = 0; i < port.pkeys_size; i++) {
+		if ((port.pkeys[i] & 0x7fff) == 0x7fff &&
+		    (index < 0 || port.pkeys[index] != 0xffff))
+			index = (int)i;
+	}
+	umad_release_port(&port);
+	return MAX(index, 0);
+}
+
+int device_open(struct device *d, uint64_t guid)
+{
+	uint8_t oui[3] = { HOST_OUI >> 16, HOST_OUI >> 8 & 0xff, HOST_OUI & 0xff };
+
+	if (umad_init() < 0 || !find_port(d, guid)) {
+		errno = ENODEV;
+		return -1;
+	}
+	d->fd = umad_open_port(d->name, d->num);
+	if (d->fd < 0) {
+		errno = -d->fd;
+		return -1;
+	}
+	/* Without a method mask these get replies only, never OpenSM's requests. */
+	d->link_agent = umad_register(d->fd, IB_SMI_DIRECT_CLASS, 1, 0, NULL);
+	d->host_agent = umad_register_oui(d->fd, HOST_CLASS, 0, oui, NULL);
+	d->pkey_index = device_find_pkey(d);
+	return 0;
+}
+
+void device_prepare(const struct device *d, const struct probe *probe, struct packet *packet)
+{
+	memset(packet, 0, sizeof(*packet));
+	datagram_build(umad_get_mad(packet), probe, d->m_key);
+	if (probe->kind == PROBE_HOST) {
+		umad_set_addr(packet, probe->lid, 1, 0, (int)IB_DEFAULT_QP1_QKEY);
+		umad_set_pkey(packet, d->pkey_index);
+	} else {
+		umad_set_addr(packet, 0xffff, 0, 0, 0);
+	}
+}
+
+int device_send(const struct device *d, const struct probe *probe, struct packet *packet)
+{
+	int agent = probe->kind == PROBE_HOST ? d->host_agent : d->link_agent;
+
+	if (agent < 0)
+		return ENODEV;
+	errno = 0;
+	if (!umad_send(d->fd, agent, packet, MAD_LEN, probe->timeout_ms, 0))
+		return 0;
+	return errno ? errno : EIO;
+}
+
+int device_receive(const struct device *d, int timeout_ms, struct probe_reply *reply)
+{
+	struct packet packet;
+	int len = MAD_LEN;
+
+	if (umad_poll(d->fd, timeout_ms) < 0)
+		return 0;
+	errno = 0;
+	if (umad_recv(d->fd, &packet, &len, 0) < 0)
+		return errno == EAGAIN || errno == EINTR ? 0 : -1;
+	return datagram_parse(umad_get_mad(&packet), (size_t)len, umad_status(&packet), reply);
+}

@@ -1,0 +1,191 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * The prober sends what the plugin asks for and reports what comes back. One
+ * thread listens to the plugin and one to the port, because the simulator's
+ * stand-in for the port cannot be polled together with a real descriptor.
+ */
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/worker.h"
+#include "plugin/prober/device.h"
+#include "plugin/prober/window.h"
+#include "plugin/wire/child.h"
+
+/* Replies that change nothing are passed on in batches, this late at most. */
+#define BATCH_TIME (2 * MSEC)
+#define RECEIVE_TIMEOUT_MS 50
+#define PKEY_INTERVAL (30 * SEC)
+
+struct prober {
+	struct worker worker; /* its lock covers all but the channel's input */
+	struct channel channel;
+	struct device device;
+	struct window window;
+	int64_t batch_from;
+	bool pressing;
+};
+
+static void put_reply(struct prober *p, const struct probe_reply *reply)
+{
+	if (!p->channel.out.len)
+		p->batch_from = clock_mono();
+	channel_put(&p->channel, MSG_REPLY, reply, sizeof(*reply));
+}
+
+static void refuse(struct prober *p, const struct probe *probe, enum probe_result result, int error)
+{
+	struct probe_reply reply;
+
+	memset(&reply, 0, sizeof(reply));
+	reply.token = probe->token;
+	reply.kind = probe->kind;
+	reply.result = result;
+	reply.error = error;
+	put_reply(p, &reply);
+	p->pressing = true;
+}
+
+static void transmit(struct prober *p, const struct probe *probe)
+{
+	struct packet packet;
+	uint64_t lane;
+	bool urgent;
+
+	device_prepare(&p->device, probe, &packet);
+	int error = device_send(&p->device, probe, &packet);
+
+	if (!error)
+		return;
+	if (probe->kind != PROBE_HOST)
+		window_land(&p->window, probe->token, &lane, &urgent);
+	refuse(p, probe, PROBE_FAILED, error);
+}
+
+static void land(struct prober *p, const struct probe_reply *reply)
+{
+	struct probe probe;
+	uint64_t lane;
+	bool urgent;
+
+	put_reply(p, reply);
+	if (reply->kind == PROBE_HOST || !window_land(&p->window, reply->token, &lane, &urgent))
+		return;
+	p->pressing |= urgent || !p->window.flights || reply->port_state != PORT_ACTIVE;
+	/* Those behind it would time out too, and keep other switches waiting. */
+	while (reply->result != PROBE_ANSWERED && window_withdraw(&p->window, lane, &probe))
+		refuse(p, &probe, PROBE_SKIPPED, 0);
+}
+
+static void advance(struct prober *p)
+{
+	int64_t now = clock_mono();
+	struct probe probe;
+
+	if (p->pressing || (p->channel.out.len && now - p->batch_from >= BATCH_TIME))
+		channel_flush(&p->channel);
+	p->pressing = false;
+	while (window_next(&p->window, now, &probe))
+		transmit(p, &probe);
+}
+
+static void *receive(void *arg)
+{
+	struct prober *p = arg;
+	struct probe_reply reply;
+
+	worker_lock(&p->worker);
+	while (!p->worker.stop) {
+		int timeout = p->channel.out.len ? (int)(BATCH_TIME / MSEC) : RECEIVE_TIMEOUT_MS;
+
+		worker_unlock(&p->worker);
+		int rc = device_receive(&p->device, timeout, &reply);
+
+		if (rc < 0) {
+			say("cannot read from %s: %s", p->device.name, strerror(errno));
+			_exit(1);
+		}
+		worker_lock(&p->worker);
+		if (rc)
+			land(p, &reply);
+		advance(p);
+	}
+	worker_unlock(&p->worker);
+	return NULL;
+}
+
+static void take_requests(struct prober *p)
+{
+	struct probe probe;
+	struct message m;
+
+	while (channel_next(&p->channel, &m) > 0) {
+		if (m.type == MSG_M_KEY)
+			message_get(&m, &p->device.m_key, sizeof(p->device.m_key));
+		if (m.type != MSG_PROBE || !message_get(&m, &probe, sizeof(probe)))
+			continue;
+		if (probe.kind != PROBE_HOST) {
+			if (!window_add(&p->window, &probe))
+				refuse(p, &probe, PROBE_SKIPPED, ENOBUFS);
+			continue;
+		}
+		advance(p);
+		transmit(p, &probe);
+	}
+}
+
+static void serve(struct prober *p)
+{
+	struct pollfd readable = { .fd = CHANNEL_FD, .events = POLLIN };
+	int64_t alive_at = 0, pkey_at = clock_mono() + PKEY_INTERVAL;
+	struct probe_reply reply;
+	int pkey_index = p->device.pkey_index;
+
+	do {
+		int64_t now = clock_mono();
+
+		if (now >= pkey_at && p->device.host_agent >= 0) {
+			pkey_index = device_find_pkey(&p->device);
+			pkey_at = now + PKEY_INTERVAL;
+		}
+		worker_lock(&p->worker);
+		p->device.pkey_index = pkey_index;
+		take_requests(p);
+		if (now >= alive_at) {
+			while (window_overdue(&p->window, now, &reply))
+				land(p, &reply);
+			channel_put(&p->channel, MSG_ALIVE, NULL, 0);
+			p->pressing = true;
+			alive_at = now + ALIVE_INTERVAL;
+		}
+		advance(p);
+		worker_unlock(&p->worker);
+		poll(&readable, 1, poll_timeout(alive_at));
+	} while (channel_fill(&p->channel) >= 0);
+}
+
+int main(void)
+{
+	static struct prober p;
+	struct start start;
+	char guid[GUID_TEXT_LEN];
+
+	child_begin(&p.channel, &start);
+	if (device_open(&p.device, start.sm) < 0 || p.device.link_agent < 0) {
+		say("cannot use port %s: %s", guid_format(guid, start.sm), strerror(errno));
+		return 1;
+	}
+	if (p.device.host_agent < 0)
+		say("cannot register for host probes on %s; crashed hosts will not be noticed",
+		    p.device.name);
+	if (worker_start(&p.worker, "receive", receive, &p) < 0) {
+		say("cannot start a thread: %s", strerror(errno));
+		return 1;
+	}
+	serve(&p);
+	worker_stop(&p.worker, clock_mono() + SEC);
+	return 0;
+}

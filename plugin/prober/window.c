@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <errno.h>
+#include <string.h>
+
+#include "plugin/prober/window.h"
+
+bool window_add(struct window *w, const struct probe *probe)
+{
+	size_t at = w->waiting;
+
+	if (at == WINDOW_WAITING)
+		return false;
+	if (at == w->used)
+		w->order[at] = (uint16_t)w->used++;
+	uint16_t slot = w->order[at];
+
+	while (probe->urgent && at && !w->pool[w->order[at - 1]].urgent)
+		at--;
+	memmove(&w->order[at + 1], &w->order[at], (w->waiting - at) * sizeof(slot));
+	w->order[at] = slot;
+	w->pool[slot] = *probe;
+	w->waiting++;
+	return true;
+}
+
+static void take(struct window *w, size_t at, struct probe *probe)
+{
+	uint16_t slot = w->order[at];
+
+	*probe = w->pool[slot];
+	w->waiting--;
+	memmove(&w->order[at], &w->order[at + 1], (w->waiting - at) * sizeof(slot));
+	w->order[w->waiting] = slot;
+}
+
+static bool lane_is_full(const struct window *w, uint64_t lane)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < WINDOW_TOTAL; i++)
+		count += w->flying[i].deadline && w->flying[i].lane == lane;
+	return count >= WINDOW_PER_LANE;
+}
+
+bool window_next(struct window *w, int64_t now, struct probe *probe)
+{
+	for (size_t at = 0; w->flights < WINDOW_TOTAL && at < w->waiting; at++) {
+		uint64_t lane = w->pool[w->order[at]].lane;
+		size_t i = 0;
+
+		if (lane_is_full(w, lane)) {
+			while (at + 1 < w->waiting && w->pool[w->order[at + 1]].lane == lane)
+				at++;
+			continue;
+		}
+		take(w, at, probe);
+		while (w->flying[i].deadline)
+			i++;
+		w->flying[i].lane = lane;
+		w->flying[i].deadline = now + probe->timeout_ms * MSEC + SEC;
+		w->flying[i].token = probe->token;
+		w->flying[i].kind = probe->kind;
+		w->flying[i].urgent = probe->urgent;
+		w->flights++;
+		return true;
+	}
+	return false;
+}
+
+bool window_land(struct window *w, uint32_t token, uint64_t *lane, bool *urgent)
+{
+	for (size_t i = 0; i < WINDOW_TOTAL; i++) {
+		if (!w->flying[i].deadline || w->flying[i].token != token)
+			continue;
+		w->flying[i].deadline = 0;
+		w->flights--;
+		*lane = w->flying[i].lane;
+		*urgent = w->flying[i].urgent;
+		return true;
+	}
+	return false;
+}
+
+bool window_withdraw(struct window *w, uint64_t lane, struct probe *probe)
+{
+	for (size_t at = 0; at < w->waiting; at++) {
+		if (w->pool[w->order[at]].lane == lane) {
+			take(w, at, probe);
+			return true;
+		}
+	}
+	return false;
+}
+
+bool window_overdue(const struct window *w, int64_t now, struct probe_reply *reply)
+{
+	for (size_t i = 0; i < WINDOW_TOTAL; i++) {
+		if (w->flying[i].deadline && w->flying[i].deadline < now) {
+			*reply = (struct probe_reply){
+				.token = w->flying[i].token,
+				.kind = w->flying[i].kind,
+				.result = PROBE_TIMED_OUT,
+				.error = ETIMEDOUT,
+			};
+			return true;
+		}
+	}
+	return false;
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Holds link probes back so that few are in flight: they travel on VL15, where
+ * a switch drops what it has no room for. Doing it here saves a trip to the
+ * plugin for each one.
+ */
+#ifndef IBHERALD_PROBER_WINDOW_H
+#define IBHERALD_PROBER_WINDOW_H
+
+#include "plugin/tracker/observation.h"
+
+#define WINDOW_PER_LANE 4
+#define WINDOW_TOTAL 16
+#define WINDOW_WAITING 1024
+
+/* A zeroed struct is an empty window. */
+struct window {
+	struct {
+		uint64_t lane;
+		int64_t deadline; /* 0 if this entry is free */
+		uint32_t token;
+		uint8_t kind;
+		bool urgent;
+	} flying[WINDOW_TOTAL];
+	struct probe pool[WINDOW_WAITING];
+	uint16_t order[WINDOW_WAITING]; /* the waiting, then the free */
+	size_t waiting, used, flights;
+};
+
+/* Returns false if there is no room. */
+bool window_add(struct window *w, const struct probe *probe);
+/* Takes the next probe that may be sent. Urgent ones go first. */
+bool window_next(struct window *w, int64_t now, struct probe *probe);
+/* Returns false if @token is not in flight, or else gives its lane and urgency. */
+bool window_land(struct window *w, uint32_t token, uint64_t *lane, bool *urgent);
+/* Takes a probe that still waits in @lane. */
+bool window_withdraw(struct window *w, uint64_t lane, struct probe *probe);
+/* Finds one whose timeout the kernel has failed to report, as a reply. */
+bool window_overdue(const struct window *w, int64_t now, struct probe_reply *reply);
+
+#endif
