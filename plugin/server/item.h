@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* A line to deliver, written out once for everyone, and the frames beside events. */
+#ifndef IBHERALD_SERVER_ITEM_H
+#define IBHERALD_SERVER_ITEM_H
+
+#include <stdatomic.h>
+
+#include "common/filter.h"
+#include "common/json.h"
+
+#define HEARTBEAT_INTERVAL (2 * SEC)
+
+/* Never changes. Any thread may hold a reference. */
+struct item {
+	atomic_uint refs;
+	/* Not an event but a port's new entry, for streams with state=live. */
+	bool note;
+	struct event_id id; /* of a note, the event before it */
+	int64_t time;
+	uint64_t guid; /* of what it is about */
+	struct subject *subject;
+	size_t len;
+	char line[]; /* with its newline */
+};
+
+struct item *item_new(const struct event *event, const char *line, size_t len);
+/* @before is the port as it was, so that those who knew it so are told. */
+struct item *note_new(struct event_id id, const struct port_status *status,
+		      const struct port *before);
+void item_put(struct item *item);
+
+/* A frame with only its type and an id. */
+json_t *frame_new(const char *type, struct event_id id);
+
+#endif

@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+#include <sys/eventfd.h>
+
+#include "plugin/server/replay.h"
+
+/* Finding a cursor costs about as much as reading this many events. */
+#define JOB_COST 64
+
+struct replay_job {
+	TAILQ_ENTRY(replay_job) link;
+	struct feed feed, *home; /* @home is NULL once cancelled */
+	void (*done)(void *arg);
+	void *arg;
+	bool started;
+};
+
+struct replays {
+	struct worker worker;
+	struct history *history;
+	TAILQ_HEAD(, replay_job) waiting, finished; /* under the lock */
+	int fd;
+	struct event *event;
+};
+
+static void *run(void *arg)
+{
+	struct replays *r = arg;
+
+	worker_lock(&r->worker);
+	for (;;) {
+		struct replay_job *job = TAILQ_FIRST(&r->waiting);
+
+		if (!job) {
+			worker_wait(&r->worker, NEVER);
+			continue;
+		}
+		TAILQ_REMOVE(&r->waiting, job, link);
+		job->started = true;
+		worker_unlock(&r->worker);
+		int64_t began = clock_mono();
+
+		feed_load(r->history, &job->feed);
+		int64_t rest_until =
+			began + (int64_t)MAX(job->feed.count, JOB_COST) * SEC / REPLAY_RATE;
+
+		worker_lock(&r->worker);
+		TAILQ_INSERT_TAIL(&r->finished, job, link);
+		eventfd_write(r->fd, 1);
+		while (worker_wait(&r->worker, rest_until))
+			;
+	}
+	return NULL;
+}
+
+static void job_free(struct replay_job *job)
+{
+	feed_seek(&job->feed, job->feed.cursor);
+	free(job);
+}
+
+static void on_finished(evutil_socket_t fd, short what UNUSED, void *arg)
+{
+	struct replays *r = arg;
+	eventfd_t count;
+
+	eventfd_read(fd, &count);
+	worker_lock(&r->worker);
+	struct replay_job *job = TAILQ_FIRST(&r->finished);
+
+	TAILQ_INIT(&r->finished);
+	worker_unlock(&r->worker);
+	for (struct replay_job *next; job; job = next) {
+		next = TAILQ_NEXT(job, link);
+		if (job->home) {
+			*job->home = job->feed;
+			job->feed = (struct feed){ 0 };
+			job->done(job->arg);
+		}
+		job_free(job);
+	}
+}
+
+struct replays *replays_start(struct event_base *base, struct history *history)
+{
+	static struct replays r;
+
+	r.history = history;
+	TAILQ_INIT(&r.waiting);
+	TAILQ_INIT(&r.finished);
+	r.fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	r.event = event_new(base, r.fd, EV_READ | EV_PERSIST, on_finished, &r);
+	if (r.fd < 0 || !r.event || event_add(r.event, NULL) < 0 ||
+	    worker_start(&r.worker, "replay", run, &r) < 0)
+		return NULL;
+	return &r;
+}
+
+struct replay_job *replay_load(struct replays *r, struct feed *feed, void (*done)(void *),
+			       void *arg)
+{
+	struct replay_job *job = malloc(sizeof(*job));
+
+	if (!job)
+		return NULL;
+	*job = (struct replay_job){ .feed = *feed, .home = feed, .done = done, .arg = arg };
+	*feed = (struct feed){ .cursor = job->feed.cursor };
+	worker_lock(&r->worker);
+	TAILQ_INSERT_TAIL(&r->waiting, job, link);
+	worker_wake(&r->worker);
+	return job;
+}
+
+void replay_cancel(struct replays *r, struct replay_job *job)
+{
+	worker_lock(&r->worker);
+	job->home = NULL;
+	if (!job->started) {
+		TAILQ_REMOVE(&r->waiting, job, link);
+		job_free(job);
+	}
+	worker_unlock(&r->worker);
+}
