@@ -1,0 +1,114 @@
+ACLOCAL_AMFLAGS = -I build-aux
+AM_CPPFLAGS = -include config.h -I$(srcdir) -I$(srcdir)/include \
+	-DSYSCONFDIR='"$(sysconfdir)"' $(JANSSON_CFLAGS) $(OPENSSL_CFLAGS) \
+	$(UMAD_CFLAGS) $(MAD_CFLAGS) $(EVENT_CFLAGS) $(CURL_CFLAGS) $(NATS_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes \
+	-ffunction-sections
+AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed -Wl,-z,relro -Wl,-z,now
+
+noinst_LTLIBRARIES = libcommon.la libcrypto-config.la
+libcommon_la_SOURCES = \
+	common/base.h common/buffer.c common/buffer.h common/config.c \
+	common/config.h common/config_keys.c common/config_keys.h \
+	common/event.c common/event.h common/fabric.c common/fabric.h \
+	common/filter.c common/filter.h common/index.c common/index.h \
+	common/ini.c common/ini.h common/json.c common/json.h common/net.c \
+	common/net.h common/query.c common/query.h common/segments.c \
+	common/segments.h common/text.c common/text.h common/worker.c \
+	common/worker.h
+libcommon_la_LIBADD = $(JANSSON_LIBS)
+libcrypto_config_la_SOURCES = common/crypto.c common/crypto.h
+libcrypto_config_la_LIBADD = $(OPENSSL_LIBS)
+
+# The subscriber's library and the command.
+
+lib_LTLIBRARIES = libibherald-client.la
+pkginclude_HEADERS = include/ibherald/client.h
+libibherald_client_la_SOURCES = \
+	client/lib/client.c client/lib/event.c client/lib/fetch.c \
+	client/lib/frames.c client/lib/link.c client/lib/link.h \
+	client/lib/options.c client/lib/peers.c client/lib/peers.h \
+	client/lib/ports.c client/lib/private.h client/lib/servers.c
+libibherald_client_la_LIBADD = libcommon.la $(OPENSSL_LIBS)
+libibherald_client_la_LDFLAGS = $(AM_LDFLAGS) -version-info 1:0:0 \
+	-Wl,--version-script=$(srcdir)/client/lib/client.map
+EXTRA_libibherald_client_la_DEPENDENCIES = client/lib/client.map
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = client/lib/ibherald-client.pc
+
+bin_PROGRAMS = ibherald
+ibherald_SOURCES = \
+	client/cmd/check.c client/cmd/command.h client/cmd/connect.c \
+	client/cmd/exec.c client/cmd/hostlist.c client/cmd/log.c \
+	client/cmd/main.c client/cmd/past.c client/cmd/ports.c \
+	client/cmd/print.c client/cmd/status.c client/cmd/story.c \
+	client/cmd/story.h client/cmd/times.c client/cmd/watch.c \
+	client/cmd/why.c
+ibherald_LDADD = libibherald-client.la libcrypto-config.la libcommon.la
+
+if PLUGIN
+noinst_LTLIBRARIES += libtracker.la libtap.la libplugin.la libwire.la libprober.la
+libtracker_la_SOURCES = \
+	plugin/tracker/announce.c plugin/tracker/cables.c \
+	plugin/tracker/graph.c plugin/tracker/hosts.c plugin/tracker/model.h \
+	plugin/tracker/notices.c plugin/tracker/observation.h \
+	plugin/tracker/probes.c plugin/tracker/saved.c \
+	plugin/tracker/silence.c plugin/tracker/status.c \
+	plugin/tracker/sweep.c plugin/tracker/tracker.c \
+	plugin/tracker/tracker.h
+libtap_la_SOURCES = \
+	plugin/tap/tables.c plugin/tap/tables.h plugin/tap/tap.c \
+	plugin/tap/tap.h
+libtap_la_CPPFLAGS = $(AM_CPPFLAGS) $(OPENSM_CFLAGS)
+libplugin_la_SOURCES = \
+	plugin/tap/queue.c plugin/tap/queue.h plugin/core/core.c \
+	plugin/core/core.h plugin/core/encode.c plugin/core/encode.h \
+	plugin/core/events.c plugin/core/helper.c plugin/core/helper.h \
+	plugin/core/logger.c plugin/core/logger.h plugin/core/parts.h \
+	plugin/core/reload.c plugin/core/reload.h plugin/core/service.c \
+	plugin/core/settings.c plugin/core/traps.c plugin/journal/journal.c \
+	plugin/journal/journal.h plugin/journal/state.c \
+	plugin/journal/store.c plugin/journal/store.h
+libwire_la_SOURCES = \
+	plugin/wire/channel.c plugin/wire/channel.h plugin/wire/child.c \
+	plugin/wire/child.h plugin/wire/messages.h
+libprober_la_SOURCES = \
+	plugin/prober/datagram.c plugin/prober/datagram.h \
+	plugin/prober/device.c plugin/prober/device.h plugin/prober/window.c \
+	plugin/prober/window.h
+libprober_la_LIBADD = $(UMAD_LIBS) $(MAD_LIBS)
+
+# OpenSM's own symbols are bound when it loads the plugin (-z now), so that a
+# missing one cannot end it later. A thread that is stuck on a disk may outlive
+# dlclose(), hence -z nodelete.
+lib_LTLIBRARIES += libibherald.la
+libibherald_la_SOURCES =
+libibherald_la_LIBADD = libtap.la libplugin.la libtracker.la libwire.la \
+	libcommon.la -ldl
+libibherald_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -Wl,-z,nodelete \
+	-export-symbols-regex '^osm_event_plugin$$'
+
+# The plugin looks for these in a folder beside itself.
+helperdir = $(libdir)/ibherald
+helper_PROGRAMS = ibherald-prober ibherald-server
+ibherald_prober_SOURCES = plugin/prober/main.c
+ibherald_prober_LDADD = libprober.la libwire.la libcommon.la
+ibherald_server_SOURCES = \
+	plugin/server/confine.c plugin/server/conn.c \
+	plugin/server/dispatch.c plugin/server/history.c \
+	plugin/server/history.h plugin/server/http.c plugin/server/item.c \
+	plugin/server/item.h plugin/server/listener.c plugin/server/main.c \
+	plugin/server/metrics.c plugin/server/ports.c plugin/server/ports.h \
+	plugin/server/push.c plugin/server/push.h plugin/server/replay.c \
+	plugin/server/replay.h plugin/server/report.c \
+	plugin/server/request.c plugin/server/request.h \
+	plugin/server/server.h plugin/server/settings.c plugin/server/sink.h \
+	plugin/server/sink_socket.c plugin/server/sink_webhook.c \
+	plugin/server/stream.c plugin/server/stream.h \
+	plugin/server/subscribers.c
+ibherald_server_LDADD = libwire.la libcrypto-config.la libcommon.la \
+	$(EVENT_LIBS) $(CURL_LIBS) $(NATS_LIBS)
+if NATS
+ibherald_server_SOURCES += plugin/server/sink_nats.c
+endif
+endif

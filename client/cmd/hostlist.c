@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Folds host names the way that Slurm and pdsh read them. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/cmd/command.h"
+
+/* A name around its last number. */
+struct parts {
+	int prefix, digits;
+	unsigned long number;
+	const char *name, *suffix;
+};
+
+static struct parts split(const char *name)
+{
+	int end = (int)strlen(name), start;
+
+	while (end && !isdigit((unsigned char)name[end - 1]))
+		end--;
+	for (start = end; start && end - start < 9 && isdigit((unsigned char)name[start - 1]);)
+		start--;
+	return (struct parts){ start, end - start,
+			       end > start ? strtoul(name + start, NULL, 10) : 0, name,
+			       name + end };
+}
+
+static int family_compare(const struct parts *a, const struct parts *b)
+{
+	int order = strncmp(a->name, b->name, (size_t)MIN(a->prefix, b->prefix));
+
+	if (!order)
+		order = a->prefix - b->prefix;
+	if (!order)
+		order = !a->digits - !b->digits;
+	return order ? order : strcmp(a->suffix, b->suffix);
+}
+
+static int host_compare(const void *x, const void *y)
+{
+	struct parts a = split(*(char *const *)x), b = split(*(char *const *)y);
+	int order = family_compare(&a, &b);
+
+	if (!order)
+		order = a.digits - b.digits;
+	return order ? order : (a.number > b.number) - (a.number < b.number);
+}
+
+/* Whether @b is @a again, or the next in a range that is padded as @first is. */
+static bool continues(const struct parts *first, const struct parts *a, const struct parts *b)
+{
+	bool padded_alike = b->digits == first->digits || b->name[b->prefix] != '0';
+
+	return padded_alike &&
+	       (b->number == a->number + 1 || (b->number == a->number && b->digits == a->digits));
+}
+
+static void add_ranges(struct buffer *out, char **hosts, size_t count)
+{
+	for (size_t i = 0; i < count;) {
+		struct parts first = split(hosts[i]), last = first;
+
+		buffer_printf(out, "%s%.*s", i ? "," : "", first.digits, first.name + first.prefix);
+		for (i++; i < count; i++) {
+			struct parts next = split(hosts[i]);
+
+			if (!continues(&first, &last, &next))
+				break;
+			last = next;
+		}
+		if (last.number != first.number)
+			buffer_printf(out, "-%.*s", last.digits, last.name + last.prefix);
+	}
+}
+
+void hostlist_fold(struct buffer *out, char **hosts, size_t count)
+{
+	if (count)
+		qsort(hosts, count, sizeof(char *), host_compare);
+	for (size_t i = 0, end; i < count; i = end) {
+		struct parts first = split(hosts[i]);
+
+		for (end = i + 1; end < count; end++) {
+			struct parts next = split(hosts[end]);
+
+			if (family_compare(&first, &next))
+				break;
+		}
+		if (i)
+			buffer_add(out, ",", 1);
+		if (!strcmp(hosts[i], hosts[end - 1])) {
+			buffer_printf(out, "%s", hosts[i]);
+			continue;
+		}
+		buffer_printf(out, "%.*s[", first.prefix, first.name);
+		add_ranges(out, hosts + i, end - i);
+		buffer_printf(out, "]%s", first.suffix);
+	}
+}

@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* ibherald log, which folds a switch's ports into the switch's own line. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/cmd/command.h"
+
+/* Lines are held back this long after a switch's event, for its ports to join it. */
+#define INCIDENT_TIME (2 * SEC)
+
+struct line {
+	struct event event;
+	json_t *object;
+	char **hosts;
+	size_t host_count, ports;
+};
+
+struct log {
+	bool json;
+	struct line *held;
+	size_t count;
+};
+
+static void print_line(struct line *line)
+{
+	struct buffer hosts = { 0 };
+
+	print_event(line->event.time, json_get_text(line->object, "type"),
+		    json_get_text(line->object, "text"));
+	if (line->ports) {
+		hostlist_fold(&hosts, line->hosts, line->host_count);
+		printf("; %zu %s %s with it%s", line->ports,
+		       line->ports == 1 ? "port is" : "ports are",
+		       line->event.type == EVENT_SWITCH_UP ? "up" : "down", hosts.len ? ": " : "");
+		print_clean(hosts.len ? hosts.data : "");
+		if (hosts.len && line->ports > line->host_count)
+			printf(" and %zu with no host name", line->ports - line->host_count);
+	}
+	putchar('\n');
+	while (line->host_count)
+		free(line->hosts[--line->host_count]);
+	free(line->hosts);
+	json_decref(line->object);
+	buffer_free(&hosts);
+}
+
+static void flush(void *arg)
+{
+	struct log *log = arg;
+
+	for (size_t i = 0; i < log->count; i++)
+		print_line(&log->held[i]);
+	log->count = 0;
+	if (fflush(stdout))
+		die(EXIT_NO, "cannot write the output");
+}
+
+static bool belongs(const struct event *port, const struct event *sw)
+{
+	if (sw->type == EVENT_SWITCH_DOWN)
+		return port->type == EVENT_PORT_DOWN && id_equal(port->cause, sw->id);
+	return sw->type == EVENT_SWITCH_UP && port->type == EVENT_PORT_UP &&
+	       port->peer.node_guid == sw->port.node_guid;
+}
+
+static bool fold(struct log *log, const struct event *event)
+{
+	for (size_t i = log->count; i--;) {
+		struct line *line = &log->held[i];
+
+		/* A port may not move ahead of an earlier line of its own. */
+		if (event->port.guid && line->event.port.guid == event->port.guid)
+			return false;
+		if (!belongs(event, &line->event))
+			continue;
+		line->ports++;
+		if (*event->port.host) {
+			line->hosts = need(
+				reallocarray(line->hosts, line->host_count + 1, sizeof(char *)));
+			line->hosts[line->host_count++] = need(strdup(event->port.host));
+		}
+		return true;
+	}
+	return false;
+}
+
+static void on_event(void *arg, const struct event *event, const char *text)
+{
+	struct log *log = arg;
+
+	if (log->json) {
+		puts(text);
+		return;
+	}
+	if (log->count && event->time - log->held[log->count - 1].event.time > INCIDENT_TIME)
+		flush(log);
+	if (fold(log, event))
+		return;
+	struct line line = { .event = *event, .object = json_loads(text, 0, NULL) };
+
+	if (!log->count && event->type != EVENT_SWITCH_DOWN && event->type != EVENT_SWITCH_UP) {
+		print_line(&line);
+		return;
+	}
+	log->held = need(reallocarray(log->held, log->count + 1, sizeof(line)));
+	log->held[log->count++] = line;
+}
+
+static void on_gap(void *arg)
+{
+	flush(arg);
+	puts(((struct log *)arg)->json ? "{\"type\":\"gap\"}" :
+					 "-- some events are missing here --");
+}
+
+int command_log(struct options *o)
+{
+	struct log log = { .json = o->json };
+	struct past_reader reader = { on_event, on_gap, flush, &log };
+	char where[PATH_MAX];
+
+	for (int i = 0; i < o->argument_count; i++)
+		options_add_filter(o, FILTER_PEER, o->arguments[i]);
+	if (o->until && o->until < o->since)
+		die(EXIT_USAGE, "--until is before --since");
+	if (server_is_given(o))
+		past_from_server(o, &reader);
+	else if (!past_from_journal(o, &reader, where))
+		die(EXIT_UNREACHABLE,
+		    "there is no journal in %s. Name its folder with --state-dir DIR, or the subnet manager's host with --server HOST:PORT",
+		    where);
+	free(log.held);
+	return 0;
+}

@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* ibherald status */
+#include <inttypes.h>
+#include <string.h>
+
+#include "client/cmd/command.h"
+
+static int64_t number(const json_t *status, const char *group, const char *key)
+{
+	return json_get_number(json_object_get(status, group), key);
+}
+
+static void add_helper(struct table *t, const json_t *status, const char *name)
+{
+	const json_t *helper = json_object_get(json_object_get(status, "helpers"), name);
+
+	table_add(t, "%s", name);
+	table_add(t, "%s, %" PRId64 " restarts",
+		  json_is_true(json_object_get(helper, "running")) ? "running" : "not running",
+		  json_get_number(helper, "restarts"));
+}
+
+static void add_fabric(struct table *t, const json_t *s)
+{
+	int64_t interval = number(s, "probes", "host_interval_ms");
+
+	table_add(t, "ports");
+	table_add(t, "%" PRId64 " up, %" PRId64 " down, %" PRId64 " unknown",
+		  number(s, "ports", "up"), number(s, "ports", "down"),
+		  number(s, "ports", "unknown"));
+	table_add(t, "host probes");
+	if (interval)
+		table_add(t,
+			  "every %g s; %" PRId64 " ports answer, %" PRId64 " down, %" PRId64
+			  " unknown",
+			  (double)interval / 1000, number(s, "hosts", "up"),
+			  number(s, "hosts", "down"), number(s, "hosts", "unknown"));
+	else
+		table_add(t, "off");
+	table_add(t, "switches");
+	table_add(t, "%" PRId64 " up, %" PRId64 " down", number(s, "switches", "up"),
+		  number(s, "switches", "down"));
+	table_add(t, "links");
+	table_add(t, "%" PRId64 " up, %" PRId64 " down, %" PRId64 " flapping",
+		  number(s, "links", "up"), number(s, "links", "down"),
+		  number(s, "links", "flapping"));
+}
+
+static void print_status(const json_t *s)
+{
+	const char *reason = json_get_text(s, "reason");
+	const json_t *journal = json_object_get(s, "journal");
+	struct table t = { .columns = 2 };
+	char when[LOCAL_TIME_LEN];
+	json_t *entry;
+	size_t i;
+
+	table_add(&t, "role");
+	table_add(&t, "%s", json_get_text(s, "role"));
+	table_add(&t, "subnet manager");
+	table_add(&t, "port %s, ibherald %s, since %s", json_get_text(s, "sm"),
+		  json_get_text(s, "version"),
+		  local_time(when, json_get_time(s, "started"), false));
+	table_add(&t, "view");
+	table_add(&t, "%s%s", *reason ? "lost: " : "whole", reason);
+	add_fabric(&t, s);
+	add_helper(&t, s, "prober");
+	add_helper(&t, s, "server");
+	table_add(&t, "journal");
+	table_add(&t, "%s; the last event is %s",
+		  json_is_true(json_object_get(journal, "ok")) ? "ok" : "failing",
+		  json_get_text(s, "id"));
+	table_add(&t, "streams");
+	table_add(&t, "%" PRId64 " open", number(s, "streams", "open"));
+	json_array_foreach(json_object_get(s, "subscribers"), i, entry) {
+		table_add(&t, "subscriber %s", json_get_text(entry, "name"));
+		table_add(&t, "%s, %s, %" PRId64 " delivered, %" PRId64 " behind",
+			  json_get_text(entry, "url"),
+			  json_is_true(json_object_get(entry, "ok")) ? "ok" : "failing",
+			  json_get_number(entry, "delivered"), json_get_number(entry, "behind"));
+	}
+	table_print(&t);
+	json_array_foreach(json_object_get(s, "warnings"), i, entry) {
+		print_word("warning:", (int)sizeof("warning:"));
+		print_clean(json_is_string(entry) ? json_string_value(entry) : "");
+		putchar('\n');
+	}
+}
+
+int command_status(struct options *o)
+{
+	if (o->argument_count)
+		die(EXIT_USAGE, "status takes no argument; for one port try 'ibherald why %s'",
+		    o->arguments[0]);
+	struct ibherald *client = client_open(o);
+	json_t *status = client_get(client, "/v1/status");
+
+	if (!status)
+		die_unreachable(ibherald_error(client));
+	if (o->json)
+		print_json(status);
+	else
+		print_status(status);
+	bool warned = json_array_size(json_object_get(status, "warnings"));
+
+	json_decref(status);
+	ibherald_free(client);
+	return o->check && warned ? EXIT_NO : 0;
+}

@@ -1,0 +1,67 @@
+AC_PREREQ([2.69])
+AC_INIT([ibherald], [0.1.0])
+AC_CONFIG_SRCDIR([plugin/tap/tap.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([build-aux])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+LT_INIT([disable-static])
+m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([install pkg-config, then run autoreconf again])])
+PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing: install the package pkg-config])])
+AC_CONFIG_HEADERS([config.h])
+
+dnl NEED(VARIABLE, MODULES, DEBIAN PACKAGE, RPM PACKAGE)
+AC_DEFUN([NEED], [PKG_CHECK_MODULES([$1], [$2], [],
+	[AC_MSG_ERROR([$2 is missing: install $3 (Debian) or $4 (RPM)])])])
+
+AC_ARG_ENABLE([plugin],
+	[AS_HELP_STRING([--disable-plugin], [build only the client library and the command])],
+	[], [enable_plugin=yes])
+AC_ARG_WITH([opensm],
+	[AS_HELP_STRING([--with-opensm=PREFIX], [where the OpenSM that will load the plugin is installed @<:@/usr@:>@])],
+	[], [with_opensm=/usr])
+AC_ARG_WITH([nats],
+	[AS_HELP_STRING([--without-nats], [leave out nats:// subscribers @<:@built if libnats is found@:>@])],
+	[], [with_nats=auto])
+
+NEED([JANSSON], [jansson >= 2.11], [libjansson-dev], [jansson-devel])
+NEED([OPENSSL], [openssl >= 1.1.1], [libssl-dev], [openssl-devel])
+
+AS_IF([test "$enable_plugin" = yes], [
+	NEED([UMAD], [libibumad], [libibumad-dev], [rdma-core-devel])
+	NEED([MAD], [libibmad], [libibmad-dev], [rdma-core-devel])
+	NEED([EVENT], [libevent_core >= 2.1], [libevent-dev], [libevent-devel])
+	NEED([CURL], [libcurl >= 7.77], [libcurl4-openssl-dev], [libcurl-devel])
+	AC_CHECK_HEADERS([linux/landlock.h])
+
+	AS_IF([test "$with_opensm" = yes], [with_opensm=/usr])
+	AC_MSG_CHECKING([for OpenSM's headers])
+	opensm_include=$with_opensm/include/infiniband
+	AS_IF([test -f "$opensm_include/opensm/osm_event_plugin.h"], [],
+		[AC_MSG_ERROR([OpenSM's headers are not in $opensm_include: install libopensm-dev (Debian) or opensm-devel (RPM), or use --with-opensm=PREFIX or --disable-plugin])])
+	opensm_version=`sed -n 's/^#define OSM_VERSION "\(.*\)"/\1/p' "$opensm_include/opensm/osm_version.h"`
+	AC_MSG_RESULT([$opensm_version])
+	AC_SUBST([OPENSM_CFLAGS], ["-isystem $opensm_include"])
+
+	AS_IF([test "$with_nats" = yes], [NEED([NATS], [libnats >= 3.0], [libnats-dev], [cnats-devel])],
+		[test "$with_nats" = auto], [PKG_CHECK_MODULES([NATS], [libnats >= 3.0], [with_nats=yes],
+			[with_nats=no; AC_MSG_NOTICE([install libnats-dev for nats:// subscribers])])])
+	AS_IF([test "$with_nats" = no], [AC_DEFINE([WITHOUT_NATS], [1], [The server cannot reach NATS.])])
+])
+AM_CONDITIONAL([PLUGIN], [test "$enable_plugin" = yes])
+AM_CONDITIONAL([NATS], [test "$with_nats" = yes])
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([CMOCKA], [test "$have_cmocka" = yes])
+
+dnl There is no /usr/etc.
+AS_IF([test "$prefix" = /usr], [
+	test "$sysconfdir" = '${prefix}/etc' && sysconfdir=/etc])
+
+AC_CONFIG_FILES([Makefile client/lib/ibherald-client.pc])
+AC_OUTPUT
