@@ -6,6 +6,8 @@ AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes \
 	-ffunction-sections
 AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed -Wl,-z,relro -Wl,-z,now
 
+CLEANFILES =
+
 noinst_LTLIBRARIES = libcommon.la libcrypto-config.la
 libcommon_la_SOURCES = \
 	common/base.h common/buffer.c common/buffer.h common/config.c \
@@ -112,3 +114,9 @@ if NATS
 ibherald_server_SOURCES += plugin/server/sink_nats.c
 endif
 endif
+
+dist_doc_DATA = conf/ibherald.conf conf/event.schema.json
+completiondir = $(datadir)/bash-completion/completions
+completion_DATA = conf/completion/ibherald
+
+include tests/Makefile.inc

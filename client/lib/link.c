@@ -81,7 +81,7 @@ static int tls_failure(struct link *l, int rc)
 static int run_tls(struct link *l, const char *data, size_t len)
 {
 	char block[BLOCK];
-	int n;
+	int n = 0;
 
 	ERR_clear_error();
 	if (len && BIO_write(SSL_get_rbio(l->ssl), data, (int)len) < 0)
@@ -158,6 +158,9 @@ int link_advance(struct link *l)
 	ssize_t n = recv(l->fd, block, sizeof(block), 0);
 	size_t len = (size_t)MAX(n, 0);
 
+	/* That is how a server turns away a request that it has not read. */
+	if (n < 0 && errno == ECONNRESET && !l->status)
+		n = 0;
 	if (n < 0 && errno != EAGAIN && errno != EINTR)
 		return fail(l, strerror(errno));
 	if (!l->ssl)

@@ -10,6 +10,9 @@ struct port_entry {
 	struct port_status status;
 	/* It stays so until a server says that its kernel answers. */
 	bool crashed;
+	/* What the program has from live events and state frames, if @reported. */
+	enum ibherald_state told;
+	bool reported;
 	uint64_t sync; /* the last in which a server listed it */
 	size_t key_count;
 	struct index_entry keys[];

@@ -47,6 +47,8 @@ static struct port_entry *store(struct ibherald *h, const struct port_status *st
 	port->status = *status;
 	port->crashed = status->host_state ? status->host_state == STATE_DOWN : old && old->crashed;
 	port->sync = h->synced ? h->sync : old ? old->sync : 0;
+	port->told = old ? old->told : IBHERALD_UP;
+	port->reported = old && old->reported;
 	port->key_count = count;
 	if (old)
 		drop(h, old);
@@ -82,34 +84,41 @@ bool ports_take_event(struct ibherald *h, const struct event *event, enum ibhera
 		return true;
 	if (!concerns(h, &event->port))
 		return false;
-	const struct port_entry *port =
+	struct port_entry *port =
 		event->type <= EVENT_HOST_UP && event->port.guid ? store(h, &status) : NULL;
 
 	if (port)
 		*state = port_state(port);
+	/* A program need not act on a replay: its outcome is told again as state. */
+	if (port && h->synced) {
+		port->told = *state;
+		port->reported = true;
+	}
 	return true;
 }
 
 bool ports_take_status(struct ibherald *h, const struct port_status *status,
 		       enum ibherald_state *state)
 {
-	const struct port_entry *old = find(h, status->port.guid);
-	bool known = old, wanted = concerns(h, &status->port);
-	enum ibherald_state was = old ? port_state(old) : IBHERALD_UP;
+	bool known = find(h, status->port.guid), wanted = concerns(h, &status->port);
 	struct port_entry *port = status->port.guid && (known || wanted) ? store(h, status) : NULL;
 
 	if (!port)
 		return false;
 	port->sync = h->sync;
 	*state = port_state(port);
-	return wanted && (*state != was || (!known && h->all_states));
+	bool news = *state != port->told || (!port->reported && h->all_states);
+
+	port->told = *state;
+	port->reported = true;
+	return wanted && news;
 }
 
 void ports_finish_sync(struct ibherald *h)
 {
 	for (struct port_entry *port = TAILQ_FIRST(&h->ports), *next; port; port = next) {
 		bool wanted = concerns(h, &port->status.port);
-		enum ibherald_state was = port_state(port);
+
 		struct ibherald_event *told = NULL;
 
 		next = TAILQ_NEXT(port, link);
@@ -117,11 +126,11 @@ void ports_finish_sync(struct ibherald *h)
 			continue;
 		port->status.state = port->status.host_state = STATE_UNKNOWN;
 		port->status.reason = REASON_NONE;
-		if (wanted && port_state(port) != was)
+		if (wanted && port_state(port) != port->told)
 			told = client_queue(h, IBHERALD_STATE,
 					    json_port_status(&port->status, "state"), NULL);
 		if (told)
-			told->state = port_state(port);
+			told->state = port->told = port_state(port);
 		if (!wanted)
 			drop(h, port);
 	}

@@ -175,6 +175,10 @@ static void announce_switch(struct tracker *t, struct node *n)
 			if (is_trunk(c) && !c->told && c->state == LINK_UP)
 				c->told = STATE_UP;
 		}
+		if (n->told == STATE_DOWN) {
+			n->hub->returned_at = t->now;
+			node_time(t, n);
+		}
 		n->told = state;
 		n->since = t->wall;
 		n->cause = event.id;
@@ -210,8 +214,9 @@ static void announce_trunk(struct tracker *t, struct cable *c)
 {
 	bool up = c->state == LINK_UP && !c->flapping;
 	bool visible = c->end[0].node->told == STATE_UP && c->end[1].node->told == STATE_UP;
+	bool returning = c->end[0].node->hub->returned_at || c->end[1].node->hub->returned_at;
 
-	if (c->told == STATE_UP && (c->fell || !up) && visible) {
+	if (c->told == STATE_UP && (c->fell || (!up && (!returning || c->retired))) && visible) {
 		tell_link(t, c, EVENT_LINK_DOWN);
 		c->told = STATE_DOWN;
 	}

@@ -32,6 +32,9 @@
 /* How long events wait for the reads that tell a dead switch from a cable. */
 #define CONFIRM_TIME (200 * MSEC)
 
+/* The cables of a switch that comes back do not all train at once. */
+#define RETURN_TIME (2 * SEC)
+
 static bool is_roots(const struct tracker *t, const struct cable *c)
 {
 	return !is_switch(t->root) && t->root->slots[0].cable == c;
@@ -96,6 +99,15 @@ static void await_reads(struct tracker *t)
 		t->confirm_until = t->now + CONFIRM_TIME;
 }
 
+bool cable_may_have_risen(const struct tracker *t, const struct cable *c)
+{
+	if (!t->prober || c->state >= LINK_RISING || t->role != ROLE_MASTER)
+		return false;
+	return (c->routed_in == t->routed_sweep && c->read_at < t->routed_at) ||
+	       (t->sweeping && c->trained_in == t->discovered_sweep &&
+		c->read_at < t->cable_fell_at);
+}
+
 void cable_verify(struct tracker *t, struct cable *c)
 {
 	await_reads(t);
@@ -158,6 +170,7 @@ void cable_read_down(struct tracker *t, struct cable *c, enum link_state state, 
 			read_cable(t, c, READ_SOON);
 		return;
 	}
+	t->reroute |= is_trunk(c) && cable_may_have_risen(t, c);
 	c->read_at = MAX(c->read_at, from);
 	c->down_at = MAX(c->down_at, until);
 	/* OpenSM takes the link of a node that does not answer back to Init. */
@@ -175,6 +188,15 @@ void cable_read_down(struct tracker *t, struct cable *c, enum link_state state, 
 		fall(t, c);
 	if (was != LINK_DOWN && t->role != ROLE_STARTING)
 		count_fall(t, c);
+}
+
+void root_read_down(struct tracker *t)
+{
+	const struct cable *c = t->root->slots[0].cable;
+
+	/* If its cable is still up, that reading was out of date. */
+	if (!is_switch(t->root) && (!c || c->state != LINK_UP))
+		t->cut = true;
 }
 
 void cable_raise(struct tracker *t, struct cable *c, unsigned int evidence)
@@ -290,8 +312,12 @@ bool cables_tick(struct tracker *t, struct node *n)
 		return flapping;
 	n->hub->suspected = false;
 	blame_traps(t, n);
+	if (n->hub->returned_at && t->now - n->hub->returned_at >= RETURN_TIME) {
+		n->hub->returned_at = 0;
+		node_touch(t, n);
+	}
 	if (n->hub->poll_until <= t->now)
-		return flapping;
+		return flapping || n->hub->returned_at;
 	if (flapping)
 		switch_changed(t, n, NULL);
 	if (!n->queued && !n->flights && !n->silent)

@@ -268,10 +268,10 @@ bool hub_seen(const struct node *n)
 	return n->hub->reach < REACH_DOUBTFUL && !n->silent && !n->stale;
 }
 
-static enum reach hop_reach(const struct node *from, const struct cable *c)
+static enum reach hop_reach(const struct tracker *t, const struct node *from, const struct cable *c)
 {
 	if (c->state < LINK_RISING)
-		return REACH_NONE;
+		return cable_may_have_risen(t, c) ? REACH_DOUBTFUL : REACH_NONE;
 	if (c->state == LINK_RISING || from->silent || from->stale)
 		return REACH_DOUBTFUL;
 	return c->flapping ? REACH_SHAKY : c->shunned ? REACH_SHUNNED : REACH_GOOD;
@@ -291,8 +291,10 @@ static size_t search(struct tracker *t, size_t found, enum reach reach)
 			t->routes_broken |= c->state != LINK_UP &&
 					    c->routed_in == t->routed_sweep && t->routed_sweep;
 			t->routes_broken |= c->disowned && !from->absent_from && !to->absent_from;
-			if (to->hub->next_reach != REACH_NONE || hop_reach(from, c) > reach)
+			if (to->hub->next_reach != REACH_NONE || hop_reach(t, from, c) > reach)
 				continue;
+			if (c->state < LINK_RISING)
+				cable_verify(t, c);
 			to->hub->next_reach = reach;
 			to->hub->via = c;
 			to->hub->depth = from->hub->depth + 1;

@@ -51,7 +51,7 @@ struct cable {
 	int64_t down_at; /* the newest one that was not Active is no newer */
 	int64_t up_at, changed_at;
 	uint32_t falls[FLAP_FALLS]; /* in seconds, the newest first */
-	uint32_t routed_in, doubted_in; /* numbers of sweeps */
+	uint32_t routed_in, doubted_in, trained_in; /* numbers of sweeps */
 	uint16_t evidence;
 	uint8_t state, told;
 	struct rate rate, told_rate;
@@ -84,6 +84,7 @@ struct hub {
 	struct cable *via; /* the last hop of the route to it */
 	struct cable *last_changed;
 	int64_t trap_at, poll_until;
+	int64_t returned_at; /* 0 once its cables have had time to follow it up */
 	uint32_t walk;
 	uint16_t depth, traps;
 	uint8_t reach, next_reach;
@@ -177,7 +178,7 @@ struct tracker {
 	int64_t cable_fell_at, confirm_until, survey_at;
 	uint16_t reach_evidence;
 
-	uint32_t sweeps, routed_sweep;
+	uint32_t sweeps, discovered_sweep, routed_sweep;
 	int64_t routed_at;
 	bool sweeping, sweep_errors;
 
@@ -288,8 +289,12 @@ void graph_free(struct tracker *t);
 void cable_read_down(struct tracker *t, struct cable *c, enum link_state state, int64_t from,
 		     int64_t until, unsigned int evidence);
 void cable_read_active(struct tracker *t, struct cable *c, int64_t from);
+/* The SM's own port is down, also where no cable is known in it yet. */
+void root_read_down(struct tracker *t);
 void cable_raise(struct tracker *t, struct cable *c, unsigned int evidence);
-/* A sweep found it Active, but we read it as down while that sweep ran. */
+/* Whether the latest sweep may have activated it since we last read it. */
+bool cable_may_have_risen(const struct tracker *t, const struct cable *c);
+/* Reads such a cable, and has the events that depend on it wait a little. */
 void cable_verify(struct tracker *t, struct cable *c);
 void switch_trapped(struct tracker *t, struct node *sw);
 void switch_changed(struct tracker *t, struct node *sw, struct cable *c);

@@ -281,8 +281,6 @@ static void hub_answered(struct tracker *t, const struct flight *f, enum port_st
 	if (!n->absent_from)
 		node_set_silent(t, n, false);
 
-	if (!is_switch(n) && state == PORT_DOWN)
-		t->cut = true;
 	/* Only a sweep ends a master's isolation, and a standby has none. */
 	if (!is_switch(n) && state >= PORT_ACTIVE && t->role == ROLE_STANDBY)
 		t->cut = false;
@@ -291,6 +289,8 @@ static void hub_answered(struct tracker *t, const struct flight *f, enum port_st
 	else if (c)
 		cable_read_down(t, c, state == PORT_DOWN ? LINK_DOWN : LINK_INIT, f->sent, t->now,
 				BY_PORT_INFO);
+	if (n == t->root && state == PORT_DOWN)
+		root_read_down(t);
 }
 
 static void port_answered(struct tracker *t, const struct flight *f,

@@ -108,6 +108,8 @@ static void read_inactive(struct tracker *t, const struct sweep *s, struct end h
 	if (port->state == PORT_UNREAD || port->state >= PORT_ACTIVE)
 		return;
 	c->doubted_in = t->sweeps;
+	if (s->kind == SWEEP_DISCOVERED && port->state != PORT_DOWN)
+		c->trained_in = t->sweeps;
 	cable_read_down(t, c, port->state == PORT_DOWN ? LINK_DOWN : LINK_INIT, s->started,
 			s->started, BY_SWEEP);
 }
@@ -215,8 +217,10 @@ static void finish(struct tracker *t, const struct sweep *s, bool was_cut)
 	t->reroute = true;
 	t->tick_at = t->now;
 	t->sweeping = s->kind == SWEEP_DISCOVERED;
-	if (s->kind == SWEEP_CUT_OFF && !is_switch(t->root))
-		t->cut = true;
+	if (t->sweeping)
+		t->discovered_sweep = t->sweeps;
+	if (s->kind == SWEEP_CUT_OFF)
+		root_read_down(t);
 	if (s->kind == SWEEP_STANDBY)
 		tracker_standby(t, t->master);
 	if (s->kind != SWEEP_ROUTED)

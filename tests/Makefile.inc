@@ -1,0 +1,52 @@
+# Included by the top Makefile.am.
+
+if PLUGIN
+# What the fabric tests and the benchmark run.
+TOOLS = tests/tools/send-traps tests/tools/subscriber tests/tools/crowd \
+	tests/tools/bare-reader tests/tools/tracker-scale
+EXTRA_PROGRAMS = $(TOOLS)
+EXTRA_LTLIBRARIES = tests/tools/libbare.la
+CLEANFILES += $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
+tests_tools_crowd_LDADD = libcommon.la
+tests_tools_bare_reader_LDADD = libprober.la libcommon.la
+tests_tools_tracker_scale_SOURCES = tests/tools/tracker-scale.c $(WORLD)
+tests_tools_tracker_scale_LDADD = libtracker.la libcommon.la
+tests_tools_libbare_la_SOURCES = tests/tools/bare-plugin.c
+tests_tools_libbare_la_CPPFLAGS = $(libtap_la_CPPFLAGS)
+tests_tools_libbare_la_LDFLAGS = -module -avoid-version -rpath $(libdir)
+tests_tools_send_traps_LDADD = libprober.la libcommon.la
+
+tests_tools_subscriber_LDADD = libibherald-client.la
+tests_tools_subscriber_LDFLAGS = $(AM_LDFLAGS) -no-install
+
+.PHONY: tools
+tools: $(TOOLS) $(EXTRA_LTLIBRARIES)
+
+UNIT_LIBS = libplugin.la libtracker.la libprober.la libwire.la libcommon.la
+WORLD = tests/unit/world.c tests/unit/world.h
+
+if CMOCKA
+check_PROGRAMS = tests/unit/test-tracker tests/unit/test-random \
+	tests/unit/test-parsers tests/unit/test-plumbing
+TESTS = $(check_PROGRAMS)
+tests_unit_test_tracker_SOURCES = tests/unit/test-tracker.c tests/unit/unit.h $(WORLD)
+tests_unit_test_tracker_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_random_SOURCES = tests/unit/test-random.c $(WORLD)
+tests_unit_test_random_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_parsers_SOURCES = tests/unit/test-parsers.c plugin/server/request.c \
+	client/cmd/times.c client/cmd/hostlist.c
+tests_unit_test_parsers_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_plumbing_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
+else
+check-local:
+	@echo "make check needs cmocka: install libcmocka-dev (Debian) or libcmocka-devel (RPM)"; exit 1
+endif
+
+# Needs CC=clang and -fsanitize=fuzzer-no-link in CFLAGS; see tests/fuzz/run.
+EXTRA_PROGRAMS += tests/fuzz/fuzz
+tests_fuzz_fuzz_SOURCES = tests/fuzz/fuzz.c plugin/server/request.c \
+	$(libibherald_client_la_SOURCES)
+tests_fuzz_fuzz_CFLAGS = $(AM_CFLAGS)
+tests_fuzz_fuzz_LDADD = $(UNIT_LIBS) $(OPENSSL_LIBS)
+tests_fuzz_fuzz_LDFLAGS = -fsanitize=fuzzer
+endif

@@ -1,0 +1,269 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The configuration, names, addresses, filters and requests. */
+#include "client/cmd/command.h"
+#include "common/config.h"
+#include "common/text.h"
+#include "plugin/core/reload.h"
+#include "plugin/server/request.h"
+#include "tests/unit/unit.h"
+
+static struct config *parse_bytes(const char *text, size_t len)
+{
+	struct buffer bundle = { 0 };
+	uint32_t size = (uint32_t)len;
+
+	buffer_add(&bundle, "f", 2);
+	buffer_add(&bundle, &size, sizeof(size));
+	buffer_add(&bundle, text, len);
+	struct config *c = config_unbundle(bundle.data, bundle.len);
+
+	buffer_free(&bundle);
+	return c;
+}
+
+static void assert_usual(struct config *c)
+{
+	assert_string_equal(c->errors.len ? c->errors.data : "", "");
+	assert_string_equal(c->state_dir, "/srv/a#b");
+	assert_int_equal(c->host_interval, 1500 * MSEC);
+	assert_int_equal(c->subscriber_count, 1);
+	assert_string_equal(c->subscribers[0].shown, "udp://[::1]:7866");
+	assert_int_equal(c->subscribers[0].filter.types, 1U << EVENT_PORT_DOWN);
+	config_free(c);
+}
+
+TEST(untidy_files_mean_the_same)
+{
+	static const char *const files[] = {
+		"[main]\nstate_dir = /srv/a#b\n[probe]\nhost_interval = 1.5s\n[subscriber a]\nurl = udp://[::1]:7866\ntype = port.down\n",
+		"\xef\xbb\xbf[MAIN]\r\nState_Dir=/srv/a#b # here\r\n [ Probe ] ; x\r\n\tHOST_INTERVAL\t=\t1500 MS#y\r\n[Subscriber  \"a\"]\r\nURL = UDP://[::1]:7866 \r\nType = PORT.DOWN,",
+		"[main]\rstate_dir: \"/srv/a#b\"\r[probe]\rhost_interval\xc2\xa0= '1.5 sec' # z\r[subscriber a]\rurl = udp://[::1]:7866/\rtype = port.down ; w\r",
+	};
+	struct buffer wide = { 0 };
+
+	for (size_t i = 0; i < ARRAY_LEN(files); i++)
+		assert_usual(parse_bytes(files[i], strlen(files[i])));
+	buffer_add(&wide, "\xff\xfe", 2);
+	for (const char *c = files[0]; *c; c++)
+		buffer_add(&wide, (char[]){ *c, 0 }, 2);
+	assert_usual(parse_bytes(wide.data, wide.len));
+	buffer_free(&wide);
+}
+
+TEST(errors_name_the_line_and_the_cause)
+{
+	static const char *const cases[][2] = {
+		{ "listen = 127.0.0.1:1", "f:1: listen belongs in the [server] section" },
+		{ "\n[mian]\nstate_dir = /a", "f:2: unknown section [mian]" },
+		{ "[main\n", "f:1: a section header" },
+		{ "[main]\nstate_dir", "f:2: expected KEY = VALUE" },
+		{ "[main]\nstate_dir = a", "f:2: state_dir must be an absolute path" },
+		{ "[main]\nstate_dir = # none", "f:2: state_dir has no value" },
+		{ "[main]\nstate_dir = /a\n[main]\nstate_dir = /b",
+		  "f:4: state_dir is already set on line 2" },
+		{ "[probe]\nhost_interval = 5", "f:2: host_interval: \"5\" is not a time" },
+		{ "[probe]\nhost_timeout = off", "f:2: host_timeout: \"off\" is not a time" },
+		{ "[probe]\nhost_timeout = 1,5s", "f:2: host_timeout" },
+		{ "[server]\nlisten = 127.0.0.1:70000", "f:2: listen:" },
+		{ "[server]\nlisten = 127.1:80", "f:2: listen:" },
+		{ "[server]\nlisten = [::]:80", "f:2: listen: [::]:80 is not loopback" },
+		{ "[server]\nallow = 192.0.2.0/33", "f:2: allow:" },
+		{ "[server]\ntoken_file = /none", "f:2: token_file: cannot read /none" },
+		{ "[server 12]", "f:1: \"12\" is not a port GUID" },
+		{ "[subscriber]", "f:1: a subscriber needs a name" },
+		{ "[subscriber a]\ntype = *", "f:1: subscriber a has no url" },
+		{ "[subscriber a]\nurl = udp://h", "f:2: url must be udp://HOST:PORT" },
+		{ "[subscriber a]\nurl = ftp://h", "f:2: url must begin" },
+		{ "[subscriber a]\nurl = tcp://h:1\nhost = a b", "f:3: host: \"a b\"" },
+		{ "[subscriber a]\nurl = tcp://h:1\n[subscriber A]",
+		  "f:3: subscriber A is already" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		struct config *c = parse_bytes(cases[i][0], strlen(cases[i][0]));
+
+		assert_non_null(c->errors.data);
+		c->errors.data[MIN(strlen(cases[i][1]), c->errors.len)] = '\0';
+		assert_string_equal(c->errors.data, cases[i][1]);
+		config_free(c);
+	}
+}
+
+TEST(server_section_for_one_port_inherits_wherever_it_stands)
+{
+	static const char text[] =
+		"[server 0x2]\nlisten = 0.0.0.0:9\n[server]\nallow = 192.0.2.0/24\n";
+	struct config *c = parse_bytes(text, strlen(text));
+
+	assert_int_equal(c->errors.len, 0);
+	assert_int_equal(config_server(c, 2)->allow_count, 1);
+	assert_false(address_is_loopback(config_server(c, 2)->listen));
+	assert_true(address_is_loopback(config_server(c, 3)->listen));
+	config_free(c);
+}
+
+TEST(own_options_are_found_among_others)
+{
+	char path[64];
+
+	assert_int_equal(options_find_path(NULL, path, sizeof(path)), 0);
+	assert_int_equal(
+		options_find_path("other --conf_file /a ibherald third", path, sizeof(path)), 0);
+	assert_int_equal(options_find_path("other --conf_file /a  ibherald\t--conf_file /b x", path,
+					   sizeof(path)),
+			 1);
+	assert_string_equal(path, "/b");
+	assert_int_equal(options_find_path("ibherald --conf_file=/c", path, sizeof(path)), 1);
+	assert_string_equal(path, "/c");
+	assert_int_equal(options_find_path("ibherald --conf /c", path, sizeof(path)), -1);
+	assert_int_equal(options_find_path("ibherald --conf_file", path, sizeof(path)), -1);
+}
+
+TEST(host_names_within_descriptions)
+{
+	static const char *const cases[][2] = {
+		{ "node179 ibp213s0f0", "node179" },
+		{ " spine-02 ", "spine-02" },
+		{ "mt4123 mlx5_0", "mt4123" },
+		{ "oss7  MT4119 ConnectX5", "oss7" },
+		{ "localhost2 HCA-1", "localhost2" },
+		{ "localhost.localdomain mlx4_0", "" },
+		{ "MT25408 ConnectX Mellanox Technologies", "" },
+		{ "QLogic Infiniband HCA", "" },
+		{ "(none) HCA-1", "" },
+		{ " mlx5_0", "" },
+		{ "", "" },
+		{ "-rf x", "" },
+		{ "a;b x", "" },
+		{ "n[1-9] x", "" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		char host[HOST_LEN] = "";
+
+		host_from_name(host, cases[i][0]);
+		assert_string_equal(host, cases[i][1]);
+	}
+}
+
+TEST(text_is_made_safe)
+{
+	char out[12];
+
+	text_clean(out, sizeof(out), "a\x1b\xc2\x9b\xc0\x80\xed\xa0\x80z", SIZE_MAX);
+	assert_string_equal(out, "a???????z");
+	text_clean(out, sizeof(out), "0123456789\xc3\xa9", SIZE_MAX);
+	assert_string_equal(out, "0123456789");
+	text_clean(out, sizeof(out), (char[]){ 'x', (char)0xe2, (char)0x82 }, 3);
+	assert_string_equal(out, "x??");
+}
+
+TEST(every_spelling_names_the_port)
+{
+	static const char *const good[] = {
+		"0x0002c90300000015",
+		"0X2C90300000015",
+		"0002:c903:0000:0015",
+		"00:02:c9:03:00:00:00:15",
+		"2c90300000015",
+		"H-0002c90300000014",
+		"fe80::2:c903:0:15",
+		"FE80:0000:0000:0000:0002:C903:0000:0015",
+		"0xfe800000000000000002c90300000015",
+		"fe:80:00:00:00:00:00:00:00:02:c9:03:00:00:00:15",
+		"80:00:00:48:fe:80:00:00:00:00:00:00:00:02:c9:03:00:00:00:15",
+		"28",
+		"0x1d",
+		"0x001C",
+		"lid=28",
+		"GPU7",
+		"gpu7.example.org",
+		"host:gpu7",
+	};
+	static const char *const other[] = { "30", "fec0::2:c903:0:15", "gpu7.example", "host:28" };
+	static const char *const bad[] = { "", "0", "65535", "0xg", "a b", "fe80::1::2", "gpu*" };
+	const struct port port = {
+		0x0002c90300000015, 0x0002c90300000014, UINT64_C(0xfe80) << 48, 28, 1, 1, "",
+		"gpu7.example.org"
+	};
+	struct target target;
+
+	for (size_t i = 0; i < ARRAY_LEN(good); i++)
+		assert_true(target_parse(good[i], &target) && port_has_key(&port, target.key));
+	for (size_t i = 0; i < ARRAY_LEN(other); i++)
+		assert_true(target_parse(other[i], &target) && !port_has_key(&port, target.key));
+	for (size_t i = 0; i < ARRAY_LEN(bad); i++)
+		assert_false(target_parse(bad[i], &target));
+}
+
+TEST(times_as_people_write_them)
+{
+	static const struct {
+		const char *text;
+		int64_t seconds;
+	} cases[] = {
+		{ "1970-01-03T01:00:00+01:00", 172800 },
+		{ "1970-01-03 00:01", 172860 },
+		{ "10m", 258600 },
+		{ "2 h ago", 252000 },
+		{ "23:00", 255600 },
+		{ "Jan 2 00:00:07", 86407 },
+		{ "yesterday", 172800 },
+		{ "@5", 5 },
+	};
+	int64_t time;
+
+	setenv("TZ", "UTC", 1);
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		assert_true(when_parse(cases[i].text, 259200 * SEC, &time));
+		assert_int_equal(time, cases[i].seconds * SEC);
+	}
+	assert_false(when_parse("1970-02-30", 0, &time));
+	assert_false(when_parse("5", 0, &time));
+}
+
+TEST(hosts_fold)
+{
+	char *hosts[] = { "node034", "n9",	"node033", "node064", "oss", "n10",
+			  "node035", "node033", "r1-ib",   "r2-ib",   "n08", "x7" };
+	struct buffer out = { 0 };
+
+	hostlist_fold(&out, hosts, ARRAY_LEN(hosts));
+	assert_string_equal(out.data, "oss,n[9,08,10],node[033-035,064],r[1-2]-ib,x7");
+	buffer_free(&out);
+}
+
+TEST(request_with_everything)
+{
+	char head[] =
+		"GET /v1/events?host=a%2A,b&state=all&after=0000002a:7&&lid=3 HTTP/1.1\r\nauthorization:  bearer t0k \r\n\r\n";
+	struct request r;
+
+	assert_int_equal(request_head_len(head, strlen(head) - 1, 0), 0);
+	assert_int_equal(request_head_len(head, strlen(head), 20), strlen(head));
+	request_parse(head, &r);
+	assert_int_equal(r.status, 200);
+	assert_string_equal(r.token, "t0k");
+	assert_true(r.states == STATES_ALL && id_equal(r.after, (struct event_id){ 42, 7 }));
+	assert_true(filter_match_port(&r.filter, &(struct port){ .lid = 3, .host = "AB" }));
+	assert_false(filter_match_port(&r.filter, &(struct port){ .lid = 4, .host = "b" }));
+	filter_free(&r.filter);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		CASE(untidy_files_mean_the_same),
+		CASE(errors_name_the_line_and_the_cause),
+		CASE(server_section_for_one_port_inherits_wherever_it_stands),
+		CASE(own_options_are_found_among_others),
+		CASE(host_names_within_descriptions),
+		CASE(text_is_made_safe),
+		CASE(every_spelling_names_the_port),
+		CASE(times_as_people_write_them),
+		CASE(hosts_fold),
+		CASE(request_with_everything),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,177 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The journal's files, the queue, and the prober's window and datagrams. */
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <unistd.h>
+
+#include "plugin/core/encode.h"
+#include "plugin/journal/store.h"
+#include "plugin/prober/datagram.h"
+#include "plugin/prober/window.h"
+#include "plugin/tap/queue.h"
+#include "tests/unit/unit.h"
+
+static void add_events(struct buffer *lines, uint32_t run, uint64_t first, uint64_t count)
+{
+	for (uint64_t seq = first; seq < first + count; seq++)
+		event_encode(lines, &(struct event){ .id = { run, seq }, .port.name = "a \"b\"" },
+			     "text");
+}
+
+static bool count_in_order(void *arg, const struct event *event, const char *line UNUSED,
+			   size_t len UNUSED)
+{
+	assert_int_equal(event->id.seq, ++*(uint64_t *)arg);
+	return true;
+}
+
+static int remove_file(const char *path, const struct stat *st UNUSED, int kind UNUSED,
+		       struct FTW *where UNUSED)
+{
+	return remove(path);
+}
+
+TEST(journal_opens_after_a_kill_at_any_byte)
+{
+	struct buffer lines = { 0 }, more = { 0 };
+
+	add_events(&lines, 1, 1, 3);
+	for (size_t cut = 0; cut <= lines.len; cut++) {
+		struct store s = { .path = "/tmp/ibherald-test-XXXXXX", .fd = -1 };
+		uint64_t whole = cut / (lines.len / 3), seen = 0;
+		struct recovery r = { 0 };
+		struct position at = { 0 };
+
+		assert_non_null(mkdtemp(s.path));
+		assert_int_equal(store_open(&s), 0);
+		assert_int_equal(store_append(&s, lines.data, lines.len, MIB), lines.len);
+		assert_int_equal(ftruncate(s.fd, (off_t)cut), 0);
+		store_close(&s);
+
+		assert_int_equal(store_open(&s), 0);
+		store_recover(&s, &r);
+		assert_int_equal(r.latest.seq, whole);
+		add_events(&more, 2, whole + 1, 1);
+		assert_int_equal(store_append(&s, more.data, more.len, MIB), more.len);
+		segments_read(s.dirfd, &at, count_in_order, &seen);
+		assert_int_equal(seen, whole + 1);
+		assert_false(segments_find(s.dirfd, (struct event_id){ 1, whole + 1 }, &at));
+		store_close(&s);
+		buffer_free(&more);
+		nftw(s.path, remove_file, 4, FTW_DEPTH);
+	}
+	buffer_free(&lines);
+}
+
+/* Version 1 as it is on users' disks. Every later release must read this. */
+static const char state_v1[] =
+	"{\"v\":1,\"id\":\"0000002a:7\",\"view_lost\":true,\"nodes\":1,\"cables\":1}\n"
+	"{\"kind\":\"router\",\"port\":{\"guid\":\"0x0000000000000015\",\"gid\":\"fe80::15\",\"lid\":7,\"lmc\":1,\"num\":2,"
+	"\"node_guid\":\"0x0000000000000014\",\"name\":\"a b\",\"host\":\"a\"},\"state\":\"down\",\"reason\":\"unreachable\","
+	"\"host_state\":\"up\",\"peer\":\"0x0000000000000001\",\"peer_num\":6,\"since\":\"2026-01-02T03:04:05.000006Z\",\"cause\":\"0000002a:6\"}\n"
+	"{\"a\":\"0x0000000000000015\",\"a_num\":2,\"b\":\"0x0000000000000001\",\"b_num\":6,\"state\":\"up\",\"up\":true,"
+	"\"flapping\":true,\"lanes\":4,\"speed\":\"HDR\"}\n";
+
+TEST(state_of_version_1_opens_whole_or_not_at_all)
+{
+	struct saved *saved = state_decode(state_v1, strlen(state_v1));
+	struct buffer again = { 0 };
+
+	assert_non_null(saved);
+	state_encode(&again, saved);
+	assert_string_equal(again.data, state_v1);
+	for (size_t cut = 0; cut < strlen(state_v1); cut++)
+		assert_null(state_decode(state_v1, cut));
+	again.data[5] = '2';
+	assert_null(state_decode(again.data, again.len));
+	buffer_free(&again);
+	saved_free(saved);
+}
+
+TEST(queue_is_bounded_and_keeps_the_newest_sweeps)
+{
+	struct queue *q = queue_new();
+	size_t notices = 0, sweeps = 0;
+	struct observation o;
+
+	for (size_t i = 0; i < 10 * (size_t)QUEUE_NOTICES; i++)
+		queue_put(q, &(struct observation){ .kind = OBSERVED_NOTICE });
+	for (size_t i = 0; i < 10; i++) {
+		o = (struct observation){ .kind = OBSERVED_SWEEP,
+					  .sweep = calloc(1, sizeof(struct sweep)) };
+		o.sweep->node_count = i;
+		queue_put(q, &o);
+	}
+	while (queue_take(q, &o)) {
+		notices += o.kind == OBSERVED_NOTICE;
+		if (o.kind == OBSERVED_SWEEP) {
+			assert_int_equal(o.sweep->node_count, 10 - QUEUE_SWEEPS + sweeps++);
+			free(o.sweep);
+		}
+	}
+	assert_int_equal(notices, QUEUE_NOTICES);
+	assert_int_equal(sweeps, QUEUE_SWEEPS);
+	assert_int_equal(queue_losses(q), 9 * QUEUE_NOTICES + 10 - QUEUE_SWEEPS);
+	queue_free(q);
+}
+
+TEST(window_is_four_for_a_switch_and_sixteen_in_all)
+{
+	static struct window w;
+	unsigned int sent[8] = { 0 };
+	struct probe probe;
+	uint64_t lane;
+	bool urgent;
+
+	for (uint32_t i = 0; i < 8 * 36; i++)
+		window_add(&w, &(struct probe){ .lane = i / 36, .token = i });
+	while (window_next(&w, 1, &probe))
+		sent[probe.lane]++;
+	assert_memory_equal(sent, ((unsigned int[8]){ 4, 4, 4, 4 }), sizeof(sent));
+	window_add(&w, &(struct probe){ .lane = 7, .token = 999, .urgent = true });
+	assert_true(window_land(&w, 0, &lane, &urgent));
+	assert_true(window_next(&w, 1, &probe) && probe.token == 999);
+	assert_false(window_next(&w, 1, &probe));
+}
+
+TEST(datagrams_are_gets_and_carry_the_m_key)
+{
+	struct probe probe = { .token = 0x01020304, .port = 9, .hops = 2, .path = { 0, 1, 17 } };
+	uint8_t mad[MAD_LEN],
+		expected[MAD_LEN] = { 1, 0x44, 1, 1, [12] = 1, 2, 3, 4, 0, 1, [38] = 0x14, 0x05 };
+	struct probe_reply reply;
+
+	datagram_build(mad, &probe, 0xa1a2a3a4a5a6a7a8);
+	assert_memory_equal(
+		mad,
+		"\1\x81\1\1\0\0\0\2\0\0\0\0\1\2\3\4\0\x15\0\0\0\0\0\x09\xa1\xa2\xa3\xa4\xa5\xa6\xa7\xa8\xff\xff\xff\xff",
+		36);
+	assert_memory_equal(mad + 128, "\0\1\x11", 3);
+	assert_false(datagram_parse(mad, MAD_LEN, 0, &reply));
+	/* The kernel returns only the header of a request that timed out. */
+	assert_true(datagram_parse(mad, 24, ETIMEDOUT, &reply));
+	assert_true(reply.result == PROBE_TIMED_OUT && reply.port_state == PORT_UNREAD &&
+		    reply.token == probe.token);
+
+	probe.kind = PROBE_HOST;
+	datagram_build(mad, &probe, 0xa1a2a3a4a5a6a7a8);
+	assert_memory_equal(mad, expected, MAD_LEN);
+	mad[3] = 0x81;
+	mad[5] = 0x0c;
+	assert_true(datagram_parse(mad, MAD_LEN, 0, &reply));
+	assert_true(reply.result == PROBE_ANSWERED && reply.mad_status == 0x0c && !reply.error);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		CASE(journal_opens_after_a_kill_at_any_byte),
+		CASE(state_of_version_1_opens_whole_or_not_at_all),
+		CASE(queue_is_bounded_and_keeps_the_newest_sweeps),
+		CASE(window_is_four_for_a_switch_and_sixteen_in_all),
+		CASE(datagrams_are_gets_and_carry_the_m_key),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,393 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The tracker in virtual time: its deadlines, and what the simulator cannot show. */
+#include "tests/unit/unit.h"
+#include "tests/unit/world.h"
+
+/* Asserts that these events, and no others, have come since the last call. */
+#define expect(w, events) \
+	do { \
+		assert_string_equal((w)->story.data, events); \
+		buffer_consume(&(w)->story, (w)->story.len); \
+	} while (0)
+
+static struct world *started(struct world *w, int64_t interval, int64_t timeout)
+{
+	tracker_set_host_probes(w->tracker, interval, timeout);
+	world_sweep(w);
+	world_run(w, 2 * interval + 100 * MSEC);
+	expect(w, "sm.master; ");
+	return w;
+}
+
+static struct world *tree(void)
+{
+	return started(world_tree(4, 4, 2), SEC, 3 * SEC);
+}
+
+static void cut_switch(struct world *w, const char *name)
+{
+	const struct world_node *n = &w->nodes[world_find(w, name)];
+
+	for (int num = 1; num <= n->ports; num++)
+		world_set(w, n->cable[num] - 1, false);
+}
+
+TEST(local_poll_during_the_first_sweep_makes_no_events)
+{
+	struct world *w = world_tree(2, 2, 1);
+
+	for (int step = 0; step < 5; step++) {
+		world_sweep_step(w);
+		world_run(w, step < 3 ? 150 * MSEC : 0);
+	}
+	world_run(w, SEC);
+	expect(w, "sm.master; ");
+	assert_int_equal(w->nodes[3].status.state, STATE_UP);
+	world_free(w);
+}
+
+TEST(dead_leaf_is_told_before_a_probe_of_it_can_be_retried)
+{
+	struct world *w = tree();
+
+	cut_switch(w, "leaf1");
+	world_run(w, 5 * MSEC);
+	expect(w, "switch.down leaf1; port.down n4; port.down n5; port.down n6; port.down n7; ");
+	world_free(w);
+}
+
+TEST(own_cable_is_noticed_within_250_ms)
+{
+	struct world *w = tree();
+
+	w->trap_loss = 100;
+	world_set(w, 0, false);
+	world_run(w, 250 * MSEC);
+	expect(w, "sm.isolated; view.lost; ");
+	world_free(w);
+}
+
+TEST(neighbour_of_a_flapping_port_is_noticed_within_250_ms)
+{
+	struct world *w = tree();
+
+	for (int i = 0; i < 10; i++) {
+		world_set(w, 5, i % 2);
+		world_run(w, 300 * MSEC);
+	}
+	expect(w, "port.down n5; link.flapping n5; ");
+	w->trap_loss = 100;
+	for (int i = 0; i < 60; i++) {
+		world_set(w, 5, i % 2);
+		world_run(w, SEC);
+	}
+	world_set(w, 6, false);
+	world_run(w, 250 * MSEC);
+	expect(w, "port.down n6; ");
+	world_sweep(w);
+	world_run(w, 30 * SEC);
+	expect(w, "link.stable n5; port.up n5; ");
+	w->link_probes = 0;
+	world_run(w, 10 * SEC);
+	assert_in_range(w->link_probes, 90, 100);
+	world_free(w);
+}
+
+TEST(stale_sweep_does_not_bring_a_port_back)
+{
+	struct world *w = tree();
+
+	world_sweep_step(w);
+	world_sweep_step(w);
+	world_set(w, 5, false);
+	world_run(w, MSEC);
+	while (w->sweep_step % 5)
+		world_sweep_step(w);
+	world_run(w, SEC);
+	expect(w, "port.down n5; ");
+	world_free(w);
+}
+
+TEST(lost_trap_is_made_up_for_by_the_sweep_or_an_overflow)
+{
+	struct world *w = tree();
+
+	w->trap_loss = 100;
+	world_set(w, 5, false);
+	world_sweep(w);
+	expect(w, "port.down n5; ");
+	world_set(w, 9, false);
+	tracker_overflow(w->tracker);
+	world_run(w, 200 * MSEC);
+	expect(w, "port.down n9; ");
+	world_free(w);
+}
+
+TEST(switch_that_opensm_drops_and_resets_has_not_lost_its_links)
+{
+	struct world *w = tree();
+	struct world_node *leaf = &w->nodes[world_find(w, "leaf1")];
+
+	leaf->mute = true;
+	world_sweep(w);
+	world_trap(w, world_find(w, "spine0"));
+	world_run(w, 5 * SEC);
+	expect(w, "view.lost; ");
+	assert_int_equal(w->last.held.ports, 4);
+	leaf->mute = false;
+	world_sweep(w);
+	expect(w, "view.restored; ");
+	world_free(w);
+}
+
+TEST(every_lower_speed_is_degraded_and_no_higher_one)
+{
+	struct world *w = tree();
+
+	for (int speed = SPEED_HDR; speed >= SPEED_SDR; speed--) {
+		w->cables[5].rate.speed = speed;
+		world_sweep(w);
+		expect(w, "link.degraded n5; ");
+		assert_int_equal(w->last.degraded.before.speed, speed + 1);
+	}
+	w->cables[5].rate.speed = SPEED_NDR;
+	world_sweep(w);
+	expect(w, "");
+	world_free(w);
+}
+
+TEST(port_without_a_lid_is_not_up)
+{
+	struct world *w = world_tree(1, 4, 0);
+
+	w->nodes[2].lid = 0;
+	w->nodes[3].lid = 0xffff;
+	started(w, SEC, 3 * SEC);
+	assert_int_equal(w->nodes[2].status.port.guid | w->nodes[3].status.port.guid, 0);
+	w->nodes[3].lid = 4;
+	world_sweep(w);
+	expect(w, "port.up n3; ");
+	world_free(w);
+}
+
+TEST(port_that_is_gone_is_forgotten_after_a_week)
+{
+	struct world *w = started(world_tree(2, 2, 1), 0, SEC);
+
+	cut_switch(w, "leaf1");
+	world_sweep(w);
+	expect(w, "switch.down leaf1; port.down n2; port.down n3; ");
+	for (int day = 1; day <= 7; day++) {
+		assert_int_equal(w->nodes[2].status.state, STATE_DOWN);
+		w->now += 86400 * SEC;
+		world_run(w, 0);
+	}
+	assert_int_equal(w->nodes[2].status.port.guid, 0);
+	for (int c = 2; c < w->cable_count; c++)
+		w->cables[c].state = MAX(w->cables[c].state, PORT_INIT);
+	world_sweep(w);
+	expect(w, "switch.up leaf1; port.up n2; port.up n3; ");
+	world_free(w);
+}
+
+TEST(rename_needs_no_sweep)
+{
+	struct world *w = tree();
+	struct sweep_node node = { .guid = w->nodes[5].status.port.guid, .name = "oss7 mlx5_0" };
+
+	tracker_sweep(w->tracker,
+		      &(struct sweep){ .kind = SWEEP_NAMES, .node_count = 1, .nodes = &node });
+	expect(w, "address.changed oss7 mlx5_0; ");
+	assert_string_equal(w->nodes[5].status.port.host, "oss7");
+	assert_int_equal(w->nodes[5].status.port.lid, 6);
+	world_free(w);
+}
+
+TEST(link_probes_stay_within_their_rate)
+{
+	struct world *w = started(world_tree(32, 32, 32), 0, SEC);
+
+	w->link_probes = 0;
+	cut_switch(w, "leaf7");
+	for (int i = 0; i < 100; i++) {
+		tracker_overflow(w->tracker);
+		world_run(w, 10 * MSEC);
+	}
+	assert_in_range(w->link_probes, 4000, 5000 + 1024);
+	assert_non_null(strstr(w->story.data, "switch.down leaf7"));
+	assert_null(strstr(w->story.data, "link."));
+	world_free(w);
+}
+
+TEST(crash_is_told_in_time_whenever_it_comes)
+{
+	static const int64_t settings[][3] = { { SEC, 3 * SEC, 5 * SEC },
+					       { 100 * MSEC, 300 * MSEC, 600 * MSEC } };
+
+	for (size_t i = 0; i < 2 * ARRAY_LEN(settings) * 10; i++) {
+		const int64_t *s = settings[i % 2];
+		struct world *w = started(world_tree(4, 4, 2), s[0], s[1]);
+
+		world_run(w, s[0] * (int64_t)i / 40);
+		w->nodes[5].crashed = true;
+		world_run(w, s[1]);
+		expect(w, "");
+		world_run(w, s[2] - s[1]);
+		expect(w, "host.down n5; ");
+		world_free(w);
+	}
+}
+
+TEST(late_replies_count)
+{
+	struct world *w = tree();
+
+	w->nodes[5].delay = 2500 * MSEC;
+	world_run(w, 60 * SEC);
+	expect(w, "");
+	world_free(w);
+}
+
+TEST(no_alarm_at_heavy_loss_or_in_a_long_sweep)
+{
+	struct world *w = tree();
+
+	w->loss = 40;
+	world_run(w, 600 * SEC);
+	w->loss = 0;
+	world_sweep_step(w);
+	w->nodes[5].crashed = true;
+	world_run(w, 6 * SEC);
+	w->nodes[5].crashed = false;
+	world_run(w, 60 * SEC);
+	expect(w, "");
+	world_free(w);
+}
+
+TEST(no_alarm_after_a_freeze_of_any_length)
+{
+	struct world *w = started(world_tree(1, 2, 0), 100 * MSEC, 300 * MSEC);
+
+	for (int64_t freeze = 10 * MSEC; freeze < SEC; freeze += 10 * MSEC) {
+		w->frozen = true;
+		world_run(w, freeze);
+		w->frozen = false;
+		world_run(w, SEC);
+		w->now += freeze;
+		world_run(w, SEC);
+	}
+	expect(w, "");
+	world_free(w);
+}
+
+TEST(hosts_are_held_while_there_is_no_prober)
+{
+	struct world *w = tree();
+
+	w->frozen = true;
+	tracker_set_prober(w->tracker, false);
+	world_run(w, 12 * SEC);
+	expect(w, "view.lost; ");
+	assert_int_equal(w->last.reason, REASON_NO_PROBER);
+	w->frozen = false;
+	tracker_set_prober(w->tracker, true);
+	world_run(w, 2 * SEC);
+	expect(w, "view.restored; ");
+	world_free(w);
+}
+
+TEST(hold_lasts_while_nobody_answers)
+{
+	struct world *w = tree();
+
+	for (int n = 1; n < 16; n++)
+		w->nodes[n].crashed = true;
+	world_run(w, 120 * SEC);
+	expect(w, "view.lost; ");
+	for (int n = 2; n < 16; n++) {
+		w->nodes[n].crashed = false;
+		world_run(w, 100 * MSEC);
+	}
+	expect(w, "");
+	world_run(w, 5 * SEC);
+	expect(w, "host.down n1; view.restored; ");
+	world_free(w);
+}
+
+TEST(port_that_never_answers_is_asked_rarely_but_every_10_s)
+{
+	struct world *w = world_tree(1, 4, 0);
+
+	w->nodes[2].crashed = true;
+	started(w, SEC, 3 * SEC);
+	world_run(w, 20 * SEC);
+	for (int i = 0; i < 20; i++) {
+		w->nodes[2].asked = 0;
+		world_run(w, 10 * SEC);
+		assert_in_range(w->nodes[2].asked, 1, 2);
+	}
+	expect(w, "");
+	world_free(w);
+}
+
+TEST(host_probes_are_even_and_within_their_rate)
+{
+	struct world *w = started(world_tree(32, 32, 1), 100 * MSEC, 300 * MSEC);
+	struct tracker_summary summary;
+
+	for (int i = 0; i < 10; i++) {
+		w->host_probes = 0;
+		world_run(w, 100 * MSEC);
+		assert_in_range(w->host_probes, 440, 500 + 64);
+	}
+	tracker_summarise(w->tracker, &summary);
+	assert_int_equal(summary.host_interval, 1024 * SEC / 5000);
+	world_free(w);
+}
+
+TEST(notices_are_limited_for_each_issuer_and_counted)
+{
+	struct world *w = tree();
+	struct notice notice = { .generic = true, .number = 257, .issuer_guid = 77 };
+	uint64_t before = w->seq;
+
+	for (int i = 0; i < 1000; i++)
+		tracker_notice(w->tracker, &notice);
+	notice.issuer_guid++;
+	notice.number = 128;
+	tracker_notice(w->tracker, &notice);
+	assert_int_equal(w->seq - before, 11);
+	world_run(w, 60 * SEC);
+	assert_int_equal(w->seq - before, 12);
+	assert_int_equal(w->last.trap.suppressed, 989);
+	world_free(w);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		CASE(local_poll_during_the_first_sweep_makes_no_events),
+		CASE(dead_leaf_is_told_before_a_probe_of_it_can_be_retried),
+		CASE(own_cable_is_noticed_within_250_ms),
+		CASE(neighbour_of_a_flapping_port_is_noticed_within_250_ms),
+		CASE(stale_sweep_does_not_bring_a_port_back),
+		CASE(lost_trap_is_made_up_for_by_the_sweep_or_an_overflow),
+		CASE(switch_that_opensm_drops_and_resets_has_not_lost_its_links),
+		CASE(every_lower_speed_is_degraded_and_no_higher_one),
+		CASE(port_without_a_lid_is_not_up),
+		CASE(port_that_is_gone_is_forgotten_after_a_week),
+		CASE(rename_needs_no_sweep),
+		CASE(link_probes_stay_within_their_rate),
+		CASE(crash_is_told_in_time_whenever_it_comes),
+		CASE(late_replies_count),
+		CASE(no_alarm_at_heavy_loss_or_in_a_long_sweep),
+		CASE(no_alarm_after_a_freeze_of_any_length),
+		CASE(hosts_are_held_while_there_is_no_prober),
+		CASE(hold_lasts_while_nobody_answers),
+		CASE(port_that_never_answers_is_asked_rarely_but_every_10_s),
+		CASE(host_probes_are_even_and_within_their_rate),
+		CASE(notices_are_limited_for_each_issuer_and_counted),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

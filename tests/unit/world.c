@@ -1,0 +1,412 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/unit/world.h"
+
+#define GUID_BASE UINT64_C(0x0002c90300000000)
+
+#define ROUND_TRIP 100
+
+static void *need(void *pointer)
+{
+	if (!pointer)
+		abort();
+	return pointer;
+}
+
+uint32_t world_random(struct world *w, uint32_t below)
+{
+	return (uint32_t)(hash_mix(++w->random) % below);
+}
+
+int world_node_of(const struct port *port)
+{
+	return (int)(port->guid - GUID_BASE);
+}
+
+static void on_status(void *arg, const struct port_status *status)
+{
+	((struct world *)arg)->nodes[world_node_of(&status->port)].status = *status;
+}
+
+static void on_forget(void *arg, uint64_t guid)
+{
+	((struct world *)arg)->nodes[guid - GUID_BASE].status = (struct port_status){ 0 };
+}
+
+static void on_event(void *arg, struct event *event, const struct port_status *status)
+{
+	struct world *w = arg;
+
+	event->id = (struct event_id){ 1, ++w->seq };
+	w->last = *event;
+	if (status)
+		on_status(w, status);
+	if (!w->quiet)
+		buffer_printf(&w->story, "%s%s%s; ", event_names[event->type],
+			      *event->port.name ? " " : "", event->port.name);
+	if (w->on_event)
+		w->on_event(w, event);
+}
+
+static void on_probe(void *arg, const struct probe *probe)
+{
+	struct world *w = arg;
+
+	*(probe->kind == PROBE_HOST ? &w->host_probes : &w->link_probes) += 1;
+	if (w->pending_count == w->pending_size) {
+		w->pending_size = 2 * w->pending_size + 16;
+		w->pending = need(reallocarray(w->pending, w->pending_size, sizeof(*w->pending)));
+	}
+	w->pending[w->pending_count++] = (struct pending){
+		.read_at = w->now + 1 + world_random(w, w->jitter + 1),
+		.due = NEVER,
+		.probe = *probe,
+	};
+}
+
+static struct moment moment_of(const struct world *w)
+{
+	return (struct moment){ w->now, w->now + 1700000000 * SEC };
+}
+
+void world_restart(struct world *w)
+{
+	tracker_free(w->tracker);
+	w->tracker = need(tracker_new(
+		GUID_BASE, &(struct tracker_output){ w, on_event, on_status, on_forget, on_probe },
+		moment_of(w)));
+	tracker_set_prober(w->tracker, true);
+	w->pending_count = 0;
+	w->wake = w->now;
+}
+
+struct world *world_new(uint64_t seed, size_t nodes)
+{
+	struct world *w = need(calloc(1, sizeof(*w)));
+
+	w->nodes = need(calloc(nodes, sizeof(*w->nodes)));
+	w->cables = need(calloc(4 * nodes, sizeof(*w->cables)));
+	w->random = seed << 32;
+	w->now = 1000 * SEC;
+	buffer_add(&w->story, "", 0);
+	world_restart(w);
+	return w;
+}
+
+void world_free(struct world *w)
+{
+	tracker_free(w->tracker);
+	buffer_free(&w->story);
+	free(w->nodes);
+	free(w->cables);
+	free(w->pending);
+	free(w);
+}
+
+static int add_node(struct world *w, const char *prefix, int number, bool is_switch)
+{
+	struct world_node *n = &w->nodes[w->node_count];
+
+	n->is_switch = is_switch;
+	n->lid = w->node_count < LID_MAX ? (uint16_t)(w->node_count + 1) : 0;
+	snprintf(n->name, sizeof(n->name), "%s%d", prefix, number);
+	return w->node_count++;
+}
+
+int world_switch(struct world *w, const char *prefix, int number)
+{
+	return add_node(w, prefix, number, true);
+}
+
+int world_host(struct world *w, const char *prefix, int number, int on)
+{
+	int node = add_node(w, prefix, number, false);
+
+	if (on >= 0)
+		world_cable(w, node, on);
+	return node;
+}
+
+int world_cable(struct world *w, int a, int b)
+{
+	struct world_cable *c = &w->cables[w->cable_count++];
+
+	*c = (struct world_cable){ .node = { a, b }, .state = PORT_INIT, .rate = { 4, SPEED_NDR } };
+	for (int i = 0; i < 2; i++) {
+		c->num[i] = ++w->nodes[c->node[i]].ports;
+		w->nodes[c->node[i]].cable[c->num[i]] = w->cable_count;
+	}
+	return w->cable_count - 1;
+}
+
+struct world *world_tree(int leaves, int hosts, int spines)
+{
+	struct world *w = world_new(0, (size_t)leaves * (size_t)(hosts + 1) + (size_t)spines);
+
+	for (int i = 0; i < leaves * hosts; i++)
+		world_host(w, "n", i, -1);
+	for (int i = 0; i < leaves + spines; i++)
+		world_switch(w, i < leaves ? "leaf" : "spine", i < leaves ? i : i - leaves);
+	/* A host's cable has the host's own number. */
+	for (int i = 0; i < leaves * hosts; i++)
+		world_cable(w, i, leaves * hosts + i / hosts);
+	for (int i = 0; i < leaves * spines; i++)
+		world_cable(w, leaves * hosts + i / spines, leaves * hosts + leaves + i % spines);
+	return w;
+}
+
+int world_find(const struct world *w, const char *name)
+{
+	for (int i = 0; i < w->node_count; i++) {
+		if (!strcmp(w->nodes[i].name, name))
+			return i;
+	}
+	abort();
+}
+
+static struct world_cable *cable_at(const struct world *w, int node, unsigned int num)
+{
+	int index = num <= WORLD_PORTS ? w->nodes[node].cable[num] : 0;
+
+	return index ? &w->cables[index - 1] : NULL;
+}
+
+static int far_side(const struct world_cable *c, int node, unsigned int num)
+{
+	return c->node[0] == node && c->num[0] == num;
+}
+
+void world_search(struct world *w, enum port_state least)
+{
+	int *queue = need(calloc((size_t)w->node_count, sizeof(int))), count = 1;
+
+	for (int i = 0; i < w->node_count; i++)
+		w->nodes[i].found = !i;
+	for (int i = 0; i < count; i++) {
+		for (unsigned int num = 1; num <= w->nodes[queue[i]].ports; num++) {
+			const struct world_cable *c = cable_at(w, queue[i], num);
+			int far = c->node[far_side(c, queue[i], num)];
+
+			if (c->state >= least && !w->nodes[far].found && !w->nodes[far].mute) {
+				w->nodes[far].found = true;
+				queue[count++] = far;
+			}
+		}
+	}
+	free(queue);
+}
+
+void world_trap(struct world *w, int node)
+{
+	tracker_notice(w->tracker, &(struct notice){ .generic = true,
+						     .number = 128,
+						     .issuer_guid = GUID_BASE + (uint64_t)node });
+	w->wake = w->now;
+}
+
+void world_set(struct world *w, int cable, bool plugged)
+{
+	struct world_cable *c = &w->cables[cable];
+
+	c->state = plugged ? PORT_INIT : PORT_DOWN;
+	for (int i = 0; i < 2; i++) {
+		if (w->nodes[c->node[i]].is_switch && (int)world_random(w, 100) >= w->trap_loss)
+			world_trap(w, c->node[i]);
+	}
+}
+
+/* The node that a probe reaches, or -1. */
+static int follow(const struct world *w, const struct probe *probe)
+{
+	int node = 0;
+
+	if (probe->kind == PROBE_HOST) {
+		node = probe->lid - 1;
+		return w->nodes[node].lid == probe->lid && !w->nodes[node].crashed &&
+				       cable_at(w, node, 1)->state == PORT_ACTIVE ?
+			       node :
+			       -1;
+	}
+	for (int hop = 1; hop <= probe->hops; hop++) {
+		const struct world_cable *c = cable_at(w, node, probe->path[hop]);
+
+		if (!c || c->state == PORT_DOWN)
+			return -1;
+		node = c->node[far_side(c, node, probe->path[hop])];
+		if (w->nodes[node].mute)
+			return -1;
+	}
+	return node;
+}
+
+static void answer(struct world *w, struct pending *p)
+{
+	int node = follow(w, &p->probe);
+	bool local = p->probe.kind != PROBE_HOST && !p->probe.hops;
+
+	p->reply = (struct probe_reply){ .token = p->probe.token, .kind = p->probe.kind };
+	if (p->probe.kind == PROBE_HOST)
+		w->nodes[p->probe.lid - 1].asked++;
+	/* As on a real fabric, a timeout takes its time. */
+	if (node < 0 || (!local && (int)world_random(w, 100) < w->loss)) {
+		p->reply.result = PROBE_TIMED_OUT;
+		p->due = w->now + p->probe.timeout_ms * MSEC;
+		return;
+	}
+	const struct world_cable *c =
+		cable_at(w, node, p->probe.port || w->nodes[node].is_switch ? p->probe.port : 1);
+
+	p->reply.port_state = c ? c->state : PORT_ACTIVE;
+	p->reply.guid = GUID_BASE + (uint64_t)node;
+	p->reply.lid = w->nodes[node].lid;
+	p->due = w->now + ROUND_TRIP + world_random(w, w->jitter + 1) +
+		 (p->probe.kind == PROBE_HOST ? w->nodes[node].delay : 0);
+}
+
+/* Returns when the prober next has something to do. */
+static int64_t run_prober(struct world *w)
+{
+	int64_t next = NEVER;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < w->pending_count; i++) {
+		struct pending *p = &w->pending[i];
+
+		if (p->due == NEVER && p->read_at <= w->now)
+			answer(w, p);
+		if (p->due <= w->now) {
+			tracker_reply(w->tracker, &p->reply);
+			w->wake = w->now;
+			continue;
+		}
+		next = MIN(next, p->due == NEVER ? p->read_at : p->due);
+		w->pending[kept++] = *p;
+	}
+	w->pending_count = kept;
+	return next;
+}
+
+void world_run(struct world *w, int64_t duration)
+{
+	for (int64_t end = w->now + duration;;) {
+		tracker_set_time(w->tracker, moment_of(w));
+		int64_t next = w->frozen ? NEVER : run_prober(w);
+
+		if (w->wake <= w->now) {
+			size_t before = w->pending_count;
+
+			w->tracker_time -= clock_mono();
+			w->wake = tracker_run(w->tracker);
+			w->tracker_time += clock_mono();
+			if (w->pending_count > before && !w->frozen)
+				next = w->now + 1;
+		}
+		if (w->now == end)
+			return;
+		w->now = MIN(MAX(MIN(next, w->wake), w->now + 1), end);
+	}
+}
+
+static void report(struct world *w, enum sweep_kind kind)
+{
+	size_t nodes = (size_t)w->node_count, ports = 0;
+	struct sweep s = { .kind = kind,
+			   .started = w->sweep_started,
+			   .ended = w->now,
+			   .prefix = UINT64_C(0xfe80) << 48 };
+
+	s.nodes = need(calloc(nodes, sizeof(*s.nodes)));
+	s.ports = need(calloc(2 * (size_t)w->cable_count, sizeof(*s.ports)));
+	for (size_t i = 0; i < nodes; i++) {
+		const struct world_node *n = &w->nodes[i];
+		struct sweep_node *out = &s.nodes[s.node_count];
+
+		if (!n->swept)
+			continue;
+		s.node_count++;
+		*out = (struct sweep_node){ GUID_BASE + i,
+					    GUID_BASE + i,
+					    (uint32_t)ports,
+					    n->lid,
+					    n->is_switch ? NODE_SWITCH : NODE_ADAPTER,
+					    0,
+					    n->ports,
+					    false,
+					    "" };
+		memcpy(out->name, n->name, sizeof(n->name));
+		for (unsigned int num = 1; num <= n->ports; num++) {
+			const struct world_cable *c = cable_at(w, (int)i, num);
+			int far = far_side(c, (int)i, num);
+			bool linked = c->swept > PORT_DOWN && w->nodes[c->node[far]].swept;
+
+			s.ports[ports++] =
+				(struct sweep_port){ linked ? GUID_BASE + (uint64_t)c->node[far] :
+							      0,
+						     c->num[far], c->swept, c->rate };
+		}
+	}
+	w->tracker_time -= clock_mono();
+	tracker_sweep(w->tracker, &s);
+	w->tracker_time += clock_mono();
+	free(s.nodes);
+	free(s.ports);
+	w->wake = w->now;
+}
+
+static void activate(struct world *w)
+{
+	world_search(w, PORT_INIT);
+	for (struct world_cable *c = w->cables; c < w->cables + w->cable_count; c++) {
+		const struct world_node *a = &w->nodes[c->node[0]], *b = &w->nodes[c->node[1]];
+
+		if (c->swept == PORT_INIT && c->state == PORT_INIT && a->swept && b->swept &&
+		    a->found && b->found)
+			c->swept = c->state = PORT_ACTIVE;
+		/* OpenSM resets a link whose other end it did not find. */
+		if (c->swept == PORT_ACTIVE && c->state == PORT_ACTIVE && a->swept != b->swept)
+			c->swept = c->state = PORT_INIT;
+	}
+}
+
+void world_sweep_step(struct world *w)
+{
+	switch (w->sweep_step++ % 5) {
+	case 0:
+		w->sweep_started = w->now;
+		tracker_sweep_started(w->tracker);
+		break;
+	case 1:
+		world_search(w, PORT_INIT);
+		for (int i = 0; i < w->node_count; i++)
+			w->nodes[i].swept = w->nodes[i].found;
+		for (int i = 0; i < w->cable_count; i++)
+			w->cables[i].swept = w->cables[i].state;
+		if (cable_at(w, 0, 1)->state == PORT_DOWN) {
+			report(w, SWEEP_CUT_OFF);
+			w->sweep_step = 0;
+		}
+		break;
+	case 2:
+		report(w, SWEEP_DISCOVERED);
+		break;
+	case 3:
+		activate(w);
+		break;
+	default:
+		report(w, SWEEP_ROUTED);
+	}
+	world_run(w, 1);
+}
+
+void world_sweep(struct world *w)
+{
+	while (w->sweep_step % 5)
+		world_sweep_step(w);
+	do
+		world_sweep_step(w);
+	while (w->sweep_step % 5);
+	world_run(w, MSEC);
+}

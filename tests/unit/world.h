@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * A fabric, an OpenSM and a prober in virtual time, around a real tracker.
+ * Node 0 is the SM's adapter.
+ */
+#ifndef IBHERALD_TESTS_UNIT_WORLD_H
+#define IBHERALD_TESTS_UNIT_WORLD_H
+
+#include "common/buffer.h"
+#include "plugin/tracker/tracker.h"
+
+#define WORLD_PORTS 64
+
+struct world_cable {
+	int node[2];
+	uint8_t num[2], state;
+	uint8_t swept; /* as the current sweep has it */
+	struct rate rate;
+};
+
+struct world_node {
+	bool is_switch, crashed, mute;
+	uint8_t ports;
+	uint16_t lid;
+	int cable[WORLD_PORTS + 1]; /* its index plus 1 */
+	int64_t delay; /* of its kernel's answers */
+	bool swept, found;
+	unsigned int asked;
+	char name[24];
+	struct port_status status; /* as the tracker has it */
+};
+
+struct pending {
+	int64_t read_at, due;
+	struct probe probe;
+	struct probe_reply reply;
+};
+
+struct world {
+	struct tracker *tracker;
+	struct world_node *nodes;
+	struct world_cable *cables;
+	int node_count, cable_count;
+	int64_t now, wake;
+	uint64_t random, seq;
+	int loss, trap_loss; /* in percent */
+	int64_t jitter;
+	bool frozen; /* the prober */
+
+	struct pending *pending;
+	size_t pending_count, pending_size;
+	unsigned int link_probes, host_probes;
+	int64_t sweep_started;
+	int sweep_step;
+
+	int64_t tracker_time; /* real time spent in its sweeps and runs */
+	bool quiet; /* keep no story */
+	struct buffer story; /* "TYPE NAME; " for each event */
+	struct event last;
+	void (*on_event)(struct world *w, const struct event *event);
+};
+
+/* With room for this many nodes, and four times as many cables. */
+struct world *world_new(uint64_t seed, size_t nodes);
+void world_free(struct world *w);
+uint32_t world_random(struct world *w, uint32_t below);
+/* Replaces the tracker, as a restart of OpenSM does. */
+void world_restart(struct world *w);
+int world_switch(struct world *w, const char *prefix, int number);
+int world_host(struct world *w, const char *prefix, int number, int on);
+int world_cable(struct world *w, int a, int b);
+/* leaf0 and so on, each with hosts n0 and so on, all cabled to each spine. */
+struct world *world_tree(int leaves, int hosts, int spines);
+int world_find(const struct world *w, const char *name);
+int world_node_of(const struct port *port);
+
+void world_trap(struct world *w, int node);
+/* Pulls or plugs a cable, with the traps that go with it. */
+void world_set(struct world *w, int cable, bool plugged);
+/* Sets each node's @found by a search over cables in at least this state. */
+void world_search(struct world *w, enum port_state least);
+void world_run(struct world *w, int64_t duration);
+/* A sweep is five steps: start, discover, report, activate, report. */
+void world_sweep_step(struct world *w);
+/* Finishes the one under way, if any, and makes a whole one. */
+void world_sweep(struct world *w);
+
+#endif
