@@ -1,0 +1,330 @@
+"""What the fabric tests are written in: a subnet manager, its streams and some waiting."""
+import http.client
+import itertools
+import json
+import os
+import queue
+import re
+import signal
+import socket
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+import jsonschema
+from simulation.simulator import Simulator, launch, preload_library, stop
+
+ROOT = Path(__file__).resolve().parents[2]
+PREFIX = Path(os.environ.get("IBHERALD_PREFIX", ROOT / "build/plain/prefix"))
+# Runtimes to load ahead of a sanitized plugin, as OpenSM itself has none.
+SANITIZER = os.environ.get("IBHERALD_SANITIZER", "")
+SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "conf/event.schema.json").read_text()))
+PATIENCE = 30
+FAST_PROBES = "[probe]\nhost_interval = 100ms\nhost_timeout = 300ms\n"
+# With these OpenSM does nothing about a change, so only probes can have seen it.
+NO_SWEEPS = ["sweep_interval 0", "sweep_on_trap FALSE"]
+_addresses = itertools.count(1)
+
+
+def loopback():
+    """An address of its own for each use, so that tests never meet on a port."""
+    n = next(_addresses)
+    return f"127.{os.getpid() % 250 + 1}.{n // 250}.{n % 250 + 1}"
+
+
+def until(condition, what=None, patience=PATIENCE):
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            result, error = condition(), None
+        except (OSError, http.client.HTTPException) as e:
+            result, error = None, e
+        if result:
+            return result
+        assert time.monotonic() < deadline, f"waited in vain for {what or condition}: {error}"
+        time.sleep(0.02)
+
+
+def brief(event):
+    """An event in a few words, such as "port.down node03 link_down"."""
+    subject = event.get("port") or event.get("switch") or (event if "guid" in event else {})
+    words = [event["type"], subject.get("host") or subject.get("name")]
+    if event["type"].startswith("link."):
+        words.append(event["peer"]["name"])
+    elif event["type"] == "state":
+        words.append(event["state"])
+    elif event["type"] in ("port.down", "view.lost"):
+        words.append(event["reason"])
+    return " ".join(filter(None, words))
+
+
+def environment(**more):
+    return {"PATH": os.environ["PATH"], "LD_LIBRARY_PATH": str(PREFIX / "lib"), "TZ": "UTC", **more}
+
+
+def ibherald(*args, status=0, **env):
+    done = subprocess.run([PREFIX / "bin/ibherald", *map(str, args)], env=environment(**env),
+                          capture_output=True, text=True, timeout=PATIENCE)
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr
+    return done
+
+
+class Lines:
+    """JSON lines that arrive in the background."""
+
+    def __init__(self, source=None):
+        self.queue, self.raw = queue.Queue(), []
+        if source:
+            threading.Thread(target=self.read, args=(source,), daemon=True).start()
+
+    def read(self, source):
+        try:
+            for line in source:
+                self.queue.put(line)
+        except (OSError, ValueError, AttributeError, http.client.HTTPException):
+            pass
+        self.queue.put(None)
+
+    def frame(self, heartbeats=False):
+        """The next line, or None at the end."""
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            try:
+                line = self.queue.get(timeout=max(deadline - time.monotonic(), 0))
+            except queue.Empty:
+                raise AssertionError(f"nothing came after {self.raw[-3:]}") from None
+            if line is None:
+                return None
+            frame = json.loads(line.decode())
+            SCHEMA.validate(frame)
+            if heartbeats or frame["type"] != "heartbeat":
+                self.raw.append(line)
+                return frame
+
+    def take(self, count):
+        return [self.frame() or {"type": "the end"} for _ in range(count)]
+
+    def expect(self, *briefs):
+        """These come next, in this order."""
+        frames = []
+        for wanted in briefs:
+            frames += self.take(1)
+            assert brief(frames[-1]) == wanted, frames
+        return frames
+
+    def expect_any_order(self, *briefs):
+        frames = self.take(len(briefs))
+        assert sorted(map(brief, frames)) == sorted(briefs)
+        return frames
+
+    def through(self, wanted):
+        """Everything up to and including this one."""
+        frames = self.take(1)
+        while brief(frames[-1]) != wanted:
+            assert frames[-1]["type"] != "the end", frames
+            frames += self.take(1)
+        return frames
+
+    def rest(self):
+        return list(iter(self.frame, None))
+
+
+class Program(Lines):
+    """A program that prints JSON lines."""
+
+    def __init__(self, *argv, **env):
+        self.process = launch(list(map(str, argv)), env=environment(**env), bufsize=0,
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        super().__init__(self.process.stdout)
+
+    def tell(self, line):
+        self.process.stdin.write(line.encode() + b"\n")
+
+
+class Manager:
+    """One OpenSM with the plugin."""
+
+    def __init__(self, fabric, node, conf="", opensm=(), server="", main="", name=None):
+        self.fabric, self.node, self.opensm_lines = fabric, node, list(opensm)
+        self.folder = fabric.folder / (name or node)
+        self.folder.mkdir()
+        self.ip, self.port = loopback(), 7865
+        self.address = f"{self.ip}:{self.port}"
+        self.conf_file, self.state_dir = self.folder / "ibherald.conf", self.folder / "state"
+        self.guid = fabric.topology.port_guid(node)
+        self.journal_dir = self.state_dir / self.guid
+        self.prefix, self.tls, self.headers, self.before = PREFIX, None, {}, ()
+        self.process = self.events = None
+        self.configure(conf, server, main)
+
+    def configure(self, conf="", server="", main=""):
+        listen = "" if "listen" in server else f"listen = {self.address}\n"
+        draft = self.conf_file.with_suffix(".new")
+        draft.write_text(f"[main]\nstate_dir = {self.state_dir}\n{main}\n"
+                         f"[server]\n{listen}{server}\n{conf}")
+        draft.rename(self.conf_file)
+
+    def launch(self):
+        preload = f"{SANITIZER} {preload_library()}".strip()
+        env = {"LD_PRELOAD": preload, "PRELOAD": preload,
+               "ASAN_OPTIONS": "detect_leaks=0:detect_odr_violation=0",
+               "TSAN_OPTIONS": f"suppressions={ROOT}/tests/fabric/tsan.supp:report_signal_unsafe=0"}
+        self.process = self.fabric.sim.opensm(self.folder, self.node, self.prefix, [
+            "event_plugin_name ibherald",
+            f"event_plugin_options ibherald --conf_file {self.conf_file}",
+            "force_log_flush TRUE", *self.opensm_lines], env, self.before)
+        return self
+
+    def mount(self, arguments):
+        """Makes a mount that only this OpenSM and its helpers will see."""
+        self.before = ("env", "-u", "LD_PRELOAD", "unshare", "--mount", "sh", "-c",
+                       f'mount {arguments} && LD_PRELOAD="$PRELOAD" exec "$@"', "sh")
+
+    def start(self, role="master"):
+        """Waits for the role, and opens self.events just past its synced frame."""
+        self.launch()
+        self.await_status(lambda s: s["role"] == role and s["helpers"]["prober"]["running"])
+        self.events = self.stream()
+        self.events.through("synced")
+        return self
+
+    def request(self, target, headers=None, source=None):
+        options = {"timeout": 2 * PATIENCE, "source_address": source and (source, 0)}
+        connection = (http.client.HTTPSConnection(self.ip, self.port, context=self.tls, **options)
+                      if self.tls else http.client.HTTPConnection(self.ip, self.port, **options))
+        connection.request("GET", target, headers=self.headers if headers is None else headers)
+        return connection.getresponse()
+
+    def get(self, target):
+        with self.request(target) as answer:
+            assert answer.status == 200, answer.read()
+            return json.load(answer)
+
+    def connect(self, source=None):
+        return socket.create_connection((self.ip, self.port), PATIENCE, source and (source, 0))
+
+    def stream(self, query=""):
+        answer = until(lambda: self.request("/v1/events?" + query))
+        assert answer.status == 200, answer.read()
+        return Lines(answer)
+
+    def status(self):
+        return self.get("/v1/status")
+
+    def await_status(self, condition):
+        return until(lambda: condition(status := self.status()) and status, "a status")
+
+    def await_hosts(self, count=None):
+        self.await_status(lambda s: s["hosts"]["up"] == (count or s["ports"]["up"]))
+
+    def await_probes(self, count):
+        """Lets time pass by the prober's own clock."""
+        goal = self.status()["probes"]["host"] + count
+        self.await_status(lambda s: s["probes"]["host"] >= goal)
+
+    def ports(self):
+        return {p.get("host", p["name"]): p for p in self.get("/v1/ports")["ports"]}
+
+    def states(self, field="state"):
+        return {name: p[field] for name, p in self.ports().items()}
+
+    def log(self):
+        return (self.folder / "opensm.log").read_text(errors="replace")
+
+    def await_log(self, text, count=1):
+        until(lambda: self.log().count(text) >= count, f"{text} in the log")
+
+    def journal(self):
+        return [line for file in sorted(self.journal_dir.glob("*.jsonl"))
+                for line in file.read_bytes().splitlines(True)]
+
+    def sweeps(self):
+        return len(re.findall("-> SUBNET UP|Errors during initialization", self.log()))
+
+    def sweep(self):
+        """Returns once a heavy sweep that began after this call has ended."""
+        for _ in range(2):
+            before = self.sweeps()
+            self.process.send_signal(signal.SIGHUP)
+            until(lambda: self.sweeps() > before, "a sweep")
+
+    def helper(self, name):
+        """Its process id, or None."""
+        for task in Path(f"/proc/{self.process.pid}/task").iterdir():
+            for pid in (task / "children").read_text().split():
+                if Path(f"/proc/{pid}/cmdline").read_bytes().endswith(f"-{name}\0".encode()):
+                    return int(pid)
+        return None
+
+    def cli(self, *args, **options):
+        return ibherald(*args, "--server", self.address, **options)
+
+    def stop(self):
+        self.process.terminate()
+        assert self.process.wait(PATIENCE) == 0
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def finish(self, sweep=True):
+        """Asserts that there is no other event, even after one more sweep."""
+        if sweep:
+            self.sweep()
+        self.stop()
+        assert list(map(brief, self.events.rest())) == ["sm.stopped"]
+
+
+class Fabric:
+    def __init__(self, folder, topology):
+        self.folder, self.topology = folder, topology
+        self.sim = Simulator(folder, topology.text())
+        self.managers, self.processes = [], []
+
+    def manager(self, node="node00", **options):
+        self.managers.append(Manager(self, node, **options))
+        return self.managers[-1]
+
+    def run(self, *argv, **env):
+        program = Program(*argv, **env)
+        self.processes.append(program.process)
+        return program
+
+    def daemon(self, *argv, **options):
+        with open(self.folder / f"{Path(argv[0]).name}.out", "ab") as out:
+            self.processes.append(launch(list(map(str, argv)), stdout=out, stderr=out, **options))
+        return self.processes[-1]
+
+    def pull(self, node, port=None):
+        self.sim.do(f'Unlink "{node}"' + (f"[{port}]" if port else ""))
+
+    def plug(self, node, port=None):
+        self.sim.do(f'ReLink "{node}"' + (f"[{port}]" if port else ""))
+
+    def lose(self, node, percent):
+        self.sim.do(f'Error "{node}" {percent}')
+
+    def crash(self, *nodes):
+        """Silences the host probe, and nothing else."""
+        self.sim.do(*(f'Error "{node}" 100 1' for node in nodes))
+
+    def revive(self, *nodes):
+        self.sim.do(*(f'Error "{node}" 0' for node in nodes))
+
+    def send_traps(self, node, manager, number, details=b"", count=1):
+        lid = next(p["lid"] for p in manager.get("/v1/ports")["ports"] if p["guid"] == manager.guid)
+        self.sim.tool(node, str(ROOT / "build/plain/tests/tools/send-traps"), str(lid),
+                      str(number), details.hex(), str(count))
+
+    def close(self):
+        for process in self.processes + [m.process for m in self.managers if m.process]:
+            stop(process)
+        self.sim.close()
+        for m in self.managers:
+            output = (m.folder / "opensm.out").read_text(errors="replace") + m.log()
+            assert "Sanitizer" not in output and "runtime error" not in output, output
+            if m.journal_dir.is_dir():
+                for line in m.journal():
+                    SCHEMA.validate(json.loads(line))

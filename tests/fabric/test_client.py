@@ -1,0 +1,159 @@
+"""The client library, through a small program, and the examples that use it."""
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from harness import FAST_PROBES, NO_SWEEPS, PREFIX, ROOT, environment, loopback
+
+
+class Subscriber:
+    """Runs tests/tools/subscriber.c, which only ever waits in poll()."""
+
+    def __init__(self, fabric, *servers):
+        self.program = fabric.run(ROOT / "build/plain/tests/tools/subscriber", ",".join(servers))
+        self.tell = self.program.tell
+
+    def peers(self, count):
+        """The next changes of peers, with the frames that came before them in self.seen."""
+        changes, self.seen = [], []
+        while len(changes) < count:
+            frame = self.program.frame()
+            if frame["type"].startswith("peer."):
+                changes.append((frame["watched"], frame["state"]))
+            else:
+                self.seen.append(frame["type"] + "*" * frame.get("replayed", False))
+        return changes
+
+    def state(self, peer):
+        self.tell(f"state {peer}")
+        return self.program.through("answer")[-1]["state"]
+
+
+def test_peers_in_every_spelling_added_and_removed(fabric, sm):
+    port = sm.ports()["node05"]
+    fabric.pull("node06")
+    sm.events.take(1)
+    client = Subscriber(fabric, sm.address)
+    names = [port["gid"], port["guid"], str(port["lid"]), "NODE05"]
+    for name, state in [(n, "up") for n in names] + [("node06", "down"), ("nobody", "unknown")]:
+        client.tell(f"watch {name}")
+        assert client.peers(1) == [(name, state)]
+    client.tell("unwatch NODE05")
+    assert client.state(port["gid"]) == "up"
+    fabric.pull("node09")
+    fabric.pull("node05")
+    assert sorted(client.peers(3)) == sorted((n, "down") for n in names[:3])
+    assert client.seen == ["port.down"]
+    fabric.plug("node06")
+    assert client.peers(1) == [("node06", "up")]
+
+
+def test_what_was_missed_is_replayed_and_only_the_outcome_is_acted_on(fabric, sm):
+    client = Subscriber(fabric, sm.address)
+    for name in "node05", "node06":
+        client.tell(f"watch {name}")
+        client.peers(1)
+    client.program.process.send_signal(signal.SIGSTOP)
+    os.kill(sm.helper("server"), signal.SIGKILL)
+    sm.events.rest()
+    sm.events = sm.stream()
+    sm.events.through("synced")
+    for step in fabric.pull, fabric.plug:
+        step("node05")
+        sm.events.take(1)
+    fabric.pull("node06")
+    sm.events.take(1)
+    client.program.process.send_signal(signal.SIGCONT)
+    assert client.peers(1) == [("node06", "down")]
+    assert client.seen == ["hello", "port.down*", "port.up*", "port.down*", "state", "synced"]
+
+
+def test_losing_every_server_is_no_peer_going_down(fabric, sm):
+    client = Subscriber(fabric, f"{loopback()}:7865", sm.address)
+    client.tell("watch node05")
+    assert client.peers(1) == [("node05", "up")]
+    # A frozen server keeps its connections, so only the heartbeats tell.
+    for pid in sm.process.pid, sm.helper("server"):
+        os.kill(pid, signal.SIGSTOP)
+    [lost] = client.program.expect("servers.lost")
+    assert sm.address in lost["text"] and client.state("node05") == "unknown"
+    for pid in sm.helper("server"), sm.process.pid:
+        os.kill(pid, signal.SIGCONT)
+    client.program.expect("hello", "synced")
+    assert client.state("node05") == "up"
+
+
+def test_prefers_the_master_and_a_crashed_host_stays_down_on_the_next(fabric):
+    quick = ["sminfo_polling_timeout 200", "polling_retry_number 2", *NO_SWEEPS]
+    first = fabric.manager(conf=FAST_PROBES, opensm=["sm_priority 10", *quick]).start()
+    second = fabric.manager("node08", conf=FAST_PROBES, opensm=quick).start("standby")
+    first.await_hosts()
+    client = Subscriber(fabric, second.address, first.address)
+    assert client.program.frame()["sm"] == first.guid
+    for name in "node05", "node06", "node07":
+        client.tell(f"watch {name}")
+        assert client.peers(1) == [(name, "up")]
+    fabric.crash("node05")
+    assert client.peers(1) == [("node05", "down")]
+
+    for process in second.process, client.program.process:
+        process.send_signal(signal.SIGSTOP)
+    first.kill()
+    fabric.pull("node06")
+    second.process.send_signal(signal.SIGCONT)
+    second.events.expect("sm.master", "view.restored")
+    client.program.process.send_signal(signal.SIGCONT)
+    assert client.peers(1) == [("node06", "unknown")]
+    assert "gap" in client.seen
+    assert (client.state("node05"), client.state("node07")) == ("down", "up")
+    fabric.revive("node05")
+    assert client.peers(1) == [("node05", "up")]
+
+
+def test_lost_view_makes_peers_unknown(fabric, sm):
+    client = Subscriber(fabric, sm.address)
+    client.tell("watch node05")
+    client.peers(1)
+    fabric.pull("node00")
+    assert client.peers(1) == [("node05", "unknown")]
+    fabric.plug("node00")
+    sm.sweep()
+    assert client.peers(1) == [("node05", "up")]
+
+
+def test_library_is_versioned_and_usable_from_cpp(tmp_path):
+    symbols = subprocess.check_output(["nm", "-D", PREFIX / "lib/libibherald-client.so"], text=True)
+    exported = [line.split()[-1] for line in symbols.splitlines() if " T " in line]
+    assert exported and all(s.startswith("ibherald_") and "@@IBHERALD_1.0" in s for s in exported)
+    assert "pthread_create" not in symbols
+    for name in exported:
+        assert (PREFIX / f"share/man/man3/{name.split('@')[0]}.3").exists()
+    (tmp_path / "a.cc").write_text("#include <ibherald/client.h>\n"
+                                   "int main() { ibherald_free(ibherald_new()); }\n")
+    subprocess.run("g++ -Wall -Werror -pedantic a.cc -Wl,--allow-shlib-undefined "
+                   "$(pkg-config --cflags --libs ibherald-client)", shell=True, check=True,
+                   cwd=tmp_path, env=environment(PKG_CONFIG_PATH=str(PREFIX / "lib/pkgconfig")))
+
+
+@pytest.mark.parametrize("example", ["python", "exec"])
+def test_examples(fabric, sm, tmp_path, example):
+    gid = sm.ports()["node05"]["gid"]
+    fabric.pull("node05")
+    sm.events.take(1)
+    if example == "python":
+        argv = [sys.executable, ROOT / "contrib/examples/subscriber.py", sm.address, "node05"]
+    else:
+        argv = [PREFIX / "bin/ibherald", "watch", "-s", sm.address, "--exec",
+                ROOT / "contrib/examples/feed-kernel-module"]
+    program = fabric.run(*argv, PEER_STATE_FILE="/dev/stdout")
+
+    def next_state():
+        while gid not in (line := program.queue.get(timeout=30).decode()):
+            pass
+        return line.split()[-1]
+
+    assert next_state() == "down"
+    fabric.plug("node05")
+    assert next_state() == "up"

@@ -1,0 +1,152 @@
+"""Restarts, standbys and two hosts back to back."""
+import json
+import signal
+
+import pytest
+from harness import FAST_PROBES, NO_SWEEPS, brief, until
+from simulation.topology import Topology
+
+# ibsim never times out a request that it has passed to another program. A sweep that asks an
+# OpenSM while that one starts or stops would wait for ever, so these sweep only when told to.
+QUICK_TAKEOVER = ["sminfo_polling_timeout 200", "polling_retry_number 2", *NO_SWEEPS]
+MASTER = ["sm_priority 10", *NO_SWEEPS]
+
+
+def since(sm, cursor):
+    """The events after a cursor, up to the present."""
+    return [brief(e) for e in sm.stream(f"after={cursor}").through("synced")[1:-1]]
+
+
+@pytest.mark.parametrize("end", ["stop", "kill"])
+def test_restart_tells_what_changed_and_nothing_else(fabric, sm, end):
+    fabric.pull("node05")
+    fabric.pull("node06")
+    last = sm.events.expect("port.down node05 link_down", "port.down node06 link_down")[-1]
+    until(lambda: (sm.journal_dir / "state").exists() and sm.journal()[-1] == sm.events.raw[-1])
+    getattr(sm, end)()
+    fabric.plug("node05")
+    fabric.pull("node09")
+    fabric.pull("leaf3")
+    sm.start()
+    told = since(sm, last["id"])
+    assert told[:told.index("sm.master")] == (["sm.stopped"] if end == "stop" else [])
+    assert sorted(told[told.index("sm.master") + 1:]) == sorted([
+        "port.up node05", "port.down node09 link_down", "switch.down leaf3",
+        *(f"port.down node{n} unreachable" for n in range(12, 16))])
+    assert sm.ports()["node06"]["since"] == last["time"]
+    sm.finish()
+
+
+def test_damaged_state_is_kept_and_the_run_starts_afresh(fabric, sm):
+    sm.stop()
+    state = sm.journal_dir / "state"
+    torn = state.read_bytes()[:900]
+    state.write_bytes(torn)
+    sm.start()
+    assert (sm.journal_dir / "state.unreadable").read_bytes() == torn
+    assert "the saved state is damaged" in sm.log()
+    assert set(sm.states().values()) == {"up"}
+    sm.finish()
+
+
+def test_takeover_and_handback(fabric):
+    first = fabric.manager(opensm=MASTER).start()
+    second = fabric.manager("node08", opensm=["sm_priority 5", *QUICK_TAKEOVER]).start("standby")
+    assert [brief(json.loads(line)) for line in until(lambda: second.journal()[:2])] == [
+        "sm.standby", "view.lost standby"]
+    assert second.stream().frame()["view_lost"]
+    second.process.send_signal(signal.SIGSTOP)
+    first.stop()
+    fabric.pull("node05")
+    second.process.send_signal(signal.SIGCONT)
+    second.events.expect("sm.master", "view.restored")
+    states = second.states()
+    assert "node05" not in states and list(states.values()) == ["up"] * 15
+
+    # A standby of higher priority would wait for a TrapRepress, which ibsim drops.
+    # So the first comes back as the lower, and then the second steps down.
+    first.opensm_lines.append("sm_priority 3")
+    first.start("standby")
+    with open(second.folder / "opensm.conf", "a") as conf:
+        conf.write("sm_priority 1\n")
+    second.process.send_signal(signal.SIGHUP)
+    second.events.expect("sm.standby", "view.lost standby")
+    # Its first sweep ends early if it finds the other still handing over.
+    first.process.send_signal(signal.SIGHUP)
+    first.events.expect("sm.master", "port.down node05 link_down", "view.restored")
+    assert [n for n, s in second.states().items() if s != "unknown"] in ([], ["node00"])
+    assert first.states()["node05"] == "down"
+
+    second.finish(sweep=False)
+
+
+def test_standby_tells_that_the_masters_host_crashed(fabric):
+    fabric.manager(opensm=MASTER).start()
+    standby = fabric.manager("node08", conf=FAST_PROBES).start("standby")
+    standby.await_hosts(1)
+    fabric.crash("node00")
+    standby.events.expect("host.down node00")
+    fabric.revive("node00")
+    standby.events.expect("host.up node00")
+    standby.finish(sweep=False)
+
+
+@pytest.fixture
+def pair(build):
+    t = Topology()
+    t.host("left")
+    t.host("right", "left")
+    fabric = build(t)
+    master = fabric.manager("left", conf=FAST_PROBES, opensm=MASTER).start()
+    standby = fabric.manager("right", conf=FAST_PROBES).start("standby")
+    master.await_hosts(2)
+    standby.await_hosts(1)
+    return fabric, master, standby
+
+
+def test_back_to_back_cable_is_pulled(pair):
+    fabric, master, standby = pair
+    fabric.pull("left")
+    _, down = master.events.expect("sm.isolated", "port.down right link_down")
+    assert down["evidence"] == ["port_info"] and down["peer"]["name"] == "left mlx5_0"
+    standby.events.expect("sm.isolated", "port.down left link_down")
+    fabric.plug("left")
+    master.process.send_signal(signal.SIGHUP)
+    master.events.expect("sm.master", "port.up right")
+    standby.events.expect("sm.standby", "port.up left")
+    standby.finish(sweep=False)
+    master.finish()
+
+
+@pytest.mark.parametrize("crashed", ["left", "right"])
+def test_back_to_back_host_crashes(pair, crashed):
+    fabric, master, standby = pair
+    survivor = standby if crashed == "left" else master
+    fabric.crash(crashed)
+    survivor.events.expect(f"host.down {crashed}")
+    fabric.revive(crashed)
+    survivor.events.expect(f"host.up {crashed}")
+    survivor.finish(sweep=False)
+
+
+def test_two_managers_share_one_file(build):
+    """Each on its own fabric, as on a host with two ports."""
+    managers = []
+    for n in range(2):
+        t = Topology()
+        t.switch("edge", 4)
+        for name in ("a", "b"):
+            t.host(name, "edge")
+        managers.append(build(t).manager("ab"[n]))
+    first, second = managers
+    second.conf_file, second.ip = first.conf_file, first.ip
+    first.start()
+    second.launch()
+    second.await_log(f"listen = {first.ip}:7867")
+    advice = [line.split("server: ")[1] for line in second.log().splitlines()
+              if "server:     " in line]
+    first.configure("\n".join(advice))
+    second.port = 7867
+    assert second.await_status(lambda s: s["role"] == "master")["sm"] == second.guid
+    assert first.status()["sm"] == first.guid
+    assert {p.name for p in first.state_dir.iterdir()} == {first.guid, second.guid}
