@@ -1,0 +1,60 @@
+# Alerts for ibherald's /metrics. Scrape the master and every standby of one
+# fabric under one job name, and give each fabric its own.
+groups:
+  - name: ibherald
+    rules:
+      # One alert for a host, however many ports it has. A reboot goes from a
+      # silent kernel to a lost link and back, so both count towards the wait.
+      - alert: InfinibandHostDown
+        expr: max by (job, host) ({__name__=~"ibherald_(port|host)_down"})
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.host }} has been off the fabric for 15 minutes"
+          description: "Run: ibherald why {{ $labels.host }}"
+
+      - alert: InfinibandSwitchDown
+        expr: ibherald_switches_down > 0 and on (job, instance) ibherald_role{role="master"} == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "No path reaches {{ $value }} switches"
+
+      - alert: InfinibandLinkFlapping
+        expr: ibherald_links_flapping > 0 and on (job, instance) ibherald_role{role="master"} == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} cables are flapping"
+
+      # A standby's view is always lost.
+      - alert: IbheraldViewLost
+        expr: ibherald_view_lost == 1 unless on (job, instance) ibherald_role{role="standby"} == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} holds ports or hosts as unknown"
+
+      # A takeover needs about a minute. The second half covers a fabric whose
+      # servers are all out of reach, for a day.
+      - alert: InfinibandNoMaster
+        expr: >-
+          sum by (job) (ibherald_role{role="master"}) == 0
+          or (count by (job) (last_over_time(ibherald_role[1d])) unless count by (job) (ibherald_role))
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.job }} has no master subnet manager"
+
+      - alert: InfinibandTwoMasters
+        expr: sum by (job) (ibherald_role{role="master"}) > 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.job }} has {{ $value }} masters: the fabric may be split"
+
+      - alert: IbheraldUnhealthy
+        expr: min by (job, instance) ({__name__=~"ibherald_(prober_up|journal_up|config_ok|subscriber_up)"}) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Run: ibherald status --server {{ $labels.instance }}"

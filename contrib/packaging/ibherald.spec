@@ -1,0 +1,69 @@
+Name:           ibherald
+Version:        0.1.0
+Release:        1%{?dist}
+Summary:        Tells hosts that an InfiniBand port or host has gone
+License:        BSD-2-Clause
+Source0:        %{name}-%{version}.tar.gz
+BuildRequires:  gcc make pkgconfig jansson-devel libcurl-devel libevent-devel
+BuildRequires:  opensm-devel openssl-devel rdma-core-devel
+Requires:       %{name}-libs = %{version}-%{release}
+
+# OpenSM loads only a plugin that was built for its own version.
+%global opensm_version %(sed -n 's/^.define OSM_VERSION "OpenSM \\([0-9.]*[0-9]\\).*/\\1/p' %{_includedir}/infiniband/opensm/osm_version.h | grep . || echo 0)
+
+%description
+The command that watches ibherald's events and explains them.
+
+%package plugin
+Summary:        The ibherald plugin for OpenSM
+Requires:       %{name} = %{version}-%{release}
+Requires:       opensm = %{opensm_version}
+
+%description plugin
+Add "event_plugin_name ibherald" to opensm.conf to load it.
+
+%package libs
+Summary:        The ibherald client library
+
+%description libs
+The library with which a program watches its peers.
+
+%package devel
+Summary:        Development files for the ibherald client library
+Requires:       %{name}-libs = %{version}-%{release}
+
+%description devel
+The client library's header and manual pages.
+
+%prep
+%setup -q
+
+%build
+%configure
+%make_build
+
+%install
+%make_install
+rm %{buildroot}%{_libdir}/*.la
+install -Dm644 conf/ibherald.conf %{buildroot}%{_sysconfdir}/ibherald/ibherald.conf
+
+%files
+%{_bindir}/ibherald
+%{_datadir}/bash-completion/completions/ibherald
+%{_datadir}/doc/ibherald
+%{_mandir}/man1/*
+
+%files plugin
+%config(noreplace) %{_sysconfdir}/ibherald/ibherald.conf
+%{_libdir}/libibherald.so
+%{_libdir}/ibherald
+
+%files libs
+%license LICENSE
+%{_libdir}/libibherald-client.so.*
+
+%files devel
+%{_includedir}/ibherald
+%{_libdir}/libibherald-client.so
+%{_libdir}/pkgconfig/ibherald-client.pc
+%{_mandir}/man3/*
