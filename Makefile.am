@@ -115,8 +115,35 @@ ibherald_server_SOURCES += plugin/server/sink_nats.c
 endif
 endif
 
-dist_doc_DATA = conf/ibherald.conf conf/event.schema.json
+dist_man_MANS = docs/man/ibherald.1 docs/man/libibherald-client.3
 completiondir = $(datadir)/bash-completion/completions
-completion_DATA = conf/completion/ibherald
+dist_completion_DATA = conf/completion/ibherald
+# Installed under these same paths, so that the manual's links hold.
+nobase_dist_doc_DATA = README.md conf/event.schema.json conf/ibherald.conf \
+	conf/prometheus-rules.yml contrib/examples/feed-kernel-module \
+	contrib/examples/rdma-writer.c contrib/examples/subscriber.py \
+	contrib/slurm/ibherald-slurm contrib/slurm/ibherald-slurm.service \
+	docs/architecture.md docs/client.md docs/configuration.md docs/events.md \
+	docs/guarantees.md docs/host-probe.md docs/http.md docs/install.md \
+	docs/integrations.md docs/investigating.md docs/journal.md \
+	docs/performance.md docs/subscribers.md docs/time-to-notice.png
+EXTRA_DIST = LICENSE .ci .clang-format .clang-tidy .flake8 client/lib/client.map \
+	contrib/build contrib/demo contrib/install-packages contrib/packaging \
+	contrib/simulation tests/bench tests/benchmark tests/fabric tests/fuzz/run \
+	tests/fuzz/seeds tests/lint tests/pytest.ini tests/run
+
+# Each function has the library's man page under its own name.
+FUNCTIONS = sed -n 's/^[[:space:]]*\(ibherald_.*\);$$/\1/p' $(srcdir)/client/lib/client.map
+
+install-data-hook:
+	for name in $$($(FUNCTIONS)); do \
+		echo '.so man3/libibherald-client.3' >"$(DESTDIR)$(mandir)/man3/$$name.3" || exit; \
+	done
+
+uninstall-hook:
+	for name in $$($(FUNCTIONS)); do rm -f "$(DESTDIR)$(mandir)/man3/$$name.3"; done
+
+dist-hook:
+	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +
 
 include tests/Makefile.inc
