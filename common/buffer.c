@@ -12,11 +12,11 @@
 char *buffer_reserve(struct buffer *b, size_t len)
 {
 	size_t need = b->len + len + 1;
-	size_t consumed = b->block ? (size_t)(b->data - b->block) : 0;
+	size_t consumed = b->data ? (size_t)(b->data - b->block) : 0;
 
-	if (b->block && consumed + need <= b->size)
+	if (b->data && consumed + need <= b->size)
 		return b->data + b->len;
-	if (b->block && need <= b->size && consumed >= b->len) {
+	if (b->data && b->block && need <= b->size && consumed >= b->len) {
 		memmove(b->block, b->data, b->len);
 	} else {
 		size_t size = MAX(need, 2 * b->len);
@@ -26,7 +26,7 @@ char *buffer_reserve(struct buffer *b, size_t len)
 			b->failed = true;
 			return NULL;
 		}
-		if (b->block)
+		if (b->data)
 			memcpy(block, b->data, b->len);
 		free(b->block);
 		b->block = block;

@@ -3,10 +3,11 @@
 if PLUGIN
 # What the fabric tests and the benchmark run.
 TOOLS = tests/tools/send-traps tests/tools/subscriber tests/tools/crowd \
-	tests/tools/bare-reader tests/tools/tracker-scale
+	tests/tools/bare-reader tests/tools/tracker-scale tests/tools/host-probe
 EXTRA_PROGRAMS = $(TOOLS)
 EXTRA_LTLIBRARIES = tests/tools/libbare.la
 CLEANFILES += $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
+tests_tools_host_probe_LDADD = libprober.la libcommon.la
 tests_tools_crowd_LDADD = libcommon.la
 tests_tools_bare_reader_LDADD = libprober.la libcommon.la
 tests_tools_tracker_scale_SOURCES = tests/tools/tracker-scale.c $(WORLD)

@@ -45,7 +45,7 @@ static void report_start(struct core *c, const struct config *config)
 }
 
 /* Without this the run is a first one: it tells nothing of what it missed. */
-static void recover(struct core *c)
+static void recover(struct core *c, bool first)
 {
 	struct recovery r;
 
@@ -55,12 +55,15 @@ static void recover(struct core *c)
 	}
 	if (*r.warning)
 		logger_add(c->logger, "%s", r.warning);
-	if (r.saved)
+	if (first && r.saved)
 		tracker_restore(c->tracker, r.saved);
-	for (size_t i = 0; i < r.event_count; i++)
+	for (size_t i = 0; first && i < r.event_count; i++)
 		tracker_recall(c->tracker, &r.events[i]);
-	if (r.latest.seq)
+	if (first && r.latest.seq)
 		c->origin = c->latest = r.latest;
+	/* This run's first events are in no journal: leave a gap for them. */
+	if (!first)
+		c->origin.seq = c->latest.seq += r.latest.seq + 1;
 	buffer_move(&c->cursors, &r.cursors);
 	recovery_free(&r);
 }
@@ -71,12 +74,11 @@ static void open_journal(struct core *c, bool first)
 	c->journal = c->state_dir ?
 			     journal_start(c->state_dir, c->facts.guid, c->config->journal_size) :
 			     NULL;
-	if (!c->journal)
-		logger_add(c->logger, "cannot start the journal: out of memory or threads");
-	else if (first)
-		recover(c);
+	c->origin = c->latest;
+	if (c->journal)
+		recover(c, first);
 	else
-		c->origin = c->latest; /* what went before is in no journal */
+		logger_add(c->logger, "cannot start the journal: out of memory or threads");
 }
 
 void core_configure(struct core *c, struct config *config)

@@ -153,8 +153,8 @@ static struct cable *recall_cable(struct tracker *t, const struct event *e)
 	struct node *n = node_find(t, e->port.guid);
 	struct end far = { switch_of(t, e->peer.node_guid), e->peer.num };
 
-	if (n && !far.node && !is_switch(n))
-		return n->slots[0].cable;
+	if (!n || !far.node)
+		return n && !is_switch(n) ? n->slots[0].cable : NULL;
 	struct cable *c = cable_ensure(t, (struct end){ n, e->port.num }, far);
 
 	if (c && !is_switch(n)) {
@@ -189,6 +189,9 @@ static void recall_switch(struct tracker *t, const struct event *e)
 {
 	struct node *n = switch_of(t, e->port.node_guid);
 	struct port port = e->port;
+
+	/* The event has only the node's GUID, which nearly every switch's port 0 shares. */
+	port.guid = port.node_guid;
 
 	if (!n)
 		n = restore_node(t, &port, NODE_SWITCH, STATE_UP);

@@ -80,10 +80,15 @@ static void mark_present(struct tracker *t, struct node *n, const struct sweep *
 static struct cable *cable_found(struct tracker *t, struct end here, const struct sweep_port *port,
 				 bool *linked)
 {
-	struct end far = { node_find(t, port->far_guid), port->far_num };
+	struct cable *c = slot_at(here.node, here.num)->cable;
+	struct node *known = c ? far_end(c, here.node)->node : NULL;
+	struct end far = { known && known->port.guid == port->far_guid ?
+				   known :
+				   node_find(t, port->far_guid),
+			   port->far_num };
 
 	*linked = far.node && far.node->swept_in == t->sweeps && port->state > PORT_DOWN;
-	return *linked ? cable_ensure(t, here, far) : slot_at(here.node, here.num)->cable;
+	return *linked ? cable_ensure(t, here, far) : c;
 }
 
 static void read_inactive(struct tracker *t, const struct sweep *s, struct end here,
@@ -142,12 +147,32 @@ static void read_active(struct tracker *t, const struct sweep *s, struct end her
 typedef void port_reader(struct tracker *t, const struct sweep *s, struct end here,
 			 const struct sweep_port *port);
 
+/*
+ * Sweeps list the nodes in the same order each time, which is mostly that of
+ * our lists. Trying the next there first spares a cache miss for each.
+ */
+static struct node *find_in_turn(struct tracker *t, const struct sweep_node *found,
+				 size_t places[2])
+{
+	bool sw = found->type == NODE_SWITCH;
+	const struct node_list *list = sw ? &t->switches : &t->ports;
+	struct node *n = places[sw] < list->count ? list->all[places[sw]] : NULL;
+
+	if (!n || n->port.guid != found->guid)
+		n = node_find(t, found->guid);
+	if (n)
+		places[sw] = n->place + 1;
+	return n;
+}
+
 static void read_ports(struct tracker *t, const struct sweep *s, port_reader *reader)
 {
+	size_t places[2] = { 0 };
+
 	for (size_t i = 0; i < s->node_count; i++) {
 		const struct sweep_node *found = &s->nodes[i];
 		const struct sweep_port *port = &s->ports[found->first_port];
-		struct node *n = node_find(t, found->guid);
+		struct node *n = find_in_turn(t, found, places);
 
 		if (!n || n->swept_in != t->sweeps)
 			continue;
@@ -233,14 +258,17 @@ static void finish(struct tracker *t, const struct sweep *s, bool was_cut)
 
 void tracker_sweep(struct tracker *t, const struct sweep *s)
 {
+	size_t places[2] = { 0 };
 	bool was_cut = t->cut;
 
 	t->sweeps++;
 	for (size_t i = 0; i < s->node_count; i++) {
 		const struct sweep_node *found = &s->nodes[i];
-		struct node *n = s->kind == SWEEP_NAMES ?
-					 node_find(t, found->guid) :
-					 node_ensure(t, found->guid, found->type, found->num);
+		struct node *n = find_in_turn(t, found, places);
+
+		if (s->kind != SWEEP_NAMES &&
+		    (!n || n->type != found->type || n->port.num != found->num))
+			n = node_ensure(t, found->guid, found->type, found->num);
 
 		if (!n)
 			continue;

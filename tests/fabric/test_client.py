@@ -7,6 +7,9 @@ import sys
 import pytest
 from harness import FAST_PROBES, NO_SWEEPS, PREFIX, ROOT, environment, loopback
 
+# Programs that the tests compile are not sanitized, so neither is their library.
+PLAIN = ROOT / "build/plain/prefix/lib"
+
 
 class Subscriber:
     """Runs tests/tools/subscriber.c, which only ever waits in poll()."""
@@ -132,9 +135,20 @@ def test_library_is_versioned_and_usable_from_cpp(tmp_path):
         assert (PREFIX / f"share/man/man3/{name.split('@')[0]}.3").exists()
     (tmp_path / "a.cc").write_text("#include <ibherald/client.h>\n"
                                    "int main() { ibherald_free(ibherald_new()); }\n")
-    subprocess.run("g++ -Wall -Werror -pedantic a.cc -Wl,--allow-shlib-undefined "
+    subprocess.run("g++ -Wall -Werror -pedantic a.cc "
                    "$(pkg-config --cflags --libs ibherald-client)", shell=True, check=True,
-                   cwd=tmp_path, env=environment(PKG_CONFIG_PATH=str(PREFIX / "lib/pkgconfig")))
+                   cwd=tmp_path, env=environment(PKG_CONFIG_PATH=str(PLAIN / "pkgconfig")))
+
+
+def test_program_in_the_manual(fabric, sm, tmp_path):
+    manual = (ROOT / "docs/client.md").read_text()
+    (tmp_path / "peers.c").write_text(manual.split("```c\n")[1].split("```")[0])
+    subprocess.run(manual.split("```sh\n")[1].split("\n")[0], shell=True, check=True, cwd=tmp_path,
+                   env=environment(PKG_CONFIG_PATH=str(PLAIN / "pkgconfig")))
+    program = fabric.run(tmp_path / "a.out", IBHERALD_SERVER=sm.address, LD_LIBRARY_PATH=str(PLAIN))
+    assert program.queue.get(timeout=30) == b"node05 is up\n"
+    fabric.pull("node05")
+    assert program.queue.get(timeout=30) == b"node05 is down: link_down\n"
 
 
 @pytest.mark.parametrize("example", ["python", "exec"])

@@ -160,6 +160,20 @@ def test_tcp_and_webhook_catch_up_in_order_across_a_restart(fabric):
         receiver.expect("sm.stopped", "sm.master")
 
 
+def test_run_that_began_with_a_bad_file_gives_its_subscribers_a_gap(fabric):
+    hook = Webhook()
+    conf = f"[subscriber a]\nurl = {hook.url}"
+    sm = fabric.manager(conf=conf).start()
+    sm.stop()
+    hook.expect("sm.master", "sm.stopped")
+    sm.configure(conf, main="colour = red")
+    sm.launch().await_log("ibherald: sm.master", 2)
+    fabric.pull("node05")
+    sm.await_log("ibherald: port.down")
+    sm.configure(conf)
+    hook.expect("gap", "state node05 down", "synced")
+
+
 def test_tcp_receiver_that_dies_with_events_unread_gets_them_again(fabric):
     tcp = Tcp().listen()
     sm = fabric.manager(conf=f"[subscriber a]\nurl = {tcp.url}").start()

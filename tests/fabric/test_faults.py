@@ -9,7 +9,6 @@ from simulation.topology import Topology, fat_tree
 LEAF1 = [f"node{n:02}" for n in range(4, 8)]
 
 
-
 def test_pulled_cable_is_named_without_a_sweep(fabric):
     sm = fabric.manager(opensm=NO_SWEEPS).start()
     lid = sm.ports()["node05"]["lid"]

@@ -18,7 +18,8 @@ static bool wait_for_opensm(int fd, int agent, struct packet packet)
 
 	mad_set_field(umad_get_mad(&packet), 0, IB_MAD_METHOD_F, IB_MAD_METHOD_GET);
 	mad_set_field(umad_get_mad(&packet), 0, IB_MAD_ATTRID_F, IB_ATTR_SMINFO);
-	return !umad_send(fd, agent, &packet, MAD_LEN, 10000, 0) && umad_recv(fd, &packet, &len, 10000) >= 0;
+	return !umad_send(fd, agent, &packet, MAD_LEN, 10000, 0) &&
+	       umad_recv(fd, &packet, &len, 10000) >= 0;
 }
 
 int main(int argc, char **argv)

@@ -1,0 +1,248 @@
+"""Each figure beside its baseline. The two take turns, in rounds, as the machine is noisy."""
+import os
+import re
+import statistics
+import subprocess
+import time
+
+from harness import FAST_PROBES, Fabric
+from rig import IP, TOOLS, Rig, memory, now
+from simulation.simulator import stop
+from simulation.topology import Topology, fat_tree
+
+DOWN = b'"type":"port.down"'
+CROWD = 10000
+median = statistics.median
+
+
+def p99(values):
+    return sorted(values)[min(len(values) - 1, int(len(values) * 0.99))]
+
+
+class Report:
+    def __init__(self, rounds, samples):
+        self.rounds, self.samples = rounds, samples
+        self.missed, self.curve, self.pulls = 0, {}, {}
+        print("| figure | measured | baseline | ratio (range over rounds) | goal |\n" + "|---" * 5
+              + "|")
+
+    def ratio(self, name, ours, theirs, goal=None, sooner=False, measure=median, unit="ms"):
+        """Each of ours and theirs is a list of rounds, and a round is a list of samples."""
+        def one(a, b):
+            return measure(b) / measure(a) if sooner else measure(a) / measure(b)
+
+        a, b = sum(ours, []), sum(theirs, [])
+        value, spread = one(a, b), [one(x, y) for x, y in zip(ours, theirs)]
+        holds = goal is None or (value >= goal if sooner else value <= goal)
+        self.missed += not holds
+        verdict = f"{'at least' if sooner else 'at most'} {goal}: {'met' if holds else 'MISSED'}"
+        print(f"| {name} | {measure(a) / 1000:.2f} {unit} | {measure(b) / 1000:.2f} {unit} | "
+              f"{value:.{0 if value > 20 else 2}f}{' times sooner' if sooner else ''} "
+              f"({min(spread):.3g} to {max(spread):.3g}) | {verdict if goal else ''} |", flush=True)
+
+    def fact(self, name, value, baseline=""):
+        print(f"| {name} | {value} | {baseline} | | |", flush=True)
+
+
+def pull_rounds(report, hosts):
+    if hosts in report.pulls:
+        return report.pulls[hosts]
+    ours, trap65, bare = [], [], []
+    with Rig(hosts) as rig:
+        for _ in range(report.rounds):
+            # A switch with more than ten traps in a row has them dropped, so 16 hosts get few.
+            count = min(report.samples, 4 * (rig.leaves - 1), 5 if hosts > 2048 else 1000)
+            rig.start(product=True)
+            ours.append([rig.fault(rig.victim(), lambda: rig.hear(DOWN))[0] for _ in range(count)])
+            rig.start(product=False, reader=True)
+            pairs = [rig.fault(rig.victim(), lambda: rig.first("read"), lambda: rig.first("65"))
+                     for _ in range(count)]
+            bare.append([pair[0] for pair in pairs])
+            trap65.append([pair[1] for pair in pairs])
+        rig.stop()
+        began = now()
+        rig.sim.tool("node0000", "iblinkinfo")
+        poller = now() - began
+    report.curve[hosts] = [median(sum(r, [])) for r in (ours, bare, trap65)] + [poller]
+    report.pulls[hosts] = ours, bare, trap65
+    return report.pulls[hosts]
+
+
+def pull(report):
+    for hosts in 16, 648, 2048:
+        ours, bare, trap65 = pull_rounds(report, hosts)
+        report.ratio(f"Cable pulled, {hosts:,} hosts; against trap 65", ours, trap65,
+                     100 if hosts == 2048 else None, sooner=True)
+    report.ratio("The same, median; against trap 128 and a bare read", ours, bare, 2)
+    report.ratio("The same, 99th percentile", ours, bare, 2, measure=p99)
+
+
+def size(report):
+    report.ratio("Cable pulled, 4,096 hosts; against 16 hosts", pull_rounds(report, 4096)[0],
+                 pull_rounds(report, 16)[0], 2)
+
+
+def leaf(report):
+    ours, theirs = [], []
+    with Rig(2048) as rig:
+        for n in range(report.rounds):
+            leaves = [f"leaf{1 + 3 * n + i}" for i in range(3)]
+            rig.start(product=True)
+            ours.append([rig.fault(name, lambda: rig.hear(DOWN, 32))[0] for name in leaves])
+            rig.start(product=False)
+            theirs.append([rig.fault(name, lambda: rig.first("65"))[0] for name in leaves])
+    report.ratio("Leaf dies until its last host is told, 2,048 hosts; against trap 65", ours,
+                 theirs, 20, sooner=True)
+
+
+def arm(crowd, count):
+    """Returns a wait for the time from the making of an event to its last receiver."""
+    crowd.stdin.write(b"%d\n" % count)
+    crowd.stdout.readline()
+
+    def wait():
+        last, made = map(int, crowd.stdout.readline().split())
+        return last - made
+    return wait
+
+
+def crowd_of(rig, *args):
+    crowd = rig.tool("crowd", IP, *args)
+    if crowd.stdout.readline() != b"ready\n":
+        raise RuntimeError("the subscribers could not connect")
+    return crowd
+
+
+def one_event(rig, crowd, count, node):
+    wait, spans = arm(crowd, count), []
+    rig.fault(node, lambda: spans.append(wait()) or 0)
+    return spans[0]
+
+
+def fanout(report):
+    ours, bare, crowded, alone = [], [], [], []
+    with Rig(648) as rig:
+        others = ",".join(rig.topology.port_guid(f"node{n:04}") for n in range(1, 101))
+        victims = [f"node{n:04}" for n in range(108, 648, 18)]
+        for n in range(report.rounds):
+            rig.start(product=True)
+            server = rig.status()["helpers"]["server"]["pid"]
+            own = crowd_of(rig, 7865, 1, "/v1/events?host=" + ",".join(victims))
+            alone.append([one_event(rig, own, 1, node) for node in victims[:10]])
+            before = memory(server)
+            crowd = crowd_of(rig, 7865, CROWD, "/v1/events?guid=" + others)
+            filtered = (memory(server) - before) / CROWD
+            crowded.append([one_event(rig, own, 1, node) for node in victims[10:20]])
+            stop(crowd)
+            rig.start(product=True)
+            server = rig.status()["helpers"]["server"]["pid"]
+            before = memory(server)
+            crowd = crowd_of(rig, 7865, CROWD, "/v1/events?type=port.down")
+            idle = (memory(server) - before) / CROWD
+            ours.append([one_event(rig, crowd, CROWD, node) for node in victims[:5]])
+            stop(crowd)
+            crowd = crowd_of(rig, 7866 + n, CROWD)
+            bare.append([arm(crowd, CROWD)() for _ in range(5)])
+    report.ratio("One event to the last of 10,000 streams; against a bare loop of writes", ours,
+                 bare, 2)
+    report.ratio("One event beside 10,000 streams that watch 100 other ports; against one stream",
+                 crowded, alone, 2)
+    report.fact("Server's memory for an idle stream; with 100 GUIDs in its filter",
+                f"{idle / 1024:.1f} KiB; {filtered / 1024:.1f} KiB")
+
+
+def sweep(report):
+    ours, theirs, held = [], [], []
+    with Rig(2048) as rig:
+        for _ in range(2 * report.rounds):
+            for product, rounds in (False, theirs), (True, ours):
+                rig.start(product)
+                rig.sweep()
+                rounds.append([rig.sweep() for _ in range(4)])
+                held.append(memory(rig.opensm.pid))
+        first, began = rig.status(), time.monotonic()
+        time.sleep(5)
+        last = rig.status()
+        rates = [(last["probes"][kind] - first["probes"][kind]) / (time.monotonic() - began)
+                 for kind in ("host", "link")]
+        rig.stop()
+        began = now()
+        text = subprocess.run(["iblinkinfo", "-ddd"], env={**rig.sim.environment("node0000"),
+                                                           "PATH": "/usr/sbin:/usr/bin"},
+                              cwd=rig.folder, capture_output=True, timeout=120)
+        datagrams = len(re.findall(b"umad_send", text.stderr))
+    report.ratio("OpenSM's heavy sweep, 2,048 hosts; against no plugin", ours, theirs, 1.03)
+    report.fact("Longest callback, 2,048 hosts (a copy of OpenSM's tables)",
+                f"{last['plugin']['longest_callback_us'] / 1000:.1f} ms")
+    report.fact("Datagrams when idle, 2,048 hosts; against iblinkinfo",
+                "{:.0f} host and {:.0f} link probes a second".format(*rates),
+                f"{datagrams:,} each pass")
+    if 2048 in report.curve:
+        ours, *_, poller = report.curve[2048]
+        report.fact("Time to notice, 2,048 hosts; against a loop of iblinkinfo",
+                    f"{ours / 1000:.2f} ms", f"{poller / 1000:.0f} ms each pass")
+
+
+def server_memory(hosts):
+    with Rig(hosts) as rig:
+        rig.start(product=True)
+        return memory(rig.status()["helpers"]["server"]["pid"])
+
+
+def tracker(report):
+    runs = {2: [], 20: []}
+    for _ in range(3 * report.rounds):
+        for pods, results in runs.items():
+            results.append([int(n) for n in subprocess.check_output(
+                [TOOLS / "tracker-scale", str(pods)]).split()])
+    for i, (name, unit) in enumerate([("a reconciliation", "ms"), ("half the fabric lost", "ms"),
+                                      ("memory", "kB")]):
+        report.ratio(f"Tracker, 48,000 ports: {name}; against 4,800",
+                     *([[run[i]] for run in runs[pods]] for pods in (20, 2)), 12, unit=unit)
+    served = (server_memory(2048) - server_memory(16)) / (2048 - 16)
+    report.fact("Memory for a port: tracker; server",
+                f"{runs[20][0][2] / 48000:.0f} B; {served:.0f} B")
+
+
+def deadlines(report):
+    """How soon the faults that raise no trap are told, at worst."""
+    def worst(topology, fault, wanted, conf="", prepare=None):
+        times = []
+        for _ in range(report.rounds):
+            with Rig(16) as rig:
+                (rig.folder / "own").mkdir()
+                fabric = Fabric(rig.folder / "own", topology)
+                sm = fabric.manager(conf=conf).start()
+                sm.await_hosts()
+                if prepare:
+                    prepare(fabric, sm)
+                time.sleep(os.urandom(1)[0] / 256)
+                began = now()
+                fault(fabric, sm)
+                sm.events.through(wanted) if wanted else sm.process.wait()
+                times.append(now() - began)
+                fabric.close()
+        return f"{max(times) / 1000:.0f} ms"
+
+    def flap(fabric, sm):
+        fabric.sim.do(*['Unlink "node05"', 'ReLink "node05"'] * 15)
+        sm.events.through("link.flapping node05 leaf1")
+
+    tree, pair = fat_tree(4, 4, 2), Topology()
+    pair.host("node00")
+    pair.host("node05", "node00")
+    for name, limit, *how in [
+        ("SM's own cable", 250, tree, lambda f, _: f.pull("node00"), "sm.isolated"),
+        ("Back-to-back cable", 250, pair, lambda f, _: f.pull("node05"),
+         "port.down node05 link_down"),
+        ("Neighbour of a flapping port", 250, tree, lambda f, _: f.pull("node06"),
+         "port.down node06 link_down", "", flap),
+        ("Crashed host, defaults", 5000, tree, lambda f, _: f.crash("node05"), "host.down node05"),
+        ("Crashed host, 100 ms and 300 ms", 600, tree, lambda f, _: f.crash("node05"),
+         "host.down node05", FAST_PROBES),
+        ("OpenSM's exit on SIGTERM", 1000, tree, lambda _, sm: sm.process.terminate(), None),
+    ]:
+        report.fact(f"{name}, the slowest; against its limit", worst(*how), f"{limit} ms")
+
+
+FIGURES = {f.__name__: f for f in (pull, size, leaf, fanout, sweep, tracker, deadlines)}
