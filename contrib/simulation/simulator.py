@@ -88,7 +88,7 @@ class Simulator:
     def do(self, *commands: str) -> str:
         self.send(*commands)
         answer = self.answers(len(commands))
-        if re.search(r"^(sim> )?# (nodeid|can't|bad|no previous|no port|nodeid)", answer, re.M):
+        if "# " in answer:
             raise SimulationError(answer.replace("sim> ", "").strip())
         return answer
 

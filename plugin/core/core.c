@@ -32,10 +32,13 @@ static bool stopping(struct core *c)
 static void wait_for_input(struct core *c, int64_t deadline)
 {
 	struct pollfd fds[5] = { [4] = { .fd = queue_fd(tap_queue(c->tap)), .events = POLLIN } };
+	int64_t left = deadline - clock_mono();
+	struct timespec timeout = to_timespec(MAX(left, 0));
 
 	helper_poll_on(&c->prober, &fds[0]);
 	helper_poll_on(&c->server, &fds[2]);
-	if (poll(fds, ARRAY_LEN(fds), poll_timeout(deadline)) <= 0)
+	/* Not poll(), which on the simulator waits for a lock of OpenSM's sender. */
+	if (ppoll(fds, ARRAY_LEN(fds), &timeout, NULL) <= 0)
 		return;
 	helper_read(&c->prober, &fds[0]);
 	helper_read(&c->server, &fds[2]);

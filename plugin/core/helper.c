@@ -22,7 +22,7 @@
 /* More than every port's entry and an event for each. */
 #define OUTGOING_MAX (128 * MIB)
 #define BYTES_PER_SECOND (8 * MIB)
-#define LINES_PER_SECOND 50
+#define LINES_PER_SECOND 200
 
 void helper_init(struct helper *h, const char *name, bool preload, struct logger *logger)
 {

@@ -59,6 +59,16 @@ def brief(event):
     return " ".join(filter(None, words))
 
 
+def sanitizer_reports(output):
+    """All of ASan's and UBSan's, and the races in which one access was ours."""
+    reports = re.findall(r".*(?:AddressSanitizer|runtime error)(?:.*\n){1,40}", output)
+    for race in re.findall(r"ThreadSanitizer: data race .pid.*?(?=Location is|created|SUMMARY|\Z)",
+                           output, re.S):
+        accessors = re.findall(r"#0 .*libtsan.*\n.*#1 (.*)", race) + re.findall("#0 (.*)", race)
+        reports += [race] * any("ibherald" in frame for frame in accessors)
+    return "\n".join(reports)
+
+
 def environment(**more):
     return {"PATH": os.environ["PATH"], "LD_LIBRARY_PATH": str(PREFIX / "lib"), "TZ": "UTC", **more}
 
@@ -67,7 +77,7 @@ def ibherald(*args, status=0, **env):
     done = subprocess.run([PREFIX / "bin/ibherald", *map(str, args)], env=environment(**env),
                           capture_output=True, text=True, timeout=PATIENCE)
     assert done.returncode == status, done.stdout + done.stderr
-    assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr
+    assert not sanitizer_reports(done.stderr)
     return done
 
 
@@ -169,8 +179,10 @@ class Manager:
     def launch(self):
         preload = f"{SANITIZER} {preload_library()}".strip()
         env = {"LD_PRELOAD": preload, "PRELOAD": preload,
-               "ASAN_OPTIONS": "detect_leaks=0:detect_odr_violation=0",
-               "TSAN_OPTIONS": f"suppressions={ROOT}/tests/fabric/tsan.supp:report_signal_unsafe=0"}
+               "ASAN_OPTIONS": f"suppressions={ROOT}/tests/fabric/asan.supp:detect_leaks=0",
+               # OpenSM itself prints in signal handlers and unlocks what it has not locked.
+               # Looking up symbols would deadlock in the simulator's open(); use addr2line.
+               "TSAN_OPTIONS": "report_signal_unsafe=0:report_mutex_bugs=0:exitcode=0:symbolize=0"}
         self.process = self.fabric.sim.opensm(self.folder, self.node, self.prefix, [
             "event_plugin_name ibherald",
             f"event_plugin_options ibherald --conf_file {self.conf_file}",
@@ -324,7 +336,7 @@ class Fabric:
         self.sim.close()
         for m in self.managers:
             output = (m.folder / "opensm.out").read_text(errors="replace") + m.log()
-            assert "Sanitizer" not in output and "runtime error" not in output, output
+            assert not sanitizer_reports(output), sanitizer_reports(output)
             if m.journal_dir.is_dir():
                 for line in m.journal():
                     SCHEMA.validate(json.loads(line))

@@ -15,7 +15,7 @@ class Subscriber:
     """Runs tests/tools/subscriber.c, which only ever waits in poll()."""
 
     def __init__(self, fabric, *servers):
-        self.program = fabric.run(ROOT / "build/plain/tests/tools/subscriber", ",".join(servers))
+        self.program = fabric.run(PREFIX.parent / "tests/tools/subscriber", ",".join(servers))
         self.tell = self.program.tell
 
     def peers(self, count):

@@ -71,7 +71,7 @@ def test_server_is_not_trusted(fabric, script, fate):
     sm.await_log("ibherald: sm.master")
     fabric.pull("node05")
     sm.await_log("ibherald: port.down: node05")
-    assert "\x1b" not in sm.log() and sm.log().count("server: y") < 1000
+    assert "\x1b" not in sm.log() and sm.log().count("server: y") < 10000
 
 
 def test_port_is_taken_for_a_while(fabric):
