@@ -13,6 +13,7 @@
 #define HOST_RATE 5000
 #define HOST_TICK (10 * MSEC)
 #define REPEATS_PER_TIMEOUT 30
+#define SWEEP_PAUSE(interval) MIN((interval)*7 / 10, SEC)
 /* A port that has never answered gets a few tries, then one this often. */
 #define EAGER_TRIES 5
 #define RARE_INTERVAL (9 * SEC)
@@ -205,6 +206,14 @@ static void ask_in_turn(struct tracker *t)
 	struct host_probing *h = &t->hosts;
 	double count = (double)t->ports.count;
 
+	/*
+	 * Leave the fabric to a sweep, for as long as each port's turn can slip
+	 * without its crash being told later than two intervals past the timeout.
+	 */
+	if (t->sweeping && t->now - h->paused_at > h->interval + SWEEP_PAUSE(h->interval))
+		h->paused_at = t->now;
+	if (t->sweeping && t->now - h->paused_at < SWEEP_PAUSE(h->interval))
+		return;
 	h->due += count * (double)(t->now - h->ran_at) / (double)planned_interval(t);
 	h->due = MIN(h->due, MIN(count, 2 * HOST_WINDOW));
 	while (h->due >= 1) {

@@ -94,25 +94,26 @@ struct hub {
 
 /* A switch, or one port of an adapter or router: an "end port". */
 struct node {
+	/* What OpenSM found. Each sweep reads these and @port, so they share cache lines. */
+	uint32_t swept_in;
+	uint8_t type;
+	bool routed;
+	bool stale; /* not seen since the view was lost */
+	bool silent; /* it has stopped answering, us or OpenSM */
+	int64_t absent_from; /* 0 while it is in OpenSM's tables */
+	size_t place; /* in its list of the tracker's */
 	struct port port; /* for a switch, @num is its count of ports */
+
 	struct index_entry by_guid;
 	struct slot *slots; /* by port number; an end port has only slot 0 */
 	struct hub *hub;
-	size_t place; /* in its list of the tracker's */
-	uint8_t type;
-
-	/* What OpenSM found. */
-	uint32_t swept_in;
-	int64_t absent_from; /* 0 while it is in OpenSM's tables */
-	bool routed;
-	bool stale; /* not seen since the view was lost */
 
 	/* What probes found. */
 	int64_t answered_at, failed_at, failing_from;
 	uint16_t failures, flights;
 	uint8_t queued; /* its most urgent read */
 	uint8_t ask; /* what an end port is asked next */
-	bool silent, timed;
+	bool timed;
 	TAILQ_ENTRY(node) queue_link, timed_link;
 	struct liveness host;
 
@@ -149,7 +150,7 @@ struct bucket {
 struct host_probing {
 	int64_t interval, timeout;
 
-	int64_t ran_at, reviewed_at, round_from, round_time;
+	int64_t ran_at, paused_at, reviewed_at, round_from, round_time;
 	int64_t others_from, others_at; /* hosts have been answering so long */
 	double due;
 	size_t cursor, held;

@@ -10,6 +10,8 @@
 /* A sweep drops a node for one lost datagram, and the next often finds it again. */
 #define ABSENCE_GRACE (500 * MSEC)
 
+#define PREFETCH ((size_t)8)
+
 static bool moved(const struct port *a, const struct port *b)
 {
 	return a->lid != b->lid || a->lmc != b->lmc || a->prefix != b->prefix ||
@@ -19,9 +21,15 @@ static bool moved(const struct port *a, const struct port *b)
 static void update_node(struct tracker *t, struct node *n, const struct sweep *s,
 			const struct sweep_node *found)
 {
+	bool renamed = *found->name && strcmp(n->port.name, found->name) != 0;
+
+	/* Nearly always nothing has changed. */
+	if (!renamed && n->port.lid == found->lid && n->port.lmc == found->lmc &&
+	    n->port.prefix == s->prefix && n->port.node_guid == found->node_guid)
+		return;
 	struct port before = n->port;
 
-	if (*found->name && strcmp(n->port.name, found->name) != 0) {
+	if (renamed) {
 		memcpy(n->port.name, found->name, NAME_LEN);
 		if (!is_switch(n))
 			host_from_name(n->port.host, found->name);
@@ -60,6 +68,9 @@ static void mark_present(struct tracker *t, struct node *n, const struct sweep *
 		switch_changed(t, n, NULL);
 	if (s->kind != SWEEP_ROUTED && s->kind != SWEEP_STANDBY)
 		return;
+	/* Another port may have had its LID for a while. */
+	if (routed && t->by_lid[found->lid] != n)
+		node_set_lid(t, n, found->lid);
 	/* A port that OpenSM dropped is not back until its link is Active again. */
 	if (!is_switch(n) && n->absent_from && s->ports[found->first_port].state < PORT_ACTIVE)
 		return;
@@ -68,12 +79,12 @@ static void mark_present(struct tracker *t, struct node *n, const struct sweep *
 			n->evidence = (n->evidence & BY_TRAP_64) | BY_SWEEP;
 		node_touch(t, n);
 		host_stop_waiting(t, n);
+		n->absent_from = 0;
+		n->failures = 0;
+		n->stale = false;
+		n->routed = routed;
+		node_set_silent(t, n, false);
 	}
-	n->absent_from = 0;
-	n->failures = 0;
-	n->stale = false;
-	n->routed = routed;
-	node_set_silent(t, n, false);
 }
 
 /* The cable in a port, once the graph has been brought into line with it. */
@@ -88,7 +99,10 @@ static struct cable *cable_found(struct tracker *t, struct end here, const struc
 			   port->far_num };
 
 	*linked = far.node && far.node->swept_in == t->sweeps && port->state > PORT_DOWN;
-	return *linked ? cable_ensure(t, here, far) : c;
+	if (!*linked || (far.node == known && far_end(c, here.node)->num == far.num &&
+			 near_end(c, here.node)->num == here.num))
+		return c;
+	return cable_ensure(t, here, far);
 }
 
 static void read_inactive(struct tracker *t, const struct sweep *s, struct end here,
@@ -128,8 +142,7 @@ static void read_active(struct tracker *t, const struct sweep *s, struct end her
 		return;
 	if (c->state == LINK_UP)
 		c->read_at = MAX(c->read_at, s->started);
-	if (s->kind == SWEEP_DISCOVERED || c->routed_in == t->sweeps ||
-	    far_end(c, here.node)->node->port.guid != port->far_guid)
+	if (c->routed_in == t->sweeps || far_end(c, here.node)->node->port.guid != port->far_guid)
 		return;
 	c->routed_in = t->sweeps;
 	c->shunned = c->disowned = false;
@@ -162,6 +175,11 @@ static struct node *find_in_turn(struct tracker *t, const struct sweep_node *fou
 		n = node_find(t, found->guid);
 	if (n)
 		places[sw] = n->place + 1;
+	/* A large fabric does not fit in the cache. */
+	if (places[sw] + PREFETCH < list->count) {
+		__builtin_prefetch(list->all[places[sw] + PREFETCH]);
+		__builtin_prefetch(list->all[places[sw] + PREFETCH]->port.name + 16);
+	}
 	return n;
 }
 
@@ -172,6 +190,11 @@ static void read_ports(struct tracker *t, const struct sweep *s, port_reader *re
 	for (size_t i = 0; i < s->node_count; i++) {
 		const struct sweep_node *found = &s->nodes[i];
 		const struct sweep_port *port = &s->ports[found->first_port];
+
+		/* A healthy port adds nothing to what its switch says of their cable. */
+		if (found->type != NODE_SWITCH && port->state == PORT_ACTIVE &&
+		    found->guid != t->root->port.guid)
+			continue;
 		struct node *n = find_in_turn(t, found, places);
 
 		if (!n || n->swept_in != t->sweeps)
@@ -232,10 +255,10 @@ void tracker_sweep_started(struct tracker *t)
 	t->sweeping = true;
 }
 
-static void finish(struct tracker *t, const struct sweep *s, bool was_cut)
+static void finish(struct tracker *t, const struct sweep *s, size_t present, bool was_cut)
 {
 	/* Also a sweep that began before the link went down ends with it down. */
-	if (s->kind != SWEEP_CUT_OFF && !(t->cut && !was_cut)) {
+	if (s->kind != SWEEP_CUT_OFF && !(t->cut && !was_cut) && present < t->nodes.count) {
 		mark_absent(t, s, &t->switches);
 		mark_absent(t, s, &t->ports);
 	}
@@ -258,7 +281,7 @@ static void finish(struct tracker *t, const struct sweep *s, bool was_cut)
 
 void tracker_sweep(struct tracker *t, const struct sweep *s)
 {
-	size_t places[2] = { 0 };
+	size_t places[2] = { 0 }, present = 0;
 	bool was_cut = t->cut;
 
 	t->sweeps++;
@@ -272,6 +295,7 @@ void tracker_sweep(struct tracker *t, const struct sweep *s)
 
 		if (!n)
 			continue;
+		present++;
 		update_node(t, n, s, found);
 		if (s->kind != SWEEP_NAMES)
 			mark_present(t, n, s, found);
@@ -279,6 +303,7 @@ void tracker_sweep(struct tracker *t, const struct sweep *s)
 	if (s->kind == SWEEP_NAMES)
 		return;
 	read_ports(t, s, read_inactive);
-	read_ports(t, s, read_active);
-	finish(t, s, was_cut);
+	if (s->kind != SWEEP_DISCOVERED)
+		read_ports(t, s, read_active);
+	finish(t, s, present, was_cut);
 }

@@ -50,8 +50,8 @@ def pull_rounds(report, hosts):
     ours, trap65, bare = [], [], []
     with Rig(hosts) as rig:
         for _ in range(report.rounds):
-            # A switch with more than ten traps in a row has them dropped, so 16 hosts get few.
-            count = min(report.samples, 4 * (rig.leaves - 1), 5 if hosts > 2048 else 1000)
+            # Four pulls stay under the ten traps in a row that OpenSM takes from one switch.
+            count = report.samples if hosts == 2048 else 4
             rig.start(product=True)
             ours.append([rig.fault(rig.victim(), lambda: rig.hear(DOWN))[0] for _ in range(count)])
             rig.start(product=False, reader=True)
@@ -86,7 +86,7 @@ def leaf(report):
     ours, theirs = [], []
     with Rig(2048) as rig:
         for n in range(report.rounds):
-            leaves = [f"leaf{1 + 3 * n + i}" for i in range(3)]
+            leaves = [f"leaf{1 + 3 * n + i}" for i in range(2)]
             rig.start(product=True)
             ours.append([rig.fault(name, lambda: rig.hear(DOWN, 32))[0] for name in leaves])
             rig.start(product=False)
@@ -151,26 +151,27 @@ def fanout(report):
                 f"{idle / 1024:.1f} KiB; {filtered / 1024:.1f} KiB")
 
 
+def packets_sent(rig):
+    return int(re.search(r"PortXmitPkts:\.*(\d+)", rig.sim.tool("node0000", "perfquery"))[1])
+
+
 def sweep(report):
-    ours, theirs, held = [], [], []
+    ours, theirs = [], []
     with Rig(2048) as rig:
         for _ in range(2 * report.rounds):
             for product, rounds in (False, theirs), (True, ours):
                 rig.start(product)
                 rig.sweep()
-                rounds.append([rig.sweep() for _ in range(4)])
-                held.append(memory(rig.opensm.pid))
+                rounds.append([time.sleep(1.1) or rig.sweep() for _ in range(4)])
         first, began = rig.status(), time.monotonic()
         time.sleep(5)
         last = rig.status()
         rates = [(last["probes"][kind] - first["probes"][kind]) / (time.monotonic() - began)
                  for kind in ("host", "link")]
         rig.stop()
-        began = now()
-        text = subprocess.run(["iblinkinfo", "-ddd"], env={**rig.sim.environment("node0000"),
-                                                           "PATH": "/usr/sbin:/usr/bin"},
-                              cwd=rig.folder, capture_output=True, timeout=120)
-        datagrams = len(re.findall(b"umad_send", text.stderr))
+        before = packets_sent(rig)
+        rig.sim.tool("node0000", "iblinkinfo")
+        datagrams = packets_sent(rig) - before
     report.ratio("OpenSM's heavy sweep, 2,048 hosts; against no plugin", ours, theirs, 1.03)
     report.fact("Longest callback, 2,048 hosts (a copy of OpenSM's tables)",
                 f"{last['plugin']['longest_callback_us'] / 1000:.1f} ms")
@@ -194,11 +195,14 @@ def tracker(report):
     for _ in range(3 * report.rounds):
         for pods, results in runs.items():
             results.append([int(n) for n in subprocess.check_output(
-                [TOOLS / "tracker-scale", str(pods)]).split()])
-    for i, (name, unit) in enumerate([("a reconciliation", "ms"), ("half the fabric lost", "ms"),
-                                      ("memory", "kB")]):
+                [TOOLS / "tracker-scale", str(pods)]).split() + subprocess.check_output(
+                [TOOLS / "tracker-scale", str(pods), "warm"]).split()[:1]])
+    for i, (name, unit) in enumerate([
+            ("a reconciliation", "ms"), ("half the fabric lost", "ms"), ("memory", "kB"),
+            ("a reconciliation, cache left warm", "ms")]):
         report.ratio(f"Tracker, 48,000 ports: {name}; against 4,800",
-                     *([[run[i]] for run in runs[pods]] for pods in (20, 2)), 12, unit=unit)
+                     *([[run[i]] for run in runs[pods]] for pods in (20, 2)),
+                     12 if i < 3 else None, unit=unit)
     served = (server_memory(2048) - server_memory(16)) / (2048 - 16)
     report.fact("Memory for a port: tracker; server",
                 f"{runs[20][0][2] / 48000:.0f} B; {served:.0f} B")

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The tracker alone, for the benchmark: tracker-scale PODS. A pod has 2,400
+ * The tracker alone, for the benchmark: tracker-scale PODS [warm]. A pod has 2,400
  * hosts on 60 leaves. Prints the microseconds for a reconciliation and for
  * losing half the fabric at once, and the bytes that the tracker holds.
  */
@@ -19,6 +19,14 @@ static size_t allocated(void)
 	struct mallinfo2 info = mallinfo2();
 
 	return info.uordblks + info.hblkhd;
+}
+
+static void empty_cache(void)
+{
+	static volatile char other_work[128 * MIB];
+
+	for (size_t i = 0; i < sizeof(other_work); i += 64)
+		other_work[i]++;
 }
 
 int main(int argc, char **argv)
@@ -48,11 +56,15 @@ int main(int argc, char **argv)
 	world_sweep(w);
 	size_t bytes = allocated() - before;
 
+	/* OpenSM's own sweep has been through the cache by the time it reports. */
+	w->before_report = argc > 2 ? NULL : empty_cache;
 	w->tracker_time = 0;
 	world_sweep(w);
 	int64_t reconciliation = w->tracker_time;
 	uint64_t seq = w->seq;
 
+	if (w->before_report)
+		empty_cache();
 	w->tracker_time = 0;
 	for (int i = 0; i < pods / 2 * SPINES; i++)
 		world_set(w, w->nodes[core].cable[2 + i] - 1, false);

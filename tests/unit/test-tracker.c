@@ -230,7 +230,13 @@ TEST(crash_is_told_in_time_whenever_it_comes)
 
 		world_run(w, s[0] * (int64_t)i / 40);
 		w->nodes[5].crashed = true;
-		world_run(w, s[1]);
+		/* Half the time a sweep begins just then, and holds the probes back. */
+		if (i % 4 >= 2)
+			world_sweep_step(w);
+		world_run(w, s[1] / 2);
+		while (w->sweep_step % 5)
+			world_sweep_step(w);
+		world_run(w, s[1] / 2);
 		expect(w, "");
 		world_run(w, s[2] - s[1]);
 		expect(w, "host.down n5; ");

@@ -348,6 +348,8 @@ static void report(struct world *w, enum sweep_kind kind)
 						     c->num[far], c->swept, c->rate };
 		}
 	}
+	if (w->before_report)
+		w->before_report();
 	w->tracker_time -= clock_mono();
 	tracker_sweep(w->tracker, &s);
 	w->tracker_time += clock_mono();

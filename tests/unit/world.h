@@ -54,6 +54,7 @@ struct world {
 	int sweep_step;
 
 	int64_t tracker_time; /* real time spent in its sweeps and runs */
+	void (*before_report)(void);
 	bool quiet; /* keep no story */
 	struct buffer story; /* "TYPE NAME; " for each event */
 	struct event last;
