@@ -216,12 +216,15 @@ static void tick(struct tracker *t)
 /* The starting state is taken only once every doubt about that sweep is settled. */
 static void promote(struct tracker *t)
 {
-	const struct cable *own = is_switch(t->root) ? NULL : t->root->slots[0].cable;
+	struct cable *own = is_switch(t->root) ? NULL : t->root->slots[0].cable;
 
-	if (!t->promoted || (t->prober && own && own->state != LINK_UP) || probes_confirming(t))
+	if (!t->promoted || probes_confirming(t))
 		return;
-	if (own && !t->known)
-		cable_raise(t, t->root->slots[0].cable, BY_SWEEP);
+	/* With no prober left to settle it, the sweep has the last word. */
+	if (own && !t->prober && own->routed_in == t->routed_sweep)
+		cable_raise(t, own, BY_SWEEP);
+	if (own && own->state != LINK_UP)
+		return;
 	t->promoted = false;
 	t->role = ROLE_MASTER;
 }

@@ -81,6 +81,20 @@ def test_replay_meets_the_live_events_without_a_seam(wide):
         assert [f for f in stream.take(len(events) + 2) if "." in f["type"]] == events
 
 
+def test_replays_from_the_journal_are_limited(wide):
+    sm = wide.manager(opensm=NO_SWEEPS).start()
+    cursor = sm.status()["id"]
+    flood(wide, sm)
+    until(lambda: sm.journal()[-1] == sm.events.raw[-1])
+    restart_server(sm)
+    # None of these reads enough to finish.
+    answers = [sm.request(f"/v1/events?after={cursor}") for _ in range(65)]
+    assert [answer.status for answer in answers] == [200] * 64 + [503]
+    sm.stream(f"after={sm.status()['id']}").expect("hello", "synced")
+    answers[0].close()
+    until(lambda: sm.request(f"/v1/events?after={cursor}").status == 200)
+
+
 @pytest.mark.parametrize("cursor", ["nonsense", "0badc0de:1", "{run}:999", "0badc0de:0"])
 def test_unknown_cursor_gets_a_gap_and_the_state(fabric, sm, cursor):
     fabric.pull("node05")

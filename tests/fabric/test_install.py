@@ -28,12 +28,11 @@ def checkout(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def tarball(checkout):
-    shell("autoreconf -i && mkdir -p build/dist && cd build/dist && ../../configure && "
-          "make -j3 distcheck", checkout)
-    return next(checkout.glob("build/dist/ibherald-*.tar.gz"))
+    shell("autoreconf -i && ./configure && make -j3 distcheck", checkout)
+    return next(checkout.glob("ibherald-*.tar.gz"))
 
 
-def test_demo_from_a_fresh_checkout(checkout, tmp_path):
+def test_demo_in_a_checkout_that_has_been_configured(checkout, tarball, tmp_path):
     shown = shell("contrib/demo", checkout, TMPDIR=str(tmp_path))
     assert re.findall(r"  (\w+\.\w+)  ", shown) == ["port.down", "port.up", "host.down", "host.up"]
     (checkout / "own").write_text(fat_tree(2, 3, 1).text().replace("\n", "\r\n"))

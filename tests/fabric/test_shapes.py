@@ -1,7 +1,9 @@
 """The shapes that real fabrics, and the names on them, come in."""
 import json
+import os
 import random
 import re
+from pathlib import Path
 
 import pytest
 from harness import NO_SWEEPS, brief, until
@@ -109,6 +111,27 @@ def test_host_names_itself_after_boot_and_keeps_its_name_through_the_next(build)
         [up] = sm.events.expect("port.up oss7")
         assert up["port"]["name"] == t.nodes[come].description
     sm.finish()
+
+
+def test_host_renames_itself_without_a_sweep(build):
+    """ibsim has no command for it, so the name is changed in its memory."""
+    t = edge()
+    t.host("booting", "edge", description="localhost mlx5_0")
+    fabric = build(t)
+    sm = fabric.manager(opensm=NO_SWEEPS).start()
+    changes = sm.stream("type=address.changed")
+    changes.through("synced")
+    process = Path(f"/proc/{fabric.sim.process.pid}")
+    with open(process / "mem", "r+b", buffering=0) as memory:
+        for span in re.findall(r"^(\w+)-(\w+) rw", (process / "maps").read_text(), re.M):
+            start, end = (int(address, 16) for address in span)
+            content = os.pread(memory.fileno(), end - start, start)
+            for found in re.finditer(b"localhost mlx", content):
+                os.pwrite(memory.fileno(), b"storage42", start + found.start())
+    fabric.send_traps("booting", sm, 144, bytes.fromhex("0000 0003 0001 00000000 0001"))
+    [event] = changes.expect("address.changed storage42")
+    assert event["before"]["name"] == "localhost mlx5_0" and sm.sweeps() == 1
+    assert sm.states()["storage42"] == "up"
 
 
 def test_router_and_aggregation_node(build):
