@@ -33,7 +33,8 @@ class Demo:
             r'^(?:switch|ca|rt)guid=(0x\w+).*\n\w+\s+\d+\s+"([^"]+)"', topology, re.M)}
         if not self.nodes:
             raise SimulationError("that file is not the output of ibnetdiscover")
-        origin = re.search(r"Initiated from node (\w+)", topology)
+        origin = re.search(r"Initiated from node (\w+)", topology) or \
+            re.search(r"^caguid=0x(\w+)", topology, re.M)
         node = self.nodes.get(f"0x{int(origin[1], 16):016x}") if origin else None
         self.sim = Simulator(folder, topology)
         stack.callback(self.sim.close)
