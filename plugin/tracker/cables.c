@@ -30,7 +30,7 @@
 #define TRAP_EVIDENCE_TIME SEC
 
 /* How long events wait for the reads that tell a dead switch from a cable. */
-#define CONFIRM_TIME (200 * MSEC)
+#define CONFIRM_TIME SEC
 
 /* The cables of a switch that comes back do not all train at once. */
 #define RETURN_TIME (2 * SEC)

@@ -222,9 +222,23 @@ int64_t probes_send(struct tracker *t)
 	return wake;
 }
 
+/* A request to a switch that has since been cut off can only time out. */
+static bool urgent_reply_is_due(const struct tracker *t)
+{
+	for (size_t i = 0; t->flying[READ_URGENT] && i < FLIGHTS; i++) {
+		const struct node *n = t->flights[i].node;
+
+		if (n && t->flights[i].urgency == READ_URGENT && n->hub &&
+		    n->hub->reach != REACH_NONE)
+			return true;
+	}
+	return !TAILQ_EMPTY(&t->queues[READ_URGENT]);
+}
+
 bool probes_confirming(struct tracker *t)
 {
-	if (!t->prober || (!t->flying[READ_URGENT] && TAILQ_EMPTY(&t->queues[READ_URGENT])))
+	if (t->confirm_until &&
+	    (!t->prober || t->now >= t->confirm_until || !urgent_reply_is_due(t)))
 		t->confirm_until = 0;
 	return t->now < t->confirm_until;
 }

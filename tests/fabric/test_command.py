@@ -26,9 +26,9 @@ def test_watch(fabric, sm):
     machine, human = fabric.run(*command, "--json"), fabric.run(*command)
     machine.expect("hello", "synced")
     assert b"connected to the subnet manager" in human.queue.get(timeout=30)
-    fabric.pull("node06")
-    fabric.pull("node05")
-    event = sm.events.take(2)[1]
+    for node in "node06", "node05":
+        fabric.pull(node)
+        [event] = sm.events.take(1)
     machine.take(1)
     assert machine.raw[-1] == sm.events.raw[-1]
     assert human.queue.get(timeout=30).decode().endswith(f"port.down      {event['text']}\n")

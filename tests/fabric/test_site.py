@@ -88,7 +88,7 @@ class Slurm:
             + "PartitionName=all Nodes=ALL Default=YES\n")
         self.env = environment(SLURM_CONF=str(folder / "slurm.conf"), IBHERALD_SERVER=sm.address,
                                PATH=f"{PREFIX}/bin:{os.environ['PATH']}")
-        fabric.daemon(program("slurmctld"), "-D", env=self.env)
+        fabric.daemon(program("slurmctld-wlm"), "-D", env=self.env)
         until(lambda: "UP" in self.control("ping", check=False))
         self.handler = [ROOT / "contrib/slurm/ibherald-slurm", "--state-file", folder / "own.json"]
 

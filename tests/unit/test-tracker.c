@@ -50,7 +50,10 @@ TEST(dead_leaf_is_told_before_a_probe_of_it_can_be_retried)
 {
 	struct world *w = tree();
 
+	/* One spine's trap, so the leaf is first asked by way of the other. */
+	w->trap_loss = 100;
 	cut_switch(w, "leaf1");
+	world_trap(w, world_find(w, "spine0"));
 	world_run(w, 5 * MSEC);
 	expect(w, "switch.down leaf1; port.down n4; port.down n5; port.down n6; port.down n7; ");
 	world_free(w);
