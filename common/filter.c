@@ -73,7 +73,9 @@ static const char *add_key(struct filter *f, enum filter_field field, const char
 	if (field == FILTER_PEER ? !target_parse(item, &target) :
 				   !target_parse_as(item, (enum target_kind)field, &target))
 		return complaints[field];
-	uint64_t *keys = reallocarray(set->keys, set->count + 1, sizeof(*keys));
+	bool full = !(set->count & (set->count + 1));
+	uint64_t *keys =
+		full ? reallocarray(set->keys, 2 * set->count + 1, sizeof(*keys)) : set->keys;
 
 	if (!keys)
 		return "does not fit in memory";

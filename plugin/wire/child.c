@@ -26,12 +26,23 @@ void say(const char *format, ...)
 	fprintf(stderr, "%s\n", line);
 }
 
+static pid_t parent;
+
+static void check_parent(int signal UNUSED)
+{
+	if (getppid() != parent)
+		alarm(1);
+}
+
 /*
- * A helper ends when its channel does, however OpenSM ended. This only makes
- * sure that it is awake to notice.
+ * A helper ends when its channel does, however OpenSM ended. This wakes one
+ * that was stopped, and ends one that is stuck.
  */
 void child_follow_parent(void)
 {
+	if (!parent)
+		parent = getppid();
+	signal(SIGCONT, check_parent);
 	prctl(PR_SET_PDEATHSIG, SIGCONT);
 }
 
