@@ -167,6 +167,8 @@ static void cable_unplug(struct tracker *t, struct cable *c)
 		slot_at(n, c->end[i].num)->cable = NULL;
 		if (n->hub && n->hub->last_changed == c)
 			n->hub->last_changed = NULL;
+		if (n->hub && n->hub->via == c)
+			n->hub->via = NULL;
 	}
 	c->retired = true;
 	cable_touch(t, c);

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * Random faults on random fabrics, with traps lost, repeated and out of order,
- * replies that overtake each other, stale sweeps and restarts. The judge is a
- * plain search. "test-random N" runs N sequences.
+ * replies that overtake each other, stale sweeps and restarts. Every other
+ * sequence also has host probes, crashes, moved cables and time as a standby.
+ * The judge is a plain search. "test-random N" runs N sequences of each kind.
  */
 #include <stdio.h>
 
@@ -12,14 +13,19 @@
 #define NODES 32
 #define CABLES 64
 #define RECALLS 4096
+#define HOSTS 8
+#define HOST_INTERVAL (200 * MSEC)
+#define HOST_TIMEOUT (600 * MSEC)
 
-static unsigned long sequences = 3000;
+static unsigned long sequences = 1500;
 
 static struct {
 	uint64_t seed;
+	int64_t host_interval;
 	/* What has been told, and whether it has really been down since it was up. */
 	bool down[NODES], has_failed[NODES];
 	bool link_down[CABLES], link_has_failed[CABLES];
+	bool host_down[NODES], host_has_failed[NODES];
 	struct saved *saved;
 	struct event recalls[RECALLS];
 	size_t recall_count;
@@ -35,10 +41,23 @@ static struct {
 static void note_failures(struct world *w)
 {
 	world_search(w, PORT_ACTIVE);
-	for (int i = 0; i < w->node_count; i++)
+	for (int i = 0; i < w->node_count; i++) {
 		judge.has_failed[i] |= !w->nodes[i].found;
+		judge.host_has_failed[i] |= w->nodes[i].crashed;
+	}
 	for (int i = 0; i < w->cable_count; i++)
 		judge.link_has_failed[i] |= w->cables[i].state != PORT_ACTIVE;
+}
+
+static void on_host_event(struct world *w, const struct event *e)
+{
+	int node = world_node_of(&e->port);
+	bool down = e->type == EVENT_HOST_DOWN;
+
+	check(judge.host_down[node] != down, w);
+	check(!down || judge.host_has_failed[node], w);
+	judge.host_down[node] = down;
+	judge.host_has_failed[node] = w->nodes[node].crashed;
 }
 
 static void on_event(struct world *w, const struct event *e)
@@ -49,6 +68,8 @@ static void on_event(struct world *w, const struct event *e)
 
 	check(judge.recall_count < RECALLS, w);
 	judge.recalls[judge.recall_count++] = *e;
+	if (e->type == EVENT_HOST_DOWN || e->type == EVENT_HOST_UP)
+		on_host_event(w, e);
 	if (!link && !down && e->type != EVENT_PORT_UP && e->type != EVENT_SWITCH_UP)
 		return;
 	int node = world_node_of(&e->port),
@@ -78,8 +99,11 @@ static struct world *random_fabric(uint64_t seed)
 	for (int i = (int)world_random(w, 8); i; i--)
 		world_cable(w, 1 + (int)world_random(w, switches),
 			    1 + (int)world_random(w, switches));
-	for (int i = 1; i <= 8; i++)
+	for (int i = 1; i <= HOSTS; i++)
 		world_host(w, "n", i, 1 + (int)world_random(w, switches));
+	/* Every host could be moved to one switch, and one of them once more. */
+	for (int i = 1; i <= switches; i++)
+		w->nodes[i].ports += HOSTS + 2;
 	return w;
 }
 
@@ -93,6 +117,7 @@ static void save(struct world *w)
 static void restart(struct world *w)
 {
 	world_restart(w);
+	tracker_set_host_probes(w->tracker, judge.host_interval, HOST_TIMEOUT);
 	tracker_restore(w->tracker, judge.saved);
 	for (size_t i = 0; i < judge.recall_count; i++)
 		tracker_recall(w->tracker, &judge.recalls[i]);
@@ -111,7 +136,7 @@ static void random_step(struct world *w)
 		for (int num = 1, plug = (int)world_random(w, 2); num <= w->nodes[node].ports;
 		     num++) {
 			cable = w->nodes[node].cable[num] - 1;
-			if (plug == (w->cables[cable].state == PORT_DOWN))
+			if (cable >= 0 && plug == (w->cables[cable].state == PORT_DOWN))
 				world_set(w, cable, plug);
 		}
 	} else if (choice < 36 && w->nodes[node].is_switch) {
@@ -128,23 +153,59 @@ static void random_step(struct world *w)
 	note_failures(w);
 }
 
-static void run_sequence(uint64_t seed)
+/* The switches follow the SM's own node, and the other hosts come last. */
+static void random_upheaval(struct world *w)
+{
+	int switches = w->node_count - HOSTS - 1;
+	int host = w->node_count - 1 - (int)world_random(w, HOSTS);
+	uint32_t choice = world_random(w, 100);
+
+	if (choice < 30) {
+		w->nodes[host].crashed = !w->nodes[host].crashed;
+	} else if (choice < 50) {
+		int cable = w->nodes[choice < 35 ? 0 : host].cable[1] - 1;
+
+		/* No hand moves a cable within one poll of the SM's own port. */
+		world_set(w, cable, false);
+		note_failures(w);
+		world_run(w, 150 * MSEC);
+		world_move(w, cable, 1 + (int)world_random(w, switches));
+	} else if (choice < 70 && w->master) {
+		world_take_over(w);
+	} else if (choice < 60) {
+		world_search(w, PORT_ACTIVE);
+		if (w->nodes[host].found)
+			world_stand_by(w, host);
+	} else {
+		world_run(w, world_random(w, 2 * SEC));
+	}
+	note_failures(w);
+}
+
+static void run_sequence(uint64_t seed, bool upheavals)
 {
 	struct world *w = random_fabric(seed);
 
 	memset(&judge, 0, sizeof(judge));
 	judge.seed = seed;
+	judge.host_interval = upheavals ? HOST_INTERVAL : 0;
+	tracker_set_host_probes(w->tracker, judge.host_interval, HOST_TIMEOUT);
 	world_sweep(w);
 	save(w);
 	w->on_event = on_event;
 	w->trap_loss = (int)world_random(w, 60);
 	w->loss = (int)world_random(w, 30);
 	w->jitter = world_random(w, 2 * MSEC);
-	for (int i = 0; i < 120; i++)
+	for (int i = 0; i < 120; i++) {
 		random_step(w);
+		if (upheavals && i % 8 == 0)
+			random_upheaval(w);
+	}
 
 	/* Calm returns, and lasts until every flapping cable has settled. */
 	w->loss = 0;
+	if (w->master)
+		world_take_over(w);
 	if (w->cables[0].state == PORT_DOWN)
 		world_set(w, 0, true);
 	for (int i = 0; i < 3; i++) {
@@ -162,6 +223,8 @@ static void run_sequence(uint64_t seed)
 
 		check(judge.down[i] == !n->found, w);
 		check(n->is_switch || n->status.state == (n->found ? STATE_UP : STATE_DOWN), w);
+		if (upheavals && n->found && !n->is_switch)
+			check((n->status.host_state == STATE_UP) == !n->crashed, w);
 	}
 	for (int i = 0; i < w->cable_count; i++) {
 		const struct world_node *a = &w->nodes[w->cables[i].node[0]],
@@ -176,11 +239,13 @@ static void run_sequence(uint64_t seed)
 
 TEST(random_faults)
 {
-	for (uint64_t seed = 1; seed <= sequences; seed++)
-		run_sequence(seed);
+	for (uint64_t seed = 1; seed <= sequences; seed++) {
+		run_sequence(seed, false);
+		run_sequence(seed, true);
+	}
 	/* In each, a switch was reached over a cable that a sweep had only just activated. */
-	run_sequence(18240);
-	run_sequence(183604);
+	run_sequence(18240, false);
+	run_sequence(183604, false);
 }
 
 int main(int argc, char **argv)

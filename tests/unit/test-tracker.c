@@ -28,8 +28,10 @@ static void cut_switch(struct world *w, const char *name)
 {
 	const struct world_node *n = &w->nodes[world_find(w, name)];
 
-	for (int num = 1; num <= n->ports; num++)
-		world_set(w, n->cable[num] - 1, false);
+	for (int num = 1; num <= n->ports; num++) {
+		if (n->cable[num])
+			world_set(w, n->cable[num] - 1, false);
+	}
 }
 
 TEST(local_poll_during_the_first_sweep_makes_no_events)
@@ -372,6 +374,79 @@ TEST(notices_are_limited_for_each_issuer_and_counted)
 	world_free(w);
 }
 
+TEST(standby_watches_the_masters_port_and_no_other)
+{
+	struct world *w = world_tree(4, 4, 2);
+
+	tracker_set_host_probes(w->tracker, SEC, 3 * SEC);
+	w->master = 9;
+	world_sweep(w);
+	world_stand_by(w, 9);
+	world_run(w, 3 * SEC);
+	expect(w, "sm.standby; view.lost; ");
+	world_set(w, 5, false);
+	w->nodes[9].crashed = true;
+	world_run(w, 5 * SEC);
+	expect(w, "host.down n9; ");
+	world_set(w, 9, false);
+	world_run(w, SEC);
+	expect(w, "port.down n9; ");
+	world_free(w);
+}
+
+TEST(master_that_stood_by_tells_what_changed_meanwhile)
+{
+	struct world *w = tree();
+
+	world_stand_by(w, 9);
+	expect(w, "sm.standby; view.lost; ");
+	assert_int_equal(w->nodes[5].status.state, STATE_UNKNOWN);
+	world_set(w, 5, false);
+	world_set(w, 6, false);
+	world_set(w, 6, true);
+	world_sweep(w);
+	world_run(w, SEC);
+	expect(w, "");
+	world_take_over(w);
+	world_sweep(w);
+	expect(w, "sm.master; port.down n5; view.restored; ");
+	world_free(w);
+}
+
+TEST(moved_cable_is_down_and_then_up_on_its_new_port)
+{
+	struct world *w = tree();
+
+	world_move(w, 5, world_find(w, "leaf2"));
+	world_sweep(w);
+	expect(w, "port.down n5; port.up n5; ");
+	assert_string_equal(w->last.peer.name, "leaf2");
+	assert_int_equal(w->last.peer.num, 7);
+	world_free(w);
+}
+
+TEST(own_cable_is_moved_while_a_probe_times_out)
+{
+	struct world *w = tree();
+
+	/* The leaf is asked along the old cable, and the request is lost. */
+	w->loss = 100;
+	world_trap(w, world_find(w, "leaf0"));
+	world_run(w, MSEC);
+	w->trap_loss = 100;
+	w->loss = 0;
+	world_move(w, 0, world_find(w, "leaf1"));
+	world_sweep_step(w);
+	world_sweep_step(w);
+	/* The timeout is handed over just after the sweep that shows the move. */
+	w->now += 100 * MSEC;
+	world_sweep(w);
+	world_run(w, SEC);
+	expect(w, "sm.isolated; view.lost; sm.master; view.restored; ");
+	assert_string_equal(w->nodes[0].status.peer.name, "leaf1");
+	world_free(w);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -396,6 +471,10 @@ int main(void)
 		CASE(port_that_never_answers_is_asked_rarely_but_every_10_s),
 		CASE(host_probes_are_even_and_within_their_rate),
 		CASE(notices_are_limited_for_each_issuer_and_counted),
+		CASE(standby_watches_the_masters_port_and_no_other),
+		CASE(master_that_stood_by_tells_what_changed_meanwhile),
+		CASE(moved_cable_is_down_and_then_up_on_its_new_port),
+		CASE(own_cable_is_moved_while_a_probe_times_out),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

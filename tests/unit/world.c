@@ -79,6 +79,7 @@ void world_restart(struct world *w)
 		GUID_BASE, &(struct tracker_output){ w, on_event, on_status, on_forget, on_probe },
 		moment_of(w)));
 	tracker_set_prober(w->tracker, true);
+	w->master = 0;
 	w->pending_count = 0;
 	w->wake = w->now;
 }
@@ -155,6 +156,8 @@ struct world *world_tree(int leaves, int hosts, int spines)
 		world_cable(w, i, leaves * hosts + i / hosts);
 	for (int i = 0; i < leaves * spines; i++)
 		world_cable(w, leaves * hosts + i / spines, leaves * hosts + leaves + i % spines);
+	for (int i = 0; i < leaves; i++)
+		w->nodes[leaves * hosts + i].ports += hosts + spines < WORLD_PORTS;
 	return w;
 }
 
@@ -188,6 +191,9 @@ void world_search(struct world *w, enum port_state least)
 	for (int i = 0; i < count; i++) {
 		for (unsigned int num = 1; num <= w->nodes[queue[i]].ports; num++) {
 			const struct world_cable *c = cable_at(w, queue[i], num);
+
+			if (!c)
+				continue;
 			int far = c->node[far_side(c, queue[i], num)];
 
 			if (c->state >= least && !w->nodes[far].found && !w->nodes[far].mute) {
@@ -201,6 +207,9 @@ void world_search(struct world *w, enum port_state least)
 
 void world_trap(struct world *w, int node)
 {
+	/* Switches send their traps to the master alone. */
+	if (w->master)
+		return;
 	tracker_notice(w->tracker, &(struct notice){ .generic = true,
 						     .number = 128,
 						     .issuer_guid = GUID_BASE + (uint64_t)node });
@@ -216,6 +225,25 @@ void world_set(struct world *w, int cable, bool plugged)
 		if (w->nodes[c->node[i]].is_switch && (int)world_random(w, 100) >= w->trap_loss)
 			world_trap(w, c->node[i]);
 	}
+}
+
+void world_move(struct world *w, int cable, int to)
+{
+	struct world_cable *c = &w->cables[cable];
+	int end = w->nodes[c->node[1]].is_switch ? 1 : 0;
+	uint8_t num = 1;
+
+	while (w->nodes[to].cable[num])
+		num++;
+	if (num > w->nodes[to].ports)
+		abort();
+	world_set(w, cable, false);
+	c->swept = PORT_DOWN;
+	w->nodes[c->node[end]].cable[c->num[end]] = 0;
+	c->node[end] = to;
+	c->num[end] = num;
+	w->nodes[to].cable[num] = cable + 1;
+	world_set(w, cable, true);
 }
 
 /* The node that a probe reaches, or -1. */
@@ -259,7 +287,8 @@ static void answer(struct world *w, struct pending *p)
 	const struct world_cable *c =
 		cable_at(w, node, p->probe.port || w->nodes[node].is_switch ? p->probe.port : 1);
 
-	p->reply.port_state = c ? c->state : PORT_ACTIVE;
+	/* Port 0 is the switch itself, and any other port without a cable is down. */
+	p->reply.port_state = c ? c->state : p->probe.port ? PORT_DOWN : PORT_ACTIVE;
 	p->reply.guid = GUID_BASE + (uint64_t)node;
 	p->reply.lid = w->nodes[node].lid;
 	p->due = w->now + ROUND_TRIP + world_random(w, w->jitter + 1) +
@@ -312,14 +341,18 @@ void world_run(struct world *w, int64_t duration)
 
 static void report(struct world *w, enum sweep_kind kind)
 {
-	size_t nodes = (size_t)w->node_count, ports = 0;
+	size_t nodes = (size_t)w->node_count, ports = 0, all_ports = 0;
 	struct sweep s = { .kind = kind,
 			   .started = w->sweep_started,
 			   .ended = w->now,
 			   .prefix = UINT64_C(0xfe80) << 48 };
 
-	s.nodes = need(calloc(nodes, sizeof(*s.nodes)));
-	s.ports = need(calloc(2 * (size_t)w->cable_count, sizeof(*s.ports)));
+	if (w->master && kind != SWEEP_STANDBY)
+		return;
+	for (size_t i = 0; i < nodes; i++)
+		all_ports += w->nodes[i].ports;
+	s.nodes = need(calloc(nodes + 1, sizeof(*s.nodes)));
+	s.ports = need(calloc(all_ports + 1, sizeof(*s.ports)));
 	for (size_t i = 0; i < nodes; i++) {
 		const struct world_node *n = &w->nodes[i];
 		struct sweep_node *out = &s.nodes[s.node_count];
@@ -339,6 +372,11 @@ static void report(struct world *w, enum sweep_kind kind)
 		memcpy(out->name, n->name, sizeof(n->name));
 		for (unsigned int num = 1; num <= n->ports; num++) {
 			const struct world_cable *c = cable_at(w, (int)i, num);
+
+			if (!c) {
+				s.ports[ports++].state = PORT_DOWN;
+				continue;
+			}
 			int far = far_side(c, (int)i, num);
 			bool linked = c->swept > PORT_DOWN && w->nodes[c->node[far]].swept;
 
@@ -373,19 +411,43 @@ static void activate(struct world *w)
 	}
 }
 
+static void discover(struct world *w)
+{
+	world_search(w, PORT_INIT);
+	for (int i = 0; i < w->node_count; i++)
+		w->nodes[i].swept = w->nodes[i].found;
+	for (int i = 0; i < w->cable_count; i++)
+		w->cables[i].swept = w->cables[i].state;
+}
+
+void world_stand_by(struct world *w, int master)
+{
+	w->sweep_started = w->now;
+	w->sweep_step = 0;
+	w->master = master;
+	tracker_sweep_started(w->tracker);
+	discover(w);
+	tracker_standby(w->tracker, GUID_BASE + (uint64_t)master);
+	report(w, SWEEP_STANDBY);
+	world_run(w, 1);
+}
+
+void world_take_over(struct world *w)
+{
+	w->master = 0;
+	w->sweep_step = 0;
+}
+
 void world_sweep_step(struct world *w)
 {
 	switch (w->sweep_step++ % 5) {
 	case 0:
 		w->sweep_started = w->now;
-		tracker_sweep_started(w->tracker);
+		if (!w->master)
+			tracker_sweep_started(w->tracker);
 		break;
 	case 1:
-		world_search(w, PORT_INIT);
-		for (int i = 0; i < w->node_count; i++)
-			w->nodes[i].swept = w->nodes[i].found;
-		for (int i = 0; i < w->cable_count; i++)
-			w->cables[i].swept = w->cables[i].state;
+		discover(w);
 		if (cable_at(w, 0, 1)->state == PORT_DOWN) {
 			report(w, SWEEP_CUT_OFF);
 			w->sweep_step = 0;

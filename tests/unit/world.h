@@ -14,7 +14,8 @@
 struct world_cable {
 	int node[2];
 	uint8_t num[2], state;
-	uint8_t swept; /* as the current sweep has it */
+	/* As the current sweep has it. A cable that moves meanwhile is down in that sweep. */
+	uint8_t swept;
 	struct rate rate;
 };
 
@@ -22,7 +23,7 @@ struct world_node {
 	bool is_switch, crashed, mute;
 	uint8_t ports;
 	uint16_t lid;
-	int cable[WORLD_PORTS + 1]; /* its index plus 1 */
+	int cable[WORLD_PORTS + 1]; /* its index plus 1, or 0 for an empty port */
 	int64_t delay; /* of its kernel's answers */
 	bool swept, found;
 	unsigned int asked;
@@ -46,6 +47,7 @@ struct world {
 	int loss, trap_loss; /* in percent */
 	int64_t jitter;
 	bool frozen; /* the prober */
+	int master; /* the node whose SM is the master; while it is not 0, ours stands by */
 
 	struct pending *pending;
 	size_t pending_count, pending_size;
@@ -70,7 +72,7 @@ void world_restart(struct world *w);
 int world_switch(struct world *w, const char *prefix, int number);
 int world_host(struct world *w, const char *prefix, int number, int on);
 int world_cable(struct world *w, int a, int b);
-/* leaf0 and so on, each with hosts n0 and so on, all cabled to each spine. */
+/* leaf0 and so on, each with hosts n0 and so on, a cable to each spine and a free port. */
 struct world *world_tree(int leaves, int hosts, int spines);
 int world_find(const struct world *w, const char *name);
 int world_node_of(const struct port *port);
@@ -78,10 +80,19 @@ int world_node_of(const struct port *port);
 void world_trap(struct world *w, int node);
 /* Pulls or plugs a cable, with the traps that go with it. */
 void world_set(struct world *w, int cable, bool plugged);
+/* Pulls the end of a cable that is in a switch, and plugs it into a free port of @to. */
+void world_move(struct world *w, int cable, int to);
+/* Our SM finds a master on this node, and stands by. */
+void world_stand_by(struct world *w, int master);
+/* Our SM becomes the master, and is yet to sweep. */
+void world_take_over(struct world *w);
 /* Sets each node's @found by a search over cables in at least this state. */
 void world_search(struct world *w, enum port_state least);
 void world_run(struct world *w, int64_t duration);
-/* A sweep is five steps: start, discover, report, activate, report. */
+/*
+ * A sweep is five steps: start, discover, report, activate, report. Another
+ * master's sweep takes the same steps, and reports nothing to the tracker.
+ */
 void world_sweep_step(struct world *w);
 /* Finishes the one under way, if any, and makes a whole one. */
 void world_sweep(struct world *w);
