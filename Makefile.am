@@ -10,16 +10,30 @@ CLEANFILES =
 
 noinst_LTLIBRARIES = libcommon.la libcrypto-config.la
 libcommon_la_SOURCES = \
-	common/base.h common/buffer.c common/buffer.h common/config.c \
-	common/config.h common/config_keys.c common/config_keys.h \
-	common/event.c common/event.h common/fabric.c common/fabric.h \
-	common/filter.c common/filter.h common/index.c common/index.h \
-	common/ini.c common/ini.h common/json.c common/json.h common/net.c \
-	common/net.h common/query.c common/query.h common/segments.c \
-	common/segments.h common/text.c common/text.h common/worker.c \
-	common/worker.h
+	common/util/array.c common/util/array.h \
+	common/util/backoff.c common/util/backoff.h \
+	common/util/base.h \
+	common/util/bucket.h \
+	common/util/buffer.c common/util/buffer.h \
+	common/util/index.c common/util/index.h \
+	common/util/json.c common/util/json.h \
+	common/util/monitor.c common/util/monitor.h \
+	common/util/net.c common/util/net.h \
+	common/util/quantity.c common/util/quantity.h \
+	common/util/query.c common/util/query.h \
+	common/util/text.c common/util/text.h \
+	common/util/timestamp.c common/util/timestamp.h \
+	common/util/worker.c common/util/worker.h \
+	common/model/event.c common/model/event.h \
+	common/model/fabric.c common/model/fabric.h \
+	common/model/filter.c common/model/filter.h \
+	common/model/json.c common/model/json.h \
+	common/journal/segments.c common/journal/segments.h \
+	common/config/config.c common/config/config.h \
+	common/config/ini.c common/config/ini.h \
+	common/config/keys.c common/config/keys.h
 libcommon_la_LIBADD = $(JANSSON_LIBS)
-libcrypto_config_la_SOURCES = common/crypto.c common/crypto.h
+libcrypto_config_la_SOURCES = common/config/crypto.c common/config/crypto.h
 libcrypto_config_la_LIBADD = $(OPENSSL_LIBS)
 
 # The subscriber's library and the command.

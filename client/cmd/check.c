@@ -4,7 +4,7 @@
 #include <pwd.h>
 
 #include "client/cmd/command.h"
-#include "common/crypto.h"
+#include "common/config/crypto.h"
 
 static void print_server(const struct server_config *s)
 {

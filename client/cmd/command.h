@@ -3,8 +3,8 @@
 #ifndef IBHERALD_CLIENT_CMD_COMMAND_H
 #define IBHERALD_CLIENT_CMD_COMMAND_H
 
-#include "common/filter.h"
-#include "common/json.h"
+#include "common/model/filter.h"
+#include "common/model/json.h"
 #include "ibherald/client.h"
 
 enum { EXIT_NO = 1, EXIT_USAGE = 2, EXIT_UNREACHABLE = 3 };

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "client/cmd/command.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 #define FETCH_TIMEOUT_MS 10000
 
@@ -16,9 +16,8 @@ void die(int status, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
+	text_vformat(text, sizeof(text), format, args);
 	va_end(args);
-	text_clean(text, sizeof(text), text, sizeof(text));
 	fflush(stdout);
 	fprintf(stderr, "ibherald: %s\n", text);
 	exit(status);

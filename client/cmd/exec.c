@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "client/cmd/command.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 static const struct {
 	const char *variable, *path;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "client/cmd/command.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 #define SERVER_HELP \
 	"  -s, --server HOST:PORT  one or more, with commas; https:// before it for TLS\n" \

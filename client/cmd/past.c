@@ -10,9 +10,10 @@
 #include <unistd.h>
 
 #include "client/cmd/command.h"
-#include "common/config.h"
-#include "common/segments.h"
-#include "common/text.h"
+#include "common/config/config.h"
+#include "common/journal/segments.h"
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
 
 #define BATCH 256
 #define FOLLOW_PAUSE_MS 200

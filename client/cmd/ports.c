@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "client/cmd/command.h"
-#include "common/query.h"
+#include "common/util/query.h"
 
 static int port_compare(const void *x, const void *y)
 {

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "client/cmd/command.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 static bool use_colour(void)
 {

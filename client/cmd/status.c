@@ -16,7 +16,7 @@ static void add_helper(struct table *t, const json_t *status, const char *name)
 
 	table_add(t, "%s", name);
 	table_add(t, "%s, %" PRId64 " restarts",
-		  json_is_true(json_object_get(helper, "running")) ? "running" : "not running",
+		  json_get_flag(helper, "running") ? "running" : "not running",
 		  json_get_number(helper, "restarts"));
 }
 
@@ -67,8 +67,7 @@ static void print_status(const json_t *s)
 	add_helper(&t, s, "prober");
 	add_helper(&t, s, "server");
 	table_add(&t, "journal");
-	table_add(&t, "%s; the last event is %s",
-		  json_is_true(json_object_get(journal, "ok")) ? "ok" : "failing",
+	table_add(&t, "%s; the last event is %s", json_get_flag(journal, "ok") ? "ok" : "failing",
 		  json_get_text(s, "id"));
 	table_add(&t, "streams");
 	table_add(&t, "%" PRId64 " open", number(s, "streams", "open"));
@@ -76,7 +75,7 @@ static void print_status(const json_t *s)
 		table_add(&t, "subscriber %s", json_get_text(entry, "name"));
 		table_add(&t, "%s, %s, %" PRId64 " delivered, %" PRId64 " behind",
 			  json_get_text(entry, "url"),
-			  json_is_true(json_object_get(entry, "ok")) ? "ok" : "failing",
+			  json_get_flag(entry, "ok") ? "ok" : "failing",
 			  json_get_number(entry, "delivered"), json_get_number(entry, "behind"));
 	}
 	table_print(&t);

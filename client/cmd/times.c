@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "client/cmd/command.h"
-#include "common/text.h"
+#include "common/util/quantity.h"
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
 
 static bool relative_parse(const char *text, int64_t now, int64_t *time)
 {

@@ -6,7 +6,8 @@
 #include <unistd.h>
 
 #include "client/cmd/command.h"
-#include "common/text.h"
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
 
 struct watch {
 	const struct options *o;

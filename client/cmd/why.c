@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "client/cmd/story.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 #define HISTORY_BEFORE 10
 #define HISTORY_AFTER 5

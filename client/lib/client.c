@@ -11,16 +11,15 @@
 #include <unistd.h>
 
 #include "client/lib/private.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 int client_fail(struct ibherald *h, int error, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(h->error, sizeof(h->error), format, args);
+	text_vformat(h->error, sizeof(h->error), format, args);
 	va_end(args);
-	text_clean(h->error, sizeof(h->error), h->error, sizeof(h->error));
 	errno = error;
 	return -1;
 }

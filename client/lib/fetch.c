@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "client/lib/private.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 /* Ten times the ports of a full subnet. */
 #define BODY_MAX (256 * MIB)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "client/lib/private.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 static void advance_cursor(struct ibherald *h, const json_t *object)
 {

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "client/lib/link.h"
-#include "common/json.h"
-#include "common/text.h"
+#include "common/model/json.h"
+#include "common/util/text.h"
 
 #define BLOCK (32 * KIB)
 #define HEAD_MAX (16 * KIB)

@@ -5,8 +5,8 @@
 
 #include <openssl/ssl.h>
 
-#include "common/buffer.h"
-#include "common/net.h"
+#include "common/util/buffer.h"
+#include "common/util/net.h"
 
 #define ERROR_LEN 512
 #define ADDRESSES_MAX 4

@@ -8,8 +8,9 @@
 #include <string.h>
 
 #include "client/lib/private.h"
-#include "common/config.h"
-#include "common/text.h"
+#include "common/config/config.h"
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
 
 static int need_tls(struct ibherald *h)
 {

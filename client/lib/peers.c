@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "client/lib/peers.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 /* A longer list does not fit in a request; then every port is asked for. */
 #define QUERY_MAX (56 * KIB)

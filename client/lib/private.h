@@ -6,11 +6,12 @@
 #include <sys/queue.h>
 
 #include "client/lib/link.h"
-#include "common/filter.h"
-#include "common/index.h"
-#include "common/json.h"
-#include "common/query.h"
-#include "common/text.h"
+#include "common/model/filter.h"
+#include "common/model/json.h"
+#include "common/util/index.h"
+#include "common/util/query.h"
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
 #include "ibherald/client.h"
 
 #define SERVERS_MAX 16

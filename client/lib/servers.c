@@ -7,7 +7,7 @@
 #include <sys/epoll.h>
 
 #include "client/lib/private.h"
-#include "common/text.h"
+#include "common/util/text.h"
 
 #define RANK_MASTER 3
 #define BACKOFF_MIN (50 * MSEC)

@@ -3,7 +3,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "common/json.h"
+#include "common/model/json.h"
 #include "plugin/core/parts.h"
 
 #define CHORES_INTERVAL (250 * MSEC)
@@ -22,10 +22,10 @@ static struct moment present(void)
 
 static bool stopping(struct core *c)
 {
-	worker_lock(&c->worker);
+	monitor_lock(&c->worker.monitor);
 	bool stop = c->worker.stop;
 
-	worker_unlock(&c->worker);
+	monitor_unlock(&c->worker.monitor);
 	return stop;
 }
 

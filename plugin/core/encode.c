@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/util/text.h"
 #include "plugin/core/encode.h"
 
 #define LABEL_LEN (NAME_LEN + 16)

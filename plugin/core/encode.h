@@ -3,7 +3,7 @@
 #ifndef IBHERALD_CORE_ENCODE_H
 #define IBHERALD_CORE_ENCODE_H
 
-#include "common/json.h"
+#include "common/model/json.h"
 
 #define TEXT_LEN 640
 

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/text.h"
+#include "common/util/text.h"
 #include "plugin/core/helper.h"
 
 #define BACKOFF_MIN (50 * MSEC)

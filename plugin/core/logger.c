@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/buffer.h"
-#include "common/text.h"
-#include "common/worker.h"
+#include "common/util/buffer.h"
+#include "common/util/text.h"
+#include "common/util/worker.h"
 #include "plugin/core/logger.h"
 
 /* More than the lines for a whole subnet that fails at once. */
@@ -23,12 +23,12 @@ static void *run(void *arg)
 {
 	struct logger *l = arg;
 
-	worker_lock(&l->worker);
+	monitor_lock(&l->worker.monitor);
 	while (l->backlog.len || !l->worker.stop) {
 		struct buffer lines = { 0 };
 
 		if (!l->backlog.len) {
-			worker_wait(&l->worker, NEVER);
+			monitor_wait(&l->worker.monitor, NEVER);
 			continue;
 		}
 		buffer_move(&lines, &l->backlog);
@@ -37,12 +37,12 @@ static void *run(void *arg)
 				&lines,
 				"this log fell behind and lacks some lines; the journal has every event\n");
 		l->overflowed = false;
-		worker_unlock(&l->worker);
+		monitor_unlock(&l->worker.monitor);
 		tap_log(l->tap, lines.data);
 		buffer_free(&lines);
-		worker_lock(&l->worker);
+		monitor_lock(&l->worker.monitor);
 	}
-	worker_unlock(&l->worker);
+	monitor_unlock(&l->worker.monitor);
 	return NULL;
 }
 
@@ -65,9 +65,8 @@ void logger_add(struct logger *l, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(line, sizeof(line), format, args);
+	text_vformat(line, sizeof(line), format, args);
 	va_end(args);
-	text_clean(line, sizeof(line), line, sizeof(line));
 	buffer_printf(&l->batch, "%s\n", line);
 }
 
@@ -75,11 +74,12 @@ void logger_flush(struct logger *l)
 {
 	if (!l->batch.len)
 		return;
-	worker_lock(&l->worker);
+	monitor_lock(&l->worker.monitor);
 	if (l->backlog.len > BACKLOG_MAX ||
 	    buffer_add(&l->backlog, l->batch.data, l->batch.len) < 0)
 		l->overflowed = true;
-	worker_wake(&l->worker);
+	monitor_notify(&l->worker.monitor);
+	monitor_unlock(&l->worker.monitor);
 	buffer_free(&l->batch);
 }
 

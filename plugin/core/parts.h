@@ -3,7 +3,7 @@
 #ifndef IBHERALD_CORE_PARTS_H
 #define IBHERALD_CORE_PARTS_H
 
-#include "common/worker.h"
+#include "common/util/worker.h"
 #include "plugin/core/core.h"
 #include "plugin/core/helper.h"
 #include "plugin/core/reload.h"

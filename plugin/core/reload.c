@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/text.h"
-#include "common/worker.h"
+#include "common/util/text.h"
+#include "common/util/worker.h"
 #include "plugin/core/reload.h"
 
 #define RELOAD_INTERVAL (500 * MSEC)
@@ -85,20 +85,20 @@ static void *run(void *arg)
 {
 	struct reload *r = arg;
 
-	worker_lock(&r->worker);
+	monitor_lock(&r->worker.monitor);
 	while (!r->worker.stop) {
-		if (worker_wait(&r->worker, clock_mono() + RELOAD_INTERVAL))
+		if (monitor_wait(&r->worker.monitor, clock_mono() + RELOAD_INTERVAL))
 			continue;
-		worker_unlock(&r->worker);
+		monitor_unlock(&r->worker.monitor);
 		struct config *c = look(r);
 
-		worker_lock(&r->worker);
+		monitor_lock(&r->worker.monitor);
 		if (c) {
 			config_free(r->news);
 			r->news = c;
 		}
 	}
-	worker_unlock(&r->worker);
+	monitor_unlock(&r->worker.monitor);
 	return NULL;
 }
 
@@ -126,11 +126,11 @@ struct reload *reload_start(const char *options)
 
 struct config *reload_take(struct reload *r)
 {
-	worker_lock(&r->worker);
+	monitor_lock(&r->worker.monitor);
 	struct config *c = r->news;
 
 	r->news = NULL;
-	worker_unlock(&r->worker);
+	monitor_unlock(&r->worker.monitor);
 	return c;
 }
 

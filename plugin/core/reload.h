@@ -7,7 +7,7 @@
 #ifndef IBHERALD_CORE_RELOAD_H
 #define IBHERALD_CORE_RELOAD_H
 
-#include "common/config.h"
+#include "common/config/config.h"
 
 struct reload;
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/json.h"
+#include "common/model/json.h"
 #include "plugin/core/parts.h"
 
 void core_send_health(struct core *c)

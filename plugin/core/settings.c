@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/util/text.h"
 #include "plugin/core/parts.h"
 
 #define RECOVERY_TIME (2 * SEC)

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/text.h"
-#include "common/worker.h"
+#include "common/util/text.h"
+#include "common/util/worker.h"
 #include "plugin/journal/store.h"
 
 /* More than the events of a whole subnet that fails at once. */
@@ -38,14 +38,14 @@ struct journal {
 static void leave(struct journal *j)
 {
 	j->busy_since = clock_mono();
-	worker_unlock(&j->worker);
+	monitor_unlock(&j->worker.monitor);
 }
 
 static int come_back(struct journal *j, int rc)
 {
 	int error = rc < 0 ? (errno ? errno : EIO) : 0;
 
-	worker_lock(&j->worker);
+	monitor_lock(&j->worker.monitor);
 	j->busy_since = 0;
 	return error;
 }
@@ -73,7 +73,7 @@ static int open_folder(struct journal *j)
 	if (first && j->recovered == READING) {
 		j->recovery = r;
 		j->recovered = error ? UNREADABLE : READ;
-		pthread_cond_broadcast(&j->worker.changed);
+		monitor_notify(&j->worker.monitor);
 	} else {
 		recovery_free(&r);
 	}
@@ -107,10 +107,10 @@ static int write_state(struct journal *j)
 	struct buffer text = { 0 };
 
 	j->saved = NULL;
-	worker_unlock(&j->worker);
+	monitor_unlock(&j->worker.monitor);
 	int rc = state_encode(&text, saved);
 
-	worker_lock(&j->worker);
+	monitor_lock(&j->worker.monitor);
 	leave(j);
 	int error = come_back(j, rc < 0 ? rc : store_replace(&j->store, STATE_FILE, &text));
 
@@ -163,7 +163,7 @@ static void *run(void *arg)
 {
 	struct journal *j = arg;
 
-	worker_lock(&j->worker);
+	monitor_lock(&j->worker.monitor);
 	for (;;) {
 		bool last_chance = j->worker.stop;
 		int error = step(j);
@@ -174,17 +174,17 @@ static void *run(void *arg)
 		if (error && last_chance)
 			break;
 		if (error < 0 && !j->worker.stop)
-			worker_wait(&j->worker, j->store.unsynced ? j->sync_at : NEVER);
+			monitor_wait(&j->worker.monitor, j->store.unsynced ? j->sync_at : NEVER);
 		if (error <= 0)
 			continue;
 		/* The folder may have been removed, or its disk mounted anew. */
 		leave(j);
 		store_close(&j->store);
 		come_back(j, 0);
-		while (!j->worker.stop && worker_wait(&j->worker, retry_at))
+		while (!j->worker.stop && monitor_wait(&j->worker.monitor, retry_at))
 			;
 	}
-	worker_unlock(&j->worker);
+	monitor_unlock(&j->worker.monitor);
 	store_close(&j->store);
 	return NULL;
 }
@@ -208,15 +208,15 @@ struct journal *journal_start(const char *state_dir, uint64_t sm, uint64_t size)
 
 bool journal_recover(struct journal *j, int64_t deadline, struct recovery *r)
 {
-	worker_lock(&j->worker);
-	while (j->recovered == READING && worker_wait(&j->worker, deadline))
+	monitor_lock(&j->worker.monitor);
+	while (j->recovered == READING && monitor_wait(&j->worker.monitor, deadline))
 		;
 	bool ok = j->recovered == READ;
 
 	*r = j->recovery;
 	j->recovery = (struct recovery){ 0 };
 	j->recovered = UNREADABLE;
-	worker_unlock(&j->worker);
+	monitor_unlock(&j->worker.monitor);
 	return ok;
 }
 
@@ -230,14 +230,14 @@ void recovery_free(struct recovery *r)
 
 void journal_set_size(struct journal *j, uint64_t size)
 {
-	worker_lock(&j->worker);
+	monitor_lock(&j->worker.monitor);
 	j->size = size;
-	worker_unlock(&j->worker);
+	monitor_unlock(&j->worker.monitor);
 }
 
 void journal_append(struct journal *j, const char *lines, size_t len)
 {
-	worker_lock(&j->worker);
+	monitor_lock(&j->worker.monitor);
 	/* The newest are kept, so that what waits leads up to the present. */
 	while (j->backlog.len &&
 	       (j->backlog.len + len > BACKLOG_MAX || !buffer_reserve(&j->backlog, len))) {
@@ -248,46 +248,49 @@ void journal_append(struct journal *j, const char *lines, size_t len)
 		j->lost++;
 	}
 	buffer_add(&j->backlog, lines, len);
-	worker_wake(&j->worker);
+	monitor_notify(&j->worker.monitor);
+	monitor_unlock(&j->worker.monitor);
 }
 
 void journal_save_state(struct journal *j, struct saved *saved)
 {
-	worker_lock(&j->worker);
+	monitor_lock(&j->worker.monitor);
 	saved_free(j->saved);
 	j->saved = saved;
-	worker_wake(&j->worker);
+	monitor_notify(&j->worker.monitor);
+	monitor_unlock(&j->worker.monitor);
 }
 
 void journal_save_cursors(struct journal *j, const char *data, size_t len)
 {
-	worker_lock(&j->worker);
+	monitor_lock(&j->worker.monitor);
 	buffer_free(&j->cursors);
 	buffer_add(&j->cursors, data, len);
-	worker_wake(&j->worker);
+	monitor_notify(&j->worker.monitor);
+	monitor_unlock(&j->worker.monitor);
 }
 
 int journal_unwritten(struct journal *j, struct buffer *lines)
 {
-	worker_lock(&j->worker);
+	monitor_lock(&j->worker.monitor);
 	int rc = buffer_add(lines, j->backlog.data, j->backlog.len);
 
-	worker_unlock(&j->worker);
+	monitor_unlock(&j->worker.monitor);
 	return rc;
 }
 
 int journal_folder(struct journal *j)
 {
-	worker_lock(&j->worker);
+	monitor_lock(&j->worker.monitor);
 	int folder = j->folder;
 
-	worker_unlock(&j->worker);
+	monitor_unlock(&j->worker.monitor);
 	return folder;
 }
 
 uint64_t journal_health(struct journal *j, char *problem, size_t size)
 {
-	worker_lock(&j->worker);
+	monitor_lock(&j->worker.monitor);
 	const char *what = j->error == EWOULDBLOCK ? "another OpenSM is using it" :
 			   j->error		   ? strerror(j->error) :
 						     NULL;
@@ -295,7 +298,7 @@ uint64_t journal_health(struct journal *j, char *problem, size_t size)
 
 	if (j->busy_since && clock_mono() - j->busy_since > HANG_TIME)
 		what = "the disk is hanging";
-	worker_unlock(&j->worker);
+	monitor_unlock(&j->worker.monitor);
 	*problem = '\0';
 	if (what)
 		snprintf(problem, size, "%s (%s)", what, j->path);

@@ -7,7 +7,7 @@
 #ifndef IBHERALD_JOURNAL_JOURNAL_H
 #define IBHERALD_JOURNAL_JOURNAL_H
 
-#include "common/buffer.h"
+#include "common/util/buffer.h"
 #include "plugin/tracker/tracker.h"
 
 struct journal;

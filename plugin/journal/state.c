@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/json.h"
-#include "common/text.h"
+#include "common/model/json.h"
+#include "common/util/text.h"
 #include "plugin/journal/store.h"
 
 #define STATE_VERSION 1
@@ -53,8 +53,8 @@ static void cable_decode(const json_t *line, struct saved_cable *c)
 		.num = { (uint8_t)json_get_number(line, "a_num"),
 			 (uint8_t)json_get_number(line, "b_num") },
 		.state = json_get_word(line, "state", state_names, STATES),
-		.up = json_is_true(json_object_get(line, "up")),
-		.flapping = json_is_true(json_object_get(line, "flapping")),
+		.up = json_get_flag(line, "up"),
+		.flapping = json_get_flag(line, "flapping"),
 		.rate = { (uint8_t)json_get_number(line, "lanes"),
 			  json_get_word(line, "speed", speed_names, SPEEDS) },
 	};
@@ -95,7 +95,7 @@ struct saved *state_decode(const char *text, size_t len)
 		  cables <= len / 32 && id_parse(json_get_text(line, "id"), &s->id);
 
 	if (ok) {
-		s->view_lost = json_is_true(json_object_get(line, "view_lost"));
+		s->view_lost = json_get_flag(line, "view_lost");
 		s->nodes = calloc(nodes + 1, sizeof(*s->nodes));
 		s->cables = calloc(cables + 1, sizeof(*s->cables));
 		ok = s->nodes && s->cables;

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/json.h"
-#include "common/segments.h"
+#include "common/journal/segments.h"
+#include "common/model/json.h"
 #include "plugin/journal/store.h"
 #include "plugin/wire/messages.h"
 

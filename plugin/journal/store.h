@@ -3,7 +3,7 @@
 #ifndef IBHERALD_JOURNAL_STORE_H
 #define IBHERALD_JOURNAL_STORE_H
 
-#include "common/segments.h"
+#include "common/journal/segments.h"
 #include "plugin/journal/journal.h"
 
 struct store {

@@ -4,7 +4,7 @@
 #include <infiniband/mad.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/util/text.h"
 #include "plugin/prober/device.h"
 
 #define DEVICES_MAX 256

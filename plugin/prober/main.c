@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/worker.h"
+#include "common/util/worker.h"
 #include "plugin/prober/device.h"
 #include "plugin/prober/window.h"
 #include "plugin/wire/child.h"
@@ -97,23 +97,23 @@ static void *receive(void *arg)
 	struct prober *p = arg;
 	struct probe_reply reply;
 
-	worker_lock(&p->worker);
+	monitor_lock(&p->worker.monitor);
 	while (!p->worker.stop) {
 		int timeout = p->channel.out.len ? (int)(BATCH_TIME / MSEC) : RECEIVE_TIMEOUT_MS;
 
-		worker_unlock(&p->worker);
+		monitor_unlock(&p->worker.monitor);
 		int rc = device_receive(&p->device, timeout, &reply);
 
 		if (rc < 0) {
 			say("cannot read from %s: %s", p->device.name, strerror(errno));
 			_exit(1);
 		}
-		worker_lock(&p->worker);
+		monitor_lock(&p->worker.monitor);
 		if (rc)
 			land(p, &reply);
 		advance(p);
 	}
-	worker_unlock(&p->worker);
+	monitor_unlock(&p->worker.monitor);
 	return NULL;
 }
 
@@ -151,7 +151,7 @@ static void serve(struct prober *p)
 			pkey_index = device_find_pkey(&p->device);
 			pkey_at = now + PKEY_INTERVAL;
 		}
-		worker_lock(&p->worker);
+		monitor_lock(&p->worker.monitor);
 		p->device.pkey_index = pkey_index;
 		take_requests(p);
 		if (now >= alive_at) {
@@ -162,7 +162,7 @@ static void serve(struct prober *p)
 			alive_at = now + ALIVE_INTERVAL;
 		}
 		advance(p);
-		worker_unlock(&p->worker);
+		monitor_unlock(&p->worker.monitor);
 		poll(&readable, 1, poll_timeout(alive_at));
 	} while (channel_fill(&p->channel) >= 0);
 }

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/text.h"
+#include "common/util/text.h"
 #include "plugin/server/server.h"
 
 #define REQUEST_TIME (5 * SEC)

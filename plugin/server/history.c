@@ -16,7 +16,7 @@ static struct item **slot(const struct history *h, uint64_t place)
 
 int history_init(struct history *h, struct event_id latest, int folder)
 {
-	worker_init(&h->sync);
+	monitor_init(&h->sync.monitor);
 	ports_init(&h->ports);
 	h->floor = h->latest = latest;
 	h->folder = folder;
@@ -64,13 +64,13 @@ void feed_seek_end(struct history *h, struct feed *f)
 int history_snapshot(struct history *h, const struct filter *f, bool all, struct snapshot *s,
 		     struct feed *feed)
 {
-	worker_lock(&h->sync);
+	monitor_lock(&h->sync.monitor);
 	int rc = ports_snapshot(&h->ports, f, all, s);
 
 	s->id = h->latest;
 	if (!rc)
 		feed_seek_end(h, feed);
-	worker_unlock(&h->sync);
+	monitor_unlock(&h->sync.monitor);
 	return rc;
 }
 
@@ -104,10 +104,10 @@ static bool is_behind(const struct history *h, struct feed *f)
 
 bool feed_is_behind(struct history *h, struct feed *f)
 {
-	worker_lock(&h->sync);
+	monitor_lock(&h->sync.monitor);
 	bool behind = is_behind(h, f);
 
-	worker_unlock(&h->sync);
+	monitor_unlock(&h->sync.monitor);
 	return behind;
 }
 
@@ -125,7 +125,7 @@ enum feed_result feed_next(struct history *h, struct feed *f, struct item **item
 		f->gap = false;
 		return FEED_GAP;
 	}
-	worker_lock(&h->sync);
+	monitor_lock(&h->sync.monitor);
 	if (is_behind(h, f)) {
 		result = FEED_LOAD;
 	} else if (!f->in_ring) {
@@ -137,7 +137,7 @@ enum feed_result feed_next(struct history *h, struct feed *f, struct item **item
 		(*item)->refs++;
 		f->cursor = (*item)->id;
 	}
-	worker_unlock(&h->sync);
+	monitor_unlock(&h->sync.monitor);
 	return result;
 }
 
@@ -166,9 +166,9 @@ static int open_folder(struct history *h)
 
 	if (h->folder >= 0 && !fstat(h->folder, &st) && st.st_nlink)
 		return fcntl(h->folder, F_DUPFD_CLOEXEC, 0);
-	worker_lock(&h->sync);
+	monitor_lock(&h->sync.monitor);
 	memcpy(path, h->path, sizeof(path));
-	worker_unlock(&h->sync);
+	monitor_unlock(&h->sync.monitor);
 	return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
@@ -191,17 +191,17 @@ void feed_load(struct history *h, struct feed *f)
 	/* The journal ends before the ring begins. */
 	f->gap = true;
 	if (f->by_time) {
-		worker_lock(&h->sync);
+		monitor_lock(&h->sync.monitor);
 		f->gap = h->floor.seq > 0;
 		f->cursor = h->floor;
-		worker_unlock(&h->sync);
+		monitor_unlock(&h->sync.monitor);
 	}
 }
 
 void feed_wait(struct history *h, const struct feed *f, int64_t deadline)
 {
-	worker_lock(&h->sync);
-	while (f->place == h->end && !h->sync.stop && worker_wait(&h->sync, deadline))
+	monitor_lock(&h->sync.monitor);
+	while (f->place == h->end && !h->sync.stop && monitor_wait(&h->sync.monitor, deadline))
 		;
-	worker_unlock(&h->sync);
+	monitor_unlock(&h->sync.monitor);
 }

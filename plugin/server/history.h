@@ -7,8 +7,8 @@
 #ifndef IBHERALD_SERVER_HISTORY_H
 #define IBHERALD_SERVER_HISTORY_H
 
-#include "common/segments.h"
-#include "common/worker.h"
+#include "common/journal/segments.h"
+#include "common/util/worker.h"
 #include "plugin/server/item.h"
 #include "plugin/server/ports.h"
 

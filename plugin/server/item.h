@@ -5,8 +5,8 @@
 
 #include <stdatomic.h>
 
-#include "common/filter.h"
-#include "common/json.h"
+#include "common/model/filter.h"
+#include "common/model/json.h"
 
 #define HEARTBEAT_INTERVAL (2 * SEC)
 

@@ -22,9 +22,9 @@ static void publish(struct server *s, struct item *item)
 {
 	if (!item)
 		give_up("out of memory");
-	worker_lock(&s->history.sync);
+	monitor_lock(&s->history.sync.monitor);
 	history_add(&s->history, item);
-	worker_unlock(&s->history.sync);
+	monitor_unlock(&s->history.sync.monitor);
 	streams_offer(s, item);
 }
 
@@ -40,12 +40,12 @@ static void take_news(struct server *s, const struct port_status *status, const 
 
 	if (len && (!event_parse(line, len, &event) || !(item = item_new(&event, line, len))))
 		give_up("cannot read an event");
-	worker_lock(&h->sync);
+	monitor_lock(&h->sync.monitor);
 	if (status && ports_set(&h->ports, status) < 0)
 		give_up("out of memory");
 	if (item)
 		history_add(h, item);
-	worker_unlock(&h->sync);
+	monitor_unlock(&h->sync.monitor);
 	if (item) {
 		s->events[event.type]++;
 		streams_offer(s, item);
@@ -71,9 +71,9 @@ static void take_message(struct server *s, const struct message *m)
 	} else if (m->type == MSG_HEALTH) {
 		message_get(m, &s->health, sizeof(s->health));
 	} else if (m->type == MSG_FORGET && message_get(m, &guid, sizeof(guid))) {
-		worker_lock(&s->history.sync);
+		monitor_lock(&s->history.sync.monitor);
 		ports_forget(&s->history.ports, guid);
-		worker_unlock(&s->history.sync);
+		monitor_unlock(&s->history.sync.monitor);
 	} else if (m->type == MSG_CURSORS) {
 		buffer_add(&s->cursors, m->data, m->len);
 	} else if (m->type == MSG_SETTINGS) {
@@ -94,8 +94,9 @@ static void on_channel(evutil_socket_t fd UNUSED, short what UNUSED, void *arg)
 	while (channel_next(&s->channel, &m) > 0)
 		take_message(s, &m);
 	if (s->history.end != end) {
-		worker_lock(&s->history.sync);
-		worker_wake(&s->history.sync);
+		monitor_lock(&s->history.sync.monitor);
+		monitor_notify(&s->history.sync.monitor);
+		monitor_unlock(&s->history.sync.monitor);
 	}
 	streams_flush(s);
 	if (ended)

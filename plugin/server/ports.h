@@ -6,8 +6,8 @@
 #include <stdatomic.h>
 #include <sys/queue.h>
 
-#include "common/filter.h"
-#include "common/index.h"
+#include "common/model/filter.h"
+#include "common/util/index.h"
 
 /* Never changes, so a snapshot is a list of references. */
 struct record {

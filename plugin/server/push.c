@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/util/text.h"
 #include "plugin/server/push.h"
 
 #define BACKOFF_MIN (100 * MSEC)
@@ -46,15 +46,15 @@ static const struct sink_ops *const sinks[SCHEMES] = {
 
 static void settle(struct push *p, struct event_id cursor)
 {
-	worker_lock(&p->worker);
+	monitor_lock(&p->worker.monitor);
 	p->report.cursor = cursor;
 	p->report.delivered = p->sent;
-	worker_unlock(&p->worker);
+	monitor_unlock(&p->worker.monitor);
 }
 
 static void set_problem(struct push *p, const char *problem)
 {
-	worker_lock(&p->worker);
+	monitor_lock(&p->worker.monitor);
 	if (*problem && !*p->report.problem)
 		say("subscriber %s (%s) is not reached: %s; trying again until it is",
 		    p->config->name, p->config->shown, problem);
@@ -62,7 +62,7 @@ static void set_problem(struct push *p, const char *problem)
 		say("subscriber %s is reached again", p->config->name);
 	p->report.failures += *problem != '\0';
 	text_clean(p->report.problem, SINK_PROBLEM_LEN, problem, SINK_PROBLEM_LEN);
-	worker_unlock(&p->worker);
+	monitor_unlock(&p->worker.monitor);
 }
 
 /* With @doubt, whatever may not have been read will be sent again. */
@@ -90,7 +90,7 @@ static void adopt_settings(struct push *p)
 	const struct subscriber_config *new = p->next_config, *old = p->config;
 
 	p->next_settings = NULL;
-	worker_unlock(&p->worker);
+	monitor_unlock(&p->worker.monitor);
 	if (p->sink &&
 	    (!same_text(old->url, new->url) || !same_text(old->ca_file.text, new->ca_file.text) ||
 	     !same_text(old->credentials_file.text, new->credentials_file.text)))
@@ -99,7 +99,7 @@ static void adopt_settings(struct push *p)
 	p->settings = settings;
 	p->config = new;
 	p->ops = sinks[new->scheme];
-	worker_lock(&p->worker);
+	monitor_lock(&p->worker.monitor);
 }
 
 static int send_parcel(struct push *p, const struct parcel *parcel)
@@ -246,10 +246,10 @@ static void back_off(struct push *p)
 	int64_t now = clock_mono(), half = p->backoff / 2;
 	int64_t until = now + half + (int64_t)(hash_mix((uint64_t)now) % (uint64_t)half);
 
-	worker_lock(&p->worker);
-	while (!p->worker.stop && !p->next_settings && worker_wait(&p->worker, until))
+	monitor_lock(&p->worker.monitor);
+	while (!p->worker.stop && !p->next_settings && monitor_wait(&p->worker.monitor, until))
 		;
-	worker_unlock(&p->worker);
+	monitor_unlock(&p->worker.monitor);
 }
 
 static void *run(void *arg)
@@ -258,13 +258,13 @@ static void *run(void *arg)
 	bool removed;
 
 	for (;;) {
-		worker_lock(&p->worker);
+		monitor_lock(&p->worker.monitor);
 		if (p->next_settings)
 			adopt_settings(p);
 		bool last_chance = p->worker.stop;
 
 		removed = p->removed;
-		worker_unlock(&p->worker);
+		monitor_unlock(&p->worker.monitor);
 		int rc = removed ? 0 : deliver(p);
 
 		if (rc <= 0 && last_chance)
@@ -311,21 +311,22 @@ struct push *push_start(struct history *history, struct settings *settings,
 void push_reconfigure(struct push *p, struct settings *settings,
 		      const struct subscriber_config *config)
 {
-	worker_lock(&p->worker);
+	monitor_lock(&p->worker.monitor);
 	settings_put(p->next_settings);
 	p->next_settings = settings_get(settings);
 	p->next_config = config;
 	describe(p, config);
-	worker_wake(&p->worker);
+	monitor_notify(&p->worker.monitor);
+	monitor_unlock(&p->worker.monitor);
 }
 
 void push_report(struct push *p, struct push_report *report)
 {
 	uint64_t latest = p->history->latest.seq;
 
-	worker_lock(&p->worker);
+	monitor_lock(&p->worker.monitor);
 	*report = p->report;
-	worker_unlock(&p->worker);
+	monitor_unlock(&p->worker.monitor);
 	report->behind = latest - MIN(latest, report->cursor.seq);
 }
 
@@ -342,7 +343,8 @@ void push_join(struct push *p, int64_t deadline)
 void push_remove(struct push *p)
 {
 	pthread_detach(p->worker.thread);
-	worker_lock(&p->worker);
+	monitor_lock(&p->worker.monitor);
 	p->removed = p->worker.stop = true;
-	worker_wake(&p->worker);
+	monitor_notify(&p->worker.monitor);
+	monitor_unlock(&p->worker.monitor);
 }

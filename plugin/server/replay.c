@@ -27,27 +27,27 @@ static void *run(void *arg)
 {
 	struct replays *r = arg;
 
-	worker_lock(&r->worker);
+	monitor_lock(&r->worker.monitor);
 	for (;;) {
 		struct replay_job *job = TAILQ_FIRST(&r->waiting);
 
 		if (!job) {
-			worker_wait(&r->worker, NEVER);
+			monitor_wait(&r->worker.monitor, NEVER);
 			continue;
 		}
 		TAILQ_REMOVE(&r->waiting, job, link);
 		job->started = true;
-		worker_unlock(&r->worker);
+		monitor_unlock(&r->worker.monitor);
 		int64_t began = clock_mono();
 
 		feed_load(r->history, &job->feed);
 		int64_t rest_until =
 			began + (int64_t)MAX(job->feed.count, JOB_COST) * SEC / REPLAY_RATE;
 
-		worker_lock(&r->worker);
+		monitor_lock(&r->worker.monitor);
 		TAILQ_INSERT_TAIL(&r->finished, job, link);
 		eventfd_write(r->fd, 1);
-		while (worker_wait(&r->worker, rest_until))
+		while (monitor_wait(&r->worker.monitor, rest_until))
 			;
 	}
 	return NULL;
@@ -65,11 +65,11 @@ static void on_finished(evutil_socket_t fd, short what UNUSED, void *arg)
 	eventfd_t count;
 
 	eventfd_read(fd, &count);
-	worker_lock(&r->worker);
+	monitor_lock(&r->worker.monitor);
 	struct replay_job *job = TAILQ_FIRST(&r->finished);
 
 	TAILQ_INIT(&r->finished);
-	worker_unlock(&r->worker);
+	monitor_unlock(&r->worker.monitor);
 	for (struct replay_job *next; job; job = next) {
 		next = TAILQ_NEXT(job, link);
 		if (job->home) {
@@ -105,19 +105,20 @@ struct replay_job *replay_load(struct replays *r, struct feed *feed, void (*done
 		return NULL;
 	*job = (struct replay_job){ .feed = *feed, .home = feed, .done = done, .arg = arg };
 	*feed = (struct feed){ .cursor = job->feed.cursor };
-	worker_lock(&r->worker);
+	monitor_lock(&r->worker.monitor);
 	TAILQ_INSERT_TAIL(&r->waiting, job, link);
-	worker_wake(&r->worker);
+	monitor_notify(&r->worker.monitor);
+	monitor_unlock(&r->worker.monitor);
 	return job;
 }
 
 void replay_cancel(struct replays *r, struct replay_job *job)
 {
-	worker_lock(&r->worker);
+	monitor_lock(&r->worker.monitor);
 	job->home = NULL;
 	if (!job->started) {
 		TAILQ_REMOVE(&r->waiting, job, link);
 		job_free(job);
 	}
-	worker_unlock(&r->worker);
+	monitor_unlock(&r->worker.monitor);
 }

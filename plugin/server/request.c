@@ -2,7 +2,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/util/quantity.h"
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
 #include "plugin/server/request.h"
 
 size_t request_head_len(const char *data, size_t len, size_t from)

@@ -3,7 +3,7 @@
 #ifndef IBHERALD_SERVER_REQUEST_H
 #define IBHERALD_SERVER_REQUEST_H
 
-#include "common/filter.h"
+#include "common/model/filter.h"
 
 #define REQUEST_MAX (64 * KIB)
 

@@ -7,7 +7,7 @@
 #include <event2/listener.h>
 #include <openssl/sha.h>
 
-#include "common/crypto.h"
+#include "common/config/crypto.h"
 #include "plugin/server/history.h"
 #include "plugin/server/request.h"
 #include "plugin/wire/child.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/util/text.h"
 #include "plugin/server/replay.h"
 #include "plugin/server/server.h"
 

@@ -3,7 +3,7 @@
 #ifndef IBHERALD_SERVER_SINK_H
 #define IBHERALD_SERVER_SINK_H
 
-#include "common/config.h"
+#include "common/config/config.h"
 
 #define SINK_TIMEOUT (10 * SEC)
 #define SINK_PROBLEM_LEN 200

@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "common/text.h"
+#include "common/util/text.h"
 #include "plugin/server/sink.h"
 
 #define SERVERS_MAX 32

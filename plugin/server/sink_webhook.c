@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/crypto.h"
-#include "common/text.h"
+#include "common/config/crypto.h"
+#include "common/util/text.h"
 #include "plugin/server/sink.h"
 
 static size_t discard(char *data UNUSED, size_t size, size_t count, void *arg UNUSED)

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/util/text.h"
 #include "plugin/server/push.h"
 
 #define CURSORS_HEADER "cursors 1\n"

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/util/text.h"
 #include "plugin/tracker/model.h"
 
 /* Probes a second, of which repeats get at most half. */

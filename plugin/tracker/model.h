@@ -12,7 +12,7 @@
 
 #include <sys/queue.h>
 
-#include "common/index.h"
+#include "common/util/index.h"
 #include "plugin/tracker/tracker.h"
 
 #define POLL_INTERVAL (100 * MSEC)

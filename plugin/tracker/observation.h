@@ -3,7 +3,7 @@
 #ifndef IBHERALD_TRACKER_OBSERVATION_H
 #define IBHERALD_TRACKER_OBSERVATION_H
 
-#include "common/event.h"
+#include "common/model/event.h"
 
 /* PortInfo's PortState. */
 enum port_state { PORT_UNREAD, PORT_DOWN, PORT_INIT, PORT_ARMED, PORT_ACTIVE };

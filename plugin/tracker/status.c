@@ -2,7 +2,7 @@
 /* The role, the view, and each port's entry in /v1/ports. */
 #include <string.h>
 
-#include "common/text.h"
+#include "common/util/text.h"
 #include "plugin/tracker/model.h"
 
 enum role current_role(const struct tracker *t)

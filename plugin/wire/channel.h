@@ -3,7 +3,7 @@
 #ifndef IBHERALD_WIRE_CHANNEL_H
 #define IBHERALD_WIRE_CHANNEL_H
 
-#include "common/buffer.h"
+#include "common/util/buffer.h"
 #include "plugin/wire/messages.h"
 
 struct channel {

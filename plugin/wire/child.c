@@ -10,8 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "common/config.h"
-#include "common/text.h"
+#include "common/config/config.h"
+#include "common/util/text.h"
 #include "plugin/wire/child.h"
 
 void say(const char *format, ...)
@@ -20,9 +20,8 @@ void say(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(line, sizeof(line), format, args);
+	text_vformat(line, sizeof(line), format, args);
 	va_end(args);
-	text_clean(line, sizeof(line), line, sizeof(line));
 	fprintf(stderr, "%s\n", line);
 }
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "client/lib/private.h"
-#include "common/config.h"
+#include "common/config/config.h"
 #include "plugin/core/encode.h"
 #include "plugin/journal/store.h"
 #include "plugin/prober/datagram.h"

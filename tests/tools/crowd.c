@@ -18,8 +18,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "common/net.h"
-#include "common/text.h"
+#include "common/util/net.h"
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
 
 #define EVENT_LEN 450
 

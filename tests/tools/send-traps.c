@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/util/text.h"
 #include "plugin/prober/device.h"
 
 #define DETAILS_OFFSET (IB_SMP_DATA_OFFS + 10)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The configuration, names, addresses, filters and requests. */
 #include "client/cmd/command.h"
-#include "common/config.h"
-#include "common/text.h"
+#include "common/config/config.h"
+#include "common/util/text.h"
 #include "plugin/core/reload.h"
 #include "plugin/server/request.h"
 #include "tests/unit/unit.h"

@@ -12,7 +12,7 @@
 
 #include <cmocka.h>
 
-#include "common/base.h"
+#include "common/util/base.h"
 
 #define TEST(name) static void name(void **state UNUSED)
 #define CASE cmocka_unit_test

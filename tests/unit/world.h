@@ -6,7 +6,7 @@
 #ifndef IBHERALD_TESTS_UNIT_WORLD_H
 #define IBHERALD_TESTS_UNIT_WORLD_H
 
-#include "common/buffer.h"
+#include "common/util/buffer.h"
 #include "plugin/tracker/tracker.h"
 
 #define WORLD_PORTS 64

@@ -1,0 +1,313 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What each key may be set to. No message repeats a URL or a secret. */
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/config/keys.h"
+#include "common/util/quantity.h"
+#include "common/util/text.h"
+
+static void refuse(struct config *c, const struct ini_item *item, const char *value,
+		   const char *wanted)
+{
+	config_error(c, item->line, "%s: \"%.80s\" is not %s", item->key, value, wanted);
+}
+
+static void set_path(struct config *c, const struct ini_item *item, void *field)
+{
+	if (*item->value == '/' && strlen(item->value) < PATH_MAX / 2)
+		*(const char **)field = item->value;
+	else
+		config_error(c, item->line, "%s must be an absolute path, of at most 2047 bytes",
+			     item->key);
+}
+
+static void set_file(struct config *c, const struct ini_item *item, void *field)
+{
+	struct config_file *file = field;
+	size_t len;
+
+	*file = (struct config_file){ .line = item->line };
+	set_path(c, item, &file->path);
+	if (!file->path)
+		return;
+	file->text = config_read(c, file->path, &len);
+	if (!file->text)
+		config_error(c, item->line, "%s: cannot read %s: %s", item->key, file->path,
+			     strerror(errno));
+	else if (!len || strlen(file->text) != len)
+		config_error(c, item->line, "%s: %s is empty or is not UTF-8 text", item->key,
+			     file->path);
+}
+
+static void set_word(struct config *c, const struct ini_item *item, void *field)
+{
+	size_t len = 0;
+
+	while (isalnum((unsigned char)item->value[len]) || item->value[len] == '_' ||
+	       item->value[len] == '-')
+		len++;
+	if (item->value[len] || len > 64)
+		refuse(c, item, item->value, "a name of up to 64 letters, digits, '_' and '-'");
+	*(const char **)field = item->value;
+}
+
+static void set_count(struct config *c, const struct ini_item *item, void *field)
+{
+	if (!number_parse(item->value, 10, 1000000, field) || !*(uint64_t *)field)
+		refuse(c, item, item->value, "a number from 1 to 1000000");
+}
+
+static void set_size(struct config *c, const struct ini_item *item, void *field)
+{
+	uint64_t *size = field;
+
+	if (!size_parse(item->value, size) || *size < 64 * KIB || *size > UINT64_C(64) << 30)
+		refuse(c, item, item->value, "a size from 64K to 64G");
+}
+
+static void set_duration(struct config *c, const struct ini_item *item, void *field)
+{
+	int64_t *time = field;
+
+	if (!duration_parse(item->value, time) || *time < 10 * MSEC || *time > 3600 * SEC)
+		refuse(c, item, item->value, "a time from 10ms to 1h, with its unit");
+}
+
+static void set_interval(struct config *c, const struct ini_item *item, void *field)
+{
+	if (!strcasecmp(item->value, "off"))
+		*(int64_t *)field = 0;
+	else
+		set_duration(c, item, field);
+}
+
+static void set_listen(struct config *c, const struct ini_item *item, void *field)
+{
+	struct server_config *s = field;
+	char *rest = item->value, *text;
+
+	s->listen_count = 0;
+	s->listen_line = item->line;
+	if (!strcasecmp(rest, "off"))
+		return;
+	while ((text = text_item(&rest))) {
+		if (s->listen_count == LISTEN_MAX) {
+			config_error(c, item->line, "listen: more than %d addresses", LISTEN_MAX);
+			return;
+		}
+		if (!address_parse(text, &s->listen[s->listen_count++]))
+			refuse(c, item, text,
+			       "an IP address and port, such as 127.0.0.1:7865 or [::1]:7865");
+	}
+	if (!s->listen_count)
+		config_error(c, item->line, "listen names no address");
+}
+
+static void set_allow(struct config *c, const struct ini_item *item, void *field)
+{
+	struct server_config *s = field;
+	char *rest = item->value, *text;
+
+	s->allow = config_alloc(c, ALLOW_MAX * sizeof(*s->allow));
+	s->allow_count = 0;
+	while (s->allow && (text = text_item(&rest))) {
+		if (s->allow_count == ALLOW_MAX) {
+			config_error(c, item->line, "allow: more than %d networks", ALLOW_MAX);
+			return;
+		}
+		if (!network_parse(text, &s->allow[s->allow_count++]))
+			refuse(c, item, text,
+			       "a network, such as 192.0.2.0/24; separate them with commas");
+	}
+	if (!s->allow_count)
+		config_error(c, item->line, "allow names no network");
+}
+
+/* Reads the servers of a NATS cluster, and keeps the first. */
+static bool cluster_parse(const char *text, struct endpoint *first)
+{
+	struct endpoint other;
+
+	for (struct endpoint *e = first;; e = &other) {
+		text += strspn(text, " ");
+		if (!strncasecmp(text, "nats://", 7))
+			text += 7;
+		size_t len = strcspn(text, " ,");
+
+		if (!endpoint_parse(text, len, "4222", e))
+			return false;
+		text += len + strspn(text + len, " ");
+		if (*text != ',')
+			return !*text;
+		text++;
+	}
+}
+
+static bool authority_parse(struct subscriber_config *s, const char *text)
+{
+	size_t len = strcspn(text, "/?");
+	const char *at = memrchr(text, '@', len);
+
+	if (s->scheme == SCHEME_NATS)
+		return cluster_parse(text, &s->endpoint);
+	if (s->scheme <= SCHEME_TCP)
+		return (!text[len] || !strcmp(text + len, "/")) &&
+		       endpoint_parse(text, len, NULL, &s->endpoint);
+	const char *host = at ? at + 1 : text;
+
+	return !strchr(text, ' ') &&
+	       endpoint_parse(host, len - (size_t)(host - text),
+			      s->scheme == SCHEME_HTTP ? "80" : "443", &s->endpoint);
+}
+
+static void set_url(struct config *c, const struct ini_item *item, void *field)
+{
+	static const char *const schemes[SCHEMES] = { "udp", "tcp", "http", "https", "nats" };
+	static const char *const forms[SCHEMES] = {
+		"HOST:PORT",
+		"HOST:PORT",
+		"HOST[:PORT]/PATH",
+		"HOST[:PORT]/PATH",
+		"HOST[:PORT][,HOST[:PORT]...], with any password in credentials_file",
+	};
+	struct subscriber_config *s = field;
+	const char *mark = strstr(item->value, "://");
+	char name[8] = "";
+
+	if (mark)
+		text_copy(name, MIN(sizeof(name), (size_t)(mark - item->value) + 1), item->value);
+	int scheme = text_lookup(name, schemes, SCHEMES);
+
+	if (!mark || scheme < 0) {
+		config_error(c, item->line,
+			     "url must begin with udp://, tcp://, http://, https:// or nats://");
+		return;
+	}
+	s->scheme = scheme;
+	s->url = item->value;
+	if (!authority_parse(s, mark + 3)) {
+		config_error(c, item->line, "url must be %s://%s", schemes[scheme], forms[scheme]);
+		return;
+	}
+#ifdef WITHOUT_NATS
+	if (scheme == SCHEME_NATS)
+		config_error(
+			c, item->line,
+			"this ibherald was built without NATS; install libnats-dev and build it again");
+#endif
+	bool v6 = strchr(s->endpoint.host, ':');
+
+	snprintf(s->shown, sizeof(s->shown), "%s://%s%s%s:%s", schemes[scheme], v6 ? "[" : "",
+		 s->endpoint.host, v6 ? "]" : "", s->endpoint.port);
+}
+
+static void set_filter(struct config *c, const struct ini_item *item, void *field)
+{
+	int which = text_lookup(item->key, filter_names, FILTER_FIELDS);
+	char error[200];
+
+	if (filter_add(field, which, item->value, error, sizeof(error)) < 0)
+		config_error(c, item->line, "%s", error);
+}
+
+#define GLOBAL(section, key, set) \
+	{ \
+		section, #key, set, offsetof(struct config, key) \
+	}
+#define SERVER(key, set) \
+	{ \
+		SECTION_SERVER, #key, set, offsetof(struct server_config, key) \
+	}
+#define SUBSCRIBER(key, set) \
+	{ \
+		SECTION_SUBSCRIBER, #key, set, offsetof(struct subscriber_config, key) \
+	}
+#define FILTER(key) \
+	{ \
+		SECTION_SUBSCRIBER, key, set_filter, offsetof(struct subscriber_config, filter) \
+	}
+
+const struct config_key config_keys[] = {
+	GLOBAL(SECTION_MAIN, state_dir, set_path),
+	GLOBAL(SECTION_MAIN, journal_size, set_size),
+	GLOBAL(SECTION_PROBE, host_interval, set_interval),
+	GLOBAL(SECTION_PROBE, host_timeout, set_duration),
+	{ SECTION_SERVER, "listen", set_listen, 0 },
+	{ SECTION_SERVER, "allow", set_allow, 0 },
+	SERVER(user, set_word),
+	SERVER(token_file, set_file),
+	SERVER(tls_cert, set_file),
+	SERVER(tls_key, set_file),
+	SERVER(tls_client_ca, set_file),
+	SERVER(max_connections, set_count),
+	SERVER(max_connections_per_address, set_count),
+	{ SECTION_SUBSCRIBER, "url", set_url, 0 },
+	SUBSCRIBER(secret_file, set_file),
+	SUBSCRIBER(ca_file, set_file),
+	SUBSCRIBER(credentials_file, set_file),
+	SUBSCRIBER(fabric, set_word),
+	FILTER("type"),
+	FILTER("host"),
+	FILTER("guid"),
+	FILTER("gid"),
+	FILTER("lid"),
+	FILTER("peer"),
+	{ SECTIONS, NULL, NULL, 0 },
+};
+
+static void check_tokens(struct config *c, const struct config_file *file)
+{
+	const char *rest = file->text;
+	size_t len, count = 0;
+
+	for (; token_next(&rest, &len); count++) {
+		if (len > TOKEN_LEN_MAX || !strchr("#\r\n", rest[strspn(rest, " \t")]))
+			config_error(c, file->line,
+				     "%s must hold one word a line, of at most %d bytes",
+				     file->path, TOKEN_LEN_MAX);
+	}
+	if (!count)
+		config_error(c, file->line, "%s holds only comments", file->path);
+}
+
+void config_check_server(struct config *c, const struct server_config *s)
+{
+	bool guarded = s->allow_count || s->token_file.path || s->tls_client_ca.path;
+	char text[ADDRESS_TEXT_LEN];
+
+	for (size_t i = 0; i < s->listen_count; i++) {
+		if (!guarded && !address_is_loopback(&s->listen[i]))
+			config_error(
+				c, s->listen_line,
+				"listen: %s is not loopback, so it needs at least one of allow, token_file or tls_client_ca",
+				address_format(text, &s->listen[i]));
+	}
+	if (!s->tls_cert.path != !s->tls_key.path)
+		config_error(c, MAX(s->tls_cert.line, s->tls_key.line),
+			     "tls_cert and tls_key go together");
+	else if (s->tls_client_ca.path && !s->tls_cert.path)
+		config_error(c, s->tls_client_ca.line, "tls_client_ca needs tls_cert and tls_key");
+	if (s->token_file.path)
+		check_tokens(c, &s->token_file);
+}
+
+void config_check_subscriber(struct config *c, const struct subscriber_config *s)
+{
+	bool web = s->scheme == SCHEME_HTTP || s->scheme == SCHEME_HTTPS;
+	bool nats = s->scheme == SCHEME_NATS;
+
+	if (!s->url)
+		config_error(c, s->line, "subscriber %s has no url", s->name);
+	else if (s->secret_file.path && !web)
+		config_error(c, s->secret_file.line,
+			     "secret_file is for http and https subscribers");
+	else if (s->ca_file.path && s->scheme != SCHEME_HTTPS && !nats)
+		config_error(c, s->ca_file.line, "ca_file is for https and nats subscribers");
+	else if ((s->credentials_file.path || s->fabric) && !nats)
+		config_error(c, s->line, "credentials_file and fabric are for nats subscribers");
+	else if (s->secret_file.path)
+		check_tokens(c, &s->secret_file);
+}

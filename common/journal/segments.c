@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/journal/segments.h"
+#include "common/model/json.h"
+#include "common/util/array.h"
+
+void segment_name(char name[SEGMENT_NAME_LEN], uint64_t number, struct event_id first)
+{
+	snprintf(name, SEGMENT_NAME_LEN, "%010" PRIu64 "-%08" PRIx32 "-%" PRIu64 ".v%d.jsonl",
+		 number, first.run, first.seq, JOURNAL_VERSION);
+}
+
+static bool segment_parse(const char *name, struct segment *s)
+{
+	char *rest;
+
+	s->number = strtoull(name, &rest, 10);
+	if (*rest != '-')
+		return false;
+	s->first.run = (uint32_t)strtoul(rest + 1, &rest, 16);
+	if (*rest != '-')
+		return false;
+	s->first.seq = strtoull(rest + 1, NULL, 10);
+	segment_name(s->name, s->number, s->first);
+	return !strcmp(name, s->name);
+}
+
+static int segment_compare(const void *a, const void *b)
+{
+	const struct segment *x = a, *y = b;
+
+	return compare_numbers(x->number, y->number);
+}
+
+int segments_list(int dirfd, struct segments *list)
+{
+	int fd = openat(dirfd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+	int rc = 0;
+
+	*list = (struct segments){ 0 };
+	if (!dir) {
+		if (fd >= 0)
+			close(fd);
+		return -1;
+	}
+	for (struct dirent *entry; (entry = readdir(dir));) {
+		struct segment s;
+		struct stat st;
+
+		if (!segment_parse(entry->d_name, &s)) {
+			if (fnmatch("*-*-*.v*.jsonl", entry->d_name, 0) == 0)
+				list->foreign++;
+			continue;
+		}
+		if (fstatat(fd, s.name, &st, 0) < 0 || !S_ISREG(st.st_mode))
+			continue;
+		struct segment *added = ARRAY_APPEND(list->all, list->count);
+
+		if (!added) {
+			free(list->all);
+			*list = (struct segments){ 0 };
+			rc = -1;
+			break;
+		}
+		s.size = (uint64_t)st.st_size;
+		s.modified = (st.st_mtime + 1) * SEC;
+		*added = s;
+	}
+	closedir(dir);
+	if (list->count > 1)
+		qsort(list->all, list->count, sizeof(*list->all), segment_compare);
+	return rc;
+}
+
+/* Called with whole lines. Returns false to stop before this one. */
+typedef bool line_visitor(void *arg, const char *line, size_t len);
+
+/* Returns 1 if @visit stopped it, 0 at the end of the file, or -1. */
+static int read_lines(int dirfd, const char *name, int64_t *offset, line_visitor *visit, void *arg)
+{
+	int fd = openat(dirfd, name, O_RDONLY | O_CLOEXEC);
+	char block[2 * EVENT_LINE_MAX];
+	int rc = 0;
+
+	if (fd < 0)
+		return errno == ENOENT ? 0 : -1; /* rotated away meanwhile */
+	while (!rc) {
+		ssize_t n = pread(fd, block, sizeof(block), *offset);
+		const char *line = block, *end;
+
+		if (n < 0) {
+			rc = -1;
+			break;
+		}
+		while (!rc && (end = memchr(line, '\n', (size_t)(block + n - line)))) {
+			if (visit(arg, line, (size_t)(end + 1 - line)))
+				line = end + 1;
+			else
+				rc = 1;
+		}
+		*offset += line - block;
+		if ((size_t)n < sizeof(block))
+			break;
+		if (line == block && !rc)
+			*offset += n; /* too long to be an event */
+	}
+	close(fd);
+	return rc;
+}
+
+struct reading {
+	event_visitor *visit;
+	void *arg;
+};
+
+static bool visit_event(void *arg, const char *line, size_t len)
+{
+	struct reading *r = arg;
+	struct event event;
+
+	if (len > EVENT_LINE_MAX || !event_parse(line, len, &event))
+		return true;
+	return r->visit(r->arg, &event, line, len);
+}
+
+int segments_read(int dirfd, struct position *at, event_visitor *visit, void *arg)
+{
+	struct reading reading = { visit, arg };
+	struct segments list;
+	int rc = segments_list(dirfd, &list);
+
+	for (size_t i = 0; !rc && i < list.count; i++) {
+		if (list.all[i].number < at->number)
+			continue;
+		if (list.all[i].number > at->number)
+			*at = (struct position){ list.all[i].number, 0 };
+		rc = read_lines(dirfd, list.all[i].name, &at->offset, visit_event, &reading);
+	}
+	free(list.all);
+	return MIN(rc, 0);
+}
+
+struct search {
+	char needle[ID_TEXT_LEN + 8];
+	size_t found; /* the length of the line */
+};
+
+/* The id comes before any text from the fabric, so no line needs parsing. */
+static bool visit_until_id(void *arg, const char *line, size_t len)
+{
+	struct search *s = arg;
+
+	if (memmem(line, MIN(len, 64), s->needle, strlen(s->needle)))
+		s->found = len;
+	return !s->found;
+}
+
+bool segments_find(int dirfd, struct event_id id, struct position *at)
+{
+	struct search search = { .found = 0 };
+	char text[ID_TEXT_LEN];
+	struct segments list;
+	bool found = false;
+
+	snprintf(search.needle, sizeof(search.needle), "\"id\":\"%s\"", id_format(text, id));
+	segments_list(dirfd, &list);
+	for (size_t i = list.count; i--;) {
+		const struct segment *s = &list.all[i];
+
+		if (s->first.run != id.run || s->first.seq > id.seq + 1)
+			continue;
+		*at = (struct position){ s->number, 0 };
+		/* The event may be the one just before this file, which need not be kept. */
+		if (s->first.seq == id.seq + 1)
+			found = true;
+		else
+			found = read_lines(dirfd, s->name, &at->offset, visit_until_id, &search) ==
+				1;
+		at->offset += (int64_t)search.found;
+		break;
+	}
+	free(list.all);
+	return found;
+}
+
+struct position segments_since(int dirfd, int64_t time)
+{
+	struct position at = { 0 };
+	struct segments list;
+
+	segments_list(dirfd, &list);
+	for (size_t i = 0; i + 1 < list.count && list.all[i].modified < time; i++)
+		at.number = list.all[i + 1].number;
+	free(list.all);
+	return at;
+}

@@ -1,0 +1,203 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <endian.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/model/fabric.h"
+#include "common/util/quantity.h"
+#include "common/util/text.h"
+
+const char *guid_format(char out[GUID_TEXT_LEN], uint64_t guid)
+{
+	snprintf(out, GUID_TEXT_LEN, "0x%016" PRIx64, guid);
+	return out;
+}
+
+const char *gid_format(char out[GID_TEXT_LEN], uint64_t prefix, uint64_t guid)
+{
+	uint64_t raw[2] = { htobe64(prefix), htobe64(guid) };
+
+	return inet_ntop(AF_INET6, raw, out, GID_TEXT_LEN);
+}
+
+static bool has_0x(const char *text)
+{
+	return !strncasecmp(text, "0x", 2);
+}
+
+/*
+ * Reads exactly @words 64-bit words, written as hex digits with a colon after
+ * every @group of them.
+ */
+static bool grouped_parse(const char *text, size_t group, size_t words, uint64_t *value)
+{
+	for (size_t i = 0; i < 16 * words; i++) {
+		char digit[2] = { 0 };
+		uint64_t nibble;
+
+		if (i && i % group == 0 && *text++ != ':')
+			return false;
+		digit[0] = *text++;
+		if (!number_parse(digit, 16, 15, &nibble))
+			return false;
+		value[i / 16] = (i % 16 ? value[i / 16] << 4 : 0) | nibble;
+	}
+	return !*text;
+}
+
+bool guid_parse(const char *text, uint64_t *guid)
+{
+	if (has_0x(text))
+		return number_parse(text + 2, 16, UINT64_MAX, guid);
+	/* ibnetdiscover marks the kind of node, and drops leading zeros. */
+	if (*text && strchr("HSRhsr", *text) && text[1] == '-')
+		return grouped_parse(text + 2, 16, 1, guid);
+	return grouped_parse(text, 4, 1, guid) || grouped_parse(text, 2, 1, guid) ||
+	       (strlen(text) >= 12 && strlen(text) <= 16 &&
+		number_parse(text, 16, UINT64_MAX, guid));
+}
+
+bool gid_parse(const char *text, uint64_t *prefix, uint64_t *guid)
+{
+	uint64_t raw[2];
+
+	/* An IPoIB hardware address is a queue pair number and then the GID. */
+	if (strlen(text) == 59 && text[11] == ':')
+		text += 12;
+	if (has_0x(text))
+		text += 2;
+	if (inet_pton(AF_INET6, text, raw) == 1) {
+		raw[0] = be64toh(raw[0]);
+		raw[1] = be64toh(raw[1]);
+	} else if (!grouped_parse(text, 32, 2, raw) && !grouped_parse(text, 2, 2, raw)) {
+		return false;
+	}
+	*prefix = raw[0];
+	*guid = raw[1];
+	return true;
+}
+
+static uint64_t gid_key(uint64_t prefix, uint64_t guid)
+{
+	return hash_mix(hash_mix(~prefix) ^ guid);
+}
+
+static uint64_t lid_key(uint64_t lid)
+{
+	return hash_mix(~lid);
+}
+
+static size_t host_span(const char *text)
+{
+	size_t n = 0;
+
+	if (!isalnum((unsigned char)*text))
+		return 0;
+	while (isalnum((unsigned char)text[n]) || (text[n] && strchr("._-", text[n])))
+		n++;
+	return n < HOST_LEN ? n : 0;
+}
+
+bool target_parse_as(const char *text, enum target_kind kind, struct target *t)
+{
+	uint64_t prefix = 0;
+	bool ok = false;
+
+	*t = (struct target){ .kind = kind };
+	switch (kind) {
+	case TARGET_GUID:
+		ok = guid_parse(text, &t->value);
+		t->key = t->value;
+		break;
+	case TARGET_GID:
+		ok = gid_parse(text, &prefix, &t->value);
+		t->key = gid_key(prefix, t->value);
+		break;
+	case TARGET_LID:
+		ok = has_0x(text) ? number_parse(text + 2, 16, LID_MAX, &t->value) :
+				    number_parse(text, 10, LID_MAX, &t->value);
+		ok = ok && t->value;
+		t->key = lid_key(t->value);
+		break;
+	case TARGET_HOST:
+		ok = *text && !text[host_span(text)];
+		t->key = text_hash(text, strlen(text));
+		break;
+	}
+	return ok;
+}
+
+bool target_parse(const char *text, struct target *t)
+{
+	static const char *const labels[] = { "guid", "gid", "lid", "host" };
+
+	for (size_t kind = 0; kind < ARRAY_LEN(labels); kind++) {
+		size_t n = strlen(labels[kind]);
+
+		if (!strncasecmp(text, labels[kind], n) && text[n] && strchr(":= ", text[n]))
+			return target_parse_as(text + n + 1 + (text[n + 1] == ' '), kind, t);
+	}
+	if (strlen(text) < 11 && (has_0x(text) || !text[strspn(text, "0123456789")]))
+		return target_parse_as(text, TARGET_LID, t);
+	return target_parse_as(text, TARGET_GUID, t) || target_parse_as(text, TARGET_GID, t) ||
+	       (!has_0x(text) && target_parse_as(text, TARGET_HOST, t));
+}
+
+size_t port_keys(const struct port *port, uint64_t keys[PORT_KEYS_MAX])
+{
+	size_t n = 0, label = strcspn(port->host, ".");
+
+	if (port->guid) {
+		keys[n++] = port->guid;
+		keys[n++] = gid_key(port->prefix, port->guid);
+	}
+	if (port->node_guid != port->guid)
+		keys[n++] = port->node_guid;
+	if (label)
+		keys[n++] = text_hash(port->host, label);
+	if (port->host[label])
+		keys[n++] = text_hash(port->host, strlen(port->host));
+	for (unsigned int i = 0; port->lid && i < 1U << (port->lmc & LMC_MAX); i++)
+		keys[n++] = lid_key(port->lid + i);
+	return n;
+}
+
+bool port_has_key(const struct port *port, uint64_t key)
+{
+	uint64_t keys[PORT_KEYS_MAX];
+
+	for (size_t n = port_keys(port, keys); n--;) {
+		if (keys[n] == key)
+			return true;
+	}
+	return false;
+}
+
+bool host_from_name(char host[HOST_LEN], const char *name)
+{
+	/* What adapters call themselves until a host has named them. */
+	static const char *const defaults[] = {
+		"localhost",	      "localhost[ .]*",	      "MT[0-9][0-9][0-9][0-9]* *",
+		"Mellanox *",	      "NVIDIA *Node*",	      "NVIDIA ConnectX*",
+		"ConnectX*Mellanox*", "Quantum*Mellanox*",    "SwitchX*Mellanox*",
+		"SwitchIB*Mellanox*", "* Infini[Bb]and HCA*", "Voltaire *",
+		"HCA-[0-9]",	      "mlx[45]_[0-9]*",	      "hfi1_[0-9]*",
+	};
+
+	name += strspn(name, " ");
+	size_t len = host_span(name);
+
+	if (!len || (name[len] && name[len] != ' '))
+		return false;
+	for (size_t i = 0; i < ARRAY_LEN(defaults); i++) {
+		if (!fnmatch(defaults[i], name, 0))
+			return false;
+	}
+	memcpy(host, name, len);
+	host[len] = '\0';
+	return true;
+}

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Fabric addresses, and the keys by which a port is looked up. A GUID is its
+ * own key; a GID, a LID and a host name are hashed into the same 64 bits.
+ */
+#ifndef IBHERALD_COMMON_MODEL_FABRIC_H
+#define IBHERALD_COMMON_MODEL_FABRIC_H
+
+#include "common/util/base.h"
+
+#define GUID_TEXT_LEN 19
+#define GID_TEXT_LEN 46
+#define NAME_LEN 96
+#define HOST_LEN 65
+#define LID_MAX 0xbfff
+#define LMC_MAX 7
+
+/* An adapter's or router's port, or one port of a switch. */
+struct port {
+	uint64_t guid, node_guid, prefix;
+	uint16_t lid; /* 0 if it has none */
+	uint8_t lmc, num;
+	char name[NAME_LEN];
+	char host[HOST_LEN]; /* empty if it has none */
+};
+
+/* The other end of a port's cable. */
+struct peer {
+	uint64_t node_guid;
+	uint8_t num;
+	char name[NAME_LEN];
+};
+
+enum target_kind { TARGET_GUID, TARGET_GID, TARGET_LID, TARGET_HOST };
+
+/* One way to name a port. */
+struct target {
+	enum target_kind kind;
+	uint64_t key;
+	uint64_t value; /* the GUID, the GID's GUID or the LID */
+};
+
+#define PORT_KEYS_MAX (6 + (1 << LMC_MAX))
+
+const char *guid_format(char out[GUID_TEXT_LEN], uint64_t guid);
+const char *gid_format(char out[GID_TEXT_LEN], uint64_t prefix, uint64_t guid);
+
+/* These take each spelling that the usual tools print. */
+bool guid_parse(const char *text, uint64_t *guid);
+bool gid_parse(const char *text, uint64_t *prefix, uint64_t *guid);
+bool target_parse_as(const char *text, enum target_kind kind, struct target *t);
+/* Tells the kind from the spelling, or from a prefix such as "host:". */
+bool target_parse(const char *text, struct target *t);
+
+/* Fills in every key that names @port, once each, and returns their number. */
+size_t port_keys(const struct port *port, uint64_t keys[PORT_KEYS_MAX]);
+bool port_has_key(const struct port *port, uint64_t key);
+/* Extracts the host name from a node's name; false if it holds none. */
+bool host_from_name(char host[HOST_LEN], const char *name);
+
+#endif

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * A subscriber's choice of events and ports. An item matches if each field
+ * that is set names it. A zeroed struct is the filter with no field set.
+ */
+#ifndef IBHERALD_COMMON_MODEL_FILTER_H
+#define IBHERALD_COMMON_MODEL_FILTER_H
+
+#include "common/model/event.h"
+
+#define FILTER_ITEMS_MAX 4096
+#define FILTER_PATTERNS_MAX 256
+#define FILTER_ITEM_LEN 128
+
+enum filter_field {
+	FILTER_GUID,
+	FILTER_GID,
+	FILTER_LID,
+	FILTER_HOST,
+	FILTER_PEER,
+	FILTER_TYPE,
+	FILTER_FIELDS
+};
+
+extern const char *const filter_names[FILTER_FIELDS];
+
+struct key_set {
+	uint64_t *keys; /* sorted, without repeats */
+	size_t count;
+};
+
+struct filter {
+	struct key_set sets[FILTER_TYPE];
+	char **patterns; /* the host names that hold wildcards */
+	size_t pattern_count, items;
+	uint32_t types; /* a bit for each event type, or 0 if not set */
+};
+
+/* What a filter sees of an event or a port. */
+struct subject {
+	enum event_type type;
+	char host[HOST_LEN];
+	size_t count;
+	uint64_t keys[]; /* room for SUBJECT_KEYS_MAX is enough */
+};
+
+#define SUBJECT_KEYS_MAX (2 * PORT_KEYS_MAX + 1)
+
+/* Adds a comma-separated list. Returns -1 with the cause in @error. */
+int filter_add(struct filter *f, enum filter_field field, const char *list, char *error,
+	       size_t size);
+void filter_free(struct filter *f);
+/* A set that holds a key of every port that can match, or NULL if none does. */
+const struct key_set *filter_index_keys(const struct filter *f);
+
+/* Returns memory for the caller to free, or NULL. */
+struct subject *subject_new(const struct event *event);
+/* Whether events of @type go to everyone, whatever the filter. */
+bool event_type_universal(enum event_type type);
+bool filter_match(const struct filter *f, const struct subject *subject);
+/* The same, but whatever the type. */
+bool filter_match_subject(const struct filter *f, const struct subject *subject);
+bool filter_match_port(const struct filter *f, const struct port *port);
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Small additions to jansson. */
+#ifndef IBHERALD_COMMON_UTIL_JSON_H
+#define IBHERALD_COMMON_UTIL_JSON_H
+
+#include <jansson.h>
+
+#include "common/util/buffer.h"
+
+json_t *json_time(int64_t time);
+/* Appends @value compactly and releases it. NULL stands for a failed allocation. */
+int json_append(struct buffer *out, json_t *value);
+int json_append_line(struct buffer *out, json_t *value);
+
+/* The readers give "", 0 or false for what is missing or of another type. */
+const char *json_get_text(const json_t *object, const char *key);
+int64_t json_get_number(const json_t *object, const char *key);
+bool json_get_flag(const json_t *object, const char *key);
+int64_t json_get_time(const json_t *object, const char *key);
+/* The index in @names of the word under @key. */
+int json_get_word(const json_t *object, const char *key, const char *const *names, size_t count);
+
+#endif
