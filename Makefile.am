@@ -24,10 +24,18 @@ libcommon_la_SOURCES = \
 	common/util/text.c common/util/text.h \
 	common/util/timestamp.c common/util/timestamp.h \
 	common/util/worker.c common/util/worker.h \
+	common/model/address.c common/model/address.h \
+	common/model/apply.c common/model/apply.h \
 	common/model/event.c common/model/event.h \
-	common/model/fabric.c common/model/fabric.h \
+	common/model/event_json.c common/model/event_json.h \
+	common/model/event_text.c common/model/event_text.h \
 	common/model/filter.c common/model/filter.h \
 	common/model/json.c common/model/json.h \
+	common/model/notice.c common/model/notice.h \
+	common/model/ports.c common/model/ports.h \
+	common/model/status.c common/model/status.h \
+	common/model/store.c common/model/store.h \
+	common/model/terms.c common/model/terms.h \
 	common/journal/segments.c common/journal/segments.h \
 	common/config/config.c common/config/config.h \
 	common/config/ini.c common/config/ini.h \
@@ -41,10 +49,17 @@ libcrypto_config_la_LIBADD = $(OPENSSL_LIBS)
 lib_LTLIBRARIES = libibherald-client.la
 pkginclude_HEADERS = include/ibherald/client.h
 libibherald_client_la_SOURCES = \
-	client/lib/client.c client/lib/event.c client/lib/fetch.c \
-	client/lib/frames.c client/lib/link.c client/lib/link.h \
-	client/lib/options.c client/lib/peers.c client/lib/peers.h \
-	client/lib/ports.c client/lib/private.h client/lib/servers.c
+	client/lib/client.c \
+	client/lib/event.c client/lib/event.h \
+	client/lib/exchange.c client/lib/exchange.h \
+	client/lib/failure.c client/lib/failure.h \
+	client/lib/fetch.c client/lib/fetch.h \
+	client/lib/known.c client/lib/known.h \
+	client/lib/options.c client/lib/options.h \
+	client/lib/peers.c client/lib/peers.h \
+	client/lib/servers.c client/lib/servers.h \
+	client/lib/session.c client/lib/session.h \
+	client/lib/watchlist.c client/lib/watchlist.h
 libibherald_client_la_LIBADD = libcommon.la $(OPENSSL_LIBS)
 libibherald_client_la_LDFLAGS = $(AM_LDFLAGS) -version-info 1:0:0 \
 	-Wl,--version-script=$(srcdir)/client/lib/client.map
@@ -54,11 +69,22 @@ pkgconfig_DATA = client/lib/ibherald-client.pc
 
 bin_PROGRAMS = ibherald
 ibherald_SOURCES = \
-	client/cmd/check.c client/cmd/command.h client/cmd/connect.c \
-	client/cmd/exec.c client/cmd/hostlist.c client/cmd/log.c \
-	client/cmd/main.c client/cmd/past.c client/cmd/ports.c \
-	client/cmd/print.c client/cmd/status.c client/cmd/story.c \
-	client/cmd/story.h client/cmd/times.c client/cmd/watch.c \
+	client/cmd/check.c \
+	client/cmd/commands.h \
+	client/cmd/connect.c client/cmd/connect.h \
+	client/cmd/die.c client/cmd/die.h \
+	client/cmd/exec.c client/cmd/exec.h \
+	client/cmd/hostlist.c client/cmd/hostlist.h \
+	client/cmd/log.c \
+	client/cmd/main.c \
+	client/cmd/options.c client/cmd/options.h \
+	client/cmd/past.c client/cmd/past.h \
+	client/cmd/ports.c \
+	client/cmd/print.c client/cmd/print.h \
+	client/cmd/status.c \
+	client/cmd/story.c client/cmd/story.h \
+	client/cmd/times.c client/cmd/times.h \
+	client/cmd/watch.c \
 	client/cmd/why.c
 ibherald_LDADD = libibherald-client.la libcrypto-config.la libcommon.la
 
@@ -78,11 +104,11 @@ libtap_la_SOURCES = \
 libtap_la_CPPFLAGS = $(AM_CPPFLAGS) $(OPENSM_CFLAGS)
 libplugin_la_SOURCES = \
 	plugin/tap/queue.c plugin/tap/queue.h plugin/core/core.c \
-	plugin/core/core.h plugin/core/encode.c plugin/core/encode.h \
+	plugin/core/core.h  \
 	plugin/core/events.c plugin/core/helper.c plugin/core/helper.h \
 	plugin/core/logger.c plugin/core/logger.h plugin/core/parts.h \
 	plugin/core/reload.c plugin/core/reload.h plugin/core/service.c \
-	plugin/core/settings.c plugin/core/traps.c plugin/journal/journal.c \
+	plugin/core/settings.c  plugin/journal/journal.c \
 	plugin/journal/journal.h plugin/journal/state.c \
 	plugin/journal/store.c plugin/journal/store.h
 libwire_la_SOURCES = \
@@ -114,7 +140,7 @@ ibherald_server_SOURCES = \
 	plugin/server/dispatch.c plugin/server/history.c \
 	plugin/server/history.h plugin/server/http.c plugin/server/item.c \
 	plugin/server/item.h plugin/server/listener.c plugin/server/main.c \
-	plugin/server/metrics.c plugin/server/ports.c plugin/server/ports.h \
+	plugin/server/metrics.c  \
 	plugin/server/push.c plugin/server/push.h plugin/server/replay.c \
 	plugin/server/replay.h plugin/server/report.c \
 	plugin/server/request.c plugin/server/request.h \

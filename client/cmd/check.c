@@ -2,8 +2,11 @@
 /* ibherald check-config */
 #include <inttypes.h>
 #include <pwd.h>
+#include <stdio.h>
 
-#include "client/cmd/command.h"
+#include "client/cmd/commands.h"
+#include "client/cmd/die.h"
+#include "client/cmd/print.h"
 #include "common/config/crypto.h"
 
 static void print_server(const struct server_config *s)

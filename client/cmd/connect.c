@@ -1,27 +1,13 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Reaches the server that the options name, or says why not. */
 #include <errno.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cmd/command.h"
+#include "client/cmd/connect.h"
+#include "client/cmd/die.h"
 #include "common/util/text.h"
 
 #define FETCH_TIMEOUT_MS 10000
-
-void die(int status, const char *format, ...)
-{
-	char text[2 * PATH_MAX];
-	va_list args;
-
-	va_start(args, format);
-	text_vformat(text, sizeof(text), format, args);
-	va_end(args);
-	fflush(stdout);
-	fprintf(stderr, "ibherald: %s\n", text);
-	exit(status);
-}
 
 void die_unreachable(const char *why)
 {
@@ -37,24 +23,20 @@ void die_unreachable(const char *why)
 	die(EXIT_UNREACHABLE, "%s. %s", why, advice);
 }
 
-void *need(void *pointer)
-{
-	if (!pointer)
-		die(EXIT_NO, "out of memory");
-	return pointer;
-}
-
 static const char *or_variable(const char *value, const char *name)
 {
 	const char *preset = getenv(name);
 
-	return value ? value : preset && *preset ? preset : NULL;
+	if (value)
+		return value;
+	return preset && *preset ? preset : NULL;
 }
 
 bool server_is_given(const struct options *o)
 {
-	return o->server ||
-	       (!o->state_dir && !o->conf_file && or_variable(NULL, "IBHERALD_SERVER"));
+	bool journal_is_given = o->state_dir || o->conf_file;
+
+	return o->server || (!journal_is_given && or_variable(NULL, "IBHERALD_SERVER"));
 }
 
 void client_set(struct ibherald *client, const char *name, const char *value)

@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Runs a program for one event, with no shell in between, and waits for it. */
 #include <errno.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "client/cmd/command.h"
+#include "client/cmd/die.h"
+#include "client/cmd/exec.h"
+#include "common/model/terms.h"
 #include "common/util/text.h"
 
 static const struct {
@@ -48,12 +50,12 @@ static void set_environment(struct ibherald_event *event)
 {
 	enum ibherald_kind kind = ibherald_event_kind(event);
 	enum ibherald_state state = ibherald_event_state(event);
+	bool has_state =
+		state != IBHERALD_UNKNOWN || kind == IBHERALD_STATE || kind == IBHERALD_PEER;
 
 	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
 		set_variable(fields[i].variable, ibherald_event_field(event, fields[i].path));
-	set_variable("IBHERALD_STATE", state || kind == IBHERALD_STATE || kind == IBHERALD_PEER ?
-					       state_names[state] :
-					       NULL);
+	set_variable("IBHERALD_STATE", has_state ? state_names[state] : NULL);
 	set_variable("IBHERALD_REPLAYED", ibherald_event_is_replayed(event) ? "1" : "0");
 }
 

@@ -1,31 +1,40 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Folds host names the way that Slurm and pdsh read them. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cmd/command.h"
+#include "client/cmd/hostlist.h"
+
+/* Any further digits count as part of the prefix. */
+#define DIGITS_MAX 9
 
 /* A name around its last number. */
 struct parts {
-	int prefix, digits;
+	int prefix, digits; /* the lengths of what comes before the number, and of the number */
 	unsigned long number;
 	const char *name, *suffix;
 };
 
 static struct parts split(const char *name)
 {
-	int end = (int)strlen(name), start;
+	int end = (int)strlen(name);
 
 	while (end && !isdigit((unsigned char)name[end - 1]))
 		end--;
-	for (start = end; start && end - start < 9 && isdigit((unsigned char)name[start - 1]);)
+	int start = end;
+
+	while (start && end - start < DIGITS_MAX && isdigit((unsigned char)name[start - 1]))
 		start--;
-	return (struct parts){ start, end - start,
-			       end > start ? strtoul(name + start, NULL, 10) : 0, name,
-			       name + end };
+	return (struct parts){
+		.name = name,
+		.prefix = start,
+		.digits = end - start,
+		.number = end > start ? strtoul(name + start, NULL, 10) : 0,
+		.suffix = name + end,
+	};
 }
 
+/* Names that differ only in their number are of one family. */
 static int family_compare(const struct parts *a, const struct parts *b)
 {
 	int order = strncmp(a->name, b->name, (size_t)MIN(a->prefix, b->prefix));
@@ -33,7 +42,7 @@ static int family_compare(const struct parts *a, const struct parts *b)
 	if (!order)
 		order = a->prefix - b->prefix;
 	if (!order)
-		order = !a->digits - !b->digits;
+		order = compare_numbers(a->digits == 0, b->digits == 0);
 	return order ? order : strcmp(a->suffix, b->suffix);
 }
 
@@ -44,7 +53,7 @@ static int host_compare(const void *x, const void *y)
 
 	if (!order)
 		order = a.digits - b.digits;
-	return order ? order : (a.number > b.number) - (a.number < b.number);
+	return order ? order : compare_numbers(a.number, b.number);
 }
 
 /* Whether @b is @a again, or the next in a range that is padded as @first is. */

@@ -1,9 +1,16 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* ibherald log, which folds a switch's ports into the switch's own line. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cmd/command.h"
+#include "client/cmd/commands.h"
+#include "client/cmd/connect.h"
+#include "client/cmd/die.h"
+#include "client/cmd/hostlist.h"
+#include "client/cmd/past.h"
+#include "client/cmd/print.h"
+#include "common/util/array.h"
 
 /* Lines are held back this long after a switch's event, for its ports to join it. */
 #define INCIDENT_TIME (2 * SEC)
@@ -31,7 +38,7 @@ static void print_line(struct line *line)
 		hostlist_fold(&hosts, line->hosts, line->host_count);
 		printf("; %zu %s %s with it%s", line->ports,
 		       line->ports == 1 ? "port is" : "ports are",
-		       line->event.type == EVENT_SWITCH_UP ? "up" : "down", hosts.len ? ": " : "");
+		       state_names[event_state(&line->event)], hosts.len ? ": " : "");
 		print_clean(hosts.len ? hosts.data : "");
 		if (hosts.len && line->ports > line->host_count)
 			printf(" and %zu with no host name", line->ports - line->host_count);
@@ -55,6 +62,7 @@ static void flush(void *arg)
 		die(EXIT_NO, "cannot write the output");
 }
 
+/* Whether the event of a @port is a consequence of the event of a switch. */
 static bool belongs(const struct event *port, const struct event *sw)
 {
 	if (sw->type == EVENT_SWITCH_DOWN)
@@ -63,6 +71,7 @@ static bool belongs(const struct event *port, const struct event *sw)
 	       port->peer.node_guid == sw->port.node_guid;
 }
 
+/* Adds a port to the line of its switch, if that is being held. */
 static bool fold(struct log *log, const struct event *event)
 {
 	for (size_t i = log->count; i--;) {
@@ -75,9 +84,9 @@ static bool fold(struct log *log, const struct event *event)
 			continue;
 		line->ports++;
 		if (*event->port.host) {
-			line->hosts = need(
-				reallocarray(line->hosts, line->host_count + 1, sizeof(char *)));
-			line->hosts[line->host_count++] = need(strdup(event->port.host));
+			char **host = need(ARRAY_APPEND(line->hosts, line->host_count));
+
+			*host = need(strdup(event->port.host));
 		}
 		return true;
 	}
@@ -98,12 +107,13 @@ static void on_event(void *arg, const struct event *event, const char *text)
 		return;
 	struct line line = { .event = *event, .object = json_loads(text, 0, NULL) };
 
-	if (!log->count && event->type != EVENT_SWITCH_DOWN && event->type != EVENT_SWITCH_UP) {
+	if (!log->count && event_subject(event) != SUBJECT_SWITCH) {
 		print_line(&line);
 		return;
 	}
-	log->held = need(reallocarray(log->held, log->count + 1, sizeof(line)));
-	log->held[log->count++] = line;
+	struct line *held = need(ARRAY_APPEND(log->held, log->count));
+
+	*held = line;
 }
 
 static void on_gap(void *arg)

@@ -1,17 +1,20 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Reads past events, from the journal's files or through a server. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "client/cmd/command.h"
+#include "client/cmd/connect.h"
+#include "client/cmd/die.h"
+#include "client/cmd/past.h"
 #include "common/config/config.h"
 #include "common/journal/segments.h"
+#include "common/model/event_json.h"
+#include "common/util/array.h"
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
 
@@ -21,12 +24,12 @@
 static void pass_on(const struct options *o, const struct past_reader *reader,
 		    const struct event *event, const char *line)
 {
-	struct subject *subject = need(subject_new(event));
+	struct event_keys *keys = need(event_keys_new(event));
 
 	if (event->time >= o->since && (!o->until || event->time <= o->until) &&
-	    filter_match(&o->filter, subject))
+	    filter_match(&o->filter, keys))
 		reader->event(reader->arg, event, line);
-	free(subject);
+	free(keys);
 }
 
 static bool goes_on(const struct options *o)
@@ -65,7 +68,8 @@ void past_from_server(const struct options *o, const struct past_reader *reader)
 			reader->gap(reader->arg);
 		if (kind == IBHERALD_EVENT && event_parse(line, strlen(line), &parsed))
 			pass_on(o, reader, &parsed, line);
-		synced |= kind == IBHERALD_SYNCED;
+		if (kind == IBHERALD_SYNCED)
+			synced = true;
 		ibherald_event_free(event);
 	}
 	reader->idle(reader->arg);
@@ -166,8 +170,8 @@ static bool open_source(struct source *s, int parent, const char *name, int64_t 
 			list.foreign);
 	if (list.count)
 		s->at = segments_since(s->folder, since);
-	else if (s->folder >= 0)
-		close(s->folder);
+	else
+		close_fd(&s->folder);
 	return list.count;
 }
 
@@ -185,10 +189,11 @@ bool past_from_journal(const struct options *o, const struct past_reader *reader
 	/* "." is among them, for a journal's own folder given as --state-dir. */
 	for (int i = 0; i < found; i++) {
 		if (!strcmp(names[i]->d_name, ".") || !strncmp(names[i]->d_name, "0x", 2)) {
-			sources = need(reallocarray(sources, count + 1, sizeof(*sources)));
-			memset(&sources[count], 0, sizeof(*sources));
-			sources[count].path = where;
-			count += open_source(&sources[count], top, names[i]->d_name, o->since);
+			struct source *source = need(ARRAY_APPEND(sources, count));
+
+			source->path = where;
+			if (!open_source(source, top, names[i]->d_name, o->since))
+				count--;
 		}
 		free(names[i]);
 	}
@@ -201,8 +206,7 @@ bool past_from_journal(const struct options *o, const struct past_reader *reader
 	}
 	for (size_t i = 0; i < count; i++)
 		close(sources[i].folder);
-	if (top >= 0)
-		close(top);
+	close_fd(&top);
 	free(sources);
 	return count;
 }

@@ -1,9 +1,15 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* ibherald ports */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cmd/command.h"
+#include "client/cmd/commands.h"
+#include "client/cmd/connect.h"
+#include "client/cmd/die.h"
+#include "client/cmd/print.h"
+#include "client/cmd/times.h"
+#include "common/model/json.h"
 #include "common/util/query.h"
 
 static int port_compare(const void *x, const void *y)
@@ -11,7 +17,7 @@ static int port_compare(const void *x, const void *y)
 	const struct port_status *a = x, *b = y;
 	int order = strverscmp(a->port.name, b->port.name);
 
-	return order ? order : (a->port.guid > b->port.guid) - (a->port.guid < b->port.guid);
+	return order ? order : compare_numbers(a->port.guid, b->port.guid);
 }
 
 static void print_table(const json_t *list)

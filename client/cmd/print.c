@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Output for people: safe text, colour and tables. */
 #include <fnmatch.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "client/cmd/command.h"
+#include "client/cmd/die.h"
+#include "client/cmd/print.h"
+#include "client/cmd/times.h"
 #include "common/util/text.h"
 
 static bool use_colour(void)
@@ -39,8 +41,12 @@ static size_t width_of(const char *text)
 {
 	size_t width = 0;
 
-	for (; *text; text++)
-		width += (*text & 0xc0) != 0x80;
+	for (; *text; text++) {
+		bool continues_character = (*text & 0xc0) == 0x80;
+
+		if (!continues_character)
+			width++;
+	}
 	return width;
 }
 
@@ -87,7 +93,7 @@ void table_add(struct table *t, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(cell, sizeof(cell), format, args);
+	text_vformat(cell, sizeof(cell), format, args);
 	va_end(args);
 	const char *text = *cell ? text_trim(cell) : "-";
 

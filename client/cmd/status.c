@@ -3,7 +3,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "client/cmd/command.h"
+#include "client/cmd/commands.h"
+#include "client/cmd/connect.h"
+#include "client/cmd/die.h"
+#include "client/cmd/print.h"
+#include "client/cmd/times.h"
 
 static int64_t number(const json_t *status, const char *group, const char *key)
 {

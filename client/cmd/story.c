@@ -2,17 +2,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/cmd/die.h"
 #include "client/cmd/story.h"
+#include "common/model/apply.h"
+#include "common/util/array.h"
 
 void story_add(void *story, const struct event *event, const char *line)
 {
 	struct story *s = story;
 
-	if (event->type == EVENT_TRAP_NOTICE)
+	if (event_subject(event) == SUBJECT_NOTICE)
 		return;
-	if (!(s->count & (s->count + 1)))
-		s->records = need(reallocarray(s->records, 2 * s->count + 2, sizeof(*s->records)));
-	s->records[s->count++] = (struct record){ *event, need(strdup(line)) };
+	struct record *record = need(ARRAY_APPEND(s->records, s->count));
+
+	record->event = *event;
+	record->line = need(strdup(line));
 }
 
 void story_free(struct story *s)
@@ -23,117 +27,115 @@ void story_free(struct story *s)
 	free(s->ports);
 }
 
-static bool tells_of_port(const struct event *e)
+static void put_port(struct store *store, const struct port_status *port)
 {
-	return e->type <= EVENT_HOST_UP || e->type == EVENT_ADDRESS_CHANGED;
-}
-
-static void apply(struct port_status *p, const struct event *e)
-{
-	p->port = e->port;
-	p->peer = e->peer;
-	if (e->type == EVENT_ADDRESS_CHANGED)
-		return;
-	p->state = e->type == EVENT_PORT_DOWN ? STATE_DOWN : STATE_UP;
-	if (e->type == EVENT_HOST_DOWN || e->type == EVENT_HOST_UP)
-		p->host_state = e->type == EVENT_HOST_DOWN ? STATE_DOWN : STATE_UP;
-	else if (p->host_state == STATE_UP)
-		p->host_state = STATE_UNKNOWN;
-	p->reason = e->reason			? e->reason :
-		    p->host_state == STATE_DOWN ? REASON_NO_ANSWER :
-						  REASON_NONE;
-	p->cause = e->cause;
-	p->since = e->time;
+	if (ports_set(&store->ports, port) < 0)
+		die(EXIT_NO, "out of memory");
 }
 
 /* Down and up alternate, so an event also says what came before it. */
-static void undo(struct port_status *p, const struct event *e)
+static void undo(struct store *store, const struct event *e)
 {
-	p->port = e->type == EVENT_ADDRESS_CHANGED ? e->before : e->port;
-	p->peer = e->peer;
-	if (e->type == EVENT_ADDRESS_CHANGED)
-		return;
-	*p = (struct port_status){
-		.port = p->port,
-		.peer = p->peer,
-		.state = e->type == EVENT_PORT_UP ? STATE_DOWN : STATE_UP,
-		.host_state = e->type == EVENT_HOST_UP ? STATE_DOWN : STATE_UNKNOWN,
-	};
+	const struct port_status *after = ports_find(&store->ports, e->port.guid);
+	struct port_status before = { .port = e->port, .peer = e->peer };
+
+	if (e->type == EVENT_ADDRESS_CHANGED) {
+		if (after)
+			before = *after;
+		before.port = e->before;
+		before.peer = e->peer;
+	} else {
+		before.state = e->type == EVENT_PORT_UP ? STATE_DOWN : STATE_UP;
+		before.host_state = e->type == EVENT_HOST_UP ? STATE_DOWN : STATE_UNKNOWN;
+	}
+	put_port(store, &before);
 }
 
-static struct port_status port_at(const struct story *s, uint64_t guid, int64_t at)
+/* Fills @store with the ports as they were before the first event. */
+static void rewind_ports(const struct story *s, struct store *store)
 {
-	struct port_status p = { .port.guid = guid };
-
 	for (size_t i = 0; i < s->port_count; i++) {
-		if (s->ports[i].port.guid == guid)
-			p = s->ports[i];
+		struct port_status port = s->ports[i];
+
+		/* That its kernel answers now says nothing about the past. */
+		if (port.host_state == STATE_UP)
+			port.host_state = STATE_UNKNOWN;
+		put_port(store, &port);
 	}
-	if (!at && p.port.node_guid)
-		return p;
-	/* Back to before the first event, and forward again to @at. */
-	p.host_state = p.host_state == STATE_DOWN ? STATE_DOWN : STATE_UNKNOWN;
 	for (size_t i = s->count; i--;) {
-		if (s->records[i].event.port.guid == guid && tells_of_port(&s->records[i].event))
-			undo(&p, &s->records[i].event);
+		if (event_changes_port(&s->records[i].event))
+			undo(store, &s->records[i].event);
 	}
-	for (size_t i = 0; i < s->count && (!at || s->records[i].event.time <= at); i++) {
-		if (s->records[i].event.port.guid == guid && tells_of_port(&s->records[i].event))
-			apply(&p, &s->records[i].event);
-	}
-	/* Before it was first seen, or while nothing was. */
-	if ((at && p.since > at) || (at && story_blindness(s, at))) {
-		p.state = p.host_state = STATE_UNKNOWN;
-		p.reason = REASON_NONE;
-		p.since = 0;
-	}
-	return p;
 }
 
-static void consider(const struct story *s, const struct port *port, const struct target *target,
-		     int64_t at, struct buffer *found)
+/* Fills @store with the ports as they were at @at, or as they are now if that is 0. */
+static void replay(const struct story *s, int64_t at, struct store *store)
 {
-	const struct port_status *all = (const struct port_status *)found->data;
-
-	if (!port_has_key(port, target->key))
-		return;
-	for (size_t i = 0; i < found->len / sizeof(*all); i++) {
-		if (all[i].port.guid == port->guid)
-			return;
+	rewind_ports(s, store);
+	for (size_t i = 0; i < s->count; i++) {
+		if (at && s->records[i].event.time > at)
+			break;
+		if (store_apply(store, &s->records[i].event) < 0)
+			die(EXIT_NO, "out of memory");
 	}
-	struct port_status p = port_at(s, port->guid, at);
+	/* Of the present, the server knows more than the events say. */
+	for (size_t i = 0; !at && i < s->port_count; i++)
+		put_port(store, &s->ports[i]);
+}
 
-	if (port_has_key(&p.port, target->key))
-		buffer_add(found, &p, sizeof(p));
+static int port_compare(const void *a, const void *b)
+{
+	const struct port_status *x = a, *y = b;
+
+	return compare_numbers(x->port.guid, y->port.guid);
+}
+
+/* A LID has one owner: the port that was up, or else the last to go down. */
+static const struct port_status *lid_owner(const struct port_status *ports, size_t count)
+{
+	const struct port_status *owner = ports;
+
+	for (const struct port_status *p = ports; p < ports + count; p++) {
+		if (p->state == STATE_UP)
+			return p;
+		if (p->since > owner->since)
+			owner = p;
+	}
+	return owner;
 }
 
 struct port_status *story_ports(const struct story *s, const struct target *target, int64_t at,
 				size_t *count)
 {
-	struct buffer found = { 0 };
+	bool blind = at && story_blindness(s, at);
+	const struct index_entry *place = NULL;
+	const struct port_status *port;
+	struct port_status *found = NULL;
+	struct store store;
 
-	for (size_t i = 0; i < s->port_count; i++)
-		consider(s, &s->ports[i].port, target, at, &found);
-	for (size_t i = 0; i < s->count; i++) {
-		const struct event *e = &s->records[i].event;
+	store_init(&store);
+	replay(s, at, &store);
+	*count = 0;
+	while ((port = ports_next_with_key(&store.ports, target->key, &place))) {
+		struct port_status *p = need(ARRAY_APPEND(found, *count));
+		bool first_seen_later = at && port->since > at;
 
-		if (tells_of_port(e))
-			consider(s, &e->port, target, at, &found);
-		if (e->type == EVENT_ADDRESS_CHANGED)
-			consider(s, &e->before, target, at, &found);
+		*p = *port;
+		if (blind || first_seen_later) {
+			p->state = p->host_state = STATE_UNKNOWN;
+			p->reason = REASON_NONE;
+			p->since = 0;
+		}
 	}
-	struct port_status *all = (struct port_status *)found.block;
-
-	*count = found.len / sizeof(*all);
-	/* A LID has one owner: the port that was up, or else the last to go down. */
-	for (; target->kind == TARGET_LID && *count > 1; --*count) {
-		const struct port_status *other = &all[*count - 1];
-
-		if (all->state != STATE_UP &&
-		    (other->state == STATE_UP || other->since > all->since))
-			*all = *other;
+	store_free(&store);
+	if (*count < 2)
+		return found;
+	qsort(found, *count, sizeof(*found), port_compare);
+	if (target->kind == TARGET_LID) {
+		*found = *lid_owner(found, *count);
+		*count = 1;
 	}
-	return all;
+	return found;
 }
 
 const struct record *story_blindness(const struct story *s, int64_t at)
@@ -141,10 +143,10 @@ const struct record *story_blindness(const struct story *s, int64_t at)
 	const struct record *last = NULL;
 
 	for (size_t i = 0; i < s->count && s->records[i].event.time <= at; i++) {
-		enum event_type type = s->records[i].event.type;
+		const struct event *e = &s->records[i].event;
 
-		if (type >= EVENT_SM_MASTER && type <= EVENT_SM_STOPPED)
-			last = type == EVENT_SM_MASTER ? NULL : &s->records[i];
+		if (event_subject(e) == SUBJECT_SM)
+			last = e->type == EVENT_SM_MASTER ? NULL : &s->records[i];
 	}
 	return last;
 }
@@ -163,8 +165,8 @@ const struct record *story_last_down(const struct story *s, uint64_t guid, int64
 	for (size_t i = s->count; i--;) {
 		const struct event *e = &s->records[i].event;
 
-		if (e->time <= at && e->port.guid == guid &&
-		    (e->type == EVENT_PORT_DOWN || e->type == EVENT_HOST_DOWN))
+		if (e->time <= at && e->port.guid == guid && event_changes_port(e) &&
+		    event_state(e) == STATE_DOWN)
 			return &s->records[i];
 	}
 	return NULL;
@@ -182,11 +184,11 @@ static void note(struct trouble *t, const struct record *r)
 }
 
 void story_troubles(const struct story *s, const struct port_status *port, int64_t at,
-		    struct trouble troubles[256])
+		    struct trouble troubles[PORT_NUMBERS])
 {
 	uint64_t leaf = port->peer.node_guid;
 
-	memset(troubles, 0, 256 * sizeof(*troubles));
+	memset(troubles, 0, PORT_NUMBERS * sizeof(*troubles));
 	for (size_t i = 0; leaf && i < s->count && s->records[i].event.time <= at; i++) {
 		const struct record *r = &s->records[i];
 

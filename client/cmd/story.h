@@ -3,7 +3,10 @@
 #ifndef IBHERALD_CLIENT_CMD_STORY_H
 #define IBHERALD_CLIENT_CMD_STORY_H
 
-#include "client/cmd/command.h"
+#include "common/model/status.h"
+
+/* A port number is one byte. */
+#define PORT_NUMBERS 256
 
 struct record {
 	struct event event;
@@ -35,6 +38,6 @@ struct trouble {
 
 /* Fills in one entry for each port number of the switch that @port is on. */
 void story_troubles(const struct story *s, const struct port_status *port, int64_t at,
-		    struct trouble troubles[256]);
+		    struct trouble troubles[PORT_NUMBERS]);
 
 #endif

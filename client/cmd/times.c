@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Times as people write and read them. */
+#include <stdio.h>
 #include <string.h>
 
-#include "client/cmd/command.h"
+#include "client/cmd/times.h"
 #include "common/util/quantity.h"
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
@@ -12,7 +12,7 @@ static bool relative_parse(const char *text, int64_t now, int64_t *time)
 	char copy[64];
 	int64_t span;
 
-	text_copy(copy, sizeof(copy), text + (*text == '-'));
+	text_copy(copy, sizeof(copy), *text == '-' ? text + 1 : text);
 	char *ago = strstr(copy, " ago");
 
 	if (ago && !ago[4])
@@ -26,23 +26,32 @@ static bool relative_parse(const char *text, int64_t now, int64_t *time)
 /* What is left out is taken from the last such time before @now. */
 static bool partial_parse(const char *text, int64_t now, int64_t *time)
 {
-	static const char *const formats[] = { "%H:%M:%S",    "%H:%M", "%b %d %H:%M:%S",
-					       "%b %d %H:%M", "today", "yesterday" };
+	static const struct {
+		const char *format;
+		int days_ago;
+		bool has_date;
+	} forms[] = {
+		{ "%H:%M:%S", 0, false },   { "%H:%M", 0, false }, { "%b %d %H:%M:%S", 0, true },
+		{ "%b %d %H:%M", 0, true }, { "today", 0, false }, { "yesterday", 1, false },
+	};
 	time_t seconds = now / SEC;
 
-	for (size_t i = 0; i < ARRAY_LEN(formats); i++) {
+	for (size_t i = 0; i < ARRAY_LEN(forms); i++) {
 		struct tm tm;
 
 		localtime_r(&seconds, &tm);
 		tm.tm_hour = tm.tm_min = tm.tm_sec = 0;
 		tm.tm_isdst = -1;
-		tm.tm_mday -= *formats[i] == 'y';
-		const char *rest = strptime(text, formats[i], &tm);
+		tm.tm_mday -= forms[i].days_ago;
+		const char *rest = strptime(text, forms[i].format, &tm);
 		struct tm earlier = tm;
 
 		if (!rest || *rest)
 			continue;
-		*(formats[i][1] == 'b' ? &earlier.tm_year : &earlier.tm_mday) -= 1;
+		if (forms[i].has_date)
+			earlier.tm_year--;
+		else
+			earlier.tm_mday--;
 		*time = mktime(&tm) * SEC;
 		if (*time > now)
 			*time = mktime(&earlier) * SEC;

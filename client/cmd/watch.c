@@ -1,17 +1,24 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* ibherald watch */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "client/cmd/command.h"
+#include "client/cmd/commands.h"
+#include "client/cmd/connect.h"
+#include "client/cmd/die.h"
+#include "client/cmd/exec.h"
+#include "client/cmd/print.h"
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
 
 struct watch {
 	const struct options *o;
-	bool connected, synced, missed;
+	bool connected; /* it has had a server */
+	bool synced;
+	bool missed; /* it has been without a server since it was last synced */
 };
 
 static const char *field(struct ibherald_event *event, const char *path)
@@ -66,13 +73,15 @@ static void print_for_people(const struct watch *w, struct ibherald_event *event
 static void take(struct watch *w, struct ibherald_event *event)
 {
 	enum ibherald_kind kind = ibherald_event_kind(event);
+	/* A handler hears of a synced frame only as the end of a servers.lost. */
 	bool framing = kind == IBHERALD_HELLO || kind == IBHERALD_GAP ||
 		       (kind == IBHERALD_SYNCED && !w->missed);
 
 	/* A handler is a service, and may well be started before OpenSM. */
 	if (kind == IBHERALD_LOST && !w->connected && !w->o->exec)
 		die_unreachable(field(event, "text"));
-	w->connected |= kind == IBHERALD_HELLO;
+	if (kind == IBHERALD_HELLO)
+		w->connected = true;
 	if (kind == IBHERALD_HELLO || kind == IBHERALD_SYNCED)
 		w->synced = kind == IBHERALD_SYNCED;
 	if (kind == IBHERALD_LOST || kind == IBHERALD_SYNCED)
@@ -91,7 +100,10 @@ static void take(struct watch *w, struct ibherald_event *event)
 static void check_program(const char *program)
 {
 	const char *path = getenv("PATH");
-	char *folders = need(strdup(strchr(program, '/') ? "" : path ? path : "/usr/bin:/bin"));
+
+	if (strchr(program, '/'))
+		path = "";
+	char *folders = need(strdup(path ? path : "/usr/bin:/bin"));
 	bool found = false;
 
 	for (char *rest = folders, file[PATH_MAX]; rest && !found;) {

@@ -1,9 +1,17 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* ibherald why */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/cmd/commands.h"
+#include "client/cmd/connect.h"
+#include "client/cmd/die.h"
+#include "client/cmd/past.h"
+#include "client/cmd/print.h"
 #include "client/cmd/story.h"
+#include "client/cmd/times.h"
+#include "common/model/json.h"
 #include "common/util/text.h"
 
 #define HISTORY_BEFORE 10
@@ -24,14 +32,14 @@ static json_t *history_of(const struct story *s, const struct port_status *p, in
 	size_t after = 0;
 
 	for (const struct record *r = s->records; r < s->records + s->count; r++) {
-		bool its_switch =
-			(r->event.type == EVENT_SWITCH_DOWN || r->event.type == EVENT_SWITCH_UP) &&
-			r->event.port.node_guid == p->peer.node_guid;
+		bool its_switch = event_subject(&r->event) == SUBJECT_SWITCH &&
+				  r->event.port.node_guid == p->peer.node_guid;
 
 		if (r->event.port.guid != p->port.guid && !its_switch)
 			continue;
-		if (r->event.time > at &&
-		    (r->event.time > at + AFTER_TIME || ++after > HISTORY_AFTER))
+		if (r->event.time > at)
+			after++;
+		if (after > HISTORY_AFTER || r->event.time > at + AFTER_TIME)
 			break;
 		json_array_append_new(list, record_json(r));
 		if (json_array_size(list) > HISTORY_BEFORE + after)
@@ -42,11 +50,11 @@ static json_t *history_of(const struct story *s, const struct port_status *p, in
 
 static json_t *cables_of(const struct story *s, const struct port_status *p, int64_t at)
 {
-	struct trouble troubles[256];
+	struct trouble troubles[PORT_NUMBERS];
 	json_t *list = need(json_array());
 
 	story_troubles(s, p, at, troubles);
-	for (int num = 0; num < 256; num++) {
+	for (int num = 0; num < PORT_NUMBERS; num++) {
 		const struct trouble *t = &troubles[num];
 
 		if (t->began && (!t->ended || at - t->ended->event.time < TROUBLE_AGE))

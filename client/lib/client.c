@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The client's life, its descriptor and its queue. */
+/* The client as a program sees it: its calls, and the descriptor that it polls. */
 #include <errno.h>
 #include <poll.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -10,34 +9,42 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "client/lib/private.h"
-#include "common/util/text.h"
+#include "client/lib/fetch.h"
+#include "client/lib/servers.h"
 
-int client_fail(struct ibherald *h, int error, const char *format, ...)
-{
-	va_list args;
+struct ibherald {
+	struct failure failure;
+	struct client_options options;
+	struct session session;
+	struct servers servers;
+	bool started; /* ibherald_next() has been called */
 
-	va_start(args, format);
-	text_vformat(h->error, sizeof(h->error), format, args);
-	va_end(args);
-	errno = error;
-	return -1;
-}
+	/* The program polls @epoll_fd, which watches the servers' sockets and the other two. */
+	int epoll_fd, timer_fd, ready_fd;
+	bool ready; /* @ready_fd is readable */
+	bool work_due; /* a call has left something for ibherald_next() to do */
+};
 
 const char *ibherald_error(const struct ibherald *h)
 {
-	return h ? h->error : "out of memory or descriptors";
+	return h ? h->failure.text : "out of memory or descriptors";
 }
 
-void client_wake(struct ibherald *h, bool awake)
+static void set_ready(struct ibherald *h, bool ready)
 {
 	eventfd_t count;
 
-	if (awake && !h->awake)
-		eventfd_write(h->wake, 1);
-	else if (!awake && h->awake)
-		eventfd_read(h->wake, &count);
-	h->awake = awake;
+	if (ready && !h->ready)
+		eventfd_write(h->ready_fd, 1);
+	else if (!ready && h->ready)
+		eventfd_read(h->ready_fd, &count);
+	h->ready = ready;
+}
+
+static void ask_for_work(struct ibherald *h)
+{
+	h->work_due = true;
+	set_ready(h, true);
 }
 
 struct ibherald *ibherald_new(void)
@@ -47,31 +54,20 @@ struct ibherald *ibherald_new(void)
 
 	if (!h)
 		return NULL;
-	STAILQ_INIT(&h->queue);
-	TAILQ_INIT(&h->peers);
-	TAILQ_INIT(&h->touched);
-	TAILQ_INIT(&h->ports);
-	h->fd = epoll_create1(EPOLL_CLOEXEC);
-	h->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-	h->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (h->fd < 0 || h->timer < 0 || h->wake < 0 ||
-	    epoll_ctl(h->fd, EPOLL_CTL_ADD, h->timer, &readable) < 0 ||
-	    epoll_ctl(h->fd, EPOLL_CTL_ADD, h->wake, &readable) < 0) {
+	h->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	h->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	h->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	session_init(&h->session, &h->options);
+	servers_init(&h->servers, &h->options, &h->session, h->epoll_fd);
+	if (h->epoll_fd < 0 || h->timer_fd < 0 || h->ready_fd < 0 ||
+	    epoll_ctl(h->epoll_fd, EPOLL_CTL_ADD, h->timer_fd, &readable) < 0 ||
+	    epoll_ctl(h->epoll_fd, EPOLL_CTL_ADD, h->ready_fd, &readable) < 0) {
 		ibherald_free(h);
 		return NULL;
 	}
-	/* So that a program which polls first is led to connect. */
-	client_wake(h, true);
+	/* A program that polls before its first ibherald_next() must be led to connect. */
+	ask_for_work(h);
 	return h;
-}
-
-static struct ibherald_event *shift(struct ibherald *h)
-{
-	struct ibherald_event *event = STAILQ_FIRST(&h->queue);
-
-	if (event)
-		STAILQ_REMOVE_HEAD(&h->queue, link);
-	return event;
 }
 
 void ibherald_free(struct ibherald *h)
@@ -80,63 +76,111 @@ void ibherald_free(struct ibherald *h)
 
 	if (!h)
 		return;
-	for (struct ibherald_event *event; (event = shift(h));)
-		ibherald_event_free(event);
-	for (size_t i = 0; i < h->server_count; i++)
-		link_close(&h->servers[i].link);
-	int fds[] = { h->fd, h->timer, h->wake };
-
-	for (size_t i = 0; i < ARRAY_LEN(fds); i++) {
-		if (fds[i] >= 0)
-			close(fds[i]);
-	}
-	peers_free(h);
-	SSL_CTX_free(h->tls);
-	buffer_free(&h->query);
-	free(h->token);
-
+	servers_free(&h->servers);
+	session_free(&h->session);
+	options_free(&h->options);
+	close_fd(&h->epoll_fd);
+	close_fd(&h->timer_fd);
+	close_fd(&h->ready_fd);
 	free(h);
 	errno = error;
 }
 
 int ibherald_fd(const struct ibherald *h)
 {
-	return h->fd;
+	return h->epoll_fd;
+}
+
+int ibherald_add_server(struct ibherald *h, const char *servers)
+{
+	ask_for_work(h);
+	return options_add_servers(&h->options, servers, &h->failure);
+}
+
+int ibherald_set(struct ibherald *h, const char *name, const char *value)
+{
+	if (!name || !value || h->started)
+		return fail_with(
+			&h->failure, EINVAL,
+			"an option needs a name and a value, and is set before the first ibherald_next()");
+	return options_set(&h->options, name, value, &h->failure);
+}
+
+int ibherald_watch(struct ibherald *h, const char *name)
+{
+	if (watchlist_add(&h->session.watchlist, name, &h->failure) < 0)
+		return -1;
+	ask_for_work(h);
+	return 0;
+}
+
+int ibherald_unwatch(struct ibherald *h, const char *name)
+{
+	struct watched_peer *peer = watchlist_find(&h->session.watchlist, name);
+
+	if (!peer)
+		return fail_with(&h->failure, ENOENT, "%.100s is not watched", name ? name : "");
+	/* The program may already have freed what the name stood for. */
+	event_queue_drop_peer(&h->session.queue, peer->name);
+	watchlist_remove(&h->session.watchlist, peer);
+	return 0;
+}
+
+enum ibherald_state ibherald_peer_state(const struct ibherald *h, const char *name)
+{
+	const struct watched_peer *peer = watchlist_find(&h->session.watchlist, name);
+
+	/* With no server a failure is still remembered, but nothing can be called up. */
+	if (!peer || (h->session.lost && peer->told == IBHERALD_UP))
+		return IBHERALD_UNKNOWN;
+	return peer->told;
+}
+
+char *ibherald_fetch(struct ibherald *h, const char *target, int timeout_ms)
+{
+	if (!target || *target != '/' || strpbrk(target, " \r\n")) {
+		fail_with(&h->failure, EINVAL, "a route begins with / and holds no spaces");
+		return NULL;
+	}
+	if (options_complete(&h->options, &h->failure) < 0)
+		return NULL;
+	return fetch(&h->options, target, timeout_ms, &h->failure);
 }
 
 static void work(struct ibherald *h)
 {
-	int64_t due = servers_run(h);
-	/* Setting the timer also takes back an expiry that was not read. */
+	int64_t due = servers_run(&h->servers);
+	/* A time of 0 stops the timer. Setting it also takes back an expiry that was not read. */
 	struct itimerspec timer = { .it_value = to_timespec(due == NEVER ? 0 : MAX(due, 1)) };
 
-	timerfd_settime(h->timer, TFD_TIMER_ABSTIME, &timer, NULL);
+	timerfd_settime(h->timer_fd, TFD_TIMER_ABSTIME, &timer, NULL);
 	h->work_due = false;
 }
 
 int ibherald_next(struct ibherald *h, int timeout_ms, struct ibherald_event **event)
 {
-	int64_t deadline = timeout_ms < 0 ? NEVER : clock_mono() + timeout_ms * MSEC;
-	struct pollfd readable = { .fd = h->fd, .events = POLLIN };
+	struct pollfd readable = { .fd = h->epoll_fd, .events = POLLIN };
+	struct event_queue *queue = &h->session.queue;
+	int64_t deadline = deadline_after(timeout_ms);
 
 	*event = NULL;
-	if (client_need_server(h) < 0)
+	if (options_complete(&h->options, &h->failure) < 0)
 		return -1;
 	h->started = true;
 	for (;;) {
-		if (STAILQ_EMPTY(&h->queue))
+		if (event_queue_is_empty(queue))
 			work(h);
-		if (h->dropped)
-			return client_fail(
-				h, ENOMEM,
+		if (queue->broken)
+			return fail_with(
+				&h->failure, ENOMEM,
 				"out of memory: events were lost, and this client cannot go on");
-		*event = shift(h);
-		client_wake(h, h->work_due || !STAILQ_EMPTY(&h->queue));
+		*event = event_queue_take(queue);
+		set_ready(h, h->work_due || !event_queue_is_empty(queue));
 		if (*event)
 			return 1;
 		if (clock_mono() >= deadline)
 			return 0;
 		if (poll(&readable, 1, poll_timeout(deadline)) < 0)
-			return client_fail(h, errno, "%s", strerror(errno));
+			return fail_with(&h->failure, errno, "%s", strerror(errno));
 	}
 }

@@ -1,33 +1,76 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The events that a program gets. */
 #include <arpa/inet.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/lib/private.h"
+#include "client/lib/event.h"
 
-struct ibherald_event *client_queue(struct ibherald *h, enum ibherald_kind kind, json_t *object,
-				    const char *line)
+void event_queue_init(struct event_queue *q)
 {
-	struct ibherald_event *event = NULL;
+	STAILQ_INIT(&q->events);
+	q->broken = false;
+}
+
+void event_queue_free(struct event_queue *q)
+{
+	while (!event_queue_is_empty(q))
+		ibherald_event_free(event_queue_take(q));
+}
+
+static struct ibherald_event *event_new(const char *line)
+{
+	size_t size = strlen(line) + 1;
+	struct ibherald_event *event = calloc(1, sizeof(*event) + size);
+
+	if (event)
+		memcpy(event->json, line, size);
+	return event;
+}
+
+struct ibherald_event *event_queue_add(struct event_queue *q, enum ibherald_kind kind,
+				       enum ibherald_state state, json_t *object, const char *line)
+{
 	struct buffer text = { 0 };
 
-	if (!line && !json_append(&text, json_incref(object)))
+	if (!line && json_append(&text, json_incref(object)) == 0)
 		line = text.data;
-	size_t size = line ? strlen(line) + 1 : 0;
+	struct ibherald_event *event = line ? event_new(line) : NULL;
 
-	if (line && (event = calloc(1, sizeof(*event) + size))) {
-		event->kind = kind;
-		event->object = object;
-		memcpy(event->json, line, size);
-		STAILQ_INSERT_TAIL(&h->queue, event, link);
-	} else {
-		json_decref(object);
-		h->dropped = true;
-	}
 	buffer_free(&text);
+	if (!event) {
+		json_decref(object);
+		q->broken = true;
+		return NULL;
+	}
+	event->kind = kind;
+	event->state = state;
+	event->object = object;
+	STAILQ_INSERT_TAIL(&q->events, event, link);
 	return event;
+}
+
+struct ibherald_event *event_queue_take(struct event_queue *q)
+{
+	struct ibherald_event *event = STAILQ_FIRST(&q->events);
+
+	if (event)
+		STAILQ_REMOVE_HEAD(&q->events, link);
+	return event;
+}
+
+void event_queue_drop_peer(struct event_queue *q, const char *name)
+{
+	struct ibherald_event *event = STAILQ_FIRST(&q->events), *next;
+
+	STAILQ_INIT(&q->events);
+	for (; event; event = next) {
+		next = STAILQ_NEXT(event, link);
+		if (event->kind == IBHERALD_PEER && !strcmp(ibherald_event_peer(event), name))
+			ibherald_event_free(event);
+		else
+			STAILQ_INSERT_TAIL(&q->events, event, link);
+	}
 }
 
 void ibherald_event_free(struct ibherald_event *event)

@@ -1,67 +1,73 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* One blocking request, to the server that sees the most. */
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/lib/private.h"
+#include "client/lib/fetch.h"
+#include "client/lib/session.h"
 #include "common/util/text.h"
 
-/* Ten times the ports of a full subnet. */
+/* This is ten times what the ports of a full subnet take. */
 #define BODY_MAX (256 * MIB)
 
-static int complete(struct link *l, int64_t deadline)
+static int await_end(struct exchange *x, int64_t deadline)
 {
-	while (!l->ended) {
-		struct pollfd ready = { .fd = l->fd,
-					.events = link_wants_to_write(l) ? POLLIN | POLLOUT :
-									   POLLIN };
+	while (!x->ended) {
+		struct pollfd ready = { .fd = x->fd, .events = POLLIN };
 
+		if (exchange_wants_to_write(x))
+			ready.events |= POLLOUT;
 		poll(&ready, 1, poll_timeout(deadline));
-		if (link_advance(l) < 0)
+		if (exchange_advance(x) < 0)
 			return -1;
-		if (!l->ended && (clock_mono() >= deadline || l->body.len > BODY_MAX)) {
-			text_copy(l->error, sizeof(l->error), "its answer did not end in time");
+		if (!x->ended && (clock_mono() >= deadline || x->body.len > BODY_MAX)) {
+			text_copy(x->error, sizeof(x->error), "its answer did not end in time");
 			return -1;
 		}
 	}
 	return 0;
 }
 
-static char *get(struct ibherald *h, const struct server *s, const char *target, int timeout_ms)
+/* Tries each address of @server until one answers. */
+static char *get(const struct client_options *options, const struct origin *server,
+		 const char *target, int timeout_ms, struct failure *failure)
 {
-	struct origin origin = s->origin;
+	struct origin origin = *server;
 	char *body = NULL;
-	struct link l;
+	struct exchange x;
 
-	for (size_t i = 0; i < origin.count; i++, origin.current++) {
-		int64_t deadline = timeout_ms < 0 ? NEVER : clock_mono() + timeout_ms * MSEC;
+	for (size_t i = 0; i < origin.count; i++) {
+		int64_t deadline = deadline_after(timeout_ms);
 
-		if (!link_open(&l, &origin, h->tls, target, h->token) && !complete(&l, deadline))
-			body = strdup(l.body.len ? l.body.data : "");
-		link_close(&l);
+		if (exchange_open(&x, &origin, options->tls, target, options->token) == 0 &&
+		    await_end(&x, deadline) == 0)
+			body = strdup(x.body.len ? x.body.data : "");
+		exchange_close(&x);
 		if (!body)
-			client_fail(h, l.status ? EPROTO : EHOSTUNREACH, "%s: %s", s->label,
-				    l.error);
-		if (body || l.status)
+			fail_with(failure, x.status ? EPROTO : EHOSTUNREACH, "%s: %s", origin.label,
+				  x.error);
+		if (body || x.status)
 			break;
+		origin.current = (origin.current + 1) % origin.count;
 	}
 	return body;
 }
 
-static const struct server *best_server(struct ibherald *h, int timeout_ms)
+static const struct origin *best_server(const struct client_options *options, int timeout_ms,
+					struct failure *failure)
 {
-	const struct server *best = NULL;
-	int best_rank = 0;
+	const struct origin *best = NULL;
+	enum rank best_rank = RANK_NOT_KNOWN;
 
-	for (size_t i = 0; i < h->server_count && best_rank < role_rank("master"); i++) {
-		char *body = get(h, &h->servers[i], "/v1/status", timeout_ms);
+	for (size_t i = 0; i < options->server_count && best_rank != RANK_MASTER; i++) {
+		char *body = get(options, &options->servers[i], "/v1/status", timeout_ms, failure);
 		json_t *status = body ? json_loads(body, 0, NULL) : NULL;
-		int rank = status ? role_rank(json_get_text(status, "role")) : 0;
+		enum rank rank =
+			status ? rank_of_role(json_get_text(status, "role")) : RANK_NOT_KNOWN;
 
 		if (rank > best_rank) {
-			best = &h->servers[i];
+			best = &options->servers[i];
 			best_rank = rank;
 		}
 		json_decref(status);
@@ -70,15 +76,12 @@ static const struct server *best_server(struct ibherald *h, int timeout_ms)
 	return best;
 }
 
-char *ibherald_fetch(struct ibherald *h, const char *target, int timeout_ms)
+char *fetch(const struct client_options *options, const char *target, int timeout_ms,
+	    struct failure *failure)
 {
-	if (!target || *target != '/' || strpbrk(target, " \r\n")) {
-		client_fail(h, EINVAL, "a route begins with / and holds no spaces");
-		return NULL;
-	}
-	if (client_need_server(h) < 0)
-		return NULL;
-	const struct server *s = h->server_count > 1 ? best_server(h, timeout_ms) : h->servers;
+	const struct origin *server = &options->servers[0];
 
-	return s ? get(h, s, target, timeout_ms) : NULL;
+	if (options->server_count > 1)
+		server = best_server(options, timeout_ms, failure);
+	return server ? get(options, server, target, timeout_ms, failure) : NULL;
 }

@@ -1,266 +1,317 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/*
- * Follows one server, the "active" one. While that is not a master, the others
- * are asked for their hello from time to time, and a better one takes over.
- */
 #include <string.h>
 #include <sys/epoll.h>
 
-#include "client/lib/private.h"
+#include "client/lib/servers.h"
+#include "common/util/query.h"
 #include "common/util/text.h"
 
-#define RANK_MASTER 3
 #define BACKOFF_MIN (50 * MSEC)
 #define BACKOFF_MAX (2 * SEC)
 #define HELLO_TIME (3 * SEC)
 /* How long a standby's hello waits for a master's. */
 #define CHOICE_TIME SEC
 #define HEARTBEATS_MISSED 3
+#define HEARTBEAT_USUAL (2 * SEC)
+#define HEARTBEAT_MAX (3600 * SEC)
 #define LINE_LEN_MAX (64 * KIB)
 
-int role_rank(const char *role)
+#define foreach_server(s, set) \
+	for (struct server * (s) = (set)->all; (s) < (set)->all + (set)->options->server_count; \
+	     (s)++)
+
+void servers_init(struct servers *set, struct client_options *options, struct session *session,
+		  int epoll_fd)
 {
-	return !strcmp(role, "master") ? RANK_MASTER : !strcmp(role, "standby") ? 2 : 1;
+	*set = (struct servers){ .options = options, .session = session, .epoll_fd = epoll_fd };
+	for (size_t i = 0; i < SERVERS_MAX; i++) {
+		set->all[i].origin = &options->servers[i];
+		set->all[i].exchange.fd = -1;
+		set->all[i].backoff =
+			(struct backoff){ .shortest = BACKOFF_MIN, .longest = BACKOFF_MAX };
+	}
 }
 
-static void poll_for(struct ibherald *h, struct server *s, uint32_t events)
+void servers_free(struct servers *set)
+{
+	foreach_server(s, set)
+		exchange_close(&s->exchange);
+}
+
+static bool is_open(const struct server *s)
+{
+	return s->exchange.fd >= 0;
+}
+
+static bool has_said_hello(const struct server *s)
+{
+	return s->state.rank != RANK_NOT_KNOWN;
+}
+
+/* A server that has said hello is not read any further until it is chosen. */
+static bool is_being_read(const struct servers *set, const struct server *s)
+{
+	return is_open(s) && (s == set->active || !has_said_hello(s));
+}
+
+static bool follows_master(const struct servers *set)
+{
+	return set->active && set->active->state.rank == RANK_MASTER;
+}
+
+static void poll_for(struct servers *set, struct server *s, uint32_t events)
 {
 	struct epoll_event event = { .events = events };
+	int operation = EPOLL_CTL_MOD;
 
-	if (events != s->polled)
-		epoll_ctl(h->fd,
-			  !events   ? EPOLL_CTL_DEL :
-			  s->polled ? EPOLL_CTL_MOD :
-				      EPOLL_CTL_ADD,
-			  s->link.fd, &event);
+	if (events == s->polled)
+		return;
+	if (!events)
+		operation = EPOLL_CTL_DEL;
+	else if (!s->polled)
+		operation = EPOLL_CTL_ADD;
+	epoll_ctl(set->epoll_fd, operation, s->exchange.fd, &event);
 	s->polled = events;
 }
 
-static void hang_up(struct ibherald *h, struct server *s)
+static void hang_up(struct servers *set, struct server *s)
 {
-	poll_for(h, s, 0);
-	link_close(&s->link);
-	s->rank = 0;
-	if (h->active == s) {
-		h->active = NULL;
-		h->synced = false;
+	poll_for(set, s, 0);
+	exchange_close(&s->exchange);
+	s->state.rank = RANK_NOT_KNOWN;
+	if (set->active == s) {
+		set->active = NULL;
+		session_disconnect(set->session);
 	}
 }
 
 /* With jitter, so that a restarted server is not met by every client at once. */
-static void retry_later(struct ibherald *h, struct server *s, int64_t now)
+static void retry_later(struct servers *set, struct server *s, int64_t now)
 {
-	if (s == h->active && now - s->opened_at > BACKOFF_MAX)
-		s->backoff = 0;
-	hang_up(h, s);
-	s->backoff = MIN(MAX(2 * s->backoff, BACKOFF_MIN), BACKOFF_MAX);
-	s->retry_at =
-		now + s->backoff / 2 +
-		(int64_t)(hash_mix((uint64_t)now ^ (uintptr_t)s) % (uint64_t)(s->backoff / 2));
+	if (s == set->active && now - s->opened_at > BACKOFF_MAX)
+		backoff_reset(&s->backoff);
+	hang_up(set, s);
+	s->retry_at = now + backoff_next_jittered(&s->backoff);
 }
 
-static void give_up(struct ibherald *h, struct server *s, int64_t now, const char *why)
+static void give_up(struct servers *set, struct server *s, int64_t now, const char *why)
 {
-	bool was_active = s == h->active, greeted = s->rank;
+	bool was_active = s == set->active, said_hello = has_said_hello(s);
+	struct origin *origin = s->origin;
 
-	if (why)
-		text_copy(s->link.error, sizeof(s->link.error), why);
-	text_copy(s->error, sizeof(s->error), s->link.error);
-	retry_later(h, s, now);
+	text_copy(s->error, sizeof(s->error), why);
+	retry_later(set, s, now);
 	/* A name may have several addresses, of which one listens. */
-	if (!greeted && ++s->origin.current % s->origin.count)
+	if (!said_hello)
+		origin->current = (origin->current + 1) % origin->count;
+	if (!said_hello && origin->current != 0)
 		s->retry_at = now;
 	else
 		s->failed = true;
+	if (!was_active)
+		return;
 	/* Every server gets a new chance before all are called lost. */
-	for (size_t i = 0; was_active && i < h->server_count; i++) {
-		h->servers[i].failed = false;
-		if (&h->servers[i] != s)
-			h->servers[i].retry_at = now;
+	foreach_server(each, set) {
+		each->failed = false;
+		if (each != s)
+			each->retry_at = now;
 	}
 }
 
-static void dial(struct ibherald *h, struct server *s, int64_t now)
+static void write_target(const struct servers *set, const struct server *s, struct buffer *target)
 {
-	const char *cursor = *s->cursor ? s->cursor : h->previous ? "" : h->after;
+	const struct client_options *options = set->options;
+
+	buffer_printf(target, "/v1/events?state=live");
+	buffer_add(target, options->filters.data, options->filters.len);
+	/* The program's own "after" and "since" say only where to begin. */
+	if (*s->state.cursor)
+		query_add(target, "after", s->state.cursor);
+	else if (*options->after && !set->last_active)
+		query_add(target, "after", options->after);
+	else if (*options->since && !set->session->ever_synced)
+		query_add(target, "since", options->since);
+	watchlist_add_to_query(&set->session->watchlist, target);
+}
+
+static void dial(struct servers *set, struct server *s, int64_t now)
+{
+	const struct client_options *options = set->options;
 	struct buffer target = { 0 };
 
-	buffer_printf(&target, "/v1/events?state=live%s", h->query.len ? h->query.data : "");
-	if (*cursor)
-		query_add(&target, "after", cursor);
-	else if (*h->since)
-		query_add(&target, "since", h->since);
-	peers_add_to_query(h, &target);
-	s->revision = h->revision;
+	write_target(set, s, &target);
+	s->asked_revision = set->session->watchlist.revision;
 	s->opened_at = now;
 	s->deadline = now + HELLO_TIME;
 	if (target.failed)
-		give_up(h, s, now, "out of memory");
-	else if (link_open(&s->link, &s->origin, h->tls, target.data, h->token) < 0)
-		give_up(h, s, now, NULL);
+		give_up(set, s, now, "out of memory");
+	else if (exchange_open(&s->exchange, s->origin, options->tls, target.data, options->token) <
+		 0)
+		give_up(set, s, now, s->exchange.error);
 	buffer_free(&target);
 }
 
 /* Reads the hello, and leaves it there for when this server is chosen. */
-static bool read_hello(struct server *s, size_t len, int64_t now)
+static bool peek_at_hello(struct server *s, size_t len, int64_t now)
 {
-	json_t *hello = json_loadb(s->link.body.data, len, 0, NULL);
-	int64_t heartbeat = json_get_number(hello, "heartbeat_ms");
+	json_t *hello = json_loadb(s->exchange.body.data, len, 0, NULL);
+	int64_t heartbeat_ms = json_get_number(hello, "heartbeat_ms");
+	bool plausible = heartbeat_ms > 0 && heartbeat_ms < HEARTBEAT_MAX / MSEC;
 
 	if (!strcmp(json_get_text(hello, "type"), "hello"))
-		s->rank = role_rank(json_get_text(hello, "role"));
-	s->patience = HEARTBEATS_MISSED *
-		      (heartbeat > 0 && heartbeat < 3600000 ? heartbeat * MSEC : 2 * SEC);
+		s->state.rank = rank_of_role(json_get_text(hello, "role"));
+	s->patience = HEARTBEATS_MISSED * (plausible ? heartbeat_ms * MSEC : HEARTBEAT_USUAL);
 	s->deadline = now + CHOICE_TIME;
 	json_decref(hello);
-	return s->rank;
+	return has_said_hello(s);
 }
 
-static void take_lines(struct ibherald *h, struct server *s, int64_t now)
+/* Takes the whole lines that have come. Returns what is wrong, or NULL. */
+static const char *take_lines(struct servers *set, struct server *s, int64_t now)
 {
-	struct buffer *body = &s->link.body;
-	const char *problem = NULL;
+	struct buffer *body = &s->exchange.body;
 	char *end;
 
-	while (!problem && body->len && s->link.status == 200 &&
+	while (s->exchange.status == 200 && body->len &&
 	       (end = memchr(body->data, '\n', body->len))) {
 		size_t len = (size_t)(end + 1 - body->data);
 
-		if (!s->rank && !read_hello(s, len, now))
-			problem = "it is not an ibherald server";
-		if (s != h->active)
-			break;
+		if (!has_said_hello(s) && !peek_at_hello(s, len, now))
+			return "it is not an ibherald server";
+		if (s != set->active)
+			return NULL;
 		*end = '\0';
-		if (!frame_take(h, body->data))
-			problem = "it sent a line that is not JSON";
+		if (!session_take_line(set->session, &s->state, body->data))
+			return "it sent a line that is not JSON";
 		buffer_consume(body, len);
 	}
-	if (!problem && (s == h->active || !s->rank))
-		problem = body->len > LINE_LEN_MAX ? "it sent too long a line" :
-			  s->link.ended		   ? "it closed the connection" :
-						     NULL;
-	if (problem)
-		give_up(h, s, now, problem);
+	if (body->len > LINE_LEN_MAX)
+		return "it sent too long a line";
+	return s->exchange.ended ? "it closed the connection" : NULL;
 }
 
-static void listen_to(struct ibherald *h, struct server *s, int64_t now)
+static void listen_to(struct servers *set, struct server *s, int64_t now)
 {
-	int rc = link_advance(&s->link);
+	int rc = exchange_advance(&s->exchange);
 
-	if (rc > 0 && s == h->active)
+	if (rc > 0 && s == set->active)
 		s->deadline = now + s->patience;
 	/* What came whole before a failure is still good. */
-	take_lines(h, s, now);
-	if (s->link.fd < 0)
-		return;
-	if (rc < 0)
-		give_up(h, s, now, NULL);
-	else if (now >= s->deadline)
-		give_up(h, s, now,
-			s == h->active ? "its heartbeats have stopped" : "it does not answer");
+	const char *problem = take_lines(set, s, now);
+
+	if (!problem && rc < 0)
+		problem = s->exchange.error;
+	if (!problem && now >= s->deadline)
+		problem = s == set->active ? "its heartbeats have stopped" : "it does not answer";
+	if (problem)
+		give_up(set, s, now, problem);
 }
 
-static void adopt(struct ibherald *h, struct server *s, int64_t now)
+static void adopt(struct servers *set, struct server *s, int64_t now)
 {
-	if (h->active)
-		retry_later(h, h->active, now);
-	h->active = s;
-	h->lost = h->gap_told = false;
-	h->sync++;
+	if (set->active)
+		retry_later(set, set->active, now);
+	session_connect(set->session, s->asked_revision, set->last_active && set->last_active != s);
+	set->active = set->last_active = s;
 	s->deadline = now + s->patience;
-	take_lines(h, s, now);
+	const char *problem = take_lines(set, s, now);
+
+	if (problem)
+		give_up(set, s, now, problem);
 }
 
-static void choose(struct ibherald *h, int64_t now)
+static void choose(struct servers *set, int64_t now)
 {
 	struct server *best = NULL;
-	bool undecided = false;
+	bool hellos_to_come = false;
 
-	for (size_t i = 0; i < h->server_count; i++) {
-		struct server *s = &h->servers[i];
-
-		undecided |= s->link.fd >= 0 && !s->rank;
-		if (s->rank && s != h->active && (!best || s->rank > best->rank))
+	foreach_server(s, set) {
+		if (is_open(s) && !has_said_hello(s))
+			hellos_to_come = true;
+		if (!has_said_hello(s) || s == set->active)
+			continue;
+		if (!best || s->state.rank > best->state.rank)
 			best = s;
 	}
-	if (!best || (!h->active && best->rank < RANK_MASTER && undecided && now < best->deadline))
+	if (!best)
 		return;
-	if (!h->active || best->rank > h->active->rank)
-		adopt(h, best, now);
-	for (size_t i = 0; h->active && i < h->server_count; i++) {
-		struct server *s = &h->servers[i];
+	bool master_may_come =
+		best->state.rank != RANK_MASTER && hellos_to_come && now < best->deadline;
 
-		if (s != h->active && s->link.fd >= 0 &&
-		    (s->rank || h->active->rank == RANK_MASTER))
-			retry_later(h, s, now);
+	if (!set->active && master_may_come)
+		return;
+	if (!set->active || best->state.rank > set->active->state.rank)
+		adopt(set, best, now);
+	if (!set->active)
+		return;
+	foreach_server(s, set) {
+		bool passed_over = has_said_hello(s) || follows_master(set);
+
+		if (s != set->active && is_open(s) && passed_over)
+			retry_later(set, s, now);
 	}
 }
 
-static void report_loss(struct ibherald *h)
+static void report_if_all_are_lost(struct servers *set)
 {
 	struct buffer text = { 0 };
 
-	for (size_t i = 0; i < h->server_count; i++) {
-		if (h->active || h->servers[i].rank || !h->servers[i].failed)
+	foreach_server(s, set) {
+		if (has_said_hello(s) || !s->failed)
 			return;
 	}
-	if (!h->lost) {
-		for (size_t i = 0; i < h->server_count; i++)
-			buffer_printf(&text, "%s%s: %s",
-				      i ? "; " : "no server can be reached: ", h->servers[i].label,
-				      h->servers[i].error);
-		if (!text.failed)
-			text_clean(text.data, text.len + 1, text.data, text.len);
-		client_queue(h, IBHERALD_LOST,
-			     json_pack("{ss so ss}", "type", "servers.lost", "time",
-				       json_time(clock_wall()), "text", text.data),
-			     NULL);
-		buffer_free(&text);
-	}
-	h->lost = true;
-	peers_report(h);
+	buffer_printf(&text, "no server can be reached: ");
+	foreach_server(s, set)
+		buffer_printf(&text, "%s%s: %s", s == set->all ? "" : "; ", s->origin->label,
+			      s->error);
+	if (!text.failed)
+		text_clean(text.data, text.len + 1, text.data, text.len);
+	session_lose(set->session, text.data);
+	buffer_free(&text);
 }
 
-static bool wanted(const struct ibherald *h, const struct server *s)
+/* The cursor covers the time between the two requests. */
+static void renew_request(struct servers *set, int64_t now)
 {
-	return s->link.fd < 0 && (!h->active || h->active->rank < RANK_MASTER);
+	struct server *active = set->active;
+
+	foreach_server(s, set)
+		s->failed = false;
+	hang_up(set, active);
+	active->retry_at = now;
 }
 
-int64_t servers_run(struct ibherald *h)
+/* Dials @s if that is due, has epoll watch it, and returns when it next needs us. */
+static int64_t attend_to(struct servers *set, struct server *s, int64_t now)
+{
+	if (!is_open(s) && follows_master(set))
+		return NEVER;
+	if (!is_open(s) && now >= s->retry_at)
+		dial(set, s, now);
+	if (!is_open(s))
+		return s->retry_at;
+	uint32_t events = exchange_wants_to_write(&s->exchange) ? EPOLLIN | EPOLLOUT : EPOLLIN;
+
+	poll_for(set, s, is_being_read(set, s) ? events : 0);
+	return s->deadline;
+}
+
+int64_t servers_run(struct servers *set)
 {
 	int64_t now = clock_mono(), due = NEVER;
 
-	for (size_t i = 0; i < h->server_count; i++) {
-		struct server *s = &h->servers[i];
-
-		if (s->link.fd >= 0 && (s == h->active || !s->rank))
-			listen_to(h, s, now);
+	foreach_server(s, set) {
+		if (is_being_read(set, s))
+			listen_to(set, s, now);
 	}
-	choose(h, now);
-	/* New peers need a new request. The cursor covers the time in between. */
-	if (h->synced && h->active->revision != h->revision) {
-		struct server *s = h->active;
+	choose(set, now);
+	if (set->active && session_needs_new_request(set->session))
+		renew_request(set, now);
+	foreach_server(s, set) {
+		int64_t needs_us_at = attend_to(set, s, now);
 
-		for (size_t i = 0; i < h->server_count; i++)
-			h->servers[i].failed = false;
-		hang_up(h, s);
-		s->retry_at = now;
+		due = MIN(due, needs_us_at);
 	}
-	for (size_t i = 0; i < h->server_count; i++) {
-		struct server *s = &h->servers[i];
-
-		if (wanted(h, s) && now >= s->retry_at)
-			dial(h, s, now);
-		if (s->link.fd >= 0) {
-			poll_for(h, s,
-				 s->rank && s != h->active ?
-					 0 :
-					 EPOLLIN | (link_wants_to_write(&s->link) ? EPOLLOUT : 0));
-			due = MIN(due, s->deadline);
-		} else if (wanted(h, s)) {
-			due = MIN(due, s->retry_at);
-		}
-	}
-	report_loss(h);
+	report_if_all_are_lost(set);
 	return due;
 }

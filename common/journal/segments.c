@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "common/journal/segments.h"
-#include "common/model/json.h"
+#include "common/model/event_json.h"
 #include "common/util/array.h"
 
 void segment_name(char name[SEGMENT_NAME_LEN], uint64_t number, struct event_id first)

@@ -7,32 +7,48 @@
 #include "common/util/quantity.h"
 #include "common/util/text.h"
 
-const char *const event_names[EVENT_TYPES] = {
-	"port.down", "port.up",	      "host.down",   "host.up",		"link.down",
-	"link.up",   "link.flapping", "link.stable", "link.degraded",	"switch.down",
-	"switch.up", "sm.master",     "sm.standby",  "sm.isolated",	"sm.stopped",
-	"view.lost", "view.restored", "trap.notice", "address.changed",
+const struct event_type_info event_types[EVENT_TYPES] = {
+	[EVENT_PORT_DOWN] = { "port.down", SUBJECT_PORT, .state = STATE_DOWN },
+	[EVENT_PORT_UP] = { "port.up", SUBJECT_PORT, .state = STATE_UP },
+	[EVENT_HOST_DOWN] = { "host.down", SUBJECT_HOST, .state = STATE_DOWN },
+	[EVENT_HOST_UP] = { "host.up", SUBJECT_HOST, .state = STATE_UP },
+	[EVENT_LINK_DOWN] = { "link.down", SUBJECT_LINK, .state = STATE_DOWN },
+	[EVENT_LINK_UP] = { "link.up", SUBJECT_LINK, .state = STATE_UP },
+	[EVENT_LINK_FLAPPING] = { "link.flapping", .subject = SUBJECT_LINK },
+	[EVENT_LINK_STABLE] = { "link.stable", .subject = SUBJECT_LINK },
+	[EVENT_LINK_DEGRADED] = { "link.degraded", SUBJECT_LINK, .detail = DETAIL_RATES },
+	[EVENT_SWITCH_DOWN] = { "switch.down", SUBJECT_SWITCH, .state = STATE_DOWN },
+	[EVENT_SWITCH_UP] = { "switch.up", SUBJECT_SWITCH, .state = STATE_UP },
+	[EVENT_SM_MASTER] = { "sm.master", SUBJECT_SM, EVENT_FOR_ALL, .role = ROLE_MASTER },
+	[EVENT_SM_STANDBY] = { "sm.standby", SUBJECT_SM, EVENT_FOR_ALL, .role = ROLE_STANDBY },
+	[EVENT_SM_ISOLATED] = { "sm.isolated", SUBJECT_SM, EVENT_FOR_ALL, .role = ROLE_ISOLATED },
+	[EVENT_SM_STOPPED] = { "sm.stopped", SUBJECT_SM, EVENT_FOR_ALL, .role = ROLE_STOPPED },
+	[EVENT_VIEW_LOST] = { "view.lost", SUBJECT_VIEW, EVENT_FOR_ALL, .detail = DETAIL_HELD },
+	[EVENT_VIEW_RESTORED] = { "view.restored", SUBJECT_VIEW, EVENT_FOR_ALL,
+				  .detail = DETAIL_HELD },
+	[EVENT_TRAP_NOTICE] = { "trap.notice", SUBJECT_NOTICE, EVENT_QUIET, .detail = DETAIL_TRAP },
+	[EVENT_ADDRESS_CHANGED] = { "address.changed", SUBJECT_PORT, EVENT_QUIET,
+				    .detail = DETAIL_BEFORE },
+	[EVENT_UNKNOWN] = { .subject = SUBJECT_UNKNOWN },
 };
 
-const char *const state_names[STATES] = { "unknown", "up", "down" };
+enum event_type event_type_named(const char *name)
+{
+	for (int type = 0; type < EVENT_TYPES; type++) {
+		if (event_types[type].name && !strcasecmp(name, event_types[type].name))
+			return type;
+	}
+	return EVENT_UNKNOWN;
+}
 
-const char *const role_names[ROLES] = {
-	"starting", "master", "standby", "isolated", "stopped",
-};
-
-const char *const reason_names[REASONS] = {
-	NULL,	   "link_down", "unreachable",		 "not_responding", "no_answer", "starting",
-	"standby", "isolated",	"switch_not_responding", "hosts_silent",   "no_prober",
-};
-
-const char *const evidence_names[EVIDENCES] = {
-	"trap_128",  "trap_64",	  "trap_65",  "sweep", "host_probe",
-	"port_info", "node_info", "sm_state", "trap",
-};
-
-const char *const speed_names[SPEEDS] = {
-	"unknown", "SDR", "DDR", "QDR", "FDR10", "FDR", "EDR", "HDR", "NDR",
-};
+enum event_type event_type_of_role(enum role role)
+{
+	for (int type = 0; type < EVENT_TYPES; type++) {
+		if (event_types[type].subject == SUBJECT_SM && event_types[type].role == role)
+			return type;
+	}
+	return EVENT_UNKNOWN;
+}
 
 const char *id_format(char out[ID_TEXT_LEN], struct event_id id)
 {

@@ -1,24 +1,28 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Events and port states as plain values, and the words that name their parts. */
+/* Events as plain values, and the one table of their types. */
 #ifndef IBHERALD_COMMON_MODEL_EVENT_H
 #define IBHERALD_COMMON_MODEL_EVENT_H
 
-#include "common/model/fabric.h"
+#include "common/model/address.h"
+#include "common/model/notice.h"
+#include "common/model/terms.h"
 
 #define EVENT_VERSION 1
 #define ID_TEXT_LEN 32
 #define EVENT_LINE_MAX (16 * KIB)
 
 /*
- * @run is drawn at random when OpenSM starts, so an event that was delivered
- * but never reached the disk keeps its id to itself. @seq goes on from the
- * journal's last event, so a missing event shows as a missing number.
+ * @run is drawn at random when the engine starts, so an event that was
+ * delivered but never reached the disk shares its id with no later one. @seq
+ * goes on from the journal's last event, so a missing event shows as a missing
+ * number.
  */
 struct event_id {
 	uint32_t run;
 	uint64_t seq;
 };
 
+/* The order of these means nothing. Ask event_types[] what a type is about. */
 enum event_type {
 	EVENT_PORT_DOWN,
 	EVENT_PORT_UP,
@@ -39,75 +43,43 @@ enum event_type {
 	EVENT_VIEW_RESTORED,
 	EVENT_TRAP_NOTICE,
 	EVENT_ADDRESS_CHANGED,
+	EVENT_UNKNOWN, /* a type that a later version wrote */
 	EVENT_TYPES,
 };
 
-enum state { STATE_UNKNOWN, STATE_UP, STATE_DOWN, STATES };
-
-enum role { ROLE_STARTING, ROLE_MASTER, ROLE_STANDBY, ROLE_ISOLATED, ROLE_STOPPED, ROLES };
-
-enum reason {
-	REASON_NONE,
-	REASON_LINK_DOWN,
-	REASON_UNREACHABLE,
-	REASON_NOT_RESPONDING,
-	REASON_NO_ANSWER,
-	REASON_STARTING,
-	REASON_STANDBY,
-	REASON_ISOLATED,
-	REASON_SWITCH_SILENT,
-	REASON_HOSTS_SILENT,
-	REASON_NO_PROBER,
-	REASONS,
+/* What an event is about. This decides which of its fields are set. */
+enum subject {
+	SUBJECT_UNKNOWN,
+	SUBJECT_PORT, /* @port, and @peer for the other end of its cable */
+	SUBJECT_HOST, /* the kernel behind @port; @peer as for a port */
+	SUBJECT_LINK, /* the cable from @port to @peer */
+	SUBJECT_SWITCH, /* @port holds the switch's node GUID, LID and name */
+	SUBJECT_SM,
+	SUBJECT_VIEW,
+	SUBJECT_NOTICE, /* @port is its issuer */
+	SUBJECTS,
 };
 
-enum evidence {
-	BY_TRAP_128 = 1 << 0,
-	BY_TRAP_64 = 1 << 1,
-	BY_TRAP_65 = 1 << 2,
-	BY_SWEEP = 1 << 3,
-	BY_HOST_PROBE = 1 << 4,
-	BY_PORT_INFO = 1 << 5,
-	BY_NODE_INFO = 1 << 6,
-	BY_SM_STATE = 1 << 7,
-	BY_TRAP = 1 << 8,
-};
-#define EVIDENCES 9
+/* Which member of an event's union is set. */
+enum detail { DETAIL_NONE, DETAIL_RATES, DETAIL_HELD, DETAIL_TRAP, DETAIL_BEFORE, DETAILS };
 
-enum speed {
-	SPEED_UNKNOWN,
-	SPEED_SDR,
-	SPEED_DDR,
-	SPEED_QDR,
-	SPEED_FDR10,
-	SPEED_FDR,
-	SPEED_EDR,
-	SPEED_HDR,
-	SPEED_NDR,
-	SPEEDS,
+enum event_flag {
+	/* It passes every filter, because it says what silence is worth. */
+	EVENT_FOR_ALL = 1 << 0,
+	/* It is sent only to those whose type filter matches it. */
+	EVENT_QUIET = 1 << 1,
 };
 
-extern const char *const event_names[EVENT_TYPES];
-extern const char *const state_names[STATES];
-extern const char *const role_names[ROLES];
-extern const char *const reason_names[REASONS];
-extern const char *const evidence_names[EVIDENCES];
-extern const char *const speed_names[SPEEDS];
-
-struct rate {
-	uint8_t lanes; /* 0 if not known */
-	uint8_t speed;
+struct event_type_info {
+	const char *name; /* NULL for EVENT_UNKNOWN */
+	enum subject subject;
+	unsigned int flags;
+	enum detail detail;
+	enum state state; /* the subject's new state, if the event is a down or an up */
+	enum role role; /* the new role, if the subject is the SM */
 };
 
-/* A Notice attribute. Only @details is still in network byte order. */
-struct notice {
-	bool generic;
-	uint16_t number; /* of the trap; for a vendor's, the device id */
-	uint16_t issuer_lid;
-	uint32_t producer; /* node type, or vendor id */
-	uint64_t issuer_guid;
-	uint8_t details[54];
-};
+extern const struct event_type_info event_types[EVENT_TYPES];
 
 struct event {
 	enum event_type type;
@@ -116,12 +88,12 @@ struct event {
 	struct event_id id, cause;
 	int64_t time;
 	uint64_t sm;
-	struct port port; /* or the switch, or the issuer of a trap */
+	struct port port;
 	struct peer peer;
 	union {
 		struct {
 			struct rate before, after;
-		} degraded;
+		} rates;
 		struct {
 			uint32_t ports, hosts;
 		} held;
@@ -129,18 +101,30 @@ struct event {
 			struct notice notice;
 			uint32_t suppressed;
 		} trap;
-		struct port before; /* address.changed */
+		struct port before;
 	};
 };
 
-/* One entry of /v1/ports. */
-struct port_status {
-	struct port port;
-	struct peer peer;
-	uint8_t state, host_state, reason;
-	int64_t since;
-	struct event_id cause;
-};
+static inline enum subject event_subject(const struct event *event)
+{
+	return event_types[event->type].subject;
+}
+
+/* STATE_UNKNOWN if the event is neither a down nor an up. */
+static inline enum state event_state(const struct event *event)
+{
+	return event_types[event->type].state;
+}
+
+/* Whether the event can change a port's entry in /v1/ports. */
+static inline bool event_changes_port(const struct event *event)
+{
+	return event_subject(event) == SUBJECT_PORT || event_subject(event) == SUBJECT_HOST;
+}
+
+/* Each gives EVENT_UNKNOWN if there is no such type. */
+enum event_type event_type_named(const char *name);
+enum event_type event_type_of_role(enum role role);
 
 const char *id_format(char out[ID_TEXT_LEN], struct event_id id);
 bool id_parse(const char *text, struct event_id *id);

@@ -5,17 +5,21 @@
 #include <string.h>
 
 #include "common/model/filter.h"
+#include "common/util/array.h"
 #include "common/util/text.h"
 
+#define EVENT_KEYS_MAX (2 * PORT_KEYS_MAX + 1)
+
 const char *const filter_names[FILTER_FIELDS] = {
-	"guid", "gid", "lid", "host", "peer", "type",
+	[FILTER_GUID] = "guid", [FILTER_GID] = "gid",	[FILTER_LID] = "lid",
+	[FILTER_HOST] = "host", [FILTER_PEER] = "peer", [FILTER_TYPE] = "type",
 };
+
+_Static_assert(EVENT_TYPES <= 32, "A filter has one bit for each event type.");
 
 static int key_compare(const void *a, const void *b)
 {
-	uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-
-	return (x > y) - (x < y);
+	return compare_numbers(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 static void set_sort(struct key_set *set)
@@ -36,8 +40,12 @@ static const char *add_type(struct filter *f, const char *item)
 {
 	uint32_t types = 0;
 
-	for (int type = 0; type < EVENT_TYPES; type++)
-		types |= (uint32_t)!fnmatch(item, event_names[type], FNM_CASEFOLD) << type;
+	for (int type = 0; type < EVENT_TYPES; type++) {
+		const char *name = event_types[type].name;
+
+		if (name && fnmatch(item, name, FNM_CASEFOLD) == 0)
+			types |= 1U << type;
+	}
 	f->types |= types;
 	return types ? NULL : "matches no event type; try port.down or *.down";
 }
@@ -46,41 +54,42 @@ static const char *add_pattern(struct filter *f, const char *item)
 {
 	if (f->pattern_count == FILTER_PATTERNS_MAX)
 		return "is one more than the 256 patterns that a filter may have";
-	char **patterns = reallocarray(f->patterns, f->pattern_count + 1, sizeof(char *));
+	char *copy = strdup(item);
+	char **added = copy ? ARRAY_APPEND(f->patterns, f->pattern_count) : NULL;
 
-	if (!patterns)
+	if (!added) {
+		free(copy);
 		return "does not fit in memory";
-	f->patterns = patterns;
-	patterns[f->pattern_count] = strdup(item);
-	if (!patterns[f->pattern_count])
-		return "does not fit in memory";
-	f->pattern_count++;
+	}
+	*added = copy;
 	return NULL;
 }
 
 static const char *add_key(struct filter *f, enum filter_field field, const char *item)
 {
-	static const char *const complaints[] = {
-		"is not a GUID, such as 0x0002c90300000015",
-		"is not a GID, such as fe80::2:c903:0:15",
-		"is not a LID from 1 to 49151",
-		"is not a host name or pattern; separate them with commas",
-		"is not a host name, LID, GID or GUID",
+	static const struct {
+		enum target_kind kind;
+		const char *complaint;
+	} forms[FILTER_FIELDS] = {
+		[FILTER_GUID] = { TARGET_GUID, "is not a GUID, such as 0x0002c90300000015" },
+		[FILTER_GID] = { TARGET_GID, "is not a GID, such as fe80::2:c903:0:15" },
+		[FILTER_LID] = { TARGET_LID, "is not a LID from 1 to 49151" },
+		[FILTER_HOST] = { TARGET_HOST,
+				  "is not a host name or pattern; separate them with commas" },
+		[FILTER_PEER] = { .complaint = "is not a host name, LID, GID or GUID" },
 	};
 	struct key_set *set = &f->sets[field];
 	struct target target;
+	bool parsed = field == FILTER_PEER ? target_parse(item, &target) :
+					     target_parse_as(item, forms[field].kind, &target);
 
-	if (field == FILTER_PEER ? !target_parse(item, &target) :
-				   !target_parse_as(item, (enum target_kind)field, &target))
-		return complaints[field];
-	bool full = !(set->count & (set->count + 1));
-	uint64_t *keys =
-		full ? reallocarray(set->keys, 2 * set->count + 1, sizeof(*keys)) : set->keys;
+	if (!parsed)
+		return forms[field].complaint;
+	uint64_t *added = ARRAY_APPEND(set->keys, set->count);
 
-	if (!keys)
+	if (!added)
 		return "does not fit in memory";
-	set->keys = keys;
-	keys[set->count++] = target.key;
+	*added = target.key;
 	return NULL;
 }
 
@@ -111,8 +120,7 @@ int filter_add(struct filter *f, enum filter_field field, const char *list, char
 		}
 	}
 	free(copy);
-	if (field != FILTER_TYPE)
-		set_sort(&f->sets[field]);
+	set_sort(&f->sets[field]);
 	if (problem)
 		snprintf(error, size, "%s: \"%s\" %s", filter_names[field], shown, problem);
 	return problem ? -1 : 0;
@@ -131,24 +139,27 @@ void filter_free(struct filter *f)
 const struct key_set *filter_index_keys(const struct filter *f)
 {
 	for (size_t i = 0; i < ARRAY_LEN(f->sets); i++) {
-		if (f->sets[i].count && (i != FILTER_HOST || !f->pattern_count))
+		/* A pattern may match a host that has none of the keys. */
+		bool has_patterns = i == FILTER_HOST && f->pattern_count;
+
+		if (f->sets[i].count && !has_patterns)
 			return &f->sets[i];
 	}
 	return NULL;
 }
 
-struct subject *subject_new(const struct event *event)
+struct event_keys *event_keys_new(const struct event *event)
 {
-	uint64_t keys[SUBJECT_KEYS_MAX];
+	uint64_t keys[EVENT_KEYS_MAX];
 	size_t count = port_keys(&event->port, keys);
 
 	/* A cable belongs to both its ends, and a changed port to both names. */
-	if (event->type >= EVENT_LINK_DOWN && event->type <= EVENT_LINK_DEGRADED)
+	if (event_subject(event) == SUBJECT_LINK)
 		keys[count++] = event->peer.node_guid;
-	if (event->type == EVENT_ADDRESS_CHANGED)
+	if (event_types[event->type].detail == DETAIL_BEFORE)
 		count += port_keys(&event->before, keys + count);
 
-	struct subject *s = malloc(sizeof(*s) + count * sizeof(keys[0]));
+	struct event_keys *s = malloc(sizeof(*s) + count * sizeof(keys[0]));
 
 	if (!s)
 		return NULL;
@@ -172,39 +183,44 @@ static bool pattern_match(const struct filter *f, const char *host)
 	return false;
 }
 
+static bool set_has_any(const struct key_set *set, const uint64_t *keys, size_t count)
+{
+	for (size_t i = 0; set->count && i < count; i++) {
+		if (bsearch(&keys[i], set->keys, set->count, sizeof(*keys), key_compare))
+			return true;
+	}
+	return false;
+}
+
 static bool keys_match(const struct filter *f, const uint64_t *keys, size_t count, const char *host)
 {
 	for (size_t field = 0; field < ARRAY_LEN(f->sets); field++) {
 		const struct key_set *set = &f->sets[field];
-		bool patterns = field == FILTER_HOST && f->pattern_count;
-		bool found = patterns ? pattern_match(f, host) : !set->count;
+		bool has_patterns = field == FILTER_HOST && f->pattern_count;
 
-		for (size_t i = 0; !found && set->count && i < count; i++)
-			found = bsearch(&keys[i], set->keys, set->count, sizeof(*keys),
-					key_compare);
-		if (!found)
+		if (!set->count && !has_patterns)
+			continue;
+		if (has_patterns && pattern_match(f, host))
+			continue;
+		if (!set_has_any(set, keys, count))
 			return false;
 	}
 	return true;
 }
 
-bool event_type_universal(enum event_type type)
+bool filter_match_keys(const struct filter *f, const struct event_keys *e)
 {
-	return type >= EVENT_SM_MASTER && type <= EVENT_VIEW_RESTORED;
+	return !f->items || keys_match(f, e->keys, e->count, e->host);
 }
 
-bool filter_match_subject(const struct filter *f, const struct subject *s)
+bool filter_match(const struct filter *f, const struct event_keys *e)
 {
-	return !f->items || keys_match(f, s->keys, s->count, s->host);
-}
+	unsigned int flags = event_types[e->type].flags;
+	bool type_wanted = f->types ? f->types & 1U << e->type : !(flags & EVENT_QUIET);
 
-bool filter_match(const struct filter *f, const struct subject *s)
-{
-	uint32_t quiet = 1U << EVENT_TRAP_NOTICE | 1U << EVENT_ADDRESS_CHANGED;
-
-	if (event_type_universal(s->type))
+	if (flags & EVENT_FOR_ALL)
 		return true;
-	return (f->types ? f->types : ~quiet) & 1U << s->type && filter_match_subject(f, s);
+	return type_wanted && filter_match_keys(f, e);
 }
 
 bool filter_match_port(const struct filter *f, const struct port *port)

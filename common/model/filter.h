@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * A subscriber's choice of events and ports. An item matches if each field
- * that is set names it. A zeroed struct is the filter with no field set.
+ * A subscriber's choice of events and ports. An event or a port matches if
+ * each field that is set names it. A zeroed struct is the filter with no field set.
  */
 #ifndef IBHERALD_COMMON_MODEL_FILTER_H
 #define IBHERALD_COMMON_MODEL_FILTER_H
@@ -30,21 +30,19 @@ struct key_set {
 };
 
 struct filter {
-	struct key_set sets[FILTER_TYPE];
+	struct key_set sets[FILTER_FIELDS]; /* that of FILTER_TYPE stays empty */
 	char **patterns; /* the host names that hold wildcards */
 	size_t pattern_count, items;
 	uint32_t types; /* a bit for each event type, or 0 if not set */
 };
 
-/* What a filter sees of an event or a port. */
-struct subject {
+/* What a filter sees of an event: its type, and every name of its subject. */
+struct event_keys {
 	enum event_type type;
 	char host[HOST_LEN];
 	size_t count;
-	uint64_t keys[]; /* room for SUBJECT_KEYS_MAX is enough */
+	uint64_t keys[];
 };
-
-#define SUBJECT_KEYS_MAX (2 * PORT_KEYS_MAX + 1)
 
 /* Adds a comma-separated list. Returns -1 with the cause in @error. */
 int filter_add(struct filter *f, enum filter_field field, const char *list, char *error,
@@ -54,12 +52,10 @@ void filter_free(struct filter *f);
 const struct key_set *filter_index_keys(const struct filter *f);
 
 /* Returns memory for the caller to free, or NULL. */
-struct subject *subject_new(const struct event *event);
-/* Whether events of @type go to everyone, whatever the filter. */
-bool event_type_universal(enum event_type type);
-bool filter_match(const struct filter *f, const struct subject *subject);
+struct event_keys *event_keys_new(const struct event *event);
+bool filter_match(const struct filter *f, const struct event_keys *event);
 /* The same, but whatever the type. */
-bool filter_match_subject(const struct filter *f, const struct subject *subject);
+bool filter_match_keys(const struct filter *f, const struct event_keys *event);
 bool filter_match_port(const struct filter *f, const struct port *port);
 
 #endif

@@ -1,6 +1,4 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <string.h>
-
 #include "common/model/json.h"
 #include "common/util/text.h"
 
@@ -11,11 +9,23 @@ json_t *json_guid(uint64_t guid)
 	return json_string_nocheck(guid_format(text, guid));
 }
 
+uint64_t json_get_guid(const json_t *object, const char *key)
+{
+	uint64_t guid;
+
+	return guid_parse(json_get_text(object, key), &guid) ? guid : 0;
+}
+
 json_t *json_id(struct event_id id)
 {
 	char text[ID_TEXT_LEN];
 
 	return json_string_nocheck(id_format(text, id));
+}
+
+json_t *json_cause(struct event_id id)
+{
+	return id.seq ? json_id(id) : NULL;
 }
 
 json_t *json_port(const struct port *p)
@@ -26,38 +36,6 @@ json_t *json_port(const struct port *p)
 			 gid_format(gid, p->prefix, p->guid), "lid", p->lid, "lmc", p->lmc, "num",
 			 p->num, "node_guid", json_guid(p->node_guid), "name", p->name, "host",
 			 *p->host ? p->host : NULL);
-}
-
-json_t *json_peer(const struct peer *peer)
-{
-	return json_pack("{so si ss}", "node_guid", json_guid(peer->node_guid), "num", peer->num,
-			 "name", peer->name);
-}
-
-json_t *json_port_status(const struct port_status *s, const char *type)
-{
-	json_t *port = json_port(&s->port);
-	json_t *entry = json_pack("{ss*}", "type", type);
-	json_t *rest = json_pack("{so* ss ss? so ss so*}", "peer",
-				 s->peer.node_guid ? json_peer(&s->peer) : NULL, "state",
-				 state_names[s->state], "reason", reason_names[s->reason], "since",
-				 json_time(s->since), "host_state", state_names[s->host_state],
-				 "cause", s->cause.seq ? json_id(s->cause) : NULL);
-
-	if (json_object_update(entry, port) || json_object_update(entry, rest)) {
-		json_decref(entry);
-		entry = NULL;
-	}
-	json_decref(port);
-	json_decref(rest);
-	return entry;
-}
-
-uint64_t json_get_guid(const json_t *object, const char *key)
-{
-	uint64_t guid;
-
-	return guid_parse(json_get_text(object, key), &guid) ? guid : 0;
 }
 
 void json_to_port(const json_t *object, struct port *port)
@@ -76,6 +54,12 @@ void json_to_port(const json_t *object, struct port *port)
 	text_clean(port->host, HOST_LEN, json_get_text(object, "host"), HOST_LEN);
 }
 
+json_t *json_peer(const struct peer *peer)
+{
+	return json_pack("{so si ss}", "node_guid", json_guid(peer->node_guid), "num", peer->num,
+			 "name", peer->name);
+}
+
 void json_to_peer(const json_t *object, struct peer *peer)
 {
 	*peer = (struct peer){
@@ -83,6 +67,25 @@ void json_to_peer(const json_t *object, struct peer *peer)
 		.num = (uint8_t)json_get_number(object, "num"),
 	};
 	text_clean(peer->name, NAME_LEN, json_get_text(object, "name"), NAME_LEN);
+}
+
+json_t *json_port_status(const struct port_status *s, const char *type)
+{
+	json_t *port = json_port(&s->port);
+	json_t *entry = json_pack("{ss*}", "type", type);
+	json_t *rest = json_pack("{so* ss ss? so ss so*}", "peer",
+				 s->peer.node_guid ? json_peer(&s->peer) : NULL, "state",
+				 state_names[s->state], "reason", reason_names[s->reason], "since",
+				 json_time(s->since), "host_state", state_names[s->host_state],
+				 "cause", json_cause(s->cause));
+
+	if (json_object_update(entry, port) || json_object_update(entry, rest)) {
+		json_decref(entry);
+		entry = NULL;
+	}
+	json_decref(port);
+	json_decref(rest);
+	return entry;
 }
 
 void json_to_port_status(const json_t *object, struct port_status *status)
@@ -96,37 +99,4 @@ void json_to_port_status(const json_t *object, struct port_status *status)
 	json_to_port(object, &status->port);
 	json_to_peer(json_object_get(object, "peer"), &status->peer);
 	id_parse(json_get_text(object, "cause"), &status->cause);
-}
-
-bool json_to_event(const json_t *object, struct event *event)
-{
-	const char *name = json_get_text(object, "type");
-	const json_t *subject = json_object_get(object, "port");
-	int type = text_lookup(name, event_names, EVENT_TYPES);
-
-	*event = (struct event){
-		.type = type < 0 ? EVENT_TYPES : type,
-		.reason = json_get_word(object, "reason", reason_names, REASONS),
-		.time = json_get_time(object, "time"),
-		.sm = json_get_guid(object, "sm"),
-	};
-	if (!subject)
-		subject = json_object_get(object, "switch");
-	if (!subject)
-		subject = json_object_get(json_object_get(object, "trap"), "issuer");
-	json_to_port(subject, &event->port);
-	json_to_peer(json_object_get(object, "peer"), &event->peer);
-	if (type == EVENT_ADDRESS_CHANGED)
-		json_to_port(json_object_get(object, "before"), &event->before);
-	id_parse(json_get_text(object, "cause"), &event->cause);
-	return id_parse(json_get_text(object, "id"), &event->id) && strchr(name, '.');
-}
-
-bool event_parse(const char *line, size_t len, struct event *event)
-{
-	json_t *object = json_loadb(line, len, 0, NULL);
-	bool ok = json_to_event(object, event);
-
-	json_decref(object);
-	return ok;
 }

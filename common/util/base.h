@@ -3,11 +3,13 @@
 #ifndef IBHERALD_COMMON_UTIL_BASE_H
 #define IBHERALD_COMMON_UTIL_BASE_H
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/param.h>
 #include <time.h>
+#include <unistd.h>
 
 #define MSEC INT64_C(1000)
 #define SEC (1000 * MSEC)
@@ -52,6 +54,23 @@ static inline int poll_timeout(int64_t deadline)
 	if (left <= 0)
 		return 0;
 	return (int)MIN((left + MSEC - 1) / MSEC, INT32_MAX);
+}
+
+/* The deadline for a timeout as poll() takes it, where -1 is none. */
+static inline int64_t deadline_after(int timeout_ms)
+{
+	return timeout_ms < 0 ? NEVER : clock_mono() + timeout_ms * MSEC;
+}
+
+/* Closes *@fd unless it is -1, and sets it to -1. It leaves errno as it is. */
+static inline void close_fd(int *fd)
+{
+	int error = errno;
+
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+	errno = error;
 }
 
 /* For qsort(): negative, zero or positive as @a is less than, equal to or more than @b. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Takes the tracker's output to the prober, the server, the journal and the log. */
-#include "plugin/core/encode.h"
+#include "common/model/event_json.h"
+#include "common/model/event_text.h"
 #include "plugin/core/parts.h"
 
 /* In a long burst, subscribers need not wait for its end. */
@@ -10,11 +11,11 @@ static void on_event(void *arg, struct event *event, const struct port_status *s
 {
 	struct core *c = arg;
 	struct buffer line = { 0 };
-	char text[TEXT_LEN], id[ID_TEXT_LEN];
+	char text[EVENT_TEXT_LEN], id[ID_TEXT_LEN];
 
 	event->id = c->latest = (struct event_id){ c->run, c->latest.seq + 1 };
 	event_text(event, text);
-	logger_add(c->logger, "%s: %s (%s)", event_names[event->type], text,
+	logger_add(c->logger, "%s: %s (%s)", event_types[event->type].name, text,
 		   id_format(id, event->id));
 	if (event_encode(&line, event, text) < 0) {
 		/* A new server tells its subscribers of the gap. */
@@ -22,7 +23,7 @@ static void on_event(void *arg, struct event *event, const struct port_status *s
 		buffer_free(&line);
 		return;
 	}
-	if (event_type_universal(event->type)) {
+	if (event_types[event->type].flags & EVENT_FOR_ALL) {
 		struct tracker_summary role = { 0 };
 
 		tracker_role(c->tracker, &role);

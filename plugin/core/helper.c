@@ -107,13 +107,6 @@ static int spawn(struct helper *h, char *path, const int fds[3])
 	return error;
 }
 
-static void close_fd(int *fd)
-{
-	if (*fd >= 0)
-		close(*fd);
-	*fd = -1;
-}
-
 static void back_off(struct helper *h, int64_t now, const char *what)
 {
 	if (now - h->started_at > HEALTHY_TIME)

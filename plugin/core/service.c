@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/model/event_json.h"
 #include "common/model/json.h"
 #include "plugin/core/parts.h"
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/journal/segments.h"
+#include "common/model/event_json.h"
 #include "common/model/json.h"
 #include "plugin/journal/store.h"
 #include "plugin/wire/messages.h"
@@ -17,16 +18,6 @@
 #define FILES_MAX 1000
 #define STATE_MAX (256 * MIB)
 #define RECALL_MAX 200000
-
-static void close_keeping_errno(int *fd)
-{
-	int error = errno;
-
-	if (*fd >= 0)
-		close(*fd);
-	*fd = -1;
-	errno = error;
-}
 
 /* The server and "ibherald log" read here as other users, whatever the umask. */
 static int make_folders(char *path)
@@ -69,7 +60,7 @@ static int cut_unfinished_line(int dirfd, const struct segment *last)
 	else if (fd >= 0 && end < (off_t)last->size)
 		rc = ftruncate(fd, end);
 out:
-	close_keeping_errno(&fd);
+	close_fd(&fd);
 	return rc;
 }
 
@@ -85,7 +76,7 @@ int store_open(struct store *s)
 	/* Some file systems have no locks; only a lock that is held is an error. */
 	if ((flock(s->dirfd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK) ||
 	    segments_list(s->dirfd, &list) < 0) {
-		close_keeping_errno(&s->dirfd);
+		close_fd(&s->dirfd);
 		return -1;
 	}
 	if (list.count)
@@ -96,8 +87,8 @@ int store_open(struct store *s)
 
 void store_close(struct store *s)
 {
-	close_keeping_errno(&s->fd);
-	close_keeping_errno(&s->dirfd);
+	close_fd(&s->fd);
+	close_fd(&s->dirfd);
 }
 
 static bool recall(void *arg, const struct event *event, const char *line UNUSED, size_t len UNUSED)
@@ -217,7 +208,7 @@ ssize_t store_append(struct store *s, const char *lines, size_t len, uint64_t ca
 
 	if (s->fd >= 0 && (s->written + first > size || fstat(s->fd, &st) < 0 || !st.st_nlink)) {
 		store_sync(s);
-		close_keeping_errno(&s->fd);
+		close_fd(&s->fd);
 	}
 	if (s->fd < 0 && begin_file(s, lines, cap) < 0)
 		return -1;
@@ -229,7 +220,7 @@ ssize_t store_append(struct store *s, const char *lines, size_t len, uint64_t ca
 
 		/* The lines are written again later, so none may stay half done. */
 		if (ftruncate(s->fd, (off_t)s->written) < 0 || !s->written)
-			close_keeping_errno(&s->fd);
+			close_fd(&s->fd);
 		if (!s->written)
 			unlinkat(s->dirfd, s->name, 0);
 		errno = error;

@@ -60,14 +60,14 @@ static void offer(struct server *s, struct stream *st, const struct item *item)
 /* @item is the history's newest. The batch is flushed before the loop goes on. */
 void streams_offer(struct server *s, struct item *item)
 {
-	const struct subject *subject = item->subject;
+	const struct event_keys *subject = item->subject;
 	struct stream *st;
 
 	if (!s->batch_count) {
 		s->woken = NULL;
 		s->woken_end = &s->woken;
 	}
-	if (event_type_universal(subject->type)) {
+	if (event_types[subject->type].flags & EVENT_FOR_ALL) {
 		TAILQ_FOREACH(st, &s->streams, link)
 			offer(s, st, item);
 	} else {

@@ -65,9 +65,8 @@ int history_snapshot(struct history *h, const struct filter *f, bool all, struct
 		     struct feed *feed)
 {
 	monitor_lock(&h->sync.monitor);
-	int rc = ports_snapshot(&h->ports, f, all, s);
+	int rc = ports_snapshot(&h->ports, f, all ? PORTS_ALL : PORTS_TROUBLED, s);
 
-	s->id = h->latest;
 	if (!rc)
 		feed_seek_end(h, feed);
 	monitor_unlock(&h->sync.monitor);

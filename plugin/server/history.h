@@ -8,16 +8,16 @@
 #define IBHERALD_SERVER_HISTORY_H
 
 #include "common/journal/segments.h"
+#include "common/model/ports.h"
 #include "common/util/worker.h"
 #include "plugin/server/item.h"
-#include "plugin/server/ports.h"
 
 #define HISTORY_BYTES (32 * MIB)
 #define FEED_BATCH 256
 
 struct history {
 	struct worker sync; /* a lock and a condition; it has no thread */
-	struct ports ports;
+	struct port_table ports;
 	struct item **ring;
 	uint64_t first, end; /* the places of the oldest item and of the next */
 	size_t bytes;

@@ -7,7 +7,7 @@
 struct item *item_new(const struct event *event, const char *line, size_t len)
 {
 	struct item *item = malloc(sizeof(*item) + len);
-	struct subject *subject = subject_new(event);
+	struct event_keys *subject = event_keys_new(event);
 
 	if (!item || !subject) {
 		free(item);

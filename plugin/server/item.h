@@ -18,7 +18,7 @@ struct item {
 	struct event_id id; /* of a note, the event before it */
 	int64_t time;
 	uint64_t guid; /* of what it is about */
-	struct subject *subject;
+	struct event_keys *subject;
 	size_t len;
 	char line[]; /* with its newline */
 };

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/model/event_json.h"
 #include "plugin/server/server.h"
 
 /* The plugin waits half a second for us. */

@@ -56,8 +56,8 @@ static void failed_ports(struct server *s, struct buffer *out, const char *name,
 	size_t series = 0;
 
 	family(out, name, help);
-	out->failed |=
-		ports_snapshot(&s->history.ports, &(struct filter){ 0 }, false, &snapshot) < 0;
+	out->failed |= ports_snapshot(&s->history.ports, &(struct filter){ 0 }, PORTS_TROUBLED,
+				      &snapshot) < 0;
 	for (size_t i = 0; i < snapshot.count && series < SERIES_MAX; i++) {
 		const struct port_status *p = &snapshot.records[i]->status;
 
@@ -114,7 +114,8 @@ void report_metrics(struct server *s, struct buffer *out)
 	single(out, "links_flapping", "Cables that are flapping.", t->flapping);
 	family(out, "events_total", "Events by type.");
 	for (int i = 0; i < EVENT_TYPES; i++)
-		labelled(out, "events_total", "type", event_names[i], s->events[i]);
+		if (event_types[i].name)
+			labelled(out, "events_total", "type", event_types[i].name, s->events[i]);
 	single(out, "host_interval_seconds",
 	       "The real time between probes of one host; 0 when off.",
 	       (double)t->host_interval / SEC);

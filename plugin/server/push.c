@@ -136,14 +136,14 @@ static int send_gap(struct push *p)
 	int rc = history_snapshot(p->history, &p->config->filter, false, &s, &p->feed);
 
 	if (!rc)
-		rc = send_frame(p, json_pack("{ss}", "type", "gap"), s.id, 0);
+		rc = send_frame(p, json_pack("{ss}", "type", "gap"), p->feed.cursor, 0);
 	for (size_t i = 0; !rc && i < s.count; i++)
-		rc = send_frame(p, json_port_status(&s.records[i]->status, "state"), s.id,
+		rc = send_frame(p, json_port_status(&s.records[i]->status, "state"), p->feed.cursor,
 				s.records[i]->status.port.guid);
 	if (!rc)
-		rc = send_frame(p, frame_new("synced", s.id), s.id, 0);
+		rc = send_frame(p, frame_new("synced", p->feed.cursor), p->feed.cursor, 0);
 	if (!rc)
-		p->passed = s.id;
+		p->passed = p->feed.cursor;
 	snapshot_free(&s);
 	return rc;
 }
@@ -152,10 +152,11 @@ static int send_item(struct push *p, const struct item *item)
 {
 	char id[ID_TEXT_LEN];
 
-	if (!item->note && item->subject->type < EVENT_TYPES &&
+	if (!item->note && item->subject->type != EVENT_UNKNOWN &&
 	    filter_match(&p->config->filter, item->subject)) {
-		struct parcel parcel = { id_format(id, item->id), event_names[item->subject->type],
-					 item->guid, item->line, item->len };
+		struct parcel parcel = { id_format(id, item->id),
+					 event_types[item->subject->type].name, item->guid,
+					 item->line, item->len };
 
 		if (send_parcel(p, &parcel) < 0)
 			return -1;

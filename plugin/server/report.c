@@ -52,7 +52,7 @@ static json_t *subscribers(struct server *s, json_t *warnings)
 
 static bool no_host_answers(const struct server *s)
 {
-	const struct ports *p = &s->history.ports;
+	const struct port_table *p = &s->history.ports;
 	const struct port_status *own = ports_find(p, s->start.sm);
 	const struct tracker_summary *t = &s->health.tracker;
 	size_t self = own && own->host_state == STATE_UP;
@@ -108,7 +108,7 @@ json_t *report_status(struct server *s)
 {
 	const struct health *h = &s->health;
 	const struct tracker_summary *t = &h->tracker;
-	const struct ports *p = &s->history.ports;
+	const struct port_table *p = &s->history.ports;
 	json_t *warnings = list_warnings(s);
 	json_t *status =
 		json_pack("{ss so ss sb ss* so so}", "version", PACKAGE_VERSION, "sm",

@@ -21,7 +21,7 @@ bool stream_wants(const struct stream *st, const struct item *item)
 {
 	if (item->note)
 		return st->states == STATES_LIVE && st->phase >= STREAM_BEHIND &&
-		       filter_match_subject(&st->filter, item->subject);
+		       filter_match_keys(&st->filter, item->subject);
 	return filter_match(&st->filter, item->subject);
 }
 
@@ -79,7 +79,7 @@ static void add_states(struct stream *st, struct buffer *out)
 	if (st->listing)
 		buffer_add(out, "]}\n", 3);
 	else
-		json_append_line(out, frame_new("synced", st->snapshot.id));
+		json_append_line(out, frame_new("synced", st->feed.cursor));
 	st->conn->extra -= st->snapshot.count * sizeof(void *);
 	snapshot_free(&st->snapshot);
 	st->phase = STREAM_BEHIND;
@@ -248,7 +248,7 @@ void stream_open(struct conn *c, struct request *r)
 	}
 	buffer_consume(&out, out.len);
 	if (st->listing)
-		buffer_printf(&out, "{\"id\":\"%s\",\"ports\":[", id_format(id, st->snapshot.id));
+		buffer_printf(&out, "{\"id\":\"%s\",\"ports\":[", id_format(id, st->feed.cursor));
 	else
 		json_append_line(&out, report_hello(c->server));
 	advance(st, &out, true);

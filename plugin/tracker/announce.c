@@ -202,7 +202,7 @@ static void tell_link(struct tracker *t, const struct cable *c, enum event_type 
 		.evidence = rises || !c->evidence ? BY_SWEEP : c->evidence,
 		.port = c->end[0].node->port,
 		.peer = { .node_guid = peer->port.node_guid, .num = c->end[1].num },
-		.degraded = { c->told_rate, c->rate },
+		.rates = { c->told_rate, c->rate },
 	};
 
 	event.port.num = c->end[0].num;
@@ -349,7 +349,7 @@ static void announce_view(struct tracker *t)
 	event.type = lost ? EVENT_VIEW_LOST : EVENT_VIEW_RESTORED;
 	if (event.reason == REASON_HOSTS_SILENT || event.reason == REASON_NO_PROBER)
 		event.evidence = BY_HOST_PROBE;
-	else if (event.reason == REASON_SWITCH_SILENT || event.reason == REASON_ISOLATED)
+	else if (event.reason == REASON_SWITCH_NOT_RESPONDING || event.reason == REASON_ISOLATED)
 		event.evidence = t->prober ? BY_PORT_INFO : BY_SWEEP;
 	event.held.ports = t->unknown + t->hosts.held;
 	event.held.hosts = lost ? hosts_count(t, is_held, SIZE_MAX) : 0;

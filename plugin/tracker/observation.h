@@ -8,8 +8,6 @@
 /* PortInfo's PortState. */
 enum port_state { PORT_UNREAD, PORT_DOWN, PORT_INIT, PORT_ARMED, PORT_ACTIVE };
 
-enum node_type { NODE_ADAPTER = 1, NODE_SWITCH, NODE_ROUTER };
-
 enum sweep_kind {
 	SWEEP_DISCOVERED, /* OpenSM has read the fabric, and not yet set it up */
 	SWEEP_ROUTED, /* it has set it up, as master */

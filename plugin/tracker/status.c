@@ -32,7 +32,7 @@ enum reason view_reason(const struct tracker *t)
 	if (blind && (t->unknown || t->role != ROLE_MASTER))
 		return blind;
 	if (t->unknown)
-		return REASON_SWITCH_SILENT;
+		return REASON_SWITCH_NOT_RESPONDING;
 	if (t->hosts.held)
 		return t->hosts.unattended ? REASON_NO_PROBER : REASON_HOSTS_SILENT;
 	return REASON_NONE;
@@ -66,7 +66,7 @@ void node_status(const struct tracker *t, const struct node *n, struct port_stat
 		memcpy(s->peer.name, peer->port.name, NAME_LEN);
 	}
 	if (n->shown == STATE_UNKNOWN) {
-		s->reason = blindness(t) ? blindness(t) : REASON_SWITCH_SILENT;
+		s->reason = blindness(t) ? blindness(t) : REASON_SWITCH_NOT_RESPONDING;
 		return;
 	}
 	if (n->host.told == STATE_DOWN)

@@ -11,8 +11,6 @@
 #define STALL_TIME (3 * POLL_INTERVAL)
 #define SURVEY_INTERVAL (10 * SEC)
 
-enum { TRAP_PORT_NEW = 64, TRAP_PORT_GONE = 65, TRAP_LINK_CHANGED = 128 };
-
 struct tracker *tracker_new(uint64_t sm_guid, const struct tracker_output *out, struct moment now)
 {
 	struct tracker *t = calloc(1, sizeof(*t));
@@ -91,15 +89,6 @@ void tracker_standby(struct tracker *t, uint64_t master)
 	}
 }
 
-static uint64_t notice_guid(const struct notice *notice)
-{
-	uint64_t guid = 0;
-
-	for (size_t i = 14; i < 22; i++)
-		guid = guid << 8 | notice->details[i];
-	return guid;
-}
-
 void tracker_notice(struct tracker *t, const struct notice *notice)
 {
 	bool own = notice->issuer_guid == t->root->port.guid;
@@ -109,7 +98,7 @@ void tracker_notice(struct tracker *t, const struct notice *notice)
 		switch_trapped(t, n);
 	} else if (notice->generic && own &&
 		   (notice->number == TRAP_PORT_NEW || notice->number == TRAP_PORT_GONE)) {
-		n = node_find(t, notice_guid(notice));
+		n = node_find(t, notice_port_guid(notice));
 		if (!n || is_switch(n))
 			return;
 		if (notice->number == TRAP_PORT_NEW) {

@@ -7,6 +7,7 @@
 #ifndef IBHERALD_TRACKER_TRACKER_H
 #define IBHERALD_TRACKER_TRACKER_H
 
+#include "common/model/status.h"
 #include "plugin/tracker/observation.h"
 
 struct tracker;

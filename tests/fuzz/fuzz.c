@@ -5,9 +5,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "client/lib/private.h"
+#include "client/lib/servers.h"
 #include "common/config/config.h"
-#include "plugin/core/encode.h"
+#include "common/model/event_json.h"
+#include "common/model/event_text.h"
 #include "plugin/journal/store.h"
 #include "plugin/prober/datagram.h"
 #include "plugin/server/request.h"
@@ -52,7 +53,7 @@ static void fuzz_query(struct buffer *input)
 static void encode(struct event *event)
 {
 	struct buffer line = { 0 };
-	char text[TEXT_LEN];
+	char text[EVENT_TEXT_LEN];
 
 	event_text(event, text);
 	require(!event_encode(&line, event, text));
@@ -135,26 +136,33 @@ static void fuzz_mad(struct buffer *input)
 	encode(&event);
 }
 
-/* A server's answer, through the client library. */
+/* A server's answer, through the parts of the client library. */
 static void fuzz_client(struct buffer *input)
 {
-	struct ibherald *h = ibherald_new();
+	static struct client_options options;
+	static struct servers servers;
 	struct ibherald_event *event;
+	struct failure failure;
+	struct session session;
 	int pair[2];
 
-	require(h && !ibherald_add_server(h, "127.0.0.1") && !ibherald_watch(h, "node05"));
+	session_init(&session, &options);
+	servers_init(&servers, &options, &session, -1);
+	require(options.server_count || !options_add_servers(&options, "127.0.0.1", &failure));
+	require(!watchlist_add(&session.watchlist, "node05", &failure));
 	require(!socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, pair));
 	require(send(pair[1], input->data, input->len, 0) >= 0);
-	h->servers[0].link.fd = pair[0];
-	h->servers[0].deadline = NEVER;
-	h->servers[0].revision = h->revision;
-	/* Once its link has failed the client would dial, so it is not called again. */
-	servers_run(h);
-	while (!STAILQ_EMPTY(&h->queue) && ibherald_next(h, 0, &event) > 0) {
+	servers.all[0].exchange.fd = pair[0];
+	servers.all[0].deadline = NEVER;
+	servers.all[0].asked_revision = session.watchlist.revision;
+	/* After a failure the client would dial, so it is run only once. */
+	servers_run(&servers);
+	while ((event = event_queue_take(&session.queue))) {
 		ibherald_event_field(event, "port.lid");
 		ibherald_event_free(event);
 	}
-	ibherald_free(h);
+	servers_free(&servers);
+	session_free(&session);
 	close(pair[1]);
 }
 

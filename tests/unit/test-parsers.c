@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The configuration, names, addresses, filters and requests. */
-#include "client/cmd/command.h"
+#include "client/cmd/hostlist.h"
+#include "client/cmd/times.h"
 #include "common/config/config.h"
 #include "common/util/text.h"
 #include "plugin/core/reload.h"

@@ -5,7 +5,8 @@
 #include <ftw.h>
 #include <unistd.h>
 
-#include "plugin/core/encode.h"
+#include "common/model/event_json.h"
+#include "common/model/event_text.h"
 #include "plugin/journal/store.h"
 #include "plugin/prober/datagram.h"
 #include "plugin/prober/window.h"

@@ -153,7 +153,7 @@ TEST(every_lower_speed_is_degraded_and_no_higher_one)
 		w->cables[5].rate.speed = speed;
 		world_sweep(w);
 		expect(w, "link.degraded n5; ");
-		assert_int_equal(w->last.degraded.before.speed, speed + 1);
+		assert_int_equal(w->last.rates.before.speed, speed + 1);
 	}
 	w->cables[5].rate.speed = SPEED_NDR;
 	world_sweep(w);

@@ -45,7 +45,7 @@ static void on_event(void *arg, struct event *event, const struct port_status *s
 	if (status)
 		on_status(w, status);
 	if (!w->quiet)
-		buffer_printf(&w->story, "%s%s%s; ", event_names[event->type],
+		buffer_printf(&w->story, "%s%s%s; ", event_types[event->type].name,
 			      *event->port.name ? " " : "", event->port.name);
 	if (w->on_event)
 		w->on_event(w, event);

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/model/fabric.h"
+#include "common/model/address.h"
 #include "common/util/quantity.h"
 #include "common/util/text.h"
 
@@ -35,16 +35,18 @@ static bool has_0x(const char *text)
  */
 static bool grouped_parse(const char *text, size_t group, size_t words, uint64_t *value)
 {
+	memset(value, 0, words * sizeof(*value));
 	for (size_t i = 0; i < 16 * words; i++) {
-		char digit[2] = { 0 };
+		bool colon_due = i > 0 && i % group == 0;
 		uint64_t nibble;
 
-		if (i && i % group == 0 && *text++ != ':')
+		if (colon_due && *text++ != ':')
 			return false;
-		digit[0] = *text++;
+		char digit[2] = { *text++, '\0' };
+
 		if (!number_parse(digit, 16, 15, &nibble))
 			return false;
-		value[i / 16] = (i % 16 ? value[i / 16] << 4 : 0) | nibble;
+		value[i / 16] = value[i / 16] << 4 | nibble;
 	}
 	return !*text;
 }
@@ -53,12 +55,13 @@ bool guid_parse(const char *text, uint64_t *guid)
 {
 	if (has_0x(text))
 		return number_parse(text + 2, 16, UINT64_MAX, guid);
-	/* ibnetdiscover marks the kind of node, and drops leading zeros. */
+	/* ibnetdiscover puts a letter for the kind of node before a GUID. */
 	if (*text && strchr("HSRhsr", *text) && text[1] == '-')
 		return grouped_parse(text + 2, 16, 1, guid);
-	return grouped_parse(text, 4, 1, guid) || grouped_parse(text, 2, 1, guid) ||
-	       (strlen(text) >= 12 && strlen(text) <= 16 &&
-		number_parse(text, 16, UINT64_MAX, guid));
+	if (grouped_parse(text, 4, 1, guid) || grouped_parse(text, 2, 1, guid))
+		return true;
+	/* Some tools drop the leading zeros, of which a real GUID has at most four. */
+	return strlen(text) >= 12 && strlen(text) <= 16 && number_parse(text, 16, UINT64_MAX, guid);
 }
 
 bool gid_parse(const char *text, uint64_t *prefix, uint64_t *guid)
@@ -91,6 +94,7 @@ static uint64_t lid_key(uint64_t lid)
 	return hash_mix(~lid);
 }
 
+/* The length of the host name that @text begins with, or 0 if there is none. */
 static size_t host_span(const char *text)
 {
 	size_t n = 0;
@@ -133,18 +137,31 @@ bool target_parse_as(const char *text, enum target_kind kind, struct target *t)
 
 bool target_parse(const char *text, struct target *t)
 {
-	static const char *const labels[] = { "guid", "gid", "lid", "host" };
+	static const char *const labels[] = {
+		[TARGET_GUID] = "guid",
+		[TARGET_GID] = "gid",
+		[TARGET_LID] = "lid",
+		[TARGET_HOST] = "host",
+	};
 
 	for (size_t kind = 0; kind < ARRAY_LEN(labels); kind++) {
-		size_t n = strlen(labels[kind]);
+		size_t len = strlen(labels[kind]);
 
-		if (!strncasecmp(text, labels[kind], n) && text[n] && strchr(":= ", text[n]))
-			return target_parse_as(text + n + 1 + (text[n + 1] == ' '), kind, t);
+		if (strncasecmp(text, labels[kind], len) != 0 || !text[len] ||
+		    !strchr(":= ", text[len]))
+			continue;
+		const char *value = text + len + 1;
+
+		return target_parse_as(*value == ' ' ? value + 1 : value, kind, t);
 	}
-	if (strlen(text) < 11 && (has_0x(text) || !text[strspn(text, "0123456789")]))
+	bool is_number = has_0x(text) || text[strspn(text, "0123456789")] == '\0';
+
+	/* A longer number can only be a GUID. */
+	if (is_number && strlen(text) < 11)
 		return target_parse_as(text, TARGET_LID, t);
-	return target_parse_as(text, TARGET_GUID, t) || target_parse_as(text, TARGET_GID, t) ||
-	       (!has_0x(text) && target_parse_as(text, TARGET_HOST, t));
+	if (target_parse_as(text, TARGET_GUID, t) || target_parse_as(text, TARGET_GID, t))
+		return true;
+	return !has_0x(text) && target_parse_as(text, TARGET_HOST, t);
 }
 
 size_t port_keys(const struct port *port, uint64_t keys[PORT_KEYS_MAX])
@@ -157,6 +174,7 @@ size_t port_keys(const struct port *port, uint64_t keys[PORT_KEYS_MAX])
 	}
 	if (port->node_guid != port->guid)
 		keys[n++] = port->node_guid;
+	/* A host goes by the first label of its name as well as by all of it. */
 	if (label)
 		keys[n++] = text_hash(port->host, label);
 	if (port->host[label])

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The names and fields of the generic traps, from the Notice's DataDetails. */
-#include "plugin/core/encode.h"
+#include <jansson.h>
+
+#include "common/model/address.h"
+#include "common/model/notice.h"
 
 enum form { NUMBER, HEX, GID };
 
@@ -88,12 +91,16 @@ const char *notice_name(const struct notice *notice)
 	return trap ? trap->name : "unknown";
 }
 
+/* Bit 0 is the highest of the first byte, as the specification counts. */
 static uint64_t bits(const uint8_t *data, unsigned int first, unsigned int count)
 {
 	uint64_t value = 0;
 
-	for (unsigned int i = first; i < first + count; i++)
-		value = value << 1 | (data[i / 8] >> (7 - i % 8) & 1);
+	for (unsigned int i = first; i < first + count; i++) {
+		unsigned int bit = data[i / 8] >> (7 - i % 8) & 1;
+
+		value = value << 1 | bit;
+	}
 	return value;
 }
 
@@ -109,7 +116,13 @@ static json_t *field_value(const struct field *f, const uint8_t *data)
 	return f->width == 1 ? json_boolean(value) : json_integer((json_int_t)value);
 }
 
-void notice_decode(json_t *object, const struct notice *notice)
+uint64_t notice_port_guid(const struct notice *notice)
+{
+	/* It is the second half of the GID. */
+	return bits(notice->details, address->bit + 64U, 64);
+}
+
+void notice_add_details(json_t *object, const struct notice *notice)
 {
 	const struct trap *trap = trap_of(notice);
 

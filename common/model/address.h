@@ -3,8 +3,8 @@
  * Fabric addresses, and the keys by which a port is looked up. A GUID is its
  * own key; a GID, a LID and a host name are hashed into the same 64 bits.
  */
-#ifndef IBHERALD_COMMON_MODEL_FABRIC_H
-#define IBHERALD_COMMON_MODEL_FABRIC_H
+#ifndef IBHERALD_COMMON_MODEL_ADDRESS_H
+#define IBHERALD_COMMON_MODEL_ADDRESS_H
 
 #include "common/util/base.h"
 

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The subcommands. Each returns the exit status. */
+#ifndef IBHERALD_CLIENT_CMD_COMMANDS_H
+#define IBHERALD_CLIENT_CMD_COMMANDS_H
+
+#include "client/cmd/options.h"
+
+int command_watch(struct options *o);
+int command_ports(struct options *o);
+int command_status(struct options *o);
+int command_why(struct options *o);
+int command_log(struct options *o);
+int command_check_config(struct options *o);
+
+#endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Reaches the server that the options name, or says why not. */
+#ifndef IBHERALD_CLIENT_CMD_CONNECT_H
+#define IBHERALD_CLIENT_CMD_CONNECT_H
+
+#include "client/cmd/options.h"
+#include "common/util/json.h"
+#include "ibherald/client.h"
+
+/* Ends the command with @why, and advice that fits it. */
+void die_unreachable(const char *why) __attribute__((noreturn));
+bool server_is_given(const struct options *o);
+struct ibherald *client_open(const struct options *o);
+void client_set(struct ibherald *client, const char *name, const char *value);
+void client_set_filters(struct ibherald *client, const struct options *o);
+/* Returns NULL if the server cannot be reached; ibherald_error() says why. */
+json_t *client_get(struct ibherald *client, const char *target);
+
+#endif

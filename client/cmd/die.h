@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Ends the command with a message. */
+#ifndef IBHERALD_CLIENT_CMD_DIE_H
+#define IBHERALD_CLIENT_CMD_DIE_H
+
+#include "common/util/base.h"
+
+enum { EXIT_NO = 1, EXIT_USAGE = 2, EXIT_UNREACHABLE = 3 };
+
+void die(int status, const char *format, ...) PRINTF_LIKE(2, 3) __attribute__((noreturn));
+/* Returns @pointer, or dies for want of memory if it is NULL. */
+void *need(void *pointer) __attribute__((returns_nonnull));
+
+#endif

@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <getopt.h>
+
+#include "client/cmd/die.h"
+#include "client/cmd/options.h"
+#include "client/cmd/times.h"
+#include "common/util/text.h"
+
+#define SHORT_OPTIONS "s:jfhV"
+/* getopt_long() returns this plus its row for an option that has no letter. */
+#define FIRST_ROW 256
+
+enum value { VALUE_NONE, VALUE_TEXT, VALUE_TIME, VALUE_FILTER };
+
+#define FIELD(name) offsetof(struct options, name)
+
+static const struct option_row {
+	const char *name;
+	char letter;
+	unsigned int group;
+	enum value value;
+	size_t field; /* in struct options; a filter is known by its name instead */
+} rows[] = {
+	{ "server", 's', OPTIONS_SERVER, VALUE_TEXT, FIELD(server) },
+	{ "token-file", 0, OPTIONS_SERVER, VALUE_TEXT, FIELD(token_file) },
+	{ "ca-file", 0, OPTIONS_SERVER, VALUE_TEXT, FIELD(ca_file) },
+	{ "cert-file", 0, OPTIONS_SERVER, VALUE_TEXT, FIELD(cert_file) },
+	{ "key-file", 0, OPTIONS_SERVER, VALUE_TEXT, FIELD(key_file) },
+	{ "json", 'j', OPTIONS_SERVER, VALUE_NONE, FIELD(json) },
+	{ "guid", 0, OPTIONS_FILTERS, VALUE_FILTER, 0 },
+	{ "gid", 0, OPTIONS_FILTERS, VALUE_FILTER, 0 },
+	{ "lid", 0, OPTIONS_FILTERS, VALUE_FILTER, 0 },
+	{ "host", 0, OPTIONS_FILTERS, VALUE_FILTER, 0 },
+	{ "type", 0, OPTIONS_TYPE, VALUE_FILTER, 0 },
+	{ "exec", 0, OPTIONS_WATCH, VALUE_TEXT, FIELD(exec) },
+	{ "after", 0, OPTIONS_WATCH, VALUE_TEXT, FIELD(after) },
+	{ "all", 0, OPTIONS_WATCH, VALUE_NONE, FIELD(all) },
+	{ "down", 0, OPTIONS_PORTS, VALUE_NONE, FIELD(down) },
+	{ "check", 0, OPTIONS_STATUS, VALUE_NONE, FIELD(check) },
+	{ "at", 0, OPTIONS_WHY, VALUE_TIME, FIELD(at) },
+	{ "since", 0, OPTIONS_LOG, VALUE_TIME, FIELD(since) },
+	{ "until", 0, OPTIONS_LOG, VALUE_TIME, FIELD(until) },
+	{ "follow", 'f', OPTIONS_LOG, VALUE_NONE, FIELD(follow) },
+	{ "state-dir", 0, OPTIONS_JOURNAL, VALUE_TEXT, FIELD(state_dir) },
+	{ "conf-file", 0, OPTIONS_JOURNAL, VALUE_TEXT, FIELD(conf_file) },
+	{ "help", 'h', 0, VALUE_NONE, FIELD(help) },
+	{ "version", 'V', 0, VALUE_NONE, FIELD(version) },
+};
+
+_Static_assert(ARRAY_LEN(rows) <= 64, "struct options has one bit for each option.");
+
+void options_add_filter(struct options *o, enum filter_field field, const char *list)
+{
+	char error[256];
+
+	if (filter_add(&o->filter, field, list, error, sizeof(error)) < 0)
+		die(EXIT_USAGE, "%s", error);
+	buffer_printf(&o->lists[field], "%s%s", o->lists[field].len ? "," : "", list);
+}
+
+static int64_t time_argument(const char *text)
+{
+	int64_t time;
+
+	if (!when_parse(text, clock_wall(), &time))
+		die(EXIT_USAGE,
+		    "\"%s\" is not a time; write 2026-01-31T04:00, 04:00:18, 10m or yesterday",
+		    text);
+	/* 0 would mean that it was not given. */
+	return MAX(time, 1);
+}
+
+static void take_option(struct options *o, const struct option_row *row, const char *argument)
+{
+	void *field = (char *)o + row->field;
+
+	switch (row->value) {
+	case VALUE_NONE:
+		*(bool *)field = true;
+		break;
+	case VALUE_TEXT:
+		*(const char **)field = argument;
+		break;
+	case VALUE_TIME:
+		*(int64_t *)field = time_argument(argument);
+		break;
+	case VALUE_FILTER:
+		options_add_filter(o, text_lookup(row->name, filter_names, FILTER_FIELDS),
+				   argument);
+		break;
+	}
+}
+
+void options_parse(struct options *o, int argc, char **argv)
+{
+	struct option known[ARRAY_LEN(rows) + 1] = { { 0 } };
+	int code;
+
+	for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+		known[i].name = rows[i].name;
+		known[i].has_arg = rows[i].value == VALUE_NONE ? no_argument : required_argument;
+		known[i].val = rows[i].letter ? rows[i].letter : FIRST_ROW + (int)i;
+	}
+	while ((code = getopt_long(argc, argv, SHORT_OPTIONS, known, NULL)) != -1) {
+		size_t i = 0;
+
+		while (i < ARRAY_LEN(rows) && known[i].val != code)
+			i++;
+		/* getopt_long() has already said what is wrong. */
+		if (i == ARRAY_LEN(rows))
+			die(EXIT_USAGE, "see 'ibherald --help'");
+		o->given |= UINT64_C(1) << i;
+		take_option(o, &rows[i], optarg);
+	}
+	o->arguments = argv + optind;
+	o->argument_count = argc - optind;
+}
+
+const char *options_outside(const struct options *o, unsigned int groups)
+{
+	for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+		bool given = o->given & UINT64_C(1) << i;
+
+		if (given && !(rows[i].group & groups))
+			return rows[i].name;
+	}
+	return NULL;
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The options of all subcommands. Whatever is wrong with one ends the command. */
+#ifndef IBHERALD_CLIENT_CMD_OPTIONS_H
+#define IBHERALD_CLIENT_CMD_OPTIONS_H
+
+#include "common/model/filter.h"
+#include "common/util/buffer.h"
+
+/* Each subcommand takes some of these. */
+enum option_group {
+	OPTIONS_SERVER = 1 << 0,
+	OPTIONS_FILTERS = 1 << 1,
+	OPTIONS_TYPE = 1 << 2,
+	OPTIONS_JOURNAL = 1 << 3,
+	OPTIONS_WATCH = 1 << 4,
+	OPTIONS_PORTS = 1 << 5,
+	OPTIONS_STATUS = 1 << 6,
+	OPTIONS_WHY = 1 << 7,
+	OPTIONS_LOG = 1 << 8,
+};
+
+struct options {
+	const char *server, *token_file, *ca_file, *cert_file, *key_file;
+	const char *state_dir, *conf_file, *exec, *after;
+	struct buffer lists[FILTER_FIELDS]; /* each filter as it was written */
+	struct filter filter;
+	int64_t since, until, at; /* 0 if not given */
+	bool json, follow, check, all, down, help, version;
+	uint64_t given; /* a bit for each option that was */
+	char **arguments; /* the words that are no options */
+	int argument_count;
+};
+
+void options_parse(struct options *o, int argc, char **argv);
+/* The name of an option that was given and is in none of @groups, or NULL. */
+const char *options_outside(const struct options *o, unsigned int groups);
+void options_add_filter(struct options *o, enum filter_field field, const char *list);
+
+#endif

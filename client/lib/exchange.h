@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* One HTTP request to a server and its answer, without ever blocking. */
+#ifndef IBHERALD_CLIENT_LIB_EXCHANGE_H
+#define IBHERALD_CLIENT_LIB_EXCHANGE_H
+
+#include <openssl/ssl.h>
+
+#include "common/util/buffer.h"
+#include "common/util/net.h"
+
+#define EXCHANGE_ERROR_LEN 256
+#define ADDRESSES_MAX 4
+
+/* Where a server is. */
+struct origin {
+	char label[EXCHANGE_ERROR_LEN + 16]; /* as the program wrote it */
+	struct endpoint endpoint;
+	bool tls;
+	union address addresses[ADDRESSES_MAX];
+	size_t count;
+	size_t current; /* the address to use */
+};
+
+struct exchange {
+	int fd; /* -1 when closed */
+	SSL *ssl; /* it works on memory, so that no write raises SIGPIPE */
+	struct buffer request; /* with TLS, until it has been encrypted */
+	struct buffer out; /* bytes for the socket */
+	struct buffer in; /* the answer, decrypted but with its framing */
+	struct buffer body; /* for the caller to consume */
+	int status; /* 0 until the head has come */
+	bool chunked, ended;
+	size_t chunk_left;
+	char error[EXCHANGE_ERROR_LEN];
+};
+
+/* These return -1 with the cause in @x->error. */
+int exchange_open(struct exchange *x, const struct origin *origin, SSL_CTX *tls, const char *target,
+		  const char *token);
+/* Sends and reads what it can. Returns 1 if something came, else 0. */
+int exchange_advance(struct exchange *x);
+bool exchange_wants_to_write(const struct exchange *x);
+void exchange_close(struct exchange *x);
+
+#endif

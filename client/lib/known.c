@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+
+#include "client/lib/known.h"
+#include "common/model/apply.h"
+
+void known_init(struct known_ports *k, struct watchlist *watchlist)
+{
+	*k = (struct known_ports){ .watchlist = watchlist };
+	store_init(&k->store);
+	TAILQ_INIT(&k->notes);
+}
+
+void known_free(struct known_ports *k)
+{
+	for (struct port_notes *notes = TAILQ_FIRST(&k->notes), *next; notes; notes = next) {
+		next = TAILQ_NEXT(notes, link);
+		free(notes);
+	}
+	index_free(&k->notes_by_guid);
+	store_free(&k->store);
+}
+
+struct port_notes *known_notes(const struct known_ports *k, uint64_t guid)
+{
+	return index_get(&k->notes_by_guid, guid);
+}
+
+const struct port_status *known_status(const struct known_ports *k, const struct port_notes *notes)
+{
+	return ports_find(&k->store.ports, notes->entry.key);
+}
+
+enum ibherald_state known_state(const struct known_ports *k, const struct port_notes *notes)
+{
+	const struct port_status *status = known_status(k, notes);
+
+	if (notes->crashed || status->state == STATE_DOWN)
+		return IBHERALD_DOWN;
+	/* An up port has a reason only while its host is held as unknown. */
+	if (status->state == STATE_UP && status->reason == REASON_NONE)
+		return IBHERALD_UP;
+	return IBHERALD_UNKNOWN;
+}
+
+/* A change may take a LID or a name away, so this is done before it as well as after. */
+static void mark_peers(struct known_ports *k, uint64_t guid)
+{
+	const struct port_status *status = ports_find(&k->store.ports, guid);
+
+	if (status)
+		watchlist_mark(k->watchlist, &status->port);
+}
+
+/* Brings a port's notes into line with the store, which has just changed. */
+static struct port_notes *update_notes(struct known_ports *k, uint64_t guid)
+{
+	struct port_notes *notes = known_notes(k, guid);
+
+	if (!notes) {
+		notes = calloc(1, sizeof(*notes));
+		if (!notes) {
+			ports_forget(&k->store.ports, guid);
+			return NULL;
+		}
+		notes->told = IBHERALD_UP;
+		index_add(&k->notes_by_guid, &notes->entry, guid, notes);
+		TAILQ_INSERT_TAIL(&k->notes, notes, link);
+	}
+	enum state host_state = known_status(k, notes)->host_state;
+
+	if (host_state != STATE_UNKNOWN)
+		notes->crashed = host_state == STATE_DOWN;
+	mark_peers(k, guid);
+	return notes;
+}
+
+struct port_notes *known_apply(struct known_ports *k, const struct event *event)
+{
+	mark_peers(k, event->port.guid);
+	int rc = store_apply(&k->store, event);
+
+	/* Even after a failure the store may have the port, and then it needs its notes. */
+	if (!ports_find(&k->store.ports, event->port.guid))
+		return NULL;
+	struct port_notes *notes = update_notes(k, event->port.guid);
+
+	return rc < 0 ? NULL : notes;
+}
+
+struct port_notes *known_set(struct known_ports *k, const struct port_status *status)
+{
+	mark_peers(k, status->port.guid);
+	if (ports_set(&k->store.ports, status) < 0)
+		return NULL;
+	return update_notes(k, status->port.guid);
+}
+
+void known_forget(struct known_ports *k, struct port_notes *notes)
+{
+	const struct port *port = &known_status(k, notes)->port;
+
+	watchlist_mark(k->watchlist, port);
+	store_forget_link(&k->store, (struct link_end){ port->guid, port->num });
+	ports_forget(&k->store.ports, port->guid);
+	index_remove(&k->notes_by_guid, &notes->entry);
+	TAILQ_REMOVE(&k->notes, notes, link);
+	free(notes);
+}

@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Each part of an event has its encoder here, with its decoder just below it. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/model/event_json.h"
+#include "common/model/json.h"
+#include "common/util/text.h"
+
+static json_t *evidence_encode(unsigned int evidence)
+{
+	json_t *list = json_array();
+
+	for (int bit = 0; bit < EVIDENCES; bit++) {
+		if (evidence & 1U << bit)
+			json_array_append_new(list, json_string_nocheck(evidence_names[bit]));
+	}
+	return list;
+}
+
+static unsigned int evidence_decode(const json_t *list)
+{
+	unsigned int evidence = 0;
+
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		const char *word = json_string_value(json_array_get(list, i));
+		int bit = text_lookup(word, evidence_names, EVIDENCES);
+
+		if (bit >= 0)
+			evidence |= 1U << bit;
+	}
+	return evidence;
+}
+
+/* Sets two fields, and returns nonzero if either is missing for want of memory. */
+static int set_pair(json_t *object, const char *first_key, json_t *first, const char *second_key,
+		    json_t *second)
+{
+	int rc = json_object_set_new(object, first_key, first);
+
+	return rc | json_object_set_new(object, second_key, second);
+}
+
+static int ends_encode(json_t *object, const struct event *e)
+{
+	return set_pair(object, "port", json_port(&e->port), "peer", json_peer(&e->peer));
+}
+
+static void ends_decode(const json_t *object, struct event *e)
+{
+	json_to_port(json_object_get(object, "port"), &e->port);
+	json_to_peer(json_object_get(object, "peer"), &e->peer);
+}
+
+static int switch_encode(json_t *object, const struct event *e)
+{
+	json_t *sw = json_pack("{so si ss}", "node_guid", json_guid(e->port.node_guid), "lid",
+			       e->port.lid, "name", e->port.name);
+
+	return json_object_set_new(object, "switch", sw);
+}
+
+static void switch_decode(const json_t *object, struct event *e)
+{
+	json_to_port(json_object_get(object, "switch"), &e->port);
+}
+
+/* An event of a later version can still be filtered by whatever it names. */
+static void unknown_subject_decode(const json_t *object, struct event *e)
+{
+	if (json_object_get(object, "port"))
+		ends_decode(object, e);
+	else
+		switch_decode(object, e);
+}
+
+static json_t *rate_encode(struct rate rate)
+{
+	return json_pack("{so ss}", "width", json_sprintf("%ux", rate.lanes), "speed",
+			 speed_names[rate.speed]);
+}
+
+static struct rate rate_decode(const json_t *object)
+{
+	return (struct rate){
+		.lanes = (uint8_t)strtoul(json_get_text(object, "width"), NULL, 10),
+		.speed = json_get_word(object, "speed", speed_names, SPEEDS),
+	};
+}
+
+static int rates_encode(json_t *object, const struct event *e)
+{
+	return set_pair(object, "before", rate_encode(e->rates.before), "after",
+			rate_encode(e->rates.after));
+}
+
+static void rates_decode(const json_t *object, struct event *e)
+{
+	e->rates.before = rate_decode(json_object_get(object, "before"));
+	e->rates.after = rate_decode(json_object_get(object, "after"));
+}
+
+static int held_encode(json_t *object, const struct event *e)
+{
+	return set_pair(object, "ports", json_integer(e->held.ports), "hosts",
+			json_integer(e->held.hosts));
+}
+
+static void held_decode(const json_t *object, struct event *e)
+{
+	e->held.ports = (uint32_t)json_get_number(object, "ports");
+	e->held.hosts = (uint32_t)json_get_number(object, "hosts");
+}
+
+static int trap_encode(json_t *object, const struct event *e)
+{
+	const struct notice *n = &e->trap.notice;
+	json_t *trap = json_pack("{si ss sb si so sI}", "number", n->number, "name", notice_name(n),
+				 "generic", n->generic, "issuer_lid", n->issuer_lid, "issuer",
+				 json_port(&e->port), "suppressed", (json_int_t)e->trap.suppressed);
+
+	notice_add_details(trap, n);
+	return json_object_set_new(object, "trap", trap);
+}
+
+static void trap_decode(const json_t *object, struct event *e)
+{
+	const json_t *trap = json_object_get(object, "trap");
+
+	json_to_port(json_object_get(trap, "issuer"), &e->port);
+	e->trap.notice.number = (uint16_t)json_get_number(trap, "number");
+	e->trap.notice.generic = json_get_flag(trap, "generic");
+	e->trap.notice.issuer_lid = (uint16_t)json_get_number(trap, "issuer_lid");
+	e->trap.suppressed = (uint32_t)json_get_number(trap, "suppressed");
+}
+
+static int before_encode(json_t *object, const struct event *e)
+{
+	return json_object_set_new(object, "before", json_port(&e->before));
+}
+
+static void before_decode(const json_t *object, struct event *e)
+{
+	json_to_port(json_object_get(object, "before"), &e->before);
+}
+
+/* Either is NULL where there is nothing to write or to read. */
+struct codec {
+	int (*encode)(json_t *object, const struct event *e);
+	void (*decode)(const json_t *object, struct event *e);
+};
+
+static const struct codec subject_codecs[SUBJECTS] = {
+	[SUBJECT_UNKNOWN] = { NULL, unknown_subject_decode },
+	[SUBJECT_PORT] = { ends_encode, ends_decode },
+	[SUBJECT_HOST] = { ends_encode, ends_decode },
+	[SUBJECT_LINK] = { ends_encode, ends_decode },
+	[SUBJECT_SWITCH] = { switch_encode, switch_decode },
+};
+
+static const struct codec detail_codecs[DETAILS] = {
+	[DETAIL_RATES] = { rates_encode, rates_decode },
+	[DETAIL_HELD] = { held_encode, held_decode },
+	[DETAIL_TRAP] = { trap_encode, trap_decode },
+	[DETAIL_BEFORE] = { before_encode, before_decode },
+};
+
+/* segments_find() relies on the id coming second. */
+int event_encode(struct buffer *out, const struct event *e, const char *text)
+{
+	const struct event_type_info *info = &event_types[e->type];
+	const struct codec *subject = &subject_codecs[info->subject];
+	const struct codec *detail = &detail_codecs[info->detail];
+	json_t *object =
+		json_pack("{si so so so ss ss* so* so}", "v", EVENT_VERSION, "id", json_id(e->id),
+			  "time", json_time(e->time), "sm", json_guid(e->sm), "type", info->name,
+			  "reason", reason_names[e->reason], "cause", json_cause(e->cause),
+			  "evidence", evidence_encode(e->evidence));
+	int missing = 0;
+
+	if (subject->encode)
+		missing |= subject->encode(object, e);
+	if (detail->encode)
+		missing |= detail->encode(object, e);
+	missing |= json_object_set_new(object, "text", json_string(text));
+	if (missing) {
+		json_decref(object);
+		object = NULL;
+	}
+	return json_append_line(out, object);
+}
+
+bool event_decode(const json_t *object, struct event *e)
+{
+	const char *name = json_get_text(object, "type");
+
+	memset(e, 0, sizeof(*e));
+	e->type = event_type_named(name);
+	e->reason = json_get_word(object, "reason", reason_names, REASONS);
+	e->evidence = evidence_decode(json_object_get(object, "evidence"));
+	e->time = json_get_time(object, "time");
+	e->sm = json_get_guid(object, "sm");
+	id_parse(json_get_text(object, "cause"), &e->cause);
+
+	const struct codec *subject = &subject_codecs[event_subject(e)];
+	const struct codec *detail = &detail_codecs[event_types[e->type].detail];
+
+	if (subject->decode)
+		subject->decode(object, e);
+	if (detail->decode)
+		detail->decode(object, e);
+	/* A frame may have an id too, but its type has no dot. */
+	return id_parse(json_get_text(object, "id"), &e->id) && strchr(name, '.');
+}
+
+bool event_parse(const char *line, size_t len, struct event *event)
+{
+	json_t *object = json_loadb(line, len, 0, NULL);
+	bool is_event = event_decode(object, event);
+
+	json_decref(object);
+	return is_event;
+}

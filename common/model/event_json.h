@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* An event as a line of JSON, and back. */
+#ifndef IBHERALD_COMMON_MODEL_EVENT_JSON_H
+#define IBHERALD_COMMON_MODEL_EVENT_JSON_H
+
+#include "common/model/event.h"
+#include "common/util/json.h"
+
+/* Appends the line, with its newline. @text is what event_text() gave. */
+int event_encode(struct buffer *out, const struct event *event, const char *text);
+/*
+ * Reads all but the text and a notice's own details. A type that this version
+ * does not know gives EVENT_UNKNOWN. Both return false if it is no event.
+ */
+bool event_decode(const json_t *object, struct event *event);
+bool event_parse(const char *line, size_t len, struct event *event);
+
+#endif

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The sentence that an event carries as its "text". */
+#ifndef IBHERALD_COMMON_MODEL_EVENT_TEXT_H
+#define IBHERALD_COMMON_MODEL_EVENT_TEXT_H
+
+#include "common/model/event.h"
+
+#define EVENT_TEXT_LEN 640
+
+void event_text(const struct event *event, char text[EVENT_TEXT_LEN]);
+
+#endif

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+
+#include "common/model/status.h"
+
+struct inventory *inventory_new(size_t ports, size_t links, size_t switches)
+{
+	struct inventory *inventory = calloc(1, sizeof(*inventory));
+
+	if (!inventory)
+		return NULL;
+	/* One more of each, as calloc() may return NULL for none. */
+	inventory->ports = calloc(ports + 1, sizeof(*inventory->ports));
+	inventory->links = calloc(links + 1, sizeof(*inventory->links));
+	inventory->switches = calloc(switches + 1, sizeof(*inventory->switches));
+	if (inventory->ports && inventory->links && inventory->switches)
+		return inventory;
+	inventory_free(inventory);
+	return NULL;
+}
+
+void inventory_free(struct inventory *inventory)
+{
+	if (!inventory)
+		return;
+	free(inventory->ports);
+	free(inventory->links);
+	free(inventory->switches);
+	free(inventory);
+}

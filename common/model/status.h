@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The state of one port, one link and one switch, as subscribers have been told it. */
+#ifndef IBHERALD_COMMON_MODEL_STATUS_H
+#define IBHERALD_COMMON_MODEL_STATUS_H
+
+#include "common/model/event.h"
+
+/* One entry of /v1/ports. */
+struct port_status {
+	struct port port;
+	struct peer peer;
+	uint64_t peer_guid; /* of the peer's port, which JSON leaves out; 0 if not known */
+	uint8_t type; /* NODE_ADAPTER or NODE_ROUTER; 0 if not known */
+	uint8_t state, host_state, reason;
+	int64_t since;
+	struct event_id cause;
+};
+
+/* One port of a switch, or the port of an adapter or router. */
+struct link_end {
+	uint64_t guid; /* of the port; a switch's ports all have that of its port 0 */
+	uint8_t num;
+};
+
+/* Any cable, a host's too. */
+struct link_status {
+	struct link_end end[2]; /* the first is what events call "port", the second "peer" */
+	/*
+	 * What link.down or link.up last said. It stays STATE_UNKNOWN for a
+	 * host's cable, and STATE_UP while a dead switch's event stands for it.
+	 */
+	uint8_t state;
+	bool active; /* it carried data when it was last read */
+	bool flapping;
+	struct rate rate;
+};
+
+struct switch_status {
+	struct port port; /* its port 0, but @num is its count of ports */
+	uint8_t state;
+	int64_t since;
+	struct event_id event; /* its last switch.down or switch.up */
+};
+
+/* All that has been told as of the event @id, in plain arrays. */
+struct inventory {
+	struct event_id id;
+	bool view_lost;
+	struct port_status *ports;
+	struct link_status *links;
+	struct switch_status *switches;
+	size_t port_count, link_count, switch_count;
+};
+
+/* Has room for so many of each, and counts of 0. Returns NULL without memory. */
+struct inventory *inventory_new(size_t ports, size_t links, size_t switches);
+void inventory_free(struct inventory *inventory);
+
+static inline bool link_end_equal(struct link_end a, struct link_end b)
+{
+	return a.guid == b.guid && a.num == b.num;
+}
+
+#endif

@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+
+#include "common/model/store.h"
+
+struct link_entry {
+	TAILQ_ENTRY(link_entry) link;
+	struct index_entry by_end[2];
+	struct link_status status;
+};
+
+struct switch_entry {
+	TAILQ_ENTRY(switch_entry) link;
+	struct index_entry by_port_guid, by_node_guid;
+	struct switch_status status;
+};
+
+void store_init(struct store *store)
+{
+	*store = (struct store){ 0 };
+	ports_init(&store->ports);
+	TAILQ_INIT(&store->links);
+	TAILQ_INIT(&store->switches);
+}
+
+void store_free(struct store *store)
+{
+	for (struct link_entry *entry = TAILQ_FIRST(&store->links), *next; entry; entry = next) {
+		next = TAILQ_NEXT(entry, link);
+		free(entry);
+	}
+	for (struct switch_entry *entry = TAILQ_FIRST(&store->switches), *next; entry;
+	     entry = next) {
+		next = TAILQ_NEXT(entry, link);
+		free(entry);
+	}
+	index_free(&store->links_by_end);
+	index_free(&store->switches_by_guid);
+	ports_free(&store->ports);
+}
+
+static uint64_t end_key(struct link_end end)
+{
+	return hash_mix(end.guid) ^ end.num;
+}
+
+static struct link_entry *link_find(const struct store *store, struct link_end end)
+{
+	index_foreach(e, &store->links_by_end, end_key(end)) {
+		struct link_entry *entry = e->item;
+
+		if (link_end_equal(entry->status.end[0], end) ||
+		    link_end_equal(entry->status.end[1], end))
+			return entry;
+	}
+	return NULL;
+}
+
+const struct link_status *store_link(const struct store *store, struct link_end end)
+{
+	const struct link_entry *entry = link_find(store, end);
+
+	return entry ? &entry->status : NULL;
+}
+
+void store_forget_link(struct store *store, struct link_end end)
+{
+	struct link_entry *entry = link_find(store, end);
+
+	if (!entry)
+		return;
+	store->link_states[entry->status.state]--;
+	if (entry->status.flapping)
+		store->links_flapping--;
+	for (int i = 0; i < 2; i++)
+		index_remove(&store->links_by_end, &entry->by_end[i]);
+	TAILQ_REMOVE(&store->links, entry, link);
+	free(entry);
+}
+
+int store_set_link(struct store *store, const struct link_status *status)
+{
+	struct link_entry *entry = malloc(sizeof(*entry));
+
+	if (!entry)
+		return -1;
+	entry->status = *status;
+	for (int i = 0; i < 2; i++)
+		store_forget_link(store, entry->status.end[i]);
+	for (int i = 0; i < 2; i++)
+		index_add(&store->links_by_end, &entry->by_end[i], end_key(entry->status.end[i]),
+			  entry);
+	TAILQ_INSERT_TAIL(&store->links, entry, link);
+	store->link_states[entry->status.state]++;
+	if (entry->status.flapping)
+		store->links_flapping++;
+	return 0;
+}
+
+const struct switch_status *store_switch(const struct store *store, uint64_t guid)
+{
+	const struct switch_entry *entry = index_get(&store->switches_by_guid, guid);
+
+	return entry ? &entry->status : NULL;
+}
+
+static void switch_remove(struct store *store, struct switch_entry *entry)
+{
+	store->switch_states[entry->status.state]--;
+	index_remove(&store->switches_by_guid, &entry->by_port_guid);
+	index_remove(&store->switches_by_guid, &entry->by_node_guid);
+	TAILQ_REMOVE(&store->switches, entry, link);
+	free(entry);
+}
+
+void store_forget_switch(struct store *store, uint64_t guid)
+{
+	struct switch_entry *entry = index_get(&store->switches_by_guid, guid);
+
+	if (entry)
+		switch_remove(store, entry);
+}
+
+int store_set_switch(struct store *store, const struct switch_status *status)
+{
+	struct switch_entry *old = index_get(&store->switches_by_guid, status->port.guid);
+	struct switch_entry *entry = malloc(sizeof(*entry));
+
+	if (!entry)
+		return -1;
+	entry->status = *status;
+	index_add(&store->switches_by_guid, &entry->by_port_guid, status->port.guid, entry);
+	index_add(&store->switches_by_guid, &entry->by_node_guid, status->port.node_guid, entry);
+	store->switch_states[status->state]++;
+	if (old) {
+		TAILQ_INSERT_BEFORE(old, entry, link);
+		switch_remove(store, old);
+	} else {
+		TAILQ_INSERT_TAIL(&store->switches, entry, link);
+	}
+	return 0;
+}
+
+int store_load(struct store *store, const struct inventory *inventory)
+{
+	int rc = 0;
+
+	for (size_t i = 0; i < inventory->switch_count; i++)
+		rc |= store_set_switch(store, &inventory->switches[i]);
+	for (size_t i = 0; i < inventory->port_count; i++)
+		rc |= ports_set(&store->ports, &inventory->ports[i]);
+	for (size_t i = 0; i < inventory->link_count; i++)
+		rc |= store_set_link(store, &inventory->links[i]);
+	store->view_lost = inventory->view_lost;
+	return rc;
+}
+
+static size_t sum(const size_t counts[STATES])
+{
+	return counts[STATE_UNKNOWN] + counts[STATE_UP] + counts[STATE_DOWN];
+}
+
+struct inventory *store_inventory(const struct store *store)
+{
+	struct inventory *all = inventory_new(store->ports.count, sum(store->link_states),
+					      sum(store->switch_states));
+	const struct switch_entry *sw;
+	const struct link_entry *link;
+	struct snapshot ports;
+
+	if (!all || ports_snapshot(&store->ports, &(struct filter){ 0 }, PORTS_ALL, &ports) < 0) {
+		inventory_free(all);
+		return NULL;
+	}
+	for (size_t i = 0; i < ports.count; i++)
+		all->ports[all->port_count++] = ports.records[i]->status;
+	snapshot_free(&ports);
+	TAILQ_FOREACH(link, &store->links, link)
+		all->links[all->link_count++] = link->status;
+	TAILQ_FOREACH(sw, &store->switches, link)
+		all->switches[all->switch_count++] = sw->status;
+	all->view_lost = store->view_lost;
+	return all;
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * The one store of ports, links and switches. The server fills it with what
+ * the engine publishes; the library, the command and recovery apply events to
+ * it. It takes no lock. A call that returns an int gives -1 without memory.
+ */
+#ifndef IBHERALD_COMMON_MODEL_STORE_H
+#define IBHERALD_COMMON_MODEL_STORE_H
+
+#include "common/model/ports.h"
+
+struct store {
+	struct port_table ports;
+
+	TAILQ_HEAD(, link_entry) links;
+	struct index links_by_end;
+	size_t link_states[STATES], links_flapping;
+
+	TAILQ_HEAD(, switch_entry) switches;
+	struct index switches_by_guid;
+	size_t switch_states[STATES];
+
+	bool view_lost;
+};
+
+void store_init(struct store *store);
+void store_free(struct store *store);
+
+/* The link that has this end, or NULL. */
+const struct link_status *store_link(const struct store *store, struct link_end end);
+/* A port holds one cable, so this replaces whatever was in either end. */
+int store_set_link(struct store *store, const struct link_status *status);
+void store_forget_link(struct store *store, struct link_end end);
+
+/* The switch that has this node GUID or port GUID, or NULL. */
+const struct switch_status *store_switch(const struct store *store, uint64_t guid);
+int store_set_switch(struct store *store, const struct switch_status *status);
+void store_forget_switch(struct store *store, uint64_t guid);
+
+/* Adds all that @inventory holds. */
+int store_load(struct store *store, const struct inventory *inventory);
+/* Copies out all that the store holds, with no id. Returns NULL without memory. */
+struct inventory *store_inventory(const struct store *store);
+
+#endif
