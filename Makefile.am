@@ -38,8 +38,10 @@ libcommon_la_SOURCES = \
 	common/model/terms.c common/model/terms.h \
 	common/journal/segments.c common/journal/segments.h \
 	common/config/config.c common/config/config.h \
+	common/config/files.c common/config/files.h \
 	common/config/ini.c common/config/ini.h \
-	common/config/keys.c common/config/keys.h
+	common/config/keys.c common/config/keys.h \
+	common/config/load.c common/config/load.h
 libcommon_la_LIBADD = $(JANSSON_LIBS)
 libcrypto_config_la_SOURCES = common/config/crypto.c common/config/crypto.h
 libcrypto_config_la_LIBADD = $(OPENSSL_LIBS)
@@ -89,69 +91,126 @@ ibherald_SOURCES = \
 ibherald_LDADD = libibherald-client.la libcrypto-config.la libcommon.la
 
 if PLUGIN
-noinst_LTLIBRARIES += libtracker.la libtap.la libplugin.la libwire.la libprober.la
+noinst_LTLIBRARIES += libproto.la libtracker.la libengine.la libprober.la
+libproto_la_SOURCES = \
+	plugin/proto/channel.c plugin/proto/channel.h \
+	plugin/proto/child.c plugin/proto/child.h \
+	plugin/proto/messages.h \
+	plugin/proto/probe.h \
+	plugin/proto/spawn.c plugin/proto/spawn.h \
+	plugin/proto/summary.h \
+	plugin/proto/supervisor.c plugin/proto/supervisor.h \
+	plugin/proto/sweep.c plugin/proto/sweep.h
 libtracker_la_SOURCES = \
-	plugin/tracker/announce.c plugin/tracker/cables.c \
-	plugin/tracker/graph.c plugin/tracker/hosts.c plugin/tracker/model.h \
-	plugin/tracker/notices.c plugin/tracker/observation.h \
-	plugin/tracker/probes.c plugin/tracker/saved.c \
-	plugin/tracker/silence.c plugin/tracker/status.c \
-	plugin/tracker/sweep.c plugin/tracker/tracker.c \
-	plugin/tracker/tracker.h
-libtap_la_SOURCES = \
-	plugin/tap/tables.c plugin/tap/tables.h plugin/tap/tap.c \
-	plugin/tap/tap.h
-libtap_la_CPPFLAGS = $(AM_CPPFLAGS) $(OPENSM_CFLAGS)
-libplugin_la_SOURCES = \
-	plugin/tap/queue.c plugin/tap/queue.h plugin/core/core.c \
-	plugin/core/core.h  \
-	plugin/core/events.c plugin/core/helper.c plugin/core/helper.h \
-	plugin/core/logger.c plugin/core/logger.h plugin/core/parts.h \
-	plugin/core/reload.c plugin/core/reload.h plugin/core/service.c \
-	plugin/core/settings.c  plugin/journal/journal.c \
-	plugin/journal/journal.h plugin/journal/state.c \
-	plugin/journal/store.c plugin/journal/store.h
-libwire_la_SOURCES = \
-	plugin/wire/channel.c plugin/wire/channel.h plugin/wire/child.c \
-	plugin/wire/child.h plugin/wire/messages.h
+	plugin/tracker/announce.c plugin/tracker/announce.h \
+	plugin/tracker/budget.c plugin/tracker/budget.h \
+	plugin/tracker/graph.c plugin/tracker/graph.h \
+	plugin/tracker/node.h \
+	plugin/tracker/notices.c plugin/tracker/notices.h \
+	plugin/tracker/output.h \
+	plugin/tracker/publish.c plugin/tracker/publish.h \
+	plugin/tracker/reach.c plugin/tracker/reach.h \
+	plugin/tracker/reconcile.c plugin/tracker/reconcile.h \
+	plugin/tracker/role.c plugin/tracker/role.h \
+	plugin/tracker/saved.c plugin/tracker/saved.h \
+	plugin/tracker/schedule.c plugin/tracker/schedule.h \
+	plugin/tracker/sweeps.h \
+	plugin/tracker/tracker.c plugin/tracker/tracker.h \
+	plugin/tracker/verdict.c plugin/tracker/verdict.h \
+	plugin/tracker/watch/answers.c plugin/tracker/watch/answers.h \
+	plugin/tracker/watch/hosts.c plugin/tracker/watch/hosts.h \
+	plugin/tracker/watch/links.c plugin/tracker/watch/links.h \
+	plugin/tracker/watch/master.c plugin/tracker/watch/master.h \
+	plugin/tracker/watch/silence.c plugin/tracker/watch/silence.h \
+	plugin/tracker/watch/traps.c plugin/tracker/watch/traps.h
+libengine_la_SOURCES = \
+	plugin/engine/configure.c plugin/engine/configure.h \
+	plugin/engine/heirloom.c plugin/engine/heirloom.h \
+	plugin/engine/helper.c plugin/engine/helper.h \
+	plugin/engine/logger.c plugin/engine/logger.h \
+	plugin/engine/options.c plugin/engine/options.h \
+	plugin/engine/outlets.c plugin/engine/outlets.h \
+	plugin/engine/prober.c plugin/engine/prober.h \
+	plugin/engine/recorder.c plugin/engine/recorder.h \
+	plugin/engine/reload.c plugin/engine/reload.h \
+	plugin/engine/service.c plugin/engine/service.h \
+	plugin/engine/settings.c plugin/engine/settings.h \
+	plugin/engine/sm.c plugin/engine/sm.h \
+	plugin/engine/journal/folder.c plugin/engine/journal/folder.h \
+	plugin/engine/journal/journal.c plugin/engine/journal/journal.h \
+	plugin/engine/journal/recovery.c plugin/engine/journal/recovery.h \
+	plugin/engine/journal/state.c plugin/engine/journal/state.h
 libprober_la_SOURCES = \
 	plugin/prober/datagram.c plugin/prober/datagram.h \
-	plugin/prober/device.c plugin/prober/device.h plugin/prober/window.c \
-	plugin/prober/window.h
+	plugin/prober/device.c plugin/prober/device.h \
+	plugin/prober/window.c plugin/prober/window.h
 libprober_la_LIBADD = $(UMAD_LIBS) $(MAD_LIBS)
 
-# OpenSM's own symbols are bound when it loads the plugin (-z now), so that a
-# missing one cannot end it later. A thread that is stuck on a disk may outlive
+# The plugin lists each file that goes into OpenSM, and links no library of ours.
+# OpenSM's own symbols are bound when it is loaded (-z now), so that a missing
+# one cannot end OpenSM later. A thread that is stuck on a disk may outlive
 # dlclose(), hence -z nodelete.
 lib_LTLIBRARIES += libibherald.la
-libibherald_la_SOURCES =
-libibherald_la_LIBADD = libtap.la libplugin.la libtracker.la libwire.la \
-	libcommon.la -ldl
+libibherald_la_SOURCES = \
+	plugin/tap/keeper.c plugin/tap/keeper.h \
+	plugin/tap/log.c plugin/tap/log.h \
+	plugin/tap/observer.c plugin/tap/observer.h \
+	plugin/tap/opensm.h \
+	plugin/tap/outbox.c plugin/tap/outbox.h \
+	plugin/tap/tables.c plugin/tap/tables.h \
+	plugin/tap/tap.c \
+	plugin/proto/spawn.c \
+	plugin/proto/supervisor.c \
+	plugin/proto/sweep.c \
+	common/util/backoff.c \
+	common/util/monitor.c \
+	common/util/text.c \
+	common/util/worker.c
+libibherald_la_CPPFLAGS = $(AM_CPPFLAGS) $(OPENSM_CFLAGS)
+libibherald_la_LIBADD = -ldl
 libibherald_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -Wl,-z,nodelete \
 	-export-symbols-regex '^osm_event_plugin$$'
 
-# The plugin looks for these in a folder beside itself.
+# The plugin looks for the engine in a folder beside itself, and the engine for
+# the other two beside itself.
 helperdir = $(libdir)/ibherald
-helper_PROGRAMS = ibherald-prober ibherald-server
+helper_PROGRAMS = ibherald-engine ibherald-prober ibherald-server
+ibherald_engine_SOURCES = plugin/engine/main.c
+ibherald_engine_LDADD = libengine.la libtracker.la libproto.la libcommon.la
 ibherald_prober_SOURCES = plugin/prober/main.c
-ibherald_prober_LDADD = libprober.la libwire.la libcommon.la
+ibherald_prober_LDADD = libprober.la libproto.la libcommon.la
 ibherald_server_SOURCES = \
-	plugin/server/confine.c plugin/server/conn.c \
-	plugin/server/dispatch.c plugin/server/history.c \
-	plugin/server/history.h plugin/server/http.c plugin/server/item.c \
-	plugin/server/item.h plugin/server/listener.c plugin/server/main.c \
-	plugin/server/metrics.c  \
-	plugin/server/push.c plugin/server/push.h plugin/server/replay.c \
-	plugin/server/replay.h plugin/server/report.c \
-	plugin/server/request.c plugin/server/request.h \
-	plugin/server/server.h plugin/server/settings.c plugin/server/sink.h \
-	plugin/server/sink_socket.c plugin/server/sink_webhook.c \
-	plugin/server/stream.c plugin/server/stream.h \
-	plugin/server/subscribers.c
-ibherald_server_LDADD = libwire.la libcrypto-config.la libcommon.la \
+	plugin/server/confine.c plugin/server/confine.h \
+	plugin/server/main.c \
+	plugin/server/news.c plugin/server/news.h \
+	plugin/server/settings.c plugin/server/settings.h \
+	plugin/server/api/listing.c plugin/server/api/listing.h \
+	plugin/server/api/metrics.c plugin/server/api/metrics.h \
+	plugin/server/api/parameters.c plugin/server/api/parameters.h \
+	plugin/server/api/routes.c plugin/server/api/routes.h \
+	plugin/server/api/sources.h \
+	plugin/server/api/status.c plugin/server/api/status.h \
+	plugin/server/api/stream.c plugin/server/api/stream.h \
+	plugin/server/feed/dispatch.c plugin/server/feed/dispatch.h \
+	plugin/server/feed/feed.c plugin/server/feed/feed.h \
+	plugin/server/feed/history.c plugin/server/feed/history.h \
+	plugin/server/feed/item.c plugin/server/feed/item.h \
+	plugin/server/feed/replay.c plugin/server/feed/replay.h \
+	plugin/server/http/answer.c plugin/server/http/answer.h \
+	plugin/server/http/conn.c plugin/server/http/conn.h \
+	plugin/server/http/listener.c plugin/server/http/listener.h \
+	plugin/server/http/request.c plugin/server/http/request.h \
+	plugin/server/http/transport.c plugin/server/http/transport.h \
+	plugin/server/push/delivery.c plugin/server/push/delivery.h \
+	plugin/server/push/push.c plugin/server/push/push.h \
+	plugin/server/push/sink.h \
+	plugin/server/push/sink_socket.c \
+	plugin/server/push/sink_webhook.c \
+	plugin/server/push/subscribers.c plugin/server/push/subscribers.h
+ibherald_server_LDADD = libproto.la libcrypto-config.la libcommon.la \
 	$(EVENT_LIBS) $(CURL_LIBS) $(NATS_LIBS)
 if NATS
-ibherald_server_SOURCES += plugin/server/sink_nats.c
+ibherald_server_SOURCES += plugin/server/push/sink_nats.c
 endif
 endif
 

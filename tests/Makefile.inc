@@ -13,7 +13,7 @@ tests_tools_bare_reader_LDADD = libprober.la libcommon.la
 tests_tools_tracker_scale_SOURCES = tests/tools/tracker-scale.c $(WORLD)
 tests_tools_tracker_scale_LDADD = libtracker.la libcommon.la
 tests_tools_libbare_la_SOURCES = tests/tools/bare-plugin.c
-tests_tools_libbare_la_CPPFLAGS = $(libtap_la_CPPFLAGS)
+tests_tools_libbare_la_CPPFLAGS = $(libibherald_la_CPPFLAGS)
 tests_tools_libbare_la_LDFLAGS = -module -avoid-version -rpath $(libdir)
 tests_tools_send_traps_LDADD = libprober.la libcommon.la
 
@@ -23,20 +23,23 @@ tests_tools_subscriber_LDFLAGS = $(AM_LDFLAGS) -no-install
 .PHONY: tools
 tools: $(TOOLS) $(EXTRA_LTLIBRARIES)
 
-UNIT_LIBS = libplugin.la libtracker.la libprober.la libwire.la libcommon.la
+UNIT_LIBS = libengine.la libtracker.la libprober.la libproto.la libcommon.la
+REQUEST = plugin/server/http/request.c plugin/server/api/parameters.c
 WORLD = tests/unit/world.c tests/unit/world.h
 
 if CMOCKA
 check_PROGRAMS = tests/unit/test-tracker tests/unit/test-random \
-	tests/unit/test-parsers tests/unit/test-plumbing
+	tests/unit/test-parsers tests/unit/test-plumbing tests/unit/test-model
 TESTS = $(check_PROGRAMS)
 tests_unit_test_tracker_SOURCES = tests/unit/test-tracker.c tests/unit/unit.h $(WORLD)
 tests_unit_test_tracker_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_random_SOURCES = tests/unit/test-random.c $(WORLD)
 tests_unit_test_random_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
-tests_unit_test_parsers_SOURCES = tests/unit/test-parsers.c plugin/server/request.c \
+tests_unit_test_parsers_SOURCES = tests/unit/test-parsers.c $(REQUEST) \
 	client/cmd/times.c client/cmd/hostlist.c
 tests_unit_test_parsers_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_model_LDADD = libcommon.la $(CMOCKA_LIBS)
+tests_unit_test_plumbing_SOURCES = tests/unit/test-plumbing.c plugin/tap/outbox.c
 tests_unit_test_plumbing_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
 else
 check-local:
@@ -45,7 +48,7 @@ endif
 
 # Needs CC=clang and -fsanitize=fuzzer-no-link in CFLAGS; see tests/fuzz/run.
 EXTRA_PROGRAMS += tests/fuzz/fuzz
-tests_fuzz_fuzz_SOURCES = tests/fuzz/fuzz.c plugin/server/request.c \
+tests_fuzz_fuzz_SOURCES = tests/fuzz/fuzz.c $(REQUEST) $(WORLD) \
 	$(libibherald_client_la_SOURCES)
 tests_fuzz_fuzz_CFLAGS = $(AM_CFLAGS)
 tests_fuzz_fuzz_LDADD = $(UNIT_LIBS) $(OPENSSL_LIBS)

@@ -8,6 +8,7 @@
 #include "client/cmd/die.h"
 #include "client/cmd/print.h"
 #include "common/config/crypto.h"
+#include "common/config/load.h"
 
 static void print_server(const struct server_config *s)
 {

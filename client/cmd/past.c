@@ -12,6 +12,7 @@
 #include "client/cmd/die.h"
 #include "client/cmd/past.h"
 #include "common/config/config.h"
+#include "common/config/load.h"
 #include "common/journal/segments.h"
 #include "common/model/event_json.h"
 #include "common/util/array.h"

@@ -18,6 +18,9 @@ static void add_helper(struct table *t, const json_t *status, const char *name)
 {
 	const json_t *helper = json_object_get(json_object_get(status, "helpers"), name);
 
+	/* An older server has no engine. */
+	if (!helper)
+		return;
 	table_add(t, "%s", name);
 	table_add(t, "%s, %" PRId64 " restarts",
 		  json_get_flag(helper, "running") ? "running" : "not running",
@@ -68,6 +71,7 @@ static void print_status(const json_t *s)
 	table_add(&t, "view");
 	table_add(&t, "%s%s", *reason ? "lost: " : "whole", reason);
 	add_fabric(&t, s);
+	add_helper(&t, s, "engine");
 	add_helper(&t, s, "prober");
 	add_helper(&t, s, "server");
 	table_add(&t, "journal");

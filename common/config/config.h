@@ -1,29 +1,25 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/*
- * The configuration. Loading it also collects a bundle: the text of the file
- * and of each file that it names. The server, which may not read those files,
- * loads the same configuration from the bundle.
- */
+/* The configuration, as load.h reads it from its file and the files that it names. */
 #ifndef IBHERALD_COMMON_CONFIG_CONFIG_H
 #define IBHERALD_COMMON_CONFIG_CONFIG_H
 
+#include "common/config/files.h"
 #include "common/config/ini.h"
 #include "common/model/filter.h"
 #include "common/util/net.h"
 
 #define DEFAULT_CONF_FILE SYSCONFDIR "/ibherald/ibherald.conf"
 #define DEFAULT_STATE_DIR "/var/lib/ibherald"
-#define CONFIG_FILE_MAX MIB
-#define BUNDLE_MAX (16 * MIB)
 #define LISTEN_MAX 8
 #define ALLOW_MAX 1024
 #define SUBSCRIBERS_MAX 1024
 #define SUBSCRIBER_NAME_LEN 65
+#define SHOWN_URL_LEN 288
 #define TOKEN_LEN_MAX 1024
 
 struct config_file {
 	const char *path; /* NULL if not set */
-	const char *text;
+	const char *text; /* two settings that name one file have the same pointer */
 	unsigned int line;
 };
 
@@ -44,7 +40,7 @@ enum scheme { SCHEME_UDP, SCHEME_TCP, SCHEME_HTTP, SCHEME_HTTPS, SCHEME_NATS, SC
 struct subscriber_config {
 	const char *name;
 	const char *url; /* may hold secrets; show @shown instead */
-	char shown[288];
+	char shown[SHOWN_URL_LEN];
 	enum scheme scheme;
 	struct endpoint endpoint;
 	struct filter filter;
@@ -63,22 +59,23 @@ struct config {
 	struct subscriber_config *subscribers;
 	size_t subscriber_count;
 
-	struct buffer bundle;
 	/* "FILE:LINE: cause" lines. If there are any, use nothing above. */
 	struct buffer errors;
 
 	const char *path;
+	struct files files;
 	struct ini ini;
-	void **blocks;
+	void **blocks; /* from config_alloc() */
 	size_t block_count;
-	bool from_disk;
 };
 
-/* Both return NULL only without memory. An @optional file may be missing. */
-struct config *config_load(const char *path, bool optional);
-struct config *config_unbundle(const char *bundle, size_t len);
+/* The [server GUID] section for the port @sm, or else [server]. */
 const struct server_config *config_server(const struct config *c, uint64_t sm);
+/* The number of the first subscriber that has the same ca_file as the one numbered @i. */
+size_t config_first_with_same_ca(const struct config *c, size_t i);
 void config_error(struct config *c, unsigned int line, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Zeroed memory that lasts as long as @c. It reports a failure itself. */
+void *config_alloc(struct config *c, size_t size);
 void config_free(struct config *c);
 
 #endif

@@ -6,7 +6,8 @@
 #include "common/config/crypto.h"
 #include "common/util/text.h"
 
-const char *tls_error(void)
+/* The reason for OpenSSL's latest failure. This empties its queue of errors. */
+static const char *tls_error(void)
 {
 	const char *reason = ERR_reason_error_string(ERR_peek_error());
 
@@ -63,17 +64,26 @@ static bool use_identity(struct config *c, const struct server_config *s, SSL_CT
 	return ok;
 }
 
-static bool require_clients(struct config *c, const struct config_file *file, SSL_CTX *ctx)
+X509_STORE *tls_authorities(struct config *c, const struct config_file *file)
 {
 	STACK_OF(X509) *all = file_certificates(c, file);
+	X509_STORE *store = all ? X509_STORE_new() : NULL;
 
-	for (int i = 0; i < sk_X509_num(all); i++)
-		X509_STORE_add_cert(SSL_CTX_get_cert_store(ctx), sk_X509_value(all, i));
-	SSL_CTX_set_verify(ctx, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, NULL);
-	bool ok = all;
-
+	for (int i = 0; store && i < sk_X509_num(all); i++)
+		X509_STORE_add_cert(store, sk_X509_value(all, i));
 	sk_X509_pop_free(all, X509_free);
-	return ok;
+	return store;
+}
+
+static bool require_clients(struct config *c, const struct config_file *file, SSL_CTX *ctx)
+{
+	X509_STORE *authorities = tls_authorities(c, file);
+
+	if (!authorities)
+		return false;
+	SSL_CTX_set_cert_store(ctx, authorities);
+	SSL_CTX_set_verify(ctx, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, NULL);
+	return true;
 }
 
 SSL_CTX *tls_server_context(struct config *c, const struct server_config *s)
@@ -109,7 +119,12 @@ int secret_decode(const char *text, size_t len, unsigned char key[SECRET_MAX])
 		return -1;
 	int n = EVP_DecodeBlock(key, (const unsigned char *)text, (int)len);
 
-	return n < 0 ? -1 : n - (text[len - 1] == '=') - (text[len - 2] == '=');
+	/* OpenSSL counts each byte of padding as a byte of the result. */
+	for (size_t i = len - 2; n > 0 && i < len; i++) {
+		if (text[i] == '=')
+			n--;
+	}
+	return n;
 }
 
 void config_check_crypto(struct config *c)
@@ -124,7 +139,7 @@ void config_check_crypto(struct config *c)
 		unsigned char key[SECRET_MAX];
 		size_t len;
 
-		if (s->ca_file.path)
+		if (s->ca_file.path && config_first_with_same_ca(c, i) == i)
 			sk_X509_pop_free(file_certificates(c, &s->ca_file), X509_free);
 		while (rest && (secret = token_next(&rest, &len))) {
 			if (secret_decode(secret, len, key) < 16)

@@ -26,20 +26,22 @@ static void set_path(struct config *c, const struct ini_item *item, void *field)
 
 static void set_file(struct config *c, const struct ini_item *item, void *field)
 {
-	struct config_file *file = field;
-	size_t len;
+	struct config_file *setting = field;
 
-	*file = (struct config_file){ .line = item->line };
-	set_path(c, item, &file->path);
-	if (!file->path)
+	*setting = (struct config_file){ .line = item->line };
+	set_path(c, item, &setting->path);
+	if (!setting->path)
 		return;
-	file->text = config_read(c, file->path, &len);
-	if (!file->text)
-		config_error(c, item->line, "%s: cannot read %s: %s", item->key, file->path,
-			     strerror(errno));
-	else if (!len || strlen(file->text) != len)
+	const struct file *file = files_get(&c->files, setting->path);
+
+	if (!file)
+		config_error(c, item->line, "%s: cannot read %s: %s", item->key, setting->path,
+			     files_strerror(errno));
+	else if (!file->content.len || strlen(file->content.data) != file->content.len)
 		config_error(c, item->line, "%s: %s is empty or is not UTF-8 text", item->key,
-			     file->path);
+			     setting->path);
+	else
+		setting->text = file->content.data;
 }
 
 static void set_word(struct config *c, const struct ini_item *item, void *field)
@@ -146,6 +148,7 @@ static bool cluster_parse(const char *text, struct endpoint *first)
 	}
 }
 
+/* @text is what follows the scheme of a URL. */
 static bool authority_parse(struct subscriber_config *s, const char *text)
 {
 	size_t len = strcspn(text, "/?");
@@ -153,7 +156,7 @@ static bool authority_parse(struct subscriber_config *s, const char *text)
 
 	if (s->scheme == SCHEME_NATS)
 		return cluster_parse(text, &s->endpoint);
-	if (s->scheme <= SCHEME_TCP)
+	if (s->scheme == SCHEME_UDP || s->scheme == SCHEME_TCP)
 		return (!text[len] || !strcmp(text + len, "/")) &&
 		       endpoint_parse(text, len, NULL, &s->endpoint);
 	const char *host = at ? at + 1 : text;
@@ -264,7 +267,9 @@ static void check_tokens(struct config *c, const struct config_file *file)
 	size_t len, count = 0;
 
 	for (; token_next(&rest, &len); count++) {
-		if (len > TOKEN_LEN_MAX || !strchr("#\r\n", rest[strspn(rest, " \t")]))
+		bool ends_line = strchr("#\r\n", rest[strspn(rest, " \t")]);
+
+		if (len > TOKEN_LEN_MAX || !ends_line)
 			config_error(c, file->line,
 				     "%s must hold one word a line, of at most %d bytes",
 				     file->path, TOKEN_LEN_MAX);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The keys of the configuration file. Private to config.c and config_keys.c. */
+/* The keys of the configuration file. Only load.c uses them. */
 #ifndef IBHERALD_COMMON_CONFIG_KEYS_H
 #define IBHERALD_COMMON_CONFIG_KEYS_H
 
@@ -17,10 +17,7 @@ struct config_key {
 
 extern const struct config_key config_keys[]; /* ends with a NULL name */
 
-/* Zeroed memory that lasts as long as @c. Reports a failure itself. */
-void *config_alloc(struct config *c, size_t size);
-/* The text of a file that the configuration names, or NULL and errno. */
-const char *config_read(struct config *c, const char *path, size_t *len);
+/* These check what takes more than one key to judge. */
 void config_check_server(struct config *c, const struct server_config *s);
 void config_check_subscriber(struct config *c, const struct subscriber_config *s);
 

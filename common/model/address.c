@@ -195,6 +195,12 @@ bool port_has_key(const struct port *port, uint64_t key)
 	return false;
 }
 
+bool port_address_differs(const struct port *a, const struct port *b)
+{
+	return a->lid != b->lid || a->lmc != b->lmc || a->prefix != b->prefix ||
+	       strcmp(a->name, b->name) != 0;
+}
+
 bool host_from_name(char host[HOST_LEN], const char *name)
 {
 	/* What adapters call themselves until a host has named them. */

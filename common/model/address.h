@@ -55,6 +55,8 @@ bool target_parse(const char *text, struct target *t);
 /* Fills in every key that names @port, once each, and returns their number. */
 size_t port_keys(const struct port *port, uint64_t keys[PORT_KEYS_MAX]);
 bool port_has_key(const struct port *port, uint64_t key);
+/* Whether the LID, LMC, subnet prefix or name differs. */
+bool port_address_differs(const struct port *a, const struct port *b);
 /* Extracts the host name from a node's name; false if it holds none. */
 bool host_from_name(char host[HOST_LEN], const char *name);
 

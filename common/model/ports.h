@@ -47,6 +47,12 @@ const struct port_status *ports_next_with_key(const struct port_table *table, ui
 /* Takes the chosen ports that match @filter. Returns -1 without memory. */
 int ports_snapshot(const struct port_table *table, const struct filter *filter,
 		   enum port_choice choice, struct snapshot *snapshot);
+/* The memory that the snapshot itself holds. */
+static inline size_t snapshot_bytes(const struct snapshot *snapshot)
+{
+	return snapshot->count * sizeof(void *);
+}
+
 /* Any thread may call this, without the lock that guards the table. */
 void snapshot_free(struct snapshot *snapshot);
 

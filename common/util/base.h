@@ -39,6 +39,16 @@ static inline int64_t clock_wall(void)
 	return clock_read(CLOCK_REALTIME);
 }
 
+/* One instant by both clocks. */
+struct moment {
+	int64_t mono, wall;
+};
+
+static inline struct moment moment_now(void)
+{
+	return (struct moment){ clock_mono(), clock_wall() };
+}
+
 static inline struct timespec to_timespec(int64_t time)
 {
 	return (struct timespec){ time / SEC, time % SEC * 1000 };
@@ -87,6 +97,15 @@ static inline uint64_t hash_mix(uint64_t x)
 	x = (x ^ (x >> 31)) * UINT64_C(0x9e3779b97f4a7c15);
 	x = (x ^ (x >> 29)) * UINT64_C(0xbf58476d1ce4e5b9);
 	return x ^ (x >> 32);
+}
+
+static inline uint64_t hash_numbers(const uint64_t *numbers, size_t count)
+{
+	uint64_t hash = 0;
+
+	for (size_t i = 0; i < count; i++)
+		hash = hash_mix(hash + numbers[i] + 1);
+	return hash;
 }
 
 #endif

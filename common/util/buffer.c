@@ -128,3 +128,16 @@ int buffer_read_file(struct buffer *b, int dirfd, const char *path, size_t max)
 	errno = error;
 	return error ? -1 : 0;
 }
+
+int write_all(int fd, const char *data, size_t len)
+{
+	while (len) {
+		ssize_t n = write(fd, data, len);
+
+		if (n < 0)
+			return -1;
+		data += n;
+		len -= (size_t)n;
+	}
+	return 0;
+}

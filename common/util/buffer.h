@@ -30,5 +30,7 @@ void buffer_free(struct buffer *b);
 
 /* Appends a file of at most @max bytes. Returns -1 and errno on failure. */
 int buffer_read_file(struct buffer *b, int dirfd, const char *path, size_t max);
+/* Writes all @len bytes, however many calls that takes. Returns -1 and errno on failure. */
+int write_all(int fd, const char *data, size_t len);
 
 #endif

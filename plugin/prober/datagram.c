@@ -7,26 +7,44 @@
 
 #define HEADER_LEN 24
 #define HOST_ATTRIBUTE 1
-#define PERMISSIVE_LID 0xffff
+/* This PortState is a passing error on a link that stays Active. */
+#define PORT_ACTIVE_DEFER 5
 
-void datagram_build(uint8_t mad[MAD_LEN], const struct probe *p, uint64_t m_key)
+static void read_port_info(uint8_t *data, struct probe_reply *reply)
 {
-	memset(mad, 0, MAD_LEN);
-	mad_set_field(mad, 0, IB_MAD_BASEVER_F, 1);
-	mad_set_field(mad, 0, IB_MAD_CLASSVER_F, 1);
-	mad_set_field(mad, 0, IB_MAD_METHOD_F, IB_MAD_METHOD_GET);
-	/* The kernel overwrites the upper half. */
-	mad_set_field64(mad, 0, IB_MAD_TRID_F, p->token);
-	if (p->kind == PROBE_HOST) {
-		mad_set_field(mad, 0, IB_MAD_MGMTCLASS_F, HOST_CLASS);
-		mad_set_field(mad, 0, IB_MAD_ATTRID_F, HOST_ATTRIBUTE);
-		mad_set_field(mad, 0, IB_VEND2_OUI_F, HOST_OUI);
-		return;
-	}
-	mad_set_field(mad, 0, IB_MAD_MGMTCLASS_F, IB_SMI_DIRECT_CLASS);
-	mad_set_field(mad, 0, IB_MAD_ATTRID_F,
-		      p->kind == PROBE_PORT_INFO ? IB_ATTR_PORT_INFO : IB_ATTR_NODE_INFO);
-	mad_set_field(mad, 0, IB_MAD_ATTRMOD_F, p->kind == PROBE_PORT_INFO ? p->port : 0);
+	uint32_t state = mad_get_field(data, 0, IB_PORT_STATE_F);
+
+	if (state == PORT_ACTIVE_DEFER)
+		state = PORT_ACTIVE;
+	reply->port_state = state <= PORT_ACTIVE ? state : PORT_UNREAD;
+	reply->lid = mad_get_field(data, 0, IB_PORT_LID_F);
+}
+
+static void read_node_info(uint8_t *data, struct probe_reply *reply)
+{
+	reply->guid = mad_get_field64(data, 0, IB_NODE_PORT_GUID_F);
+}
+
+static const struct kind {
+	uint8_t class;
+	uint16_t attribute;
+	bool is_about_port; /* the attribute's modifier is a port number */
+	/* Takes the attribute of a good reply. It is NULL if the reply itself is all that counts.
+	 */
+	void (*read)(uint8_t *data, struct probe_reply *reply);
+} kinds[PROBE_KINDS] = {
+	[PROBE_PORT_INFO] = { IB_SMI_DIRECT_CLASS, IB_ATTR_PORT_INFO, true, read_port_info },
+	[PROBE_NODE_INFO] = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_INFO, false, read_node_info },
+	[PROBE_HOST] = { HOST_CLASS, HOST_ATTRIBUTE, false, NULL },
+};
+
+bool probe_is_directed(enum probe_kind kind)
+{
+	return kinds[kind].class == IB_SMI_DIRECT_CLASS;
+}
+
+static void set_route(uint8_t mad[MAD_LEN], const struct probe *p, uint64_t m_key)
+{
 	mad_set_field64(mad, 0, IB_MAD_MKEY_F, m_key);
 	mad_set_field(mad, 0, IB_DRSMP_HOPCNT_F, p->hops);
 	mad_set_field(mad, 0, IB_DRSMP_DRSLID_F, PERMISSIVE_LID);
@@ -34,40 +52,57 @@ void datagram_build(uint8_t mad[MAD_LEN], const struct probe *p, uint64_t m_key)
 	mad_set_array(mad, 0, IB_DRSMP_PATH_F, (void *)p->path);
 }
 
-bool datagram_parse(uint8_t *mad, size_t len, int error, struct probe_reply *reply)
+void datagram_build(uint8_t mad[MAD_LEN], const struct probe *p, uint64_t m_key)
 {
-	if (len < HEADER_LEN)
-		return false;
+	const struct kind *kind = &kinds[p->kind];
+
+	memset(mad, 0, MAD_LEN);
+	mad_set_field(mad, 0, IB_MAD_BASEVER_F, 1);
+	mad_set_field(mad, 0, IB_MAD_CLASSVER_F, 1);
+	mad_set_field(mad, 0, IB_MAD_METHOD_F, IB_MAD_METHOD_GET);
+	mad_set_field(mad, 0, IB_MAD_MGMTCLASS_F, kind->class);
+	mad_set_field(mad, 0, IB_MAD_ATTRID_F, kind->attribute);
+	mad_set_field(mad, 0, IB_MAD_ATTRMOD_F, kind->is_about_port ? p->port : 0);
+	/* The kernel overwrites the upper half. */
+	mad_set_field64(mad, 0, IB_MAD_TRID_F, p->token);
+	if (probe_is_directed(p->kind))
+		set_route(mad, p, m_key);
+	if (kind->class == HOST_CLASS)
+		mad_set_field(mad, 0, IB_VEND2_OUI_F, HOST_OUI);
+}
+
+/* Returns PROBE_KINDS if it is none of ours. */
+static enum probe_kind kind_of(uint8_t *mad)
+{
 	uint32_t class = mad_get_field(mad, 0, IB_MAD_MGMTCLASS_F);
 	uint32_t attribute = mad_get_field(mad, 0, IB_MAD_ATTRID_F);
 
-	memset(reply, 0, sizeof(*reply));
-	reply->token = (uint32_t)mad_get_field64(mad, 0, IB_MAD_TRID_F);
-	if (class == HOST_CLASS)
-		reply->kind = PROBE_HOST;
-	else if (class == IB_SMI_DIRECT_CLASS && attribute == IB_ATTR_NODE_INFO)
-		reply->kind = PROBE_NODE_INFO;
-	else if (class != IB_SMI_DIRECT_CLASS || attribute != IB_ATTR_PORT_INFO)
+	for (int i = 0; i < PROBE_KINDS; i++) {
+		if (kinds[i].class == class && (kinds[i].attribute == attribute || !kinds[i].read))
+			return i;
+	}
+	return PROBE_KINDS;
+}
+
+bool datagram_parse(uint8_t *mad, size_t len, int error, struct probe_reply *reply)
+{
+	enum probe_kind kind = len >= HEADER_LEN ? kind_of(mad) : PROBE_KINDS;
+
+	if (kind == PROBE_KINDS)
 		return false;
+	memset(reply, 0, sizeof(*reply));
+	reply->kind = kind;
+	reply->token = (uint32_t)mad_get_field64(mad, 0, IB_MAD_TRID_F);
 	if (error) {
 		reply->result = error == ETIMEDOUT ? PROBE_TIMED_OUT : PROBE_FAILED;
 		reply->error = error;
 		return true;
 	}
-	if (!mad_get_field(mad, 0, IB_MAD_RESPONSE_F) || (class != HOST_CLASS && len < MAD_LEN))
+	if (!mad_get_field(mad, 0, IB_MAD_RESPONSE_F) || (kinds[kind].read && len < MAD_LEN))
 		return false;
-	reply->mad_status =
-		mad_get_field(mad, 0, class == HOST_CLASS ? IB_MAD_STATUS_F : IB_DRSMP_STATUS_F);
-	if (reply->mad_status)
-		return true;
-	if (reply->kind == PROBE_NODE_INFO) {
-		reply->guid = mad_get_field64(mad, IB_SMP_DATA_OFFS, IB_NODE_PORT_GUID_F);
-	} else if (reply->kind == PROBE_PORT_INFO) {
-		uint32_t state = mad_get_field(mad, IB_SMP_DATA_OFFS, IB_PORT_STATE_F);
-
-		/* 5 is ActiveDefer, a passing error on a link that stays Active. */
-		reply->port_state = state <= 5 ? MIN(state, PORT_ACTIVE) : PORT_UNREAD;
-		reply->lid = mad_get_field(mad, IB_SMP_DATA_OFFS, IB_PORT_LID_F);
-	}
+	reply->mad_status = mad_get_field(
+		mad, 0, probe_is_directed(kind) ? IB_DRSMP_STATUS_F : IB_MAD_STATUS_F);
+	if (!reply->mad_status && kinds[kind].read)
+		kinds[kind].read(mad + IB_SMP_DATA_OFFS, reply);
 	return true;
 }

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Management datagrams: the three Gets that ibherald sends, and their replies. */
+/* Management datagrams: the Gets that ibherald sends, and their replies. */
 #ifndef IBHERALD_PROBER_DATAGRAM_H
 #define IBHERALD_PROBER_DATAGRAM_H
 
-#include "plugin/tracker/observation.h"
+#include "plugin/proto/probe.h"
 
 #define MAD_LEN 256
+#define PERMISSIVE_LID 0xffff
 /*
  * A vendor class that nobody registers. A Linux kernel answers a Get in such a
  * class itself, so only a live kernel does.
@@ -13,6 +14,8 @@
 #define HOST_CLASS 0x44
 #define HOST_OUI 0x001405
 
+/* Such a probe goes by directed route, and on VL15. Any other goes to a LID. */
+bool probe_is_directed(enum probe_kind kind);
 void datagram_build(uint8_t mad[MAD_LEN], const struct probe *probe, uint64_t m_key);
 /*
  * Reads a reply, or with an @error our own request as the kernel returns it.

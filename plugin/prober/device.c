@@ -8,6 +8,9 @@
 #include "plugin/prober/device.h"
 
 #define DEVICES_MAX 256
+/* The default partition's key, for a full member and for a limited one. */
+#define PKEY_FULL 0xffff
+#define PKEY_LIMITED 0x7fff
 
 static bool find_port(struct device *d, uint64_t guid)
 {
@@ -37,10 +40,10 @@ int device_find_pkey(const struct device *d)
 
 	if (umad_get_port(d->name, d->num, &port) < 0)
 		return 0;
-	/* Full membership, or else limited. */
 	for (unsigned int i = 0; i < port.pkeys_size; i++) {
-		if ((port.pkeys[i] & 0x7fff) == 0x7fff &&
-		    (index < 0 || port.pkeys[index] != 0xffff))
+		bool has_full = index >= 0 && port.pkeys[index] == PKEY_FULL;
+
+		if (!has_full && (port.pkeys[i] == PKEY_FULL || port.pkeys[i] == PKEY_LIMITED))
 			index = (int)i;
 	}
 	umad_release_port(&port);
@@ -71,17 +74,17 @@ void device_prepare(const struct device *d, const struct probe *probe, struct pa
 {
 	memset(packet, 0, sizeof(*packet));
 	datagram_build(umad_get_mad(packet), probe, d->m_key);
-	if (probe->kind == PROBE_HOST) {
+	if (probe_is_directed(probe->kind)) {
+		umad_set_addr(packet, PERMISSIVE_LID, 0, 0, 0);
+	} else {
 		umad_set_addr(packet, probe->lid, 1, 0, (int)IB_DEFAULT_QP1_QKEY);
 		umad_set_pkey(packet, d->pkey_index);
-	} else {
-		umad_set_addr(packet, 0xffff, 0, 0, 0);
 	}
 }
 
 int device_send(const struct device *d, const struct probe *probe, struct packet *packet)
 {
-	int agent = probe->kind == PROBE_HOST ? d->host_agent : d->link_agent;
+	int agent = probe_is_directed(probe->kind) ? d->link_agent : d->host_agent;
 
 	if (agent < 0)
 		return ENODEV;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The prober sends what the plugin asks for and reports what comes back. One
- * thread listens to the plugin and one to the port, because the simulator's
+ * The prober sends what the engine asks for and reports what comes back. One
+ * thread listens to the engine and one to the port, because the simulator's
  * stand-in for the port cannot be polled together with a real descriptor.
  */
 #include <errno.h>
@@ -10,23 +10,25 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/model/address.h"
 #include "common/util/worker.h"
 #include "plugin/prober/device.h"
 #include "plugin/prober/window.h"
-#include "plugin/wire/child.h"
+#include "plugin/proto/child.h"
 
 /* Replies that change nothing are passed on in batches, this late at most. */
 #define BATCH_TIME (2 * MSEC)
 #define RECEIVE_TIMEOUT_MS 50
 #define PKEY_INTERVAL (30 * SEC)
+#define MESSAGE_MAX KIB
 
 struct prober {
 	struct worker worker; /* its lock covers all but the channel's input */
 	struct channel channel;
 	struct device device;
 	struct window window;
-	int64_t batch_from;
-	bool pressing;
+	int64_t batch_from; /* when the oldest reply that waits was put */
+	bool pressing; /* the replies are to go at once */
 };
 
 static void put_reply(struct prober *p, const struct probe_reply *reply)
@@ -60,7 +62,7 @@ static void transmit(struct prober *p, const struct probe *probe)
 
 	if (!error)
 		return;
-	if (probe->kind != PROBE_HOST)
+	if (probe_is_directed(probe->kind))
 		window_land(&p->window, probe->token, &lane, &urgent);
 	refuse(p, probe, PROBE_FAILED, error);
 }
@@ -72,14 +74,19 @@ static void land(struct prober *p, const struct probe_reply *reply)
 	bool urgent;
 
 	put_reply(p, reply);
-	if (reply->kind == PROBE_HOST || !window_land(&p->window, reply->token, &lane, &urgent))
+	if (!probe_is_directed(reply->kind) ||
+	    !window_land(&p->window, reply->token, &lane, &urgent))
 		return;
-	p->pressing |= urgent || !p->window.flights || reply->port_state != PORT_ACTIVE;
+	bool is_last = !p->window.flights, is_bad_news = reply->port_state != PORT_ACTIVE;
+
+	if (urgent || is_last || is_bad_news)
+		p->pressing = true;
 	/* Those behind it would time out too, and keep other switches waiting. */
 	while (reply->result != PROBE_ANSWERED && window_withdraw(&p->window, lane, &probe))
 		refuse(p, &probe, PROBE_SKIPPED, 0);
 }
 
+/* Passes replies on if it is time, and sends what the window has room for. */
 static void advance(struct prober *p)
 {
 	int64_t now = clock_mono();
@@ -127,7 +134,7 @@ static void take_requests(struct prober *p)
 			message_get(&m, &p->device.m_key, sizeof(p->device.m_key));
 		if (m.type != MSG_PROBE || !message_get(&m, &probe, sizeof(probe)))
 			continue;
-		if (probe.kind != PROBE_HOST) {
+		if (probe_is_directed(probe.kind)) {
 			if (!window_add(&p->window, &probe))
 				refuse(p, &probe, PROBE_SKIPPED, ENOBUFS);
 			continue;
@@ -173,7 +180,7 @@ int main(void)
 	struct start start;
 	char guid[GUID_TEXT_LEN];
 
-	child_begin(&p.channel, &start);
+	child_begin(&p.channel, MESSAGE_MAX, &start);
 	if (device_open(&p.device, start.sm) < 0 || p.device.link_agent < 0) {
 		say("cannot use port %s: %s", guid_format(guid, start.sm), strerror(errno));
 		return 1;

@@ -4,12 +4,16 @@
 
 #include "plugin/prober/window.h"
 
+/* The kernel has this long to report a timeout. */
+#define REPORT_TIME SEC
+
 bool window_add(struct window *w, const struct probe *probe)
 {
 	size_t at = w->waiting;
 
 	if (at == WINDOW_WAITING)
 		return false;
+	/* Slots of the pool come into use one by one, so that a zeroed window is a valid one. */
 	if (at == w->used)
 		w->order[at] = (uint16_t)w->used++;
 	uint16_t slot = w->order[at];
@@ -37,8 +41,10 @@ static bool lane_is_full(const struct window *w, uint64_t lane)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < WINDOW_TOTAL; i++)
-		count += w->flying[i].deadline && w->flying[i].lane == lane;
+	for (size_t i = 0; i < WINDOW_TOTAL; i++) {
+		if (w->flying[i].deadline && w->flying[i].lane == lane)
+			count++;
+	}
 	return count >= WINDOW_PER_LANE;
 }
 
@@ -49,6 +55,7 @@ bool window_next(struct window *w, int64_t now, struct probe *probe)
 		size_t i = 0;
 
 		if (lane_is_full(w, lane)) {
+			/* One switch's probes mostly wait together. */
 			while (at + 1 < w->waiting && w->pool[w->order[at + 1]].lane == lane)
 				at++;
 			continue;
@@ -57,7 +64,7 @@ bool window_next(struct window *w, int64_t now, struct probe *probe)
 		while (w->flying[i].deadline)
 			i++;
 		w->flying[i].lane = lane;
-		w->flying[i].deadline = now + probe->timeout_ms * MSEC + SEC;
+		w->flying[i].deadline = now + probe->timeout_ms * MSEC + REPORT_TIME;
 		w->flying[i].token = probe->token;
 		w->flying[i].kind = probe->kind;
 		w->flying[i].urgent = probe->urgent;

@@ -2,12 +2,12 @@
 /*
  * Holds link probes back so that few are in flight: they travel on VL15, where
  * a switch drops what it has no room for. Doing it here saves a trip to the
- * plugin for each one.
+ * engine for each one.
  */
 #ifndef IBHERALD_PROBER_WINDOW_H
 #define IBHERALD_PROBER_WINDOW_H
 
-#include "plugin/tracker/observation.h"
+#include "plugin/proto/probe.h"
 
 #define WINDOW_PER_LANE 4
 #define WINDOW_TOTAL 16
@@ -23,7 +23,8 @@ struct window {
 		bool urgent;
 	} flying[WINDOW_TOTAL];
 	struct probe pool[WINDOW_WAITING];
-	uint16_t order[WINDOW_WAITING]; /* the waiting, then the free */
+	uint16_t order[WINDOW_WAITING]; /* slots of the pool: those that wait, in order, then the
+					   free */
 	size_t waiting, used, flights;
 };
 

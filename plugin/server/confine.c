@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Takes from the server what it would need to harm the host or the fabric. */
 #include <errno.h>
 #include <grp.h>
 #include <linux/capability.h>
@@ -14,7 +13,8 @@
 #include <linux/landlock.h>
 #endif
 
-#include "plugin/server/server.h"
+#include "plugin/proto/child.h"
+#include "plugin/server/confine.h"
 
 size_t raise_file_limit(void)
 {

@@ -1,87 +1,109 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The server's loop: what the plugin sends goes into the history and out to subscribers. */
+/* The server: joins its parts, runs its loop, and takes new settings as a whole or not at all. */
 #include <curl/curl.h>
 #include <poll.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "common/model/event_json.h"
-#include "plugin/server/server.h"
+#include "common/util/text.h"
+#include "plugin/proto/child.h"
+#include "plugin/server/api/routes.h"
+#include "plugin/server/confine.h"
 
-/* The plugin waits half a second for us. */
+/* The engine waits half a second for us. The streams get the first half of this. */
 #define FAREWELL_TIME (350 * MSEC)
+/* These descriptors are kept back for the journal, name lookups and refusals. */
+#define FILES_RESERVED 96
+#define FILES_PER_SUBSCRIBER 6
 
-/* Subscribers resume from their cursors with the next server. */
-static void give_up(const char *why)
+/* Each part uses only those that stand before it. */
+struct server {
+	struct event_base *base;
+	struct channel channel;
+	struct history history;
+	struct dispatcher dispatcher;
+	struct news news;
+	struct conns conns;
+	struct listeners listeners;
+	struct streams streams;
+	struct subscribers subscribers;
+	struct sources sources;
+
+	struct settings *settings; /* NULL until some were good */
+	char settings_problem[PROBLEM_LEN];
+	int64_t alive_at;
+};
+
+static void report_errors(struct server *s, char *errors)
 {
-	say("%s", why);
-	_exit(1);
+	text_clean(s->settings_problem, PROBLEM_LEN, errors, strcspn(errors, "\n"));
+	while (*errors)
+		say("%s", strsep(&errors, "\n"));
+	say(s->settings ? "the old settings stay in force" :
+			  "no socket is opened until that is mended");
 }
 
-static void publish(struct server *s, struct item *item)
+static size_t connection_limit(const struct settings *settings)
 {
-	if (!item)
-		give_up("out of memory");
-	monitor_lock(&s->history.sync.monitor);
-	history_add(&s->history, item);
-	monitor_unlock(&s->history.sync.monitor);
-	streams_offer(s, item);
+	size_t files = raise_file_limit();
+	size_t reserved =
+		FILES_RESERVED + FILES_PER_SUBSCRIBER * settings->config->subscriber_count;
+	size_t for_clients = files > 2 * reserved ? files - reserved : files / 2;
+
+	return MIN(settings->server->max_connections, for_clients);
 }
 
-/* Other threads see a port's new state and its event together, or neither. */
-static void take_news(struct server *s, const struct port_status *status, const char *line,
-		      size_t len)
+/* The first settings say whom to run as. Until then there is no other thread. */
+static void settle_in(struct server *s, const struct settings *settings)
 {
-	struct history *h = &s->history;
-	const struct port_status *old = status ? ports_find(&h->ports, status->port.guid) : NULL;
-	struct port before = old ? old->port : (struct port){ 0 };
-	struct item *item = NULL;
-	struct event event;
+	char guid[GUID_TEXT_LEN];
 
-	if (len && (!event_parse(line, len, &event) || !(item = item_new(&event, line, len))))
-		give_up("cannot read an event");
-	monitor_lock(&h->sync.monitor);
-	if (status && ports_set(&h->ports, status) < 0)
-		give_up("out of memory");
-	if (item)
-		history_add(h, item);
-	monitor_unlock(&h->sync.monitor);
-	if (item) {
-		s->events[event.type]++;
-		streams_offer(s, item);
+	snprintf(s->history.path, PATH_MAX, "%s/%s", settings->config->state_dir,
+		 guid_format(guid, s->news.sm));
+	confine(settings->server->user);
+	s->streams.replays = replays_start(s->base, &s->history);
+	if (!s->streams.replays)
+		child_give_up("cannot start a thread");
+}
+
+static bool take_settings(struct server *s, const char *bundle, size_t len)
+{
+	struct settings *settings = settings_new(bundle, len, s->news.sm);
+
+	if (!settings)
+		child_give_up("out of memory");
+	if (settings->config->errors.len) {
+		report_errors(s, settings->config->errors.data);
+		settings_release(settings);
+		return false;
 	}
-	if (status && s->live_streams)
-		publish(s, note_new(h->latest, status, &before));
+	conns_configure(&s->conns, settings, connection_limit(settings));
+	listeners_update(&s->listeners);
+	if (!s->settings)
+		settle_in(s, settings);
+	else if (strcmp(s->settings->server->user, settings->server->user) != 0)
+		say("the new user takes effect when the server is next started");
+	if (subscribers_update(&s->subscribers, settings) < 0)
+		child_give_up("cannot start a subscriber: out of memory or threads");
+	settings_release(s->settings);
+	s->settings = settings;
+	*s->settings_problem = '\0';
+	return true;
 }
 
 static void take_message(struct server *s, const struct message *m)
 {
-	struct tracker_summary role;
-	struct port_status status;
-	uint64_t guid;
-
-	if ((m->type == MSG_PORT || m->type == MSG_PORT_EVENT) && m->len >= sizeof(status)) {
-		memcpy(&status, m->data, sizeof(status));
-		take_news(s, &status, m->data + sizeof(status), m->len - sizeof(status));
-	} else if (m->type == MSG_EVENT) {
-		take_news(s, NULL, m->data, m->len);
-	} else if (m->type == MSG_ROLE && message_get(m, &role, sizeof(role))) {
-		s->health.tracker.role = role.role;
-		s->health.tracker.view_reason = role.view_reason;
-	} else if (m->type == MSG_HEALTH) {
-		message_get(m, &s->health, sizeof(s->health));
-	} else if (m->type == MSG_FORGET && message_get(m, &guid, sizeof(guid))) {
-		monitor_lock(&s->history.sync.monitor);
-		ports_forget(&s->history.ports, guid);
-		monitor_unlock(&s->history.sync.monitor);
-	} else if (m->type == MSG_CURSORS) {
-		buffer_add(&s->cursors, m->data, m->len);
+	if (m->type == MSG_CURSORS) {
+		buffer_add(&s->subscribers.cursors, m->data, m->len);
 	} else if (m->type == MSG_SETTINGS) {
-		streams_flush(s);
-		uint8_t accepted = settings_apply(s, m->data, m->len);
+		/* New settings may close streams that the batch is marked for. */
+		dispatch_flush(&s->dispatcher);
+		uint8_t accepted = take_settings(s, m->data, m->len);
 
 		channel_put(&s->channel, MSG_VERDICT, &accepted, 1);
+		channel_flush(&s->channel);
+	} else {
+		news_take(&s->news, m);
 	}
 }
 
@@ -89,80 +111,122 @@ static void on_channel(evutil_socket_t fd UNUSED, short what UNUSED, void *arg)
 {
 	struct server *s = arg;
 	bool ended = channel_fill(&s->channel) < 0;
-	uint64_t end = s->history.end;
+	uint64_t end_before = s->history.end;
 	struct message m;
 
 	while (channel_next(&s->channel, &m) > 0)
 		take_message(s, &m);
-	if (s->history.end != end) {
-		monitor_lock(&s->history.sync.monitor);
-		monitor_notify(&s->history.sync.monitor);
-		monitor_unlock(&s->history.sync.monitor);
-	}
-	streams_flush(s);
+	if (s->history.end != end_before)
+		history_notify(&s->history, false);
+	dispatch_flush(&s->dispatcher);
 	if (ended)
 		event_base_loopbreak(s->base);
+}
+
+static void save_cursors(struct server *s)
+{
+	const struct buffer *cursors = &s->subscribers.cursors;
+
+	if (subscribers_update_cursors(&s->subscribers))
+		channel_put(&s->channel, MSG_CURSORS, cursors->data, cursors->len);
 }
 
 static void on_tick(evutil_socket_t fd UNUSED, short what UNUSED, void *arg)
 {
 	struct server *s = arg;
+	int64_t now = clock_mono();
 
-	s->now = clock_mono();
-	conns_tick(s);
-	if (s->now < s->alive_at)
+	conns_tick(&s->conns);
+	if (now < s->alive_at)
 		return;
-	s->alive_at = s->now + ALIVE_INTERVAL;
-	listeners_tick(s);
-	subscribers_save(s);
+	s->alive_at = now + ALIVE_INTERVAL;
+	listeners_tick(&s->listeners);
+	save_cursors(s);
 	channel_put(&s->channel, MSG_ALIVE, NULL, 0);
 	channel_flush(&s->channel);
 }
 
 static void say_farewell(struct server *s)
 {
-	int64_t deadline = clock_mono() + FAREWELL_TIME;
+	int64_t began = clock_mono();
 
-	listeners_close(s);
-	while (streams_end(s) && clock_mono() < deadline - FAREWELL_TIME / 2) {
+	listeners_close(&s->listeners);
+	while (streams_end(&s->streams) && clock_mono() < began + FAREWELL_TIME / 2) {
 		event_base_loop(s->base, EVLOOP_NONBLOCK);
 		poll(NULL, 0, 1);
 	}
-	subscribers_stop(s, deadline);
-	subscribers_save(s);
+	subscribers_stop(&s->subscribers, began + FAREWELL_TIME);
+	save_cursors(s);
 	channel_flush(&s->channel);
+}
+
+static void join_parts(struct server *s, uint64_t sm, struct history_start start)
+{
+	s->news = (struct news){ .history = &s->history, .dispatcher = &s->dispatcher, .sm = sm };
+	s->conns = (struct conns){
+		.base = s->base, .serve = routes_serve, .refuse = answer_refusal, .arg = &s->sources
+	};
+	s->listeners =
+		(struct listeners){ .conns = &s->conns, .sm = sm, .began_as_root = geteuid() == 0 };
+	s->streams = (struct streams){ .history = &s->history,
+				       .dispatcher = &s->dispatcher,
+				       .news = &s->news };
+	s->subscribers = (struct subscribers){ .history = &s->history, .start = start };
+	s->sources = (struct sources){
+		.news = &s->news,
+		.history = &s->history,
+		.conns = &s->conns,
+		.listeners = &s->listeners,
+		.subscribers = &s->subscribers,
+		.streams = &s->streams,
+		.settings_problem = s->settings_problem,
+	};
+	dispatch_init(&s->dispatcher);
+	conns_init(&s->conns);
+}
+
+static void set_up(struct server *s)
+{
+	struct history_start history;
+	struct start start;
+	struct message m;
+
+	child_begin(&s->channel, 2 * BUNDLE_MAX, &start);
+	child_expect(&s->channel, MSG_HISTORY, sizeof(history), &m);
+	memcpy(&history, m.data, sizeof(history));
+	json_object_seed(0);
+	s->base = event_base_new();
+	/* There are two priorities, so that the engine's news goes before anything that a client
+	 * asks. */
+	if (!s->base || event_base_priority_init(s->base, 2) < 0 ||
+	    curl_global_init(CURL_GLOBAL_DEFAULT) ||
+	    history_init(&s->history, history.latest, start.has_passed_fd ? PASSED_FD : -1) < 0)
+		child_give_up("out of memory");
+	join_parts(s, start.sm, history);
+}
+
+static struct event *add_first_priority(struct event *event, const struct timeval *interval)
+{
+	if (!event || event_priority_set(event, 0) < 0 || event_add(event, interval) < 0)
+		child_give_up("out of memory");
+	return event;
 }
 
 int main(void)
 {
 	static struct server s;
-	const struct timeval tick = { 0, TICK_INTERVAL };
 
-	child_begin(&s.channel, &s.start);
-	s.was_root = !geteuid();
-	s.now = clock_mono();
-	TAILQ_INIT(&s.conns);
-	TAILQ_INIT(&s.streams);
-	TAILQ_INIT(&s.wide_streams);
-	json_object_seed(0);
-	s.base = event_base_new();
-	/* News from the plugin goes before anything that a client asks. */
-	if (!s.base || event_base_priority_init(s.base, 2) < 0 ||
-	    curl_global_init(CURL_GLOBAL_DEFAULT) ||
-	    history_init(&s.history, s.start.latest, s.start.journal_fd ? JOURNAL_FD : -1) < 0)
-		give_up("out of memory");
-	struct event *news = event_new(s.base, CHANNEL_FD, EV_READ | EV_PERSIST, on_channel, &s);
-	struct event *timer = event_new(s.base, -1, EV_PERSIST, on_tick, &s);
+	set_up(&s);
+	struct event *news = add_first_priority(
+		event_new(s.base, CHANNEL_FD, EV_READ | EV_PERSIST, on_channel, &s), NULL);
 
-	if (!news || !timer || event_priority_set(news, 0) < 0 ||
-	    event_priority_set(timer, 0) < 0 || event_add(news, NULL) < 0 ||
-	    event_add(timer, &tick) < 0)
-		give_up("out of memory");
-	/* More than MSG_START may have been read with it. */
+	add_first_priority(event_new(s.base, -1, EV_PERSIST, on_tick, &s),
+			   &(struct timeval){ .tv_usec = CONNS_TICK });
+	/* More may have been read along with the first two messages. */
 	event_active(news, EV_READ, 0);
 	event_base_dispatch(s.base);
 	event_del(news);
 	say_farewell(&s);
-	/* Threads may still be waiting on a disk or a name, so run no destructors. */
+	/* Threads may still be waiting on a disk or a name, so no destructor is run. */
 	_exit(0);
 }

@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "plugin/tap/tables.h"
-
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/util/text.h"
+#include "plugin/tap/tables.h"
 
 static struct rate rate_of(osm_physp_t *p)
 {
@@ -18,11 +16,10 @@ static struct rate rate_of(osm_physp_t *p)
 	/* A switch states its capabilities on port 0 only. */
 	const osm_physp_t *able = p->p_node->sw ? osm_node_get_physp_ptr(p->p_node, 0) : p;
 	uint8_t ext = ib_port_info_get_link_speed_ext_active(info);
-	struct rate rate = {
-		info->link_width_active < ARRAY_LEN(lanes) ? lanes[info->link_width_active] : 0,
-		speeds[ib_port_info_get_link_speed_active(info)],
-	};
+	struct rate rate = { .speed = speeds[ib_port_info_get_link_speed_active(info)] };
 
+	if (info->link_width_active < ARRAY_LEN(lanes))
+		rate.lanes = lanes[info->link_width_active];
 	if (ext && able && (able->port_info.capability_mask & IB_PORT_CAP_HAS_EXT_SPEEDS))
 		rate.speed = extended[ext];
 	else if (rate.speed == SPEED_QDR && (p->ext_port_info.link_speed_active & FDR10))
@@ -30,7 +27,7 @@ static struct rate rate_of(osm_physp_t *p)
 	return rate;
 }
 
-/* By the drop manager's own tests, which it has yet to make after discovery. */
+/* These are the tests that the drop manager makes. After discovery it has yet to make them. */
 static bool was_read(osm_node_t *node, unsigned int num)
 {
 	const osm_physp_t *p = osm_node_get_physp_ptr(node, num);
@@ -81,47 +78,60 @@ static void copy_node(struct sweep_node *out, const osm_port_t *port)
 		text_clean(out->name, NAME_LEN, name, SIZE_MAX);
 }
 
-static size_t ports_of(const osm_port_t *port)
+static unsigned int port_count(const osm_port_t *port)
 {
-	return osm_node_get_type(port->p_node) == IB_NODE_TYPE_SWITCH ?
-		       port->p_node->node_info.num_ports :
-		       1;
+	const osm_node_t *node = port->p_node;
+
+	return osm_node_get_type(node) == IB_NODE_TYPE_SWITCH ? node->node_info.num_ports : 1;
 }
 
-struct sweep *tables_copy(osm_subn_t *subn, enum sweep_kind kind)
+/* Until the drop manager has run, the tables still hold what is gone. */
+static bool is_wanted(const osm_port_t *port, enum sweep_kind kind)
 {
-	cl_qmap_t *table = &subn->port_guid_tbl;
-	size_t nodes = cl_qmap_count(table), ports = 0;
-	cl_map_item_t *item;
+	return port->p_physp && (kind == SWEEP_NAMES || was_found(port));
+}
 
-	for (item = cl_qmap_head(table); kind != SWEEP_NAMES && item != cl_qmap_end(table);
-	     item = cl_qmap_next(item))
-		ports += ports_of((osm_port_t *)item);
+#define foreach_port(port, table) \
+	for (osm_port_t * (port) = (osm_port_t *)cl_qmap_head(table); \
+	     &(port)->map_item != cl_qmap_end(table); \
+	     (port) = (osm_port_t *)cl_qmap_next(&(port)->map_item))
 
-	struct sweep *s =
-		calloc(1, sizeof(*s) + nodes * sizeof(*s->nodes) + ports * sizeof(*s->ports));
+struct letter *tables_copy(osm_subn_t *subn, enum sweep_kind kind, int64_t started)
+{
+	size_t nodes = 0, ports = 0;
 
-	if (!s)
+	foreach_port(port, &subn->port_guid_tbl) {
+		if (!is_wanted(port, kind))
+			continue;
+		nodes++;
+		if (kind != SWEEP_NAMES)
+			ports += port_count(port);
+	}
+	struct letter *letter = letter_new(MSG_SWEEP, NULL, sweep_size(nodes, ports));
+
+	if (!letter)
 		return NULL;
+	struct sweep *s = (struct sweep *)letter->payload;
+
+	s->node_count = nodes;
+	sweep_place_arrays(s);
+	struct sweep_node *node = s->nodes;
+
+	foreach_port(port, &subn->port_guid_tbl) {
+		if (!is_wanted(port, kind))
+			continue;
+		copy_node(node, port);
+		node->first_port = (uint32_t)s->port_count;
+		unsigned int first = node->type == NODE_SWITCH ? 1 : node->num;
+
+		for (unsigned int num = first; kind != SWEEP_NAMES && num <= node->num; num++)
+			copy_port(&s->ports[s->port_count++], port->p_node, num);
+		node++;
+	}
 	s->kind = kind;
 	s->errors = subn->subnet_initialization_error;
 	s->prefix = cl_ntoh64(subn->opt.subnet_prefix);
-	s->nodes = (struct sweep_node *)(s + 1);
-	s->ports = (struct sweep_port *)(s->nodes + nodes);
-	ports = 0;
-	for (item = cl_qmap_head(table); item != cl_qmap_end(table); item = cl_qmap_next(item)) {
-		osm_port_t *port = (osm_port_t *)item;
-
-		/* Until the drop manager has run, the tables hold what is gone. */
-		if (!port->p_physp || (kind != SWEEP_NAMES && !was_found(port)))
-			continue;
-		struct sweep_node *node = &s->nodes[s->node_count++];
-
-		copy_node(node, port);
-		node->first_port = (uint32_t)ports;
-		for (unsigned int num = node->type == NODE_SWITCH ? 1 : node->num;
-		     kind != SWEEP_NAMES && num <= node->num; num++)
-			copy_port(&s->ports[ports++], port->p_node, num);
-	}
-	return s;
+	s->started = started;
+	s->ended = clock_mono();
+	return letter;
 }

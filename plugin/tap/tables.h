@@ -3,14 +3,13 @@
 #ifndef IBHERALD_TAP_TABLES_H
 #define IBHERALD_TAP_TABLES_H
 
-/* First, or the structs below are laid out otherwise than in the daemon. */
-#include <opensm/osm_config.h>
+#include "plugin/tap/opensm.h"
+#include "plugin/tap/outbox.h"
 
-#include <opensm/osm_opensm.h>
-
-#include "plugin/tracker/observation.h"
-
-/* The caller holds the subnet lock. Returns one block to free, or NULL. */
-struct sweep *tables_copy(osm_subn_t *subn, enum sweep_kind kind);
+/*
+ * The caller holds the subnet lock. Returns a letter with a struct sweep that
+ * began at @started and ends now, or NULL without memory.
+ */
+struct letter *tables_copy(osm_subn_t *subn, enum sweep_kind kind, int64_t started);
 
 #endif

@@ -1,375 +1,431 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/*
- * Compares what is known with what has been told, and tells the difference.
- * Switches come first, so that a port's event can name its cause.
- */
 #include <stdlib.h>
 #include <string.h>
 
-#include "plugin/tracker/model.h"
+#include "plugin/tracker/announce.h"
+#include "plugin/tracker/verdict.h"
 
-struct verdict {
-	enum state state;
-	enum reason reason;
-};
-
-static struct verdict judge_port(const struct tracker *t, const struct node *n)
+static bool counts_as_unknown(const struct announcer *a, const struct node *n)
 {
-	const struct cable *c = n->slots[0].cable;
-	const struct node *hub = node_uplink(t, n);
-	const struct verdict unknown = { STATE_UNKNOWN, REASON_NONE };
-	const struct verdict unchanged = { n->told, n->reason };
-	bool standby = t->role == ROLE_STANDBY;
-
-	if (!node_in_view(t, n))
-		return unknown;
-	if (n == t->root)
-		return n->silent || !n->routed ? unknown :
-						 (struct verdict){ STATE_UP, REASON_NONE };
-	if (!hub || c->state == LINK_DOWN || c->flapping)
-		return (struct verdict){ STATE_DOWN, REASON_LINK_DOWN };
-	if (c->state != LINK_UP)
-		return n->told == STATE_DOWN ? unchanged :
-					       (struct verdict){ STATE_DOWN, REASON_LINK_DOWN };
-	if (is_switch(hub) && hub->told == STATE_DOWN && !standby)
-		return (struct verdict){ STATE_DOWN, REASON_UNREACHABLE };
-	/* Its switch is about to be judged, and will have it looked at again. */
-	if (is_switch(hub) && hub->dirty && !standby)
-		return n->told == STATE_UP && n->shown != STATE_UP ? unknown : unchanged;
-	if (!hub_seen(hub) || (n->stale && !n->silent))
-		return n->told == STATE_DOWN && !standby ? unchanged : unknown;
-	if (n->silent)
-		return (struct verdict){ STATE_DOWN, REASON_NOT_RESPONDING };
-	if (n->told != STATE_UP && (!n->routed || hub->hub->reach == REACH_SHAKY))
-		return unchanged;
-	return (struct verdict){ STATE_UP, REASON_NONE };
+	return !is_switch(n) && n != a->graph->root && has_been_told(n) &&
+	       n->told.shown == STATE_UNKNOWN;
 }
 
-static void show(struct tracker *t, struct node *n, enum state state)
+/* Every change of a port's told and shown state comes through here, to keep the count. */
+static void set_states(struct announcer *a, struct node *n, enum state told, enum state shown)
 {
-	if (n->shown == state)
-		return;
-	if (n != t->root)
-		t->unknown += (size_t)(state == STATE_UNKNOWN) - (n->shown == STATE_UNKNOWN);
-	n->shown = state;
-	if (state == STATE_UP)
-		return;
-	host_stop_waiting(t, n);
-	host_hold(t, n, false);
-	if (n->host.state == STATE_UP)
-		n->host.state = STATE_UNKNOWN;
+	if (counts_as_unknown(a, n))
+		a->unknown_ports--;
+	if (shown != n->told.shown && shown != STATE_UP)
+		hosts_lose_sight(a->hosts, n);
+	n->told.state = told;
+	n->told.shown = shown;
+	if (counts_as_unknown(a, n))
+		a->unknown_ports++;
 }
 
-static void tell_port(struct tracker *t, struct node *n, struct verdict v)
+void announce_assume(struct announcer *a, struct node *n, enum state state)
 {
-	const struct cable *c = n->slots[0].cable;
+	set_states(a, n, state, STATE_UNKNOWN);
+}
+
+void announce_forget(struct announcer *a, struct node *n)
+{
+	unpublish_node(a->publisher, n);
+	set_states(a, n, STATE_UNKNOWN, STATE_UNKNOWN);
+}
+
+static void remember_peer(struct node *n)
+{
+	if (!own_cable(n))
+		return;
+	const struct end *far = far_end(own_cable(n), n);
+
+	n->told.peer_guid = far->node->port.guid;
+	n->told.peer_num = far->num;
+}
+
+static void tell_port(struct announcer *a, struct node *n, struct verdict v)
+{
 	struct event event = {
 		.type = v.state == STATE_UP ? EVENT_PORT_UP : EVENT_PORT_DOWN,
 		.reason = v.reason,
 		.evidence = n->evidence ? n->evidence : BY_SWEEP,
 	};
-	/* The starting state is no event, and neither is a standby's first look. */
-	bool quiet = !n->told && (!t->known || t->role != ROLE_MASTER || n == t->root);
+	/* The starting state is no event, and neither is the first look at one port alone. */
+	bool is_master = role_traits(a->role)->sm_role == ROLE_MASTER;
+	bool is_news = has_been_told(n) || (a->has_baseline && is_master && n != a->graph->root);
 
-	if (v.state == STATE_UP && c) {
-		n->peer_guid = far_end(c, n)->node->port.guid;
-		n->peer_num = far_end(c, n)->num;
+	if (v.state == STATE_UP) {
+		remember_peer(n);
+		/* That evidence is left over from its fall. */
 		if (event.evidence & BY_TRAP_128)
 			event.evidence = BY_SWEEP;
 	}
 	if (v.reason == REASON_UNREACHABLE) {
-		n->cause = event.cause = node_uplink(t, n)->cause;
-		event.evidence = node_uplink(t, n)->evidence;
+		const struct node *sw = graph_uplink(a->graph, n);
+
+		n->told.cause = event.cause = sw->told.cause;
+		event.evidence = sw->evidence;
 	}
-	if (!n->told && n != t->root)
-		t->unknown++;
-	n->told = v.state;
-	n->reason = v.reason;
-	n->since = t->wall;
+	set_states(a, n, v.state, v.state);
+	n->told.reason = v.reason;
+	n->told.since = a->now->wall;
 	n->evidence = 0;
-	show(t, n, v.state);
 	if (v.state == STATE_DOWN)
-		host_reset(t, n);
-	t->unsaved = true;
-	node_publish(t, n, quiet ? NULL : &event);
+		hosts_reset(a->hosts, n);
+	a->graph->unsaved = true;
+	if (is_news)
+		publish_port_event(a->publisher, n, &event);
+	else
+		publish_port(a->publisher, n);
 }
 
-static bool host_has_news(const struct node *n)
-{
-	return n->host.state && (n->host.state == STATE_DOWN) != (n->host.told == STATE_DOWN);
-}
-
-static void tell_host(struct tracker *t, struct node *n)
+static void announce_host(struct announcer *a, struct node *n)
 {
 	bool down = n->host.state == STATE_DOWN;
+	bool told_down = n->told.host_state == STATE_DOWN;
+
+	/* A host's first answer is no news: only a crash and its end are. */
+	if (n->told.shown != STATE_UP || n->host.state == STATE_UNKNOWN || down == told_down)
+		return;
 	struct event event = {
 		.type = down ? EVENT_HOST_DOWN : EVENT_HOST_UP,
 		.reason = down ? REASON_NO_ANSWER : REASON_NONE,
-		.evidence = BY_HOST_PROBE | (down ? BY_PORT_INFO : 0),
+		.evidence = down ? BY_HOST_PROBE | BY_PORT_INFO : BY_HOST_PROBE,
 	};
 
-	n->host.told = n->host.state;
-	n->since = t->wall;
-	node_publish(t, n, &event);
+	n->told.host_state = n->host.state;
+	n->told.since = a->now->wall;
+	publish_port_event(a->publisher, n, &event);
 }
 
-static void announce_port(struct tracker *t, struct node *n)
+/* A port that has fallen is told as down, also if it is up again by now. */
+static void announce_fall(struct announcer *a, struct node *n)
 {
-	if (node_in_view(t, n) || n == t->root) {
-		if (n->fell && n->told == STATE_UP && n != t->root)
-			tell_port(t, n, (struct verdict){ STATE_DOWN, REASON_LINK_DOWN });
+	if (n == a->graph->root) {
+		n->fell = false;
+	} else if (role_sees(a->role, n)) {
+		if (n->fell && n->told.state == STATE_UP)
+			tell_port(a, n, (struct verdict){ STATE_DOWN, REASON_LINK_DOWN });
 		n->fell = false;
 	}
-	struct verdict v = judge_port(t, n);
+}
 
-	if (v.state && v.state != n->told && (n->told || v.state == STATE_UP))
-		tell_port(t, n, v);
-	if (!n->told)
+static void announce_port(struct announcer *a, struct node *n)
+{
+	announce_fall(a, n);
+	struct verdict v = judge_port(a->role, n);
+
+	/* A port that has never been up is not listed. */
+	if (!has_been_told(n) && v.state != STATE_UP)
 		return;
-	if (v.state == STATE_DOWN && v.reason != n->reason) {
-		n->reason = v.reason;
-		n->cause = v.reason == REASON_UNREACHABLE ? node_uplink(t, n)->cause : n->cause;
+	if (v.state != STATE_UNKNOWN && v.state != n->told.state)
+		tell_port(a, n, v);
+	/* A new reason to be down changes the entry, with no event. */
+	if (v.state == STATE_DOWN && v.reason != n->told.reason) {
+		n->told.reason = v.reason;
+		if (v.reason == REASON_UNREACHABLE)
+			n->told.cause = graph_uplink(a->graph, n)->told.cause;
 	}
-	if (n == t->root && v.state && n->slots[0].cable) {
-		n->peer_guid = far_end(n->slots[0].cable, n)->node->port.guid;
-		n->peer_num = far_end(n->slots[0].cable, n)->num;
-	}
-	show(t, n, v.state);
-	if (n->shown == STATE_UP && host_has_news(n))
-		tell_host(t, n);
-	node_publish(t, n, NULL);
+	/* The SM's own port is never told as down, so it gets no port.up after a move either. */
+	if (n == a->graph->root && v.state == STATE_UP)
+		remember_peer(n);
+	set_states(a, n, n->told.state, v.state);
+	announce_host(a, n);
+	publish_port(a->publisher, n);
 }
 
-static void announce_ports(struct tracker *t)
+static void announce_ports(struct announcer *a)
 {
-	for (struct node *n; (n = TAILQ_FIRST(&t->dirty_ports));) {
-		announce_port(t, n);
-		TAILQ_REMOVE(&t->dirty_ports, n, dirty_link);
-		n->dirty = false;
+	for (struct node *n; (n = TAILQ_FIRST(&a->graph->changed_ports));) {
+		bool was_listed = has_been_told(n);
+
+		announce_port(a, n);
+		graph_unmark_node(a->graph, n);
+		/* Its cable gets an entry once both its ends have one. */
+		if (!was_listed && has_been_told(n) && own_cable(n))
+			graph_mark_cable(a->graph, own_cable(n));
 	}
 }
 
-static void announce_switch(struct tracker *t, struct node *n)
+static void announce_addresses(struct announcer *a)
 {
-	enum state state = n->told;
+	struct node *n;
 
-	if (n->hub->reach == REACH_NONE && n->told)
-		state = STATE_DOWN;
-	else if (hub_seen(n) && n->hub->reach < REACH_SHAKY + !n->told && n->routed)
-		state = STATE_UP;
-	if (state != n->told) {
+	TAILQ_FOREACH(n, &a->graph->changed_ports, changed_link) {
+		if (!n->former)
+			continue;
 		struct event event = {
-			.type = state == STATE_UP ? EVENT_SWITCH_UP : EVENT_SWITCH_DOWN,
-			.reason = state == STATE_UP ? REASON_NONE : REASON_UNREACHABLE,
-			.evidence = state == STATE_DOWN && t->reach_evidence ? t->reach_evidence :
-									       BY_SWEEP,
-			.port = n->port,
+			.type = EVENT_ADDRESS_CHANGED,
+			.evidence = BY_SWEEP,
+			.before = *n->former,
 		};
 
-		if (n->told || t->known)
-			emit(t, &event, NULL);
-
-		/* A switch's own event stands for its cables. */
-		foreach_cable(c, n) {
-			c->fell = false;
-			if (is_trunk(c) && !c->told && c->state == LINK_UP)
-				c->told = STATE_UP;
-		}
-		if (n->told == STATE_DOWN) {
-			n->hub->returned_at = t->now;
-			node_time(t, n);
-		}
-		n->told = state;
-		n->since = t->wall;
-		n->cause = event.id;
-		n->evidence = event.evidence;
-	}
-	foreach_cable(c, n) {
-		if (is_trunk(c))
-			cable_touch(t, c);
-		else
-			node_touch(t, far_end(c, n)->node);
+		free(n->former);
+		n->former = NULL;
+		if (port_address_differs(&event.before, &n->port))
+			publish_port_event(a->publisher, n, &event);
 	}
 }
 
-static void tell_link(struct tracker *t, const struct cable *c, enum event_type type)
+static void tell_switch(struct announcer *a, struct node *sw, enum state state)
+{
+	struct event event = { .type = EVENT_SWITCH_UP, .evidence = BY_SWEEP, .port = sw->port };
+
+	if (state == STATE_DOWN) {
+		event.type = EVENT_SWITCH_DOWN;
+		event.reason = REASON_UNREACHABLE;
+		if (a->links->reach_evidence)
+			event.evidence = a->links->reach_evidence;
+	}
+	if (has_been_told(sw) || a->has_baseline)
+		publish_event(a->publisher, &event);
+	/* A switch's own event stands for its cables. */
+	foreach_cable(c, sw) {
+		c->fell = false;
+		if (joins_switches(c) && c->told.state == STATE_UNKNOWN && c->state == LINK_UP)
+			c->told.state = STATE_UP;
+	}
+	if (sw->told.state == STATE_DOWN)
+		links_switch_returned(a->links, sw);
+	sw->told.state = state;
+	sw->told.since = a->now->wall;
+	sw->told.cause = event.id;
+	sw->evidence = event.evidence;
+}
+
+static void announce_switches(struct announcer *a)
+{
+	for (struct node *sw; (sw = TAILQ_FIRST(&a->graph->changed_switches));) {
+		enum state state = judge_switch(sw);
+
+		graph_unmark_node(a->graph, sw);
+		if (state != sw->told.state)
+			tell_switch(a, sw, state);
+		publish_switch(a->publisher, sw);
+		foreach_cable(c, sw) {
+			if (joins_switches(c))
+				graph_mark_cable(a->graph, c);
+			else
+				graph_mark_node(a->graph, far_end(c, sw)->node);
+		}
+	}
+}
+
+static void tell_link(struct announcer *a, const struct cable *c, enum event_type type)
 {
 	const struct node *peer = c->end[1].node;
-	bool rises = type == EVENT_LINK_UP || type == EVENT_LINK_DEGRADED;
+	bool rests_on_sweep = type == EVENT_LINK_UP || type == EVENT_LINK_DEGRADED || !c->evidence;
 	struct event event = {
 		.type = type,
 		.reason = type == EVENT_LINK_DOWN ? REASON_LINK_DOWN : REASON_NONE,
-		.evidence = rises || !c->evidence ? BY_SWEEP : c->evidence,
+		.evidence = rests_on_sweep ? BY_SWEEP : c->evidence,
 		.port = c->end[0].node->port,
 		.peer = { .node_guid = peer->port.node_guid, .num = c->end[1].num },
-		.rates = { c->told_rate, c->rate },
+		.rates = { c->told.rate, c->rate },
 	};
 
 	event.port.num = c->end[0].num;
 	memcpy(event.peer.name, peer->port.name, NAME_LEN);
-	emit(t, &event, NULL);
+	publish_event(a->publisher, &event);
 }
 
-static void announce_trunk(struct tracker *t, struct cable *c)
+static void announce_stable(struct announcer *a, struct cable *c)
 {
-	bool up = c->state == LINK_UP && !c->flapping;
-	bool visible = c->end[0].node->told == STATE_UP && c->end[1].node->told == STATE_UP;
-	bool returning = c->end[0].node->hub->returned_at || c->end[1].node->hub->returned_at;
-
-	if (c->told == STATE_UP && (c->fell || (!up && (!returning || c->retired))) && visible) {
-		tell_link(t, c, EVENT_LINK_DOWN);
-		c->told = STATE_DOWN;
+	if (c->told.flapping && (!c->flapping || c->unplugged)) {
+		tell_link(a, c, EVENT_LINK_STABLE);
+		c->told.flapping = false;
 	}
-	if (c->told != STATE_UP && up && visible) {
-		tell_link(t, c, EVENT_LINK_UP);
+}
 
-		c->told = STATE_UP;
-	}
+/* The down and up of a cable between switches. A host's cable is told through its port. */
+static void announce_link(struct announcer *a, struct cable *c)
+{
+	const struct node *first = c->end[0].node, *second = c->end[1].node;
+	bool up = c->state == LINK_UP && !c->flapping, fell = c->fell;
+	bool may_be_training =
+		!c->unplugged && (first->hub->returned_at || second->hub->returned_at);
+
 	c->fell = false;
-}
-
-/* What comes before a cable's own down or up. */
-static void announce_stable(struct tracker *t, struct cable *c)
-{
-	if (c->told_flapping && (!c->flapping || c->retired)) {
-		tell_link(t, c, EVENT_LINK_STABLE);
-		c->told_flapping = false;
+	if (first->told.state != STATE_UP || second->told.state != STATE_UP)
+		return;
+	if (c->told.state == STATE_UP && (fell || (!up && !may_be_training))) {
+		tell_link(a, c, EVENT_LINK_DOWN);
+		c->told.state = STATE_DOWN;
+	}
+	if (c->told.state != STATE_UP && up) {
+		tell_link(a, c, EVENT_LINK_UP);
+		c->told.state = STATE_UP;
 	}
 }
 
-/* And what comes after it. */
-static void announce_quality(struct tracker *t, struct cable *c)
+static void announce_quality(struct announcer *a, struct cable *c)
 {
-	if (c->flapping && !c->told_flapping) {
-		tell_link(t, c, EVENT_LINK_FLAPPING);
-		c->told_flapping = true;
+	if (c->flapping && !c->told.flapping) {
+		tell_link(a, c, EVENT_LINK_FLAPPING);
+		c->told.flapping = true;
 	}
 	if (c->state != LINK_UP || c->flapping)
 		return;
-	if (c->rate.lanes < c->told_rate.lanes ||
-	    (c->rate.speed && c->rate.speed < c->told_rate.speed))
-		tell_link(t, c, EVENT_LINK_DEGRADED);
-	c->told_rate = c->rate;
+	if (rate_is_lower(c->rate, c->told.rate))
+		tell_link(a, c, EVENT_LINK_DEGRADED);
+	c->told.rate = c->rate;
 }
 
-static void announce_fabric(struct tracker *t)
+/*
+ * Switches come first, so that a port's event can name its cause. link.stable
+ * comes before a cable's own down or up, and link.flapping after it.
+ */
+static void announce_fabric(struct announcer *a)
 {
 	struct cable *c, *next;
 
-	for (struct node *n; (n = TAILQ_FIRST(&t->dirty_switches));) {
-		TAILQ_REMOVE(&t->dirty_switches, n, dirty_link);
-		n->dirty = false;
-		announce_switch(t, n);
+	announce_switches(a);
+	TAILQ_FOREACH(c, &a->graph->changed_cables, changed_link) {
+		announce_stable(a, c);
+		if (joins_switches(c))
+			announce_link(a, c);
+		if (c->unplugged)
+			unpublish_link(a->publisher, c);
 	}
-	TAILQ_FOREACH(c, &t->dirty_cables, dirty_link) {
-		announce_stable(t, c);
-		if (is_trunk(c))
-			announce_trunk(t, c);
+	announce_ports(a);
+	for (c = TAILQ_FIRST(&a->graph->changed_cables); c; c = next) {
+		next = TAILQ_NEXT(c, changed_link);
+		if (!c->unplugged) {
+			announce_quality(a, c);
+			publish_link(a->publisher, c);
+		}
+		graph_unmark_cable(a->graph, c);
 	}
-	announce_ports(t);
-	for (c = TAILQ_FIRST(&t->dirty_cables); c; c = next) {
-		next = TAILQ_NEXT(c, dirty_link);
-		c->dirty = false;
-		if (c->retired)
-			free(c);
-		else
-			announce_quality(t, c);
-	}
-	TAILQ_INIT(&t->dirty_cables);
 }
 
-static void tell_role(struct tracker *t, enum role role)
+/* What shows that a link is down, or that a switch does not answer. */
+static unsigned int evidence_of_reads(const struct announcer *a)
 {
-	static const enum event_type types[ROLES] = {
-		[ROLE_MASTER] = EVENT_SM_MASTER,
-		[ROLE_STANDBY] = EVENT_SM_STANDBY,
-		[ROLE_ISOLATED] = EVENT_SM_ISOLATED,
-		[ROLE_STOPPED] = EVENT_SM_STOPPED,
-	};
+	return a->scheduler->has_prober ? BY_PORT_INFO : BY_SWEEP;
+}
+
+static void tell_role(struct announcer *a, enum role role)
+{
 	struct event event = {
-		.type = types[role],
-		.evidence = role != ROLE_ISOLATED ? BY_SM_STATE :
-			    t->prober		  ? BY_PORT_INFO :
-						    BY_SWEEP,
+		.type = event_type_of_role(role),
+		.evidence = role == ROLE_ISOLATED ? evidence_of_reads(a) : BY_SM_STATE,
 	};
 
-	t->told_role = role;
+	a->told_role = role;
 	if (role != ROLE_STARTING)
-		emit(t, &event, NULL);
+		publish_event(a->publisher, &event);
 }
 
-static void touch_all(struct tracker *t)
+/* Whoever acts on sm.master is to find in /v1/ports every port that has no event to come. */
+static void show_unchanged_ports(struct announcer *a)
 {
-	for (size_t i = 0; i < t->switches.count; i++)
-		node_touch(t, t->switches.all[i]);
-	for (size_t i = 0; i < t->ports.count; i++)
-		node_touch(t, t->ports.all[i]);
-}
-
-/* So that /v1/ports is complete for whoever acts on sm.master. */
-static void show_unchanged(struct tracker *t)
-{
-	for (size_t i = 0; i < t->ports.count; i++) {
-		struct node *n = t->ports.all[i];
-		struct verdict v = judge_port(t, n);
-
-		if (n->told && !n->fell && v.state == n->told) {
-			show(t, n, v.state);
-			node_publish(t, n, NULL);
+	foreach_node(n, &a->graph->ports) {
+		if (has_been_told(n) && !n->fell && judge_port(a->role, n).state == n->told.state) {
+			set_states(a, n, n->told.state, n->told.state);
+			publish_port(a->publisher, n);
 		}
 	}
 }
 
-static void change_role(struct tracker *t, enum role role)
+static void announce_role(struct announcer *a, enum role role)
 {
-	if (role == ROLE_MASTER) {
-		t->confirm_until = 0;
-		show_unchanged(t);
+	bool sees_fabric = role_sees_fabric(a->role);
+
+	if (sees_fabric) {
+		links_end_doubt(a->links);
+		show_unchanged_ports(a);
 	}
-	touch_all(t);
-	if (role == ROLE_MASTER && !t->known) {
-		announce_fabric(t);
-		t->known = true;
+	foreach_node(sw, &a->graph->switches)
+		graph_mark_node(a->graph, sw);
+	foreach_node(n, &a->graph->ports)
+		graph_mark_node(a->graph, n);
+	if (sees_fabric && !a->has_baseline) {
+		announce_fabric(a);
+		a->has_baseline = true;
 	}
-	tell_role(t, role);
+	tell_role(a, role);
+}
+
+enum reason announce_view_reason(const struct announcer *a)
+{
+	const struct role_traits *traits = role_traits(a->role);
+	/* With two hosts back to back, a master without its link still sees all there is. */
+	bool misses_nothing = traits->sm_role == ROLE_MASTER && !a->unknown_ports;
+
+	if (traits->blindness && !misses_nothing)
+		return traits->blindness;
+	if (a->unknown_ports)
+		return REASON_SWITCH_NOT_RESPONDING;
+	return a->hosts->held ? publish_hold_reason(a->publisher) : REASON_NONE;
 }
 
 static bool is_held(const struct node *n)
 {
-	return n->told && (n->shown == STATE_UNKNOWN || n->host.held);
+	return has_been_told(n) && (n->told.shown == STATE_UNKNOWN || n->host.held);
 }
 
-static void announce_view(struct tracker *t)
+static unsigned int evidence_of_view(const struct announcer *a, enum reason reason)
 {
-	struct event event = { .reason = view_reason(t), .evidence = BY_SM_STATE };
-	bool lost = event.reason != REASON_NONE;
+	if (reason == REASON_HOSTS_SILENT || reason == REASON_NO_PROBER)
+		return BY_HOST_PROBE;
+	if (reason == REASON_SWITCH_NOT_RESPONDING || reason == REASON_ISOLATED)
+		return evidence_of_reads(a);
+	return BY_SM_STATE;
+}
 
-	if (lost == t->view_told_lost || t->told_role == ROLE_STARTING)
+static void announce_view(struct announcer *a)
+{
+	enum reason reason = announce_view_reason(a);
+	bool lost = reason != REASON_NONE;
+
+	if (lost == a->told_view_lost || a->told_role == ROLE_STARTING)
 		return;
-	event.type = lost ? EVENT_VIEW_LOST : EVENT_VIEW_RESTORED;
-	if (event.reason == REASON_HOSTS_SILENT || event.reason == REASON_NO_PROBER)
-		event.evidence = BY_HOST_PROBE;
-	else if (event.reason == REASON_SWITCH_NOT_RESPONDING || event.reason == REASON_ISOLATED)
-		event.evidence = t->prober ? BY_PORT_INFO : BY_SWEEP;
-	event.held.ports = t->unknown + t->hosts.held;
-	event.held.hosts = lost ? hosts_count(t, is_held, SIZE_MAX) : 0;
-	t->view_told_lost = lost;
-	emit(t, &event, NULL);
+	struct event event = {
+		.type = lost ? EVENT_VIEW_LOST : EVENT_VIEW_RESTORED,
+		.reason = reason,
+		.evidence = evidence_of_view(a, reason),
+		.held.ports = a->unknown_ports + a->hosts->held,
+		.held.hosts = lost ? hosts_count(a->hosts, is_held, SIZE_MAX) : 0,
+	};
+
+	a->told_view_lost = lost;
+	publish_event(a->publisher, &event);
 }
 
-void announce(struct tracker *t)
+void announce(struct announcer *a)
 {
-	enum role role = current_role(t);
+	enum role role = role_traits(a->role)->role;
 
+	announce_addresses(a);
 	if (role == ROLE_STOPPED) {
-		tell_role(t, role);
+		tell_role(a, role);
 		return;
 	}
-	if (role != t->told_role)
-		change_role(t, role);
-	if (role == ROLE_MASTER && !probes_confirming(t))
-		announce_fabric(t);
+	if (role != a->told_role)
+		announce_role(a, role);
+	if (role_sees_fabric(a->role) && !links_are_in_doubt(a->links))
+		announce_fabric(a);
 	else
-		announce_ports(t);
-	announce_view(t);
+		announce_ports(a);
+	announce_view(a);
+}
+
+void announce_notice(void *announcer, const struct notice *notice, uint32_t suppressed)
+{
+	struct announcer *a = announcer;
+	const struct node *issuer = graph_find(a->graph, notice->issuer_guid);
+	struct event event = {
+		.type = EVENT_TRAP_NOTICE,
+		.evidence = BY_TRAP,
+		.port = { .guid = notice->issuer_guid, .lid = notice->issuer_lid },
+		.trap = { *notice, suppressed },
+	};
+
+	if (issuer)
+		event.port = issuer->port;
+	if (issuer && is_switch(issuer))
+		event.port.num = 0;
+	publish_event(a->publisher, &event);
 }

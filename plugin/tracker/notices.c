@@ -1,100 +1,89 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Tells the notices that are evidence for nothing, at a limited rate. */
 #include <stdlib.h>
 
-#include "plugin/tracker/model.h"
+#include "plugin/tracker/notices.h"
 
-#define ISSUER_BURST 10
-#define ISSUER_PERIOD (10 * SEC)
-#define TOTAL_BURST 200
-#define TOTAL_PERIOD (100 * MSEC)
-/* Issuers beyond these share one allowance. */
+/* Issuers beyond these share one allowance, under a GUID that none has. */
 #define ISSUERS_MAX 4096
+#define OTHER_ISSUERS UINT64_MAX
+
+static const struct bucket_limit issuer_limit = { 10 * SEC, 10 };
+static const struct bucket_limit total_limit = { 100 * MSEC, 200 };
 
 struct issuer {
 	struct index_entry entry;
 	TAILQ_ENTRY(issuer) link;
 	struct bucket bucket;
-	struct notice last; /* the newest that was left out */
-	uint32_t suppressed;
-	int64_t seen_at;
+	struct notice newest;
+	uint32_t untold; /* notices, among them the newest */
 };
 
-static struct issuer *issuer_of(struct tracker *t, uint64_t key)
+void notices_init(struct notice_limiter *l)
 {
-	struct issuer *i = index_get(&t->issuers, key);
+	TAILQ_INIT(&l->issuers);
+}
 
-	if (!i && t->issuers.count >= ISSUERS_MAX) {
-		key = UINT64_MAX;
-		i = index_get(&t->issuers, key);
+void notices_free(struct notice_limiter *l)
+{
+	for (struct issuer *i = TAILQ_FIRST(&l->issuers), *next; i; i = next) {
+		next = TAILQ_NEXT(i, link);
+		free(i);
 	}
-	if (!i && (i = calloc(1, sizeof(*i)))) {
-		index_add(&t->issuers, &i->entry, key, i);
-		TAILQ_INSERT_TAIL(&t->issuer_list, i, link);
+	index_free(&l->by_guid);
+}
+
+static struct issuer *issuer_of(struct notice_limiter *l, uint64_t guid)
+{
+	struct issuer *i = index_get(&l->by_guid, guid);
+
+	if (!i && l->by_guid.count >= ISSUERS_MAX) {
+		guid = OTHER_ISSUERS;
+		i = index_get(&l->by_guid, guid);
+	}
+	if (i)
+		return i;
+	i = calloc(1, sizeof(*i));
+	if (i) {
+		index_add(&l->by_guid, &i->entry, guid, i);
+		TAILQ_INSERT_TAIL(&l->issuers, i, link);
 	}
 	return i;
 }
 
-/* Tells the issuer's newest notice, with the count of those before it. */
-static void flush(struct tracker *t, struct issuer *i)
+static void tell_if_allowed(struct notice_limiter *l, struct issuer *i, int64_t now)
 {
-	struct bucket own = i->bucket;
-
-	if (!i->suppressed || !bucket_take(&own, t->now, ISSUER_PERIOD, ISSUER_BURST, 0) ||
-	    !bucket_take(&t->notices, t->now, TOTAL_PERIOD, TOTAL_BURST, 0))
+	if (!i->untold || bucket_level(&i->bucket, issuer_limit, now) < 1 ||
+	    bucket_level(&l->total, total_limit, now) < 1)
 		return;
-	const struct node *n = node_find(t, i->last.issuer_guid);
-	struct event event = {
-		.type = EVENT_TRAP_NOTICE,
-		.evidence = BY_TRAP,
-		.port = { .guid = i->last.issuer_guid, .lid = i->last.issuer_lid },
-		.trap = { i->last, i->suppressed - 1 },
-	};
-
-	if (n) {
-		event.port = n->port;
-		event.port.num = is_switch(n) ? 0 : n->port.num;
-	}
-	i->bucket = own;
-	i->suppressed = 0;
-	emit(t, &event, NULL);
+	bucket_take(&i->bucket, issuer_limit, now);
+	bucket_take(&l->total, total_limit, now);
+	l->tell(l->arg, &i->newest, i->untold - 1);
+	i->untold = 0;
 }
 
-void notice_tell(struct tracker *t, const struct notice *notice)
+void notices_take(struct notice_limiter *l, const struct notice *notice, int64_t now)
 {
 	/* The LID inside a notice is the sender's to choose; the GUID is not. */
-	struct issuer *i = issuer_of(t, notice->issuer_guid);
+	struct issuer *i = issuer_of(l, notice->issuer_guid);
 
 	if (!i)
 		return;
-	i->last = *notice;
-	i->suppressed += i->suppressed < UINT32_MAX;
-	i->seen_at = t->now;
-	flush(t, i);
+	i->newest = *notice;
+	if (i->untold < UINT32_MAX)
+		i->untold++;
+	tell_if_allowed(l, i, now);
 }
 
-static void issuer_free(struct tracker *t, struct issuer *i)
+void notices_tick(struct notice_limiter *l, int64_t now)
 {
-	index_remove(&t->issuers, &i->entry);
-	TAILQ_REMOVE(&t->issuer_list, i, link);
-	free(i);
-}
-
-void notices_tick(struct tracker *t)
-{
-	for (struct issuer *i = TAILQ_FIRST(&t->issuer_list), *next; i; i = next) {
+	for (struct issuer *i = TAILQ_FIRST(&l->issuers), *next; i; i = next) {
 		next = TAILQ_NEXT(i, link);
-		flush(t, i);
-		if (!i->suppressed && t->now - i->seen_at > ISSUER_BURST * ISSUER_PERIOD)
-			issuer_free(t, i);
-	}
-}
-
-void notices_free(struct tracker *t)
-{
-	for (struct issuer *i = TAILQ_FIRST(&t->issuer_list), *next; i; i = next) {
-		next = TAILQ_NEXT(i, link);
+		tell_if_allowed(l, i, now);
+		/* An issuer with nothing to tell and its whole allowance is like a new one. */
+		if (i->untold || bucket_level(&i->bucket, issuer_limit, now) < issuer_limit.size)
+			continue;
+		index_remove(&l->by_guid, &i->entry);
+		TAILQ_REMOVE(&l->issuers, i, link);
 		free(i);
 	}
-	index_free(&t->issuers);
 }

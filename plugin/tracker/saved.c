@@ -1,242 +1,150 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Carries what has been told from one run of OpenSM to the next. */
-#include <stdlib.h>
-#include <string.h>
+#include "plugin/tracker/saved.h"
 
-#include "plugin/tracker/model.h"
-
-bool tracker_unsaved(const struct tracker *t)
+/* In a saved port, "up" means that its kernel has answered since its link came up. */
+static enum state saved_host_state(const struct node *n)
 {
-	return t->unsaved && t->known;
+	if (n->told.host_state == STATE_DOWN)
+		return STATE_DOWN;
+	return n->host.answered ? STATE_UP : STATE_UNKNOWN;
 }
 
-void saved_free(struct saved *saved)
+/* Each cable is saved with the node at its first end. */
+static void collect_links(struct inventory *all, const struct node *n)
 {
-	if (!saved)
-		return;
-	free(saved->nodes);
-	free(saved->cables);
-	free(saved);
-}
-
-static void save_node(struct saved *s, const struct node *n)
-{
-	if (!n->told)
-		return;
-	s->nodes[s->node_count++] = (struct saved_node){
-		.port = n->port,
-		.type = n->type,
-		.state = n->told,
-		.reason = n->reason,
-		.host_state = n->host.told == STATE_DOWN ? STATE_DOWN :
-			      n->host.answered		 ? STATE_UP :
-							   STATE_UNKNOWN,
-		.peer_guid = n->peer_guid,
-		.peer_num = n->peer_num,
-		.since = n->since,
-		.cause = n->cause,
-	};
 	for (unsigned int i = 0; i < slot_count(n); i++) {
 		const struct cable *c = n->slots[i].cable;
 
-		if (!c || &n->slots[i] != slot_at(c->end[0].node, c->end[0].num) ||
-		    !c->end[1].node->told)
+		if (!c || slot_at(c->end[0].node, c->end[0].num) != &n->slots[i])
 			continue;
-		s->cables[s->cable_count++] = (struct saved_cable){
-			.guid = { n->port.guid, c->end[1].node->port.guid },
-			.num = { c->end[0].num, c->end[1].num },
-			.state = c->told,
-			.up = c->state == LINK_UP,
-			.flapping = c->told_flapping,
-			.rate = c->told_rate,
+		if (has_been_told(c->end[1].node))
+			all->links[all->link_count++] = link_entry(c);
+	}
+}
+
+struct inventory *saved_collect(const struct announcer *a)
+{
+	const struct graph *g = a->graph;
+	size_t ends = g->ports.count;
+
+	foreach_node(sw, &g->switches)
+		ends += sw->port.num;
+	struct inventory *all = inventory_new(g->ports.count, ends / 2, g->switches.count);
+
+	if (!all)
+		return NULL;
+	foreach_node(sw, &g->switches) {
+		if (!has_been_told(sw))
+			continue;
+		all->switches[all->switch_count++] = switch_entry(sw);
+		collect_links(all, sw);
+	}
+	foreach_node(n, &g->ports) {
+		if (!has_been_told(n))
+			continue;
+		all->ports[all->port_count++] = (struct port_status){
+			.port = n->port,
+			.peer.num = n->told.peer_num,
+			.peer_guid = n->told.peer_guid,
+			.type = n->type,
+			.state = n->told.state,
+			.host_state = saved_host_state(n),
+			.reason = n->told.reason,
+			.since = n->told.since,
+			.cause = n->told.cause,
 		};
+		collect_links(all, n);
 	}
+	all->view_lost = a->told_view_lost;
+	return all;
 }
 
-struct saved *tracker_save(struct tracker *t)
+static struct node *restore_node(struct graph *g, const struct port *port, uint8_t type)
 {
-	struct saved *s = calloc(1, sizeof(*s));
-	size_t ends = t->ports.count;
-
-	if (!s)
-		return NULL;
-	for (size_t i = 0; i < t->switches.count; i++)
-		ends += t->switches.all[i]->port.num;
-	s->nodes = calloc(t->nodes.count, sizeof(*s->nodes));
-	s->cables = calloc(ends / 2 + 1, sizeof(*s->cables));
-	if (!s->nodes || !s->cables) {
-		saved_free(s);
-		return NULL;
-	}
-	for (size_t i = 0; i < t->switches.count; i++)
-		save_node(s, t->switches.all[i]);
-	for (size_t i = 0; i < t->ports.count; i++)
-		save_node(s, t->ports.all[i]);
-	s->view_lost = t->view_told_lost;
-	t->unsaved = false;
-	return s;
-}
-
-static struct node *restore_node(struct tracker *t, const struct port *port, uint8_t type,
-				 enum state state)
-{
-	struct node *n = node_ensure(t, port->guid, type, port->num);
+	struct node *n = graph_ensure(g, port->guid, type, port->num);
 
 	if (!n)
 		return NULL;
-	struct port kept = n->port;
+	/* The graph has its own say in the LID and in the count of ports. */
+	struct port restored = *port;
 
-	n->port = *port;
-	n->port.lid = kept.lid;
-	n->port.num = kept.num;
-	node_set_lid(t, n, port->lid);
-	t->unknown += !n->told && !is_switch(n) && n != t->root;
-	n->told = state;
+	graph_set_lid(g, n, port->lid);
+	restored.lid = n->port.lid;
+	restored.num = n->port.num;
+	n->port = restored;
 	return n;
 }
 
-static void restore_flapping(struct tracker *t, struct cable *c, bool flapping)
+static void restore_switch(struct announcer *a, const struct switch_status *saved)
 {
-	c->flapping = c->told_flapping = flapping;
-	c->changed_at = t->now;
-	if (flapping)
-		node_time(t, c->end[1].node);
+	struct node *sw = saved->state ? restore_node(a->graph, &saved->port, NODE_SWITCH) : NULL;
+
+	if (!sw)
+		return;
+	sw->told.state = saved->state;
+	sw->told.since = saved->since;
+	sw->told.cause = saved->event;
+	sw->evidence = BY_SWEEP;
+	publish_switch(a->publisher, sw);
 }
 
-void tracker_restore(struct tracker *t, const struct saved *saved)
+static void restore_port(struct announcer *a, const struct port_status *saved)
 {
-	for (size_t i = 0; i < saved->node_count; i++) {
-		const struct saved_node *s = &saved->nodes[i];
-		struct node *n = s->state ? restore_node(t, &s->port, s->type, s->state) : NULL;
-
-		if (!n)
-			continue;
-		n->reason = s->reason;
-		n->since = s->since;
-		n->cause = s->cause;
-		n->evidence = is_switch(n) ? BY_SWEEP : 0;
-		n->peer_guid = s->peer_guid;
-		n->peer_num = s->peer_num;
-		n->host.answered = s->host_state == STATE_UP;
-		if (s->host_state == STATE_DOWN)
-			n->host.state = n->host.told = STATE_DOWN;
-	}
-	for (size_t i = 0; i < saved->cable_count; i++) {
-		const struct saved_cable *s = &saved->cables[i];
-		struct cable *c =
-			cable_ensure(t, (struct end){ node_find(t, s->guid[0]), s->num[0] },
-				     (struct end){ node_find(t, s->guid[1]), s->num[1] });
-
-		if (!c)
-			continue;
-		c->state = s->up ? LINK_UP : LINK_DOWN;
-		c->told = s->state;
-		c->rate = c->told_rate = s->rate;
-		restore_flapping(t, c, s->flapping);
-	}
-	t->view_told_lost = saved->view_lost;
-	t->known = saved->node_count > 0;
-}
-
-/* Events name the far end by its node, which for a switch is enough. */
-static struct node *switch_of(const struct tracker *t, uint64_t node_guid)
-{
-	for (size_t i = 0; i < t->switches.count; i++) {
-		if (t->switches.all[i]->port.node_guid == node_guid)
-			return t->switches.all[i];
-	}
-	return NULL;
-}
-
-static struct cable *recall_cable(struct tracker *t, const struct event *e)
-{
-	struct node *n = node_find(t, e->port.guid);
-	struct end far = { switch_of(t, e->peer.node_guid), e->peer.num };
-
-	if (!n || !far.node)
-		return n && !is_switch(n) ? n->slots[0].cable : NULL;
-	struct cable *c = cable_ensure(t, (struct end){ n, e->port.num }, far);
-
-	if (c && !is_switch(n)) {
-		n->fell = false;
-		n->peer_guid = far.node->port.guid;
-		n->peer_num = far.num;
-	}
-	return c;
-}
-
-static void recall_port(struct tracker *t, const struct event *e)
-{
-	bool up = e->type == EVENT_PORT_UP;
-	const struct node *old = node_find(t, e->port.guid);
-	struct node *n =
-		restore_node(t, &e->port, old && !is_switch(old) ? old->type : NODE_ADAPTER,
-			     up ? STATE_UP : STATE_DOWN);
+	uint8_t type = saved->type == NODE_ROUTER ? NODE_ROUTER : NODE_ADAPTER;
+	struct node *n = saved->state ? restore_node(a->graph, &saved->port, type) : NULL;
 
 	if (!n)
 		return;
-	struct cable *c = up ? recall_cable(t, e) : n->slots[0].cable;
-
-	if (c)
-		c->state = e->reason == REASON_LINK_DOWN ? LINK_DOWN : LINK_UP;
-	n->reason = e->reason;
-	n->cause = e->cause;
-	n->since = e->time;
-	n->host.answered = false;
+	announce_assume(a, n, saved->state);
+	n->told.reason = saved->state == STATE_DOWN ? saved->reason : REASON_NONE;
+	n->told.since = saved->since;
+	n->told.cause = saved->cause;
+	n->told.peer_guid = saved->peer_guid;
+	n->told.peer_num = saved->peer.num;
+	n->host.answered = saved->host_state == STATE_UP;
+	if (saved->host_state == STATE_DOWN)
+		n->host.state = n->told.host_state = STATE_DOWN;
 }
 
-static void recall_switch(struct tracker *t, const struct event *e)
+static struct end restore_end(struct graph *g, struct link_end end)
 {
-	struct node *n = switch_of(t, e->port.node_guid);
-	struct port port = e->port;
+	struct node *n = graph_find(g, end.guid);
 
-	/* The event has only the node's GUID, which nearly every switch's port 0 shares. */
-	port.guid = port.node_guid;
+	/* A switch that is known only from its event has not said how many ports it has. */
+	if (n && is_switch(n))
+		n = graph_ensure(g, end.guid, NODE_SWITCH, end.num);
+	return (struct end){ n, end.num };
+}
 
-	if (!n)
-		n = restore_node(t, &port, NODE_SWITCH, STATE_UP);
-	if (!n)
+static void restore_link(struct announcer *a, const struct link_status *saved)
+{
+	struct end first = restore_end(a->graph, saved->end[0]);
+	struct end second = restore_end(a->graph, saved->end[1]);
+
+	if (!graph_can_join(first, second) || graph_cable_at(first) || graph_cable_at(second))
 		return;
-	n->told = e->type == EVENT_SWITCH_UP ? STATE_UP : STATE_DOWN;
-	n->since = e->time;
-	n->cause = e->id;
-}
-
-static void recall_link(struct tracker *t, const struct event *e)
-{
-	struct cable *c = recall_cable(t, e);
+	struct cable *c = graph_join(a->graph, first, second);
 
 	if (!c)
 		return;
-	if (e->type == EVENT_LINK_DOWN || e->type == EVENT_LINK_UP) {
-		c->told = e->type == EVENT_LINK_UP ? STATE_UP : STATE_DOWN;
-		c->state = e->type == EVENT_LINK_UP ? LINK_UP : LINK_DOWN;
-	} else if (e->type == EVENT_LINK_DEGRADED) {
-		c->rate = c->told_rate = (struct rate){ 0 };
-	} else {
-		restore_flapping(t, c, e->type == EVENT_LINK_FLAPPING);
-	}
+	c->state = saved->active ? LINK_UP : LINK_DOWN;
+	c->told.state = saved->state;
+	c->rate = c->told.rate = saved->rate;
+	c->flapping = c->told.flapping = saved->flapping;
+	c->changed_at = a->now->mono;
+	if (c->flapping)
+		graph_start_timer(a->graph, c->end[1].node);
+	publish_link(a->publisher, c);
 }
 
-void tracker_recall(struct tracker *t, const struct event *e)
+void saved_restore(struct announcer *a, const struct inventory *told)
 {
-	struct node *n = node_find(t, e->port.guid);
-
-	if (e->type == EVENT_VIEW_LOST || e->type == EVENT_VIEW_RESTORED)
-		t->view_told_lost = e->type == EVENT_VIEW_LOST;
-	if (!t->known)
-		return;
-	if (e->type <= EVENT_PORT_UP) {
-		recall_port(t, e);
-	} else if (e->type <= EVENT_HOST_UP && n) {
-		n->host.answered = e->type == EVENT_HOST_UP;
-		n->host.state = n->host.told = n->host.answered ? STATE_UNKNOWN : STATE_DOWN;
-		n->since = e->time;
-	} else if (e->type >= EVENT_LINK_DOWN && e->type <= EVENT_LINK_DEGRADED) {
-		recall_link(t, e);
-	} else if (e->type == EVENT_SWITCH_DOWN || e->type == EVENT_SWITCH_UP) {
-		recall_switch(t, e);
-	} else if (e->type == EVENT_ADDRESS_CHANGED && n && n->told) {
-		restore_node(t, &e->port, n->type, n->told);
-	}
+	for (size_t i = 0; i < told->switch_count; i++)
+		restore_switch(a, &told->switches[i]);
+	for (size_t i = 0; i < told->port_count; i++)
+		restore_port(a, &told->ports[i]);
+	for (size_t i = 0; i < told->link_count; i++)
+		restore_link(a, &told->links[i]);
+	a->told_view_lost = told->view_lost;
+	a->has_baseline = told->port_count || told->switch_count;
 }

@@ -1,15 +1,132 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The tracker's entry points and its timers. */
+/* Joins the tracker's parts, hands each observation to the one it is for, and runs the timers. */
 #include <stdlib.h>
 
-#include "plugin/tracker/model.h"
+#include "plugin/tracker/notices.h"
+#include "plugin/tracker/reconcile.h"
+#include "plugin/tracker/saved.h"
+#include "plugin/tracker/tracker.h"
+#include "plugin/tracker/watch/master.h"
 
 #define FORGET_TIME (7 * 86400 * SEC)
 #define TIDY_INTERVAL (60 * SEC)
-#define FLIGHT_TIME_MAX (10 * SEC)
+/* The prober reports every timeout long before this. */
+#define READ_TIME_MAX (10 * SEC)
 /* A longer gap in our own time, or in the prober's replies, is a stall. */
-#define STALL_TIME (3 * POLL_INTERVAL)
-#define SURVEY_INTERVAL (10 * SEC)
+#define STALL_TIME (3 * TICK)
+
+/* Each part uses only those that stand before it. */
+struct tracker {
+	struct tracker_output out;
+	struct moment now;
+	struct graph graph;
+	struct sweeps sweeps;
+	struct role_machine role;
+	struct reach_map reach;
+	struct scheduler scheduler;
+	struct trap_watch traps;
+	struct host_watch hosts;
+	struct link_watch links;
+	struct answer_watch answers;
+	struct silence_watch silence;
+	struct master_watch master;
+	struct reconciler reconciler;
+	struct publisher publisher;
+	struct announcer announcer;
+	struct notice_limiter notices;
+
+	int64_t tick_at, tidy_at;
+	int64_t took_over_at; /* from an earlier tracker, or 0 */
+};
+
+/* Each part's struct begins with the parts that it uses, and its own state starts as zero. */
+static void join_parts(struct tracker *t)
+{
+	t->role = (struct role_machine){ .graph = &t->graph, .state = STARTING };
+	t->reach = (struct reach_map){ .graph = &t->graph, .sweeps = &t->sweeps };
+	t->scheduler = (struct scheduler){
+		.now = &t->now,
+		.out = &t->out,
+		.reach = &t->reach,
+		.role = &t->role,
+	};
+	t->traps = (struct trap_watch){
+		.now = &t->now,
+		.graph = &t->graph,
+		.scheduler = &t->scheduler,
+	};
+	t->hosts = (struct host_watch){
+		.now = &t->now,
+		.graph = &t->graph,
+		.sweeps = &t->sweeps,
+		.scheduler = &t->scheduler,
+	};
+	t->links = (struct link_watch){
+		.now = &t->now,
+		.graph = &t->graph,
+		.role = &t->role,
+		.sweeps = &t->sweeps,
+		.reach = &t->reach,
+		.scheduler = &t->scheduler,
+		.traps = &t->traps,
+		.hosts = &t->hosts,
+	};
+	t->answers = (struct answer_watch){
+		.now = &t->now,
+		.graph = &t->graph,
+		.role = &t->role,
+		.sweeps = &t->sweeps,
+		.reach = &t->reach,
+		.scheduler = &t->scheduler,
+		.links = &t->links,
+	};
+	t->silence = (struct silence_watch){
+		.now = &t->now,
+		.graph = &t->graph,
+		.role = &t->role,
+		.sweeps = &t->sweeps,
+		.reach = &t->reach,
+		.scheduler = &t->scheduler,
+		.hosts = &t->hosts,
+		.links = &t->links,
+	};
+	t->master = (struct master_watch){
+		.now = &t->now,
+		.graph = &t->graph,
+		.role = &t->role,
+		.scheduler = &t->scheduler,
+		.hosts = &t->hosts,
+		.silence = &t->silence,
+	};
+	t->reconciler = (struct reconciler){
+		.now = &t->now,
+		.graph = &t->graph,
+		.role = &t->role,
+		.sweeps = &t->sweeps,
+		.scheduler = &t->scheduler,
+		.traps = &t->traps,
+		.hosts = &t->hosts,
+		.links = &t->links,
+		.answers = &t->answers,
+	};
+	t->publisher = (struct publisher){
+		.now = &t->now,
+		.out = &t->out,
+		.graph = &t->graph,
+		.role = &t->role,
+		.hosts = &t->hosts,
+	};
+	t->announcer = (struct announcer){
+		.now = &t->now,
+		.graph = &t->graph,
+		.role = &t->role,
+		.scheduler = &t->scheduler,
+		.hosts = &t->hosts,
+		.links = &t->links,
+		.publisher = &t->publisher,
+	};
+	t->notices = (struct notice_limiter){ .tell = announce_notice, .arg = &t->announcer };
+}
 
 struct tracker *tracker_new(uint64_t sm_guid, const struct tracker_output *out, struct moment now)
 {
@@ -18,227 +135,266 @@ struct tracker *tracker_new(uint64_t sm_guid, const struct tracker_output *out, 
 	if (!t)
 		return NULL;
 	t->out = *out;
-	t->now = t->heard_at = now.mono;
-	t->wall = now.wall;
-	t->tidy_at = t->now + TIDY_INTERVAL;
-	TAILQ_INIT(&t->dirty_switches);
-	TAILQ_INIT(&t->dirty_ports);
-	TAILQ_INIT(&t->dirty_cables);
-	TAILQ_INIT(&t->timed);
-	TAILQ_INIT(&t->hosts.waiting);
-	TAILQ_INIT(&t->issuer_list);
-	for (int i = 0; i < URGENCIES; i++)
-		TAILQ_INIT(&t->queues[i]);
-	t->by_lid = calloc(LID_MAX + 1, sizeof(void *));
-	/* Port 0 of an adapter is the one that is asked. */
-	t->root = t->by_lid ? node_ensure(t, sm_guid, NODE_ADAPTER, 0) : NULL;
-	if (!t->root) {
-		tracker_free(t);
-		return NULL;
-	}
-	return t;
+	t->now = now;
+	t->tidy_at = now.mono + TIDY_INTERVAL;
+	join_parts(t);
+	schedule_init(&t->scheduler);
+	hosts_init(&t->hosts);
+	notices_init(&t->notices);
+	if (graph_init(&t->graph, sm_guid) == 0)
+		return t;
+	tracker_free(t);
+	return NULL;
 }
 
 void tracker_free(struct tracker *t)
 {
 	if (!t)
 		return;
-	notices_free(t);
-	graph_free(t);
-	free(t->by_lid);
+	notices_free(&t->notices);
+	reach_free(&t->reach);
+	graph_free(&t->graph);
 	free(t);
+}
+
+void tracker_restore(struct tracker *t, const struct inventory *told)
+{
+	saved_restore(&t->announcer, told);
+}
+
+void tracker_take_over(struct tracker *t)
+{
+	t->took_over_at = t->now.mono;
+	foreach_node(sw, &t->graph.switches)
+		links_keep_down(&t->links, sw);
+	links_keep_down(&t->links, t->graph.root);
 }
 
 void tracker_set_time(struct tracker *t, struct moment now)
 {
-	if (now.mono - t->now > STALL_TIME)
-		hosts_distrust(t);
-	t->now = now.mono;
-	t->wall = now.wall;
+	if (now.mono - t->now.mono > STALL_TIME)
+		hosts_excuse_all(&t->hosts);
+	t->now = now;
+}
+
+void tracker_set_host_probes(struct tracker *t, int64_t interval, int64_t timeout)
+{
+	hosts_configure(&t->hosts, interval, timeout);
 }
 
 void tracker_set_prober(struct tracker *t, bool running)
 {
-	t->prober = running;
-	probes_abandon(t, NEVER);
-	hosts_distrust(t);
-	for (size_t i = 0; i < HOST_WINDOW; i++)
-		t->hosts.window[i].sent = 0;
-	t->tick_at = t->now;
+	schedule_set_prober(&t->scheduler, running);
+	hosts_excuse_all(&t->hosts);
+	t->tick_at = t->now.mono;
 }
 
 void tracker_standby(struct tracker *t, uint64_t master)
 {
-	if (t->role == ROLE_STANDBY && t->master == master)
+	if (!master_stand_by(&t->master, master))
 		return;
-	bool entering = t->role != ROLE_STANDBY;
-
-	t->role = ROLE_STANDBY;
-	t->master = master;
-	t->sweeping = t->sweep_errors = t->promoted = false;
-	t->survey_at = 0;
-	for (size_t i = 0; i < t->ports.count; i++) {
-		struct node *n = t->ports.all[i];
-
-		/* Links will come and go unseen from now on. */
-		if (entering) {
-			host_reset(t, n);
-			n->fell = false;
-		}
-		node_touch(t, n);
-	}
+	/* A handover ends a sweep with no word. */
+	t->sweeps.under_way = false;
+	t->sweeps.had_errors = false;
+	t->sweeps.unsettled = false;
 }
 
 void tracker_notice(struct tracker *t, const struct notice *notice)
 {
-	bool own = notice->issuer_guid == t->root->port.guid;
-	struct node *n = node_find(t, notice->issuer_guid);
+	struct node *issuer = graph_find(&t->graph, notice->issuer_guid);
+	bool link_changed = notice->generic && notice->number == TRAP_LINK_CHANGED;
+	bool about_port = notice->generic &&
+			  (notice->number == TRAP_PORT_NEW || notice->number == TRAP_PORT_GONE);
 
-	if (notice->generic && notice->number == TRAP_LINK_CHANGED && n && is_switch(n)) {
-		switch_trapped(t, n);
-	} else if (notice->generic && own &&
-		   (notice->number == TRAP_PORT_NEW || notice->number == TRAP_PORT_GONE)) {
-		n = node_find(t, notice_port_guid(notice));
-		if (!n || is_switch(n))
-			return;
-		if (notice->number == TRAP_PORT_NEW) {
-			n->evidence |= n->told == STATE_UP ? 0 : BY_TRAP_64;
-		} else if (n->told == STATE_UP && !t->cut) {
-			n->evidence |= BY_TRAP_65;
-			if (n->slots[0].cable)
-				read_cable(t, n->slots[0].cable, READ_SOON);
-		}
+	if (link_changed && issuer && is_switch(issuer)) {
+		traps_take(&t->traps, issuer);
+	} else if (about_port && issuer == t->graph.root) {
+		struct node *n = graph_find(&t->graph, notice_port_guid(notice));
+
+		if (n && !is_switch(n))
+			reconcile_port_trap(&t->reconciler, n, notice->number);
 	} else {
-		notice_tell(t, notice);
+		notices_take(&t->notices, notice, t->now.mono);
 	}
+}
+
+void tracker_sweep_started(struct tracker *t)
+{
+	t->sweeps.under_way = true;
+}
+
+void tracker_sweep(struct tracker *t, const struct sweep *sweep)
+{
+	reconcile_sweep(&t->reconciler, sweep);
+	if (sweep->kind != SWEEP_NAMES)
+		t->tick_at = t->now.mono;
+	if (sweep->kind == SWEEP_STANDBY)
+		tracker_standby(t, t->role.master);
 }
 
 void tracker_reply(struct tracker *t, const struct probe_reply *reply)
 {
-	if (t->now - t->heard_at > STALL_TIME)
-		hosts_distrust(t);
-	t->heard_at = t->now;
+	if (t->now.mono - t->scheduler.heard_at > STALL_TIME)
+		hosts_excuse_all(&t->hosts);
 	if (reply->kind == PROBE_HOST)
-		hosts_land(t, reply);
+		hosts_take_reply(&t->hosts, reply);
 	else
-		probes_land(t, reply);
+		answers_take(&t->answers, reply);
+}
+
+static void read_every_switch(struct tracker *t, enum urgency urgency)
+{
+	foreach_node(sw, &t->graph.switches)
+		schedule_switch(&t->scheduler, sw, urgency);
 }
 
 void tracker_overflow(struct tracker *t)
 {
-	for (size_t i = 0; i < t->switches.count; i++)
-		read_switch(t, t->switches.all[i], READ_POLL);
+	read_every_switch(t, READ_POLL);
 }
 
-/* A standby has no traps and no sweeps, so it keeps an eye on the master. */
-static void watch_master(struct tracker *t)
+static bool may_be_forgotten(const struct tracker *t, const struct node *n)
 {
-	struct node *n = node_find(t, t->master);
-	struct cable *own = n && !n->hub ? n->slots[0].cable : NULL;
-
-	if (!own || t->cut)
-		return;
-	if (t->now / POLL_INTERVAL % 5 == 0 || own->state != LINK_UP)
-		read_cable(t, own, READ_POLL);
-	if (t->now >= t->survey_at || !n->routed)
-		ask_port(t, n, PROBE_NODE_INFO);
-	if (t->now < t->survey_at)
-		return;
-	t->survey_at = t->now + (n->shown == STATE_UP ? SURVEY_INTERVAL : SURVEY_INTERVAL / 20);
-	path_is_fresh(t, n, t->now);
-	for (size_t i = 0; i < t->switches.count; i++) {
-		foreach_cable(c, t->switches.all[i]) {
-			if (is_trunk(c) && c->state != LINK_UP)
-				read_cable(t, c, READ_POLL);
-		}
-	}
-}
-
-static bool is_forgettable(const struct tracker *t, const struct node *n)
-{
-	if (n == t->root || !n->absent_from)
+	if (n == t->graph.root || !n->missing_since)
 		return false;
-	return !n->told || (n->told == STATE_DOWN && t->wall - n->since >= FORGET_TIME);
+	if (!has_been_told(n))
+		return true;
+	return n->told.state == STATE_DOWN && t->now.wall - n->told.since >= FORGET_TIME;
 }
 
-static void tidy(struct tracker *t, struct node_list *list)
+static void forget_old_nodes(struct tracker *t, const struct node_list *list)
 {
+	/* From the end, as the last node takes the place of one that is removed. */
 	for (size_t i = list->count; i--;) {
 		struct node *n = list->all[i];
 
-		if (!is_forgettable(t, n))
+		if (!may_be_forgotten(t, n))
 			continue;
-		if (n->told && !is_switch(n))
-			t->out.forget(t->out.arg, n->port.guid);
-		node_remove(t, n);
+		announce_forget(&t->announcer, n);
+		hosts_reset(&t->hosts, n);
+		schedule_forget(&t->scheduler, n);
+		graph_remove(&t->graph, n);
 	}
+}
+
+static void tidy(struct tracker *t)
+{
+	/* A cable that waits to be told still points at its nodes. */
+	bool all_told =
+		t->announcer.told_role == ROLE_MASTER && TAILQ_EMPTY(&t->graph.changed_cables);
+
+	if (t->now.mono < t->tidy_at || !role_sees_fabric(&t->role) || !all_told)
+		return;
+	t->tidy_at = t->now.mono + TIDY_INTERVAL;
+	forget_old_nodes(t, &t->graph.ports);
+	forget_old_nodes(t, &t->graph.switches);
 }
 
 static void tick(struct tracker *t)
 {
-	t->tick_at = t->now + POLL_INTERVAL;
+	struct node *root = t->graph.root;
+
+	t->tick_at = t->now.mono + TICK;
 	/* Nothing else tells that the SM's own link is down. */
-	if (!t->root->flights)
-		read_port(t, t->root, 0, READ_URGENT);
-	if (t->role == ROLE_STANDBY)
-		watch_master(t);
-	for (struct node *n = TAILQ_FIRST(&t->timed), *next; n; n = next) {
-		bool cables = cables_tick(t, n), absence = absence_tick(t, n);
+	if (!root->in_flight)
+		schedule_port(&t->scheduler, root, 0, READ_URGENT);
+	master_tick(&t->master);
+	for (struct node *n = TAILQ_FIRST(&t->graph.timed), *next; n; n = next) {
+		bool for_cables = links_tick(&t->links, n);
+		bool for_absence = reconcile_tick(&t->reconciler, n);
 
 		next = TAILQ_NEXT(n, timed_link);
-		if (cables || absence)
-			continue;
-		TAILQ_REMOVE(&t->timed, n, timed_link);
-		n->timed = false;
+		if (!for_cables && !for_absence)
+			graph_stop_timer(&t->graph, n);
 	}
-	notices_tick(t);
-	probes_abandon(t, t->now - FLIGHT_TIME_MAX);
-	/* A cable that waits to be told still points at its nodes. */
-	if (t->now >= t->tidy_at && current_role(t) == ROLE_MASTER && t->told_role == ROLE_MASTER &&
-	    TAILQ_EMPTY(&t->dirty_cables)) {
-		t->tidy_at = t->now + TIDY_INTERVAL;
-		tidy(t, &t->ports);
-		tidy(t, &t->switches);
-	}
+	notices_tick(&t->notices, t->now.mono);
+	schedule_abandon(&t->scheduler, t->now.mono - READ_TIME_MAX);
+	tidy(t);
 }
 
-/* The starting state is taken only once every doubt about that sweep is settled. */
-static void promote(struct tracker *t)
+/* Reads every switch, and returns true once they have all answered or been given up. */
+static bool check_old_tables(struct tracker *t)
 {
-	struct cable *own = is_switch(t->root) ? NULL : t->root->slots[0].cable;
+	if (t->role.state == STARTING) {
+		role_step(&t->role, SM_GAVE_OLD_TABLES);
+		read_every_switch(t, READ_SOON);
+	}
+	links_reroute(&t->links);
+	return t->role.state == CHECKING && t->scheduler.has_prober &&
+	       !schedule_is_busy(&t->scheduler);
+}
 
-	if (!t->promoted || probes_confirming(t))
+/* A sweep as master makes the role master, but only once every doubt about it is settled. */
+static void follow_sweep(struct tracker *t)
+{
+	struct cable *own = own_cable(t->graph.root);
+
+	if (!t->sweeps.unsettled || links_are_in_doubt(&t->links))
 		return;
-	/* With no prober left to settle it, the sweep has the last word. */
-	if (own && !t->prober && own->routed_in == t->routed_sweep)
-		cable_raise(t, own, BY_SWEEP);
+	if (t->sweeps.routed_from < t->took_over_at && !check_old_tables(t))
+		return;
+	/* With no prober to settle it, the sweep has the last word. */
+	if (own && !t->scheduler.has_prober && own->active_in == t->sweeps.routed)
+		links_raise(&t->links, own, BY_SWEEP);
 	if (own && own->state != LINK_UP)
 		return;
-	t->promoted = false;
-	t->role = ROLE_MASTER;
+	t->sweeps.unsettled = false;
+	t->took_over_at = 0;
+	role_step(&t->role, SM_HAS_ROUTED);
 }
 
 int64_t tracker_run(struct tracker *t)
 {
-	promote(t);
-	graph_reroute(t);
-	if (t->now >= t->tick_at) {
+	follow_sweep(t);
+	links_reroute(&t->links);
+	if (t->now.mono >= t->tick_at) {
 		tick(t);
-		graph_reroute(t);
+		links_reroute(&t->links);
 	}
-	int64_t wake = hosts_send(t);
+	silence_review(&t->silence);
+	/* Reads go first, so that none waits in the prober behind a batch of host probes. */
+	int64_t reads_due = schedule_send(&t->scheduler);
+	int64_t hosts_due = hosts_send(&t->hosts);
 
-	wake = MIN(wake, t->tick_at);
-	int64_t retry = probes_send(t);
+	announce(&t->announcer);
+	int64_t doubt_ends = t->links.wait_until > t->now.mono ? t->links.wait_until : NEVER;
 
-	announce(t);
-	if (t->confirm_until > t->now)
-		wake = MIN(wake, t->confirm_until);
-	return MIN(wake, retry);
+	return MIN(MIN(reads_due, hosts_due), MIN(doubt_ends, t->tick_at));
 }
 
 void tracker_stop(struct tracker *t)
 {
-	t->role = ROLE_STOPPED;
-	announce(t);
+	role_step(&t->role, SM_STOPS);
+	announce(&t->announcer);
+}
+
+struct summary tracker_summary(const struct tracker *t)
+{
+	return (struct summary){
+		.view.role = t->announcer.told_role,
+		.view.lost_for = announce_view_reason(&t->announcer),
+		.probes.link_probes = t->scheduler.reads_sent,
+		.probes.host_probes = t->scheduler.host_probes_sent,
+		.probes.link_timeouts = t->answers.timeouts,
+		.probes.host_interval = hosts_interval(&t->hosts),
+	};
+}
+
+void tracker_republish(struct tracker *t)
+{
+	publish_all_again(&t->publisher);
+}
+
+bool tracker_unsaved(const struct tracker *t)
+{
+	return t->graph.unsaved && t->announcer.has_baseline;
+}
+
+struct inventory *tracker_save(struct tracker *t)
+{
+	struct inventory *told = saved_collect(&t->announcer);
+
+	if (told)
+		t->graph.unsaved = false;
+	return told;
 }

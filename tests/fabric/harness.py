@@ -5,6 +5,7 @@ import json
 import os
 import queue
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -67,6 +68,14 @@ def sanitizer_reports(output):
         accessors = re.findall(r"#0 .*libtsan.*\n.*#1 (.*)", race) + re.findall("#0 (.*)", race)
         reports += [race] * any("ibherald" in frame for frame in accessors)
     return "\n".join(reports)
+
+
+def child_of(parent, name):
+    for task in Path(f"/proc/{parent}/task").iterdir():
+        for pid in (task / "children").read_text().split():
+            if Path(f"/proc/{pid}/cmdline").read_bytes().endswith(f"-{name}\0".encode()):
+                return int(pid)
+    return None
 
 
 def environment(**more):
@@ -194,6 +203,12 @@ class Manager:
         self.before = ("env", "-u", "LD_PRELOAD", "unshare", "--mount", "sh", "-c",
                        f'mount {arguments} && LD_PRELOAD="$PRELOAD" exec "$@"', "sh")
 
+    def relocate(self):
+        """Has it run from a copy of the programs, and returns the folder of the helpers."""
+        self.prefix = self.folder / "prefix"
+        shutil.copytree(PREFIX / "lib", self.prefix / "lib")
+        return self.prefix / "lib/ibherald"
+
     def start(self, role="master"):
         """Waits for the role, and opens self.events just past its synced frame."""
         self.launch()
@@ -264,11 +279,8 @@ class Manager:
 
     def helper(self, name):
         """Its process id, or None."""
-        for task in Path(f"/proc/{self.process.pid}/task").iterdir():
-            for pid in (task / "children").read_text().split():
-                if Path(f"/proc/{pid}/cmdline").read_bytes().endswith(f"-{name}\0".encode()):
-                    return int(pid)
-        return None
+        engine = child_of(self.process.pid, "engine")
+        return child_of(engine, name) if engine and name != "engine" else engine
 
     def cli(self, *args, **options):
         return ibherald(*args, "--server", self.address, **options)

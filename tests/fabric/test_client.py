@@ -78,11 +78,11 @@ def test_losing_every_server_is_no_peer_going_down(fabric, sm):
     client.tell("watch node05")
     assert client.peers(1) == [("node05", "up")]
     # A frozen server keeps its connections, so only the heartbeats tell.
-    for pid in sm.process.pid, sm.helper("server"):
+    for pid in sm.process.pid, sm.helper("engine"), sm.helper("server"):
         os.kill(pid, signal.SIGSTOP)
     [lost] = client.program.expect("servers.lost")
     assert sm.address in lost["text"] and client.state("node05") == "unknown"
-    for pid in sm.helper("server"), sm.process.pid:
+    for pid in sm.helper("server"), sm.helper("engine"), sm.process.pid:
         os.kill(pid, signal.SIGCONT)
     client.program.expect("hello", "synced")
     assert client.state("node05") == "up"

@@ -112,7 +112,7 @@ def test_no_alarm_when_a_lid_changes(fabric):
 
 def test_no_alarm_when_the_prober_or_the_whole_host_stalls(fabric, sm):
     for everything in False, True:
-        frozen = [sm.helper("prober")] + [sm.process.pid] * everything
+        frozen = [sm.helper("prober")] + [sm.process.pid, sm.helper("engine")] * everything
         for pid in frozen:
             os.kill(pid, signal.SIGSTOP)
         # The server's next heartbeat is the clock: far longer than host_timeout.

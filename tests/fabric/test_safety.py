@@ -1,14 +1,14 @@
 """Nothing that befalls the plugin's helpers or its disk harms OpenSM."""
 import json
 import os
-import shutil
 import signal
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
-from harness import PREFIX, brief, until
+from harness import brief, until
 from receivers import Tcp
 
 
@@ -39,16 +39,10 @@ def test_helper_is_restarted_and_nothing_is_lost(fabric, sm, name, blow):
     sm.finish()
 
 
-def relocate(sm):
-    sm.prefix = sm.folder / "prefix"
-    shutil.copytree(PREFIX / "lib", sm.prefix / "lib")
-    return sm.prefix / "lib/ibherald"
-
-
 @pytest.mark.parametrize("name", ["prober", "server"])
 def test_helper_is_missing_for_a_while(fabric, name):
     sm = fabric.manager()
-    helper = relocate(sm) / f"ibherald-{name}"
+    helper = sm.relocate() / f"ibherald-{name}"
     helper.rename(helper.with_name("away"))
     sm.launch().await_log("ibherald: sm.master")
     fabric.pull("node05")
@@ -63,16 +57,27 @@ def test_helper_is_missing_for_a_while(fabric, name):
 @pytest.mark.parametrize("script, fate", [
     (r"printf '\377\377\377\377\377\377\377\377' >&3", "sent a malformed message"),
     (r"printf '\012\0\0\0\003\0\0\0abc' >&3", "sent a malformed message"),
-    (r"printf '%%n\033[2J\n' >&2; while :; do yes >&2; done", "")])
+    (r"printf '%%n\033[2J\n' >&2; yes | head -n 20000 >&2; printf garbage! >&3",
+     "sent a malformed message"),
+    # One endless line costs the engine so little that even a slow machine reaches the limit.
+    ("while :; do cat /dev/zero >&2; done", "sent too much")])
 def test_server_is_not_trusted(fabric, script, fate):
     sm = fabric.manager()
-    (relocate(sm) / "ibherald-server").write_text(f"#!/bin/sh\n{script}\nexec sleep 60\n")
-    # A flood ends for its size, or on a slow machine for the silence beside it.
-    sm.launch().await_log(f"{fate} and was killed")
+    (sm.relocate() / "ibherald-server").write_text(f"#!/bin/sh\n{script}\nexec sleep 60\n")
+    sm.launch().await_log(f"the server {fate} and was killed")
     sm.await_log("ibherald: sm.master")
     fabric.pull("node05")
     sm.await_log("ibherald: port.down: node05")
     assert "\x1b" not in sm.log() and sm.log().count("server: y") < 10000
+
+
+def test_server_may_send_up_to_its_limit(fabric):
+    sm = fabric.manager()
+    (sm.relocate() / "ibherald-server").write_text(
+        "#!/usr/bin/python3\nimport os\nos.set_blocking(2, True)\n"
+        "with open(2, 'w') as out:\n    print('x' * (7 << 20), 'done', sep='\\n', file=out)\n")
+    sm.launch().await_log("the server exited with status 0")
+    assert "server: done" in sm.log() and "sent too much" not in sm.log()
 
 
 def test_port_is_taken_for_a_while(fabric):
@@ -94,12 +99,16 @@ def test_helpers_inherit_nothing_and_the_server_has_no_privileges(sm):
                 pass
         return found
 
-    for name in "prober", "server":
-        shared = files(sm.helper(name)) & files(sm.process.pid)
-        # Each has its own end of the pipe for its messages, and the server reads the journal.
-        assert {f for f in shared if not f.startswith(("pipe:", "anon_inode:"))} <= {
-            "/dev/null", str(sm.journal_dir)}
-        assert sum(f.startswith("pipe:") for f in shared) == 1
+    def shared(child, parent):
+        """Each has its own end of the pipe for its lines, which is left out here."""
+        both = files(child) & files(parent)
+        assert sum(f.startswith("pipe:") for f in both) == 1
+        return {f for f in both if not f.startswith(("pipe:", "anon_inode:"))} - {"/dev/null"}
+
+    engine = sm.helper("engine")
+    assert shared(engine, sm.process.pid) == {"/memfd:ibherald (deleted)"}
+    assert shared(sm.helper("prober"), engine) == set()
+    assert shared(sm.helper("server"), engine) == {str(sm.journal_dir)}
     server = sm.helper("server")
     status = status_of(server)
     assert "0" not in status["Uid"].split() + status["Gid"].split()
@@ -110,7 +119,7 @@ def test_helpers_inherit_nothing_and_the_server_has_no_privileges(sm):
 
 @pytest.mark.parametrize("end", ["stop", "kill"])
 def test_helpers_end_with_opensm_even_when_frozen(sm, end):
-    helpers = [sm.helper("prober"), sm.helper("server")]
+    helpers = [sm.helper(name) for name in ("engine", "prober", "server")]
     for pid in helpers:
         os.kill(pid, signal.SIGSTOP)
     getattr(sm, end)()
@@ -141,7 +150,7 @@ def test_m_key_is_shown_nowhere(fabric):
     fabric.pull("node05")
     sm.events.expect("port.down node05 link_down")
     shown = [line for line in sm.log().splitlines() if "ibherald:" in line] + [str(sm.status())]
-    for name in "prober", "server":
+    for name in "engine", "prober", "server":
         shown += [Path(f"/proc/{sm.helper(name)}/{f}").read_text() for f in ("cmdline", "environ")]
     assert "5ec2e7" not in "".join(shown) + str(sm.journal())
 
@@ -212,3 +221,21 @@ def test_disk_hangs_from_the_start(fabric):
     fabric.pull("node05")
     sm.events.expect("port.down node05 link_down")
     sm.finish()
+
+
+@pytest.mark.parametrize("obstacle", ["a hanging disk", "a frozen engine"])
+def test_exit_waits_no_longer_than_the_manual_says(fabric, obstacle):
+    """A busy machine can only add to the time, so the shortest of a few tries is judged."""
+    def exit_time(name):
+        sm = fabric.manager(name=name)
+        sm.journal_dir.mkdir(parents=True)
+        os.mkfifo(sm.journal_dir / "state.new")
+        sm.start()
+        if obstacle == "a frozen engine":
+            os.kill(sm.helper("engine"), signal.SIGSTOP)
+        began = time.monotonic()
+        sm.stop()
+        return time.monotonic() - began
+
+    # The plugin waits 0.85 s, and OpenSM needs a little time of its own.
+    assert any(0.5 < exit_time(f"try{n}") < 1 for n in range(4))

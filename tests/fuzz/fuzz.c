@@ -7,12 +7,16 @@
 
 #include "client/lib/servers.h"
 #include "common/config/config.h"
+#include "common/config/load.h"
+#include "common/model/apply.h"
 #include "common/model/event_json.h"
 #include "common/model/event_text.h"
-#include "plugin/journal/store.h"
+#include "common/util/text.h"
+#include "plugin/engine/journal/state.h"
+#include "plugin/engine/prober.h"
 #include "plugin/prober/datagram.h"
-#include "plugin/server/request.h"
-#include "plugin/wire/channel.h"
+#include "plugin/server/api/parameters.h"
+#include "tests/unit/world.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len);
 
@@ -37,20 +41,22 @@ static void fuzz_config(struct buffer *input)
 
 static void fuzz_query(struct buffer *input)
 {
+	struct parameters p = { 0 };
 	struct request r;
 
 	require(request_head_len(input->data, input->len, 0) <= input->len);
 	request_parse(input->data, &r);
-	filter_match_port(&r.filter,
+	parameters_parse(r.query, TAKES_FILTERS | TAKES_STREAM, &p, &r.refusal);
+	filter_match_port(&p.filter,
 			  &(struct port){ .guid = 1, .lid = 1, .host = "node1.example.org" });
-	json_t *error = json_string(r.error);
+	json_t *error = json_string(r.refusal.why);
 
 	require(error);
 	json_decref(error);
-	filter_free(&r.filter);
+	filter_free(&p.filter);
 }
 
-static void encode(struct event *event)
+static void encode(const struct event *event)
 {
 	struct buffer line = { 0 };
 	char text[EVENT_TEXT_LEN];
@@ -60,61 +66,77 @@ static void encode(struct event *event)
 	buffer_free(&line);
 }
 
-static void ignore_event(void *arg UNUSED, struct event *event,
-			 const struct port_status *status UNUSED)
+static void encode_told(struct world *w UNUSED, const struct event *event)
 {
 	encode(event);
 }
 
-static void ignore_status(void *arg UNUSED, const struct port_status *status UNUSED)
-{
-}
-
-static void ignore_probe(void *arg UNUSED, const struct probe *probe UNUSED)
-{
-}
-
-static void ignore_guid(void *arg UNUSED, uint64_t guid UNUSED)
-{
-}
-
-/* A saved state, and any events after it, all the way into a tracker. */
+/* A saved state, and any events after it, all the way into a tracker that then sees a fabric. */
 static void fuzz_journal(struct buffer *input)
 {
-	struct tracker *t = tracker_new(1,
-					&(struct tracker_output){ NULL, ignore_event, ignore_status,
-								  ignore_guid, ignore_probe },
-					(struct moment){ SEC, SEC });
-	struct saved *saved = state_decode(input->data, input->len);
+	struct inventory *saved = state_decode(input->data, input->len);
+	struct world *w = world_tree(1, 2, 0);
 	struct event event;
+	struct store store;
 
-	if (saved)
-		tracker_restore(t, saved);
+	store_init(&store);
+	require(!saved || !store_load(&store, saved));
 	for (char *rest = input->data, *line; (line = strsep(&rest, "\n"));) {
 		if (event_parse(line, strlen(line), &event))
-			tracker_recall(t, &event);
+			require(!store_apply(&store, &event));
 	}
-	tracker_sweep(t, &(struct sweep){ .kind = SWEEP_ROUTED });
-	tracker_run(t);
-	saved_free(tracker_save(t));
-	saved_free(saved);
-	tracker_free(t);
+	struct inventory *told = store_inventory(&store);
+
+	w->on_event = encode_told;
+	world_restart(w, told);
+	world_sweep(w);
+	inventory_free(tracker_save(w->tracker));
+	inventory_free(told);
+	inventory_free(saved);
+	store_free(&store);
+	world_free(w);
 }
 
-static void fuzz_messages(struct buffer *input)
+/* However the bytes arrive, each message is the next part of the input. */
+static void check_framing(const struct buffer *input)
 {
 	struct channel c = { .fd = -1, .limit = CURSORS_MAX };
-	struct probe_reply reply;
+	size_t taken = 0;
 	struct message m;
 
 	for (size_t at = 0; at < input->len; at += 7) {
 		buffer_add(&c.in, input->data + at, MIN(7, input->len - at));
 		while (channel_next(&c, &m) > 0) {
-			require(m.len <= CURSORS_MAX && text_hash(m.data, m.len) + 1);
-			message_get(&m, &reply, sizeof(reply));
+			taken += sizeof(struct message_header);
+			require(m.len <= CURSORS_MAX && taken + m.len <= input->len);
+			require(!memcmp(m.data, input->data + taken, m.len));
+			taken += m.len;
 		}
 	}
 	channel_close(&c);
+}
+
+/* What a prober sends, through the engine's own code into a tracker that has probes in flight. */
+static void fuzz_messages(struct buffer *input)
+{
+	struct world *w = world_tree(2, 2, 1);
+	struct prober prober;
+
+	check_framing(input);
+	w->on_event = encode_told;
+	tracker_set_host_probes(w->tracker, 10 * MSEC, 30 * MSEC);
+	world_sweep(w);
+	w->frozen = true;
+	tracker_overflow(w->tracker);
+	world_run(w, 100 * MSEC);
+
+	prober_init(&prober, "", NULL);
+	prober.tracker_has_it = true;
+	buffer_add(&prober.helper.channel.in, input->data, input->len);
+	prober_hear(&prober, w->tracker);
+	channel_close(&prober.helper.channel);
+	world_run(w, 100 * MSEC);
+	world_free(w);
 }
 
 static void fuzz_mad(struct buffer *input)

@@ -13,7 +13,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "plugin/tracker/observation.h"
+#include "plugin/proto/probe.h"
 
 struct bare {
 	osm_opensm_t *osm;

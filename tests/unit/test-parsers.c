@@ -3,19 +3,26 @@
 #include "client/cmd/hostlist.h"
 #include "client/cmd/times.h"
 #include "common/config/config.h"
+#include "common/config/load.h"
 #include "common/util/text.h"
-#include "plugin/core/reload.h"
-#include "plugin/server/request.h"
+#include "plugin/engine/options.h"
+#include "plugin/server/api/parameters.h"
 #include "tests/unit/unit.h"
+
+static void add_file(struct buffer *bundle, const char *path, const char *text, size_t len)
+{
+	uint32_t size = (uint32_t)len;
+
+	buffer_add(bundle, path, strlen(path) + 1);
+	buffer_add(bundle, &size, sizeof(size));
+	buffer_add(bundle, text, len);
+}
 
 static struct config *parse_bytes(const char *text, size_t len)
 {
 	struct buffer bundle = { 0 };
-	uint32_t size = (uint32_t)len;
 
-	buffer_add(&bundle, "f", 2);
-	buffer_add(&bundle, &size, sizeof(size));
-	buffer_add(&bundle, text, len);
+	add_file(&bundle, "f", text, len);
 	struct config *c = config_unbundle(bundle.data, bundle.len);
 
 	buffer_free(&bundle);
@@ -103,21 +110,40 @@ TEST(server_section_for_one_port_inherits_wherever_it_stands)
 	config_free(c);
 }
 
+TEST(file_that_is_named_twice_is_held_once)
+{
+	static const char text[] = "[subscriber a]\nurl = https://a\nca_file = /ca\n"
+				   "[subscriber b]\nurl = https://b\nca_file = /ca\n";
+	struct buffer bundle = { 0 };
+
+	add_file(&bundle, "f", text, strlen(text));
+	add_file(&bundle, "/ca", "PEM", 3);
+	struct config *c = config_unbundle(bundle.data, bundle.len);
+
+	assert_string_equal(c->subscribers[0].ca_file.text, "PEM");
+	assert_ptr_equal(c->subscribers[0].ca_file.text, c->subscribers[1].ca_file.text);
+	buffer_free(&bundle);
+	config_free(c);
+}
+
 TEST(own_options_are_found_among_others)
 {
 	char path[64];
 
-	assert_int_equal(options_find_path(NULL, path, sizeof(path)), 0);
+	assert_int_equal(options_find_path("", path, sizeof(path)), OPTION_ABSENT);
 	assert_int_equal(
-		options_find_path("other --conf_file /a ibherald third", path, sizeof(path)), 0);
+		options_find_path("other --conf_file /a ibherald third", path, sizeof(path)),
+		OPTION_ABSENT);
 	assert_int_equal(options_find_path("other --conf_file /a  ibherald\t--conf_file /b x", path,
 					   sizeof(path)),
-			 1);
+			 OPTION_FOUND);
 	assert_string_equal(path, "/b");
-	assert_int_equal(options_find_path("ibherald --conf_file=/c", path, sizeof(path)), 1);
+	assert_int_equal(options_find_path("ibherald --conf_file=/c", path, sizeof(path)),
+			 OPTION_FOUND);
 	assert_string_equal(path, "/c");
-	assert_int_equal(options_find_path("ibherald --conf /c", path, sizeof(path)), -1);
-	assert_int_equal(options_find_path("ibherald --conf_file", path, sizeof(path)), -1);
+	assert_int_equal(options_find_path("ibherald --conf /c", path, sizeof(path)), OPTION_WRONG);
+	assert_int_equal(options_find_path("ibherald --conf_file", path, sizeof(path)),
+			 OPTION_WRONG);
 }
 
 TEST(host_names_within_descriptions)
@@ -238,17 +264,20 @@ TEST(request_with_everything)
 {
 	char head[] =
 		"GET /v1/events?host=a%2A,b&state=all&after=0000002a:7&&lid=3 HTTP/1.1\r\nauthorization:  bearer t0k \r\n\r\n";
+	struct parameters p;
 	struct request r;
 
 	assert_int_equal(request_head_len(head, strlen(head) - 1, 0), 0);
 	assert_int_equal(request_head_len(head, strlen(head), 20), strlen(head));
 	request_parse(head, &r);
-	assert_int_equal(r.status, 200);
+	parameters_parse(r.query, TAKES_FILTERS | TAKES_STREAM, &p, &r.refusal);
+	assert_int_equal(r.refusal.status, 0);
+	assert_string_equal(r.path, "/v1/events");
 	assert_string_equal(r.token, "t0k");
-	assert_true(r.states == STATES_ALL && id_equal(r.after, (struct event_id){ 42, 7 }));
-	assert_true(filter_match_port(&r.filter, &(struct port){ .lid = 3, .host = "AB" }));
-	assert_false(filter_match_port(&r.filter, &(struct port){ .lid = 4, .host = "b" }));
-	filter_free(&r.filter);
+	assert_true(p.frames == FRAMES_ALL && id_equal(p.after, (struct event_id){ 42, 7 }));
+	assert_true(filter_match_port(&p.filter, &(struct port){ .lid = 3, .host = "AB" }));
+	assert_false(filter_match_port(&p.filter, &(struct port){ .lid = 4, .host = "b" }));
+	filter_free(&p.filter);
 }
 
 int main(void)
@@ -257,6 +286,7 @@ int main(void)
 		CASE(untidy_files_mean_the_same),
 		CASE(errors_name_the_line_and_the_cause),
 		CASE(server_section_for_one_port_inherits_wherever_it_stands),
+		CASE(file_that_is_named_twice_is_held_once),
 		CASE(own_options_are_found_among_others),
 		CASE(host_names_within_descriptions),
 		CASE(text_is_made_safe),

@@ -1,16 +1,19 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The journal's files, the queue, and the prober's window and datagrams. */
+/* The journal's files, the tap's outbox, and the prober's window and datagrams. */
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "common/model/event_json.h"
-#include "common/model/event_text.h"
-#include "plugin/journal/store.h"
+#include "plugin/engine/journal/folder.h"
+#include "plugin/engine/journal/recovery.h"
+#include "plugin/engine/journal/state.h"
 #include "plugin/prober/datagram.h"
 #include "plugin/prober/window.h"
-#include "plugin/tap/queue.h"
+#include "plugin/proto/channel.h"
+#include "plugin/tap/outbox.h"
 #include "tests/unit/unit.h"
 
 static void add_events(struct buffer *lines, uint32_t run, uint64_t first, uint64_t count)
@@ -39,26 +42,26 @@ TEST(journal_opens_after_a_kill_at_any_byte)
 
 	add_events(&lines, 1, 1, 3);
 	for (size_t cut = 0; cut <= lines.len; cut++) {
-		struct store s = { .path = "/tmp/ibherald-test-XXXXXX", .fd = -1 };
+		struct folder s = { .path = "/tmp/ibherald-test-XXXXXX", .fd = -1 };
 		uint64_t whole = cut / (lines.len / 3), seen = 0;
 		struct recovery r = { 0 };
 		struct position at = { 0 };
 
 		assert_non_null(mkdtemp(s.path));
-		assert_int_equal(store_open(&s), 0);
-		assert_int_equal(store_append(&s, lines.data, lines.len, MIB), lines.len);
+		assert_int_equal(folder_open(&s), 0);
+		assert_int_equal(folder_append(&s, lines.data, lines.len, MIB), lines.len);
 		assert_int_equal(ftruncate(s.fd, (off_t)cut), 0);
-		store_close(&s);
+		folder_close(&s);
 
-		assert_int_equal(store_open(&s), 0);
-		store_recover(&s, &r);
+		assert_int_equal(folder_open(&s), 0);
+		recovery_read(s.dirfd, &r);
 		assert_int_equal(r.latest.seq, whole);
 		add_events(&more, 2, whole + 1, 1);
-		assert_int_equal(store_append(&s, more.data, more.len, MIB), more.len);
+		assert_int_equal(folder_append(&s, more.data, more.len, MIB), more.len);
 		segments_read(s.dirfd, &at, count_in_order, &seen);
 		assert_int_equal(seen, whole + 1);
 		assert_false(segments_find(s.dirfd, (struct event_id){ 1, whole + 1 }, &at));
-		store_close(&s);
+		folder_close(&s);
 		buffer_free(&more);
 		nftw(s.path, remove_file, 4, FTW_DEPTH);
 	}
@@ -76,7 +79,7 @@ static const char state_v1[] =
 
 TEST(state_of_version_1_opens_whole_or_not_at_all)
 {
-	struct saved *saved = state_decode(state_v1, strlen(state_v1));
+	struct inventory *saved = state_decode(state_v1, strlen(state_v1));
 	struct buffer again = { 0 };
 
 	assert_non_null(saved);
@@ -87,34 +90,84 @@ TEST(state_of_version_1_opens_whole_or_not_at_all)
 	again.data[5] = '2';
 	assert_null(state_decode(again.data, again.len));
 	buffer_free(&again);
-	saved_free(saved);
+	inventory_free(saved);
 }
 
-TEST(queue_is_bounded_and_keeps_the_newest_sweeps)
+/* Sends all that @box has to an engine that reads it, and returns that engine's channel. */
+static struct channel read_all(struct outbox *box, const int pair[2])
 {
-	struct queue *q = queue_new();
-	size_t notices = 0, sweeps = 0;
-	struct observation o;
+	struct channel engine = { .fd = pair[1], .limit = 2 * MIB };
 
-	for (size_t i = 0; i < 10 * (size_t)QUEUE_NOTICES; i++)
-		queue_put(q, &(struct observation){ .kind = OBSERVED_NOTICE });
-	for (size_t i = 0; i < 10; i++) {
-		o = (struct observation){ .kind = OBSERVED_SWEEP,
-					  .sweep = calloc(1, sizeof(struct sweep)) };
-		o.sweep->node_count = i;
-		queue_put(q, &o);
+	do
+		outbox_send(box, pair[0]);
+	while (channel_fill(&engine) > 0);
+	assert_true(outbox_is_empty(box));
+	close(pair[0]);
+	return engine;
+}
+
+/* It is larger than a socket takes at once, and begins with its @number. */
+static struct letter *large_sweep(uint8_t number)
+{
+	struct letter *letter = letter_new(MSG_SWEEP, NULL, MIB);
+
+	memset(letter->payload, number, 1);
+	return letter;
+}
+
+TEST(outbox_is_bounded_and_keeps_the_newest_sweeps)
+{
+	struct buffer sweeps = { 0 };
+	size_t notices = 0;
+	struct outbox box;
+	struct message m;
+	int pair[2];
+
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, pair), 0);
+	outbox_init(&box);
+	/* The first is half sent, and so has to stay. */
+	outbox_add(&box, large_sweep(0));
+	outbox_send(&box, pair[0]);
+	for (size_t i = 0; i < 10 * (size_t)OUTBOX_NOTICES; i++)
+		outbox_add(&box, letter_new(MSG_NOTICE, NULL, sizeof(struct notice)));
+	for (uint8_t i = 1; i < 10; i++)
+		outbox_add(&box, large_sweep(i));
+	struct channel engine = read_all(&box, pair);
+
+	while (channel_next(&engine, &m) > 0) {
+		if (m.type == MSG_SWEEP)
+			buffer_printf(&sweeps, "%d", *m.data);
+		else
+			notices++;
 	}
-	while (queue_take(q, &o)) {
-		notices += o.kind == OBSERVED_NOTICE;
-		if (o.kind == OBSERVED_SWEEP) {
-			assert_int_equal(o.sweep->node_count, 10 - QUEUE_SWEEPS + sweeps++);
-			free(o.sweep);
-		}
-	}
-	assert_int_equal(notices, QUEUE_NOTICES);
-	assert_int_equal(sweeps, QUEUE_SWEEPS);
-	assert_int_equal(queue_losses(q), 9 * QUEUE_NOTICES + 10 - QUEUE_SWEEPS);
-	queue_free(q);
+	assert_int_equal(notices, OUTBOX_NOTICES);
+	assert_string_equal(sweeps.data, "0789");
+	assert_int_equal(box.losses, 9 * OUTBOX_NOTICES + 6);
+	buffer_free(&sweeps);
+	channel_close(&engine);
+}
+
+TEST(next_engine_gets_a_half_sent_letter_whole)
+{
+	struct outbox box;
+	struct message m;
+	int pair[2];
+
+	outbox_init(&box);
+	outbox_add(&box, large_sweep(7));
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, pair), 0);
+	outbox_send(&box, pair[0]);
+	close(pair[0]);
+	close(pair[1]);
+
+	outbox_rewind(&box);
+	outbox_add_first(&box, letter_new(MSG_START, NULL, sizeof(struct start)));
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, pair), 0);
+	struct channel engine = read_all(&box, pair);
+
+	assert_true(channel_next(&engine, &m) > 0 && m.type == MSG_START);
+	assert_true(channel_next(&engine, &m) > 0 && m.len == MIB && *m.data == 7);
+	channel_close(&engine);
 }
 
 TEST(window_is_four_for_a_switch_and_sixteen_in_all)
@@ -169,7 +222,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		CASE(journal_opens_after_a_kill_at_any_byte),
 		CASE(state_of_version_1_opens_whole_or_not_at_all),
-		CASE(queue_is_bounded_and_keeps_the_newest_sweeps),
+		CASE(outbox_is_bounded_and_keeps_the_newest_sweeps),
+		CASE(next_engine_gets_a_half_sent_letter_whole),
 		CASE(window_is_four_for_a_switch_and_sixteen_in_all),
 		CASE(datagrams_are_gets_and_carry_the_m_key),
 	};

@@ -2,17 +2,18 @@
 /*
  * Random faults on random fabrics, with traps lost, repeated and out of order,
  * replies that overtake each other, stale sweeps and restarts. Every other
- * sequence also has host probes, crashes, moved cables and time as a standby.
- * The judge is a plain search. "test-random N" runs N sequences of each kind.
+ * sequence also has host probes, crashes, moved cables, time as a standby and
+ * crashes of the engine. The judge is a plain search. "test-random N" runs N sequences of each
+ * kind.
  */
 #include <stdio.h>
 
+#include "common/model/apply.h"
 #include "tests/unit/unit.h"
 #include "tests/unit/world.h"
 
 #define NODES 32
 #define CABLES 64
-#define RECALLS 4096
 #define HOSTS 8
 #define HOST_INTERVAL (200 * MSEC)
 #define HOST_TIMEOUT (600 * MSEC)
@@ -26,9 +27,7 @@ static struct {
 	bool down[NODES], has_failed[NODES];
 	bool link_down[CABLES], link_has_failed[CABLES];
 	bool host_down[NODES], host_has_failed[NODES];
-	struct saved *saved;
-	struct event recalls[RECALLS];
-	size_t recall_count;
+	struct store disk; /* the saved state, with the events after it applied */
 } judge;
 
 #define check(condition, w) \
@@ -66,8 +65,7 @@ static void on_event(struct world *w, const struct event *e)
 	bool down = e->type == EVENT_PORT_DOWN || e->type == EVENT_SWITCH_DOWN ||
 		    e->type == EVENT_LINK_DOWN;
 
-	check(judge.recall_count < RECALLS, w);
-	judge.recalls[judge.recall_count++] = *e;
+	check(store_apply(&judge.disk, e) == 0, w);
 	if (e->type == EVENT_HOST_DOWN || e->type == EVENT_HOST_UP)
 		on_host_event(w, e);
 	if (!link && !down && e->type != EVENT_PORT_UP && e->type != EVENT_SWITCH_UP)
@@ -109,19 +107,21 @@ static struct world *random_fabric(uint64_t seed)
 
 static void save(struct world *w)
 {
-	saved_free(judge.saved);
-	judge.saved = tracker_save(w->tracker);
-	judge.recall_count = 0;
+	struct inventory *told = tracker_save(w->tracker);
+
+	store_free(&judge.disk);
+	store_init(&judge.disk);
+	check(told && store_load(&judge.disk, told) == 0, w);
+	inventory_free(told);
 }
 
-static void restart(struct world *w)
+static void restart(struct world *w, void (*replace)(struct world *, const struct inventory *))
 {
-	world_restart(w);
+	struct inventory *told = store_inventory(&judge.disk);
+
+	replace(w, told);
 	tracker_set_host_probes(w->tracker, judge.host_interval, HOST_TIMEOUT);
-	tracker_restore(w->tracker, judge.saved);
-	for (size_t i = 0; i < judge.recall_count; i++)
-		tracker_recall(w->tracker, &judge.recalls[i]);
-	w->sweep_step = 0;
+	inventory_free(told);
 }
 
 static void random_step(struct world *w)
@@ -142,7 +142,7 @@ static void random_step(struct world *w)
 	} else if (choice < 36 && w->nodes[node].is_switch) {
 		world_trap(w, node);
 	} else if (choice < 37) {
-		restart(w);
+		restart(w, world_restart);
 	} else if (choice < 39) {
 		save(w);
 	} else if (choice < 80) {
@@ -176,10 +176,25 @@ static void random_upheaval(struct world *w)
 		world_search(w, PORT_ACTIVE);
 		if (w->nodes[host].found)
 			world_stand_by(w, host);
+	} else if (choice < 80) {
+		restart(w, world_replace_engine);
 	} else {
 		world_run(w, world_random(w, 2 * SEC));
 	}
 	note_failures(w);
+}
+
+static void check_published_link(struct world *w, int cable)
+{
+	const struct world_cable *c = &w->cables[cable];
+	const struct link_status *link =
+		store_link(&w->published, (struct link_end){ world_guid(c->node[0]), c->num[0] });
+
+	check(link && link == store_link(&w->published,
+					 (struct link_end){ world_guid(c->node[1]), c->num[1] }),
+	      w);
+	check(link && link->active == (c->state == PORT_ACTIVE), w);
+	check(link && (link->state == STATE_DOWN) == judge.link_down[cable], w);
 }
 
 static void run_sequence(uint64_t seed, bool upheavals)
@@ -187,6 +202,7 @@ static void run_sequence(uint64_t seed, bool upheavals)
 	struct world *w = random_fabric(seed);
 
 	memset(&judge, 0, sizeof(judge));
+	store_init(&judge.disk);
 	judge.seed = seed;
 	judge.host_interval = upheavals ? HOST_INTERVAL : 0;
 	tracker_set_host_probes(w->tracker, judge.host_interval, HOST_TIMEOUT);
@@ -223,6 +239,10 @@ static void run_sequence(uint64_t seed, bool upheavals)
 
 		check(judge.down[i] == !n->found, w);
 		check(n->is_switch || n->status.state == (n->found ? STATE_UP : STATE_DOWN), w);
+		if (n->is_switch)
+			check(store_switch(&w->published, world_guid(i))->state ==
+				      (n->found ? STATE_UP : STATE_DOWN),
+			      w);
 		if (upheavals && n->found && !n->is_switch)
 			check((n->status.host_state == STATE_UP) == !n->crashed, w);
 	}
@@ -232,8 +252,10 @@ static void run_sequence(uint64_t seed, bool upheavals)
 
 		if (a->is_switch && b->is_switch && a->found && b->found)
 			check(judge.link_down[i] == (w->cables[i].state == PORT_DOWN), w);
+		if (a->found && b->found)
+			check_published_link(w, i);
 	}
-	saved_free(judge.saved);
+	store_free(&judge.disk);
 	world_free(w);
 }
 

@@ -202,6 +202,7 @@ TEST(rename_needs_no_sweep)
 
 	tracker_sweep(w->tracker,
 		      &(struct sweep){ .kind = SWEEP_NAMES, .node_count = 1, .nodes = &node });
+	world_run(w, 100 * MSEC);
 	expect(w, "address.changed oss7 mlx5_0; ");
 	assert_string_equal(w->nodes[5].status.port.host, "oss7");
 	assert_int_equal(w->nodes[5].status.port.lid, 6);
@@ -344,15 +345,13 @@ TEST(port_that_never_answers_is_asked_rarely_but_every_10_s)
 TEST(host_probes_are_even_and_within_their_rate)
 {
 	struct world *w = started(world_tree(32, 32, 1), 100 * MSEC, 300 * MSEC);
-	struct tracker_summary summary;
 
 	for (int i = 0; i < 10; i++) {
 		w->host_probes = 0;
 		world_run(w, 100 * MSEC);
 		assert_in_range(w->host_probes, 440, 500 + 64);
 	}
-	tracker_summarise(w->tracker, &summary);
-	assert_int_equal(summary.host_interval, 1024 * SEC / 5000);
+	assert_int_equal(tracker_summary(w->tracker).probes.host_interval, 1024 * SEC / 5000);
 	world_free(w);
 }
 
@@ -447,6 +446,64 @@ TEST(own_cable_is_moved_while_a_probe_times_out)
 	world_free(w);
 }
 
+TEST(flapping_cable_that_is_moved_is_told_as_stable)
+{
+	struct world *w = tree();
+
+	for (int i = 0; i < 10; i++) {
+		world_set(w, 5, i % 2);
+		world_run(w, 300 * MSEC);
+	}
+	expect(w, "port.down n5; link.flapping n5; ");
+	assert_int_equal(w->published.links_flapping, 1);
+	world_move(w, 5, world_find(w, "leaf2"));
+	world_sweep(w);
+	expect(w, "link.stable n5; port.up n5; ");
+	assert_int_equal(w->published.links_flapping, 0);
+	world_free(w);
+}
+
+TEST(next_engine_reads_the_switches_before_it_believes_old_tables)
+{
+	struct world *w = tree();
+	struct inventory *told;
+
+	/* OpenSM has swept for none of these. */
+	world_set(w, 5, false);
+	cut_switch(w, "leaf2");
+	world_run(w, SEC);
+	buffer_consume(&w->story, w->story.len);
+	told = tracker_save(w->tracker);
+	w->trap_loss = 100;
+	world_set(w, 6, false);
+	world_replace_engine(w, told);
+	world_run(w, 2 * SEC);
+	expect(w, "sm.master; port.down n6; ");
+	assert_int_equal(w->nodes[5].status.state, STATE_DOWN);
+	assert_int_equal(w->nodes[8].status.reason, REASON_UNREACHABLE);
+	inventory_free(told);
+	world_free(w);
+}
+
+TEST(polls_and_host_probes_share_one_budget_and_neither_starves)
+{
+	struct world *w = started(world_tree(32, 32, 32), 100 * MSEC, 300 * MSEC);
+
+	w->link_probes = w->host_probes = 0;
+	for (int i = 0; i < 200; i++) {
+		tracker_overflow(w->tracker);
+		world_run(w, 10 * MSEC);
+	}
+	assert_in_range(w->link_probes + w->host_probes, 9000, 2 * 5000 + 1024);
+	assert_in_range(w->link_probes, 4000, 6000);
+	assert_in_range(w->host_probes, 4000, 6000);
+	/* A trap's reads wait for neither. */
+	world_set(w, 40, false);
+	world_run(w, MSEC);
+	expect(w, "port.down n40; ");
+	world_free(w);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -475,6 +532,9 @@ int main(void)
 		CASE(master_that_stood_by_tells_what_changed_meanwhile),
 		CASE(moved_cable_is_down_and_then_up_on_its_new_port),
 		CASE(own_cable_is_moved_while_a_probe_times_out),
+		CASE(flapping_cable_that_is_moved_is_told_as_stable),
+		CASE(next_engine_reads_the_switches_before_it_believes_old_tables),
+		CASE(polls_and_host_probes_share_one_budget_and_neither_starves),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/util/array.h"
 #include "tests/unit/world.h"
 
 #define GUID_BASE UINT64_C(0x0002c90300000000)
@@ -21,19 +22,55 @@ uint32_t world_random(struct world *w, uint32_t below)
 	return (uint32_t)(hash_mix(++w->random) % below);
 }
 
+uint64_t world_guid(int node)
+{
+	return GUID_BASE + (uint64_t)node;
+}
+
 int world_node_of(const struct port *port)
 {
 	return (int)(port->guid - GUID_BASE);
 }
 
-static void on_status(void *arg, const struct port_status *status)
+/* A restored tracker may know of ports that this world never had. */
+static void set_status(struct world *w, uint64_t guid, struct port_status status)
 {
-	((struct world *)arg)->nodes[world_node_of(&status->port)].status = *status;
+	if (guid >= GUID_BASE && guid < world_guid(w->node_count))
+		w->nodes[guid - GUID_BASE].status = status;
 }
 
-static void on_forget(void *arg, uint64_t guid)
+static void on_status(void *arg, const struct port_status *status)
 {
-	((struct world *)arg)->nodes[guid - GUID_BASE].status = (struct port_status){ 0 };
+	set_status(arg, status->port.guid, *status);
+}
+
+static void on_link(void *arg, const struct link_status *status)
+{
+	struct world *w = arg;
+
+	if (!w->quiet && store_set_link(&w->published, status) < 0)
+		abort();
+}
+
+static void on_switch(void *arg, const struct switch_status *status)
+{
+	struct world *w = arg;
+
+	if (!w->quiet && store_set_switch(&w->published, status) < 0)
+		abort();
+}
+
+static void on_forget_node(void *arg, uint64_t guid)
+{
+	struct world *w = arg;
+
+	set_status(w, guid, (struct port_status){ 0 });
+	store_forget_switch(&w->published, guid);
+}
+
+static void on_forget_link(void *arg, struct link_end end)
+{
+	store_forget_link(&((struct world *)arg)->published, end);
 }
 
 static void on_event(void *arg, struct event *event, const struct port_status *status)
@@ -54,13 +91,13 @@ static void on_event(void *arg, struct event *event, const struct port_status *s
 static void on_probe(void *arg, const struct probe *probe)
 {
 	struct world *w = arg;
+	struct pending *pending = need(ARRAY_APPEND(w->pending, w->pending_count));
 
-	*(probe->kind == PROBE_HOST ? &w->host_probes : &w->link_probes) += 1;
-	if (w->pending_count == w->pending_size) {
-		w->pending_size = 2 * w->pending_size + 16;
-		w->pending = need(reallocarray(w->pending, w->pending_size, sizeof(*w->pending)));
-	}
-	w->pending[w->pending_count++] = (struct pending){
+	if (probe->kind == PROBE_HOST)
+		w->host_probes++;
+	else
+		w->link_probes++;
+	*pending = (struct pending){
 		.read_at = w->now + 1 + world_random(w, w->jitter + 1),
 		.due = NEVER,
 		.probe = *probe,
@@ -72,16 +109,28 @@ static struct moment moment_of(const struct world *w)
 	return (struct moment){ w->now, w->now + 1700000000 * SEC };
 }
 
-void world_restart(struct world *w)
+static void new_tracker(struct world *w, const struct inventory *told)
 {
+	struct tracker_output output = { w,	    on_event,	    on_status,	    on_link,
+					 on_switch, on_forget_node, on_forget_link, on_probe };
+
 	tracker_free(w->tracker);
-	w->tracker = need(tracker_new(
-		GUID_BASE, &(struct tracker_output){ w, on_event, on_status, on_forget, on_probe },
-		moment_of(w)));
+	store_free(&w->published);
+	store_init(&w->published);
+	w->tracker = need(tracker_new(GUID_BASE, &output, moment_of(w)));
+	if (told)
+		tracker_restore(w->tracker, told);
 	tracker_set_prober(w->tracker, true);
-	w->master = 0;
 	w->pending_count = 0;
 	w->wake = w->now;
+}
+
+void world_restart(struct world *w, const struct inventory *told)
+{
+	new_tracker(w, told);
+	w->master = 0;
+	w->sweep_step = 0;
+	w->last_report = SWEEP_NAMES;
 }
 
 struct world *world_new(uint64_t seed, size_t nodes)
@@ -93,13 +142,15 @@ struct world *world_new(uint64_t seed, size_t nodes)
 	w->random = seed << 32;
 	w->now = 1000 * SEC;
 	buffer_add(&w->story, "", 0);
-	world_restart(w);
+	store_init(&w->published);
+	world_restart(w, NULL);
 	return w;
 }
 
 void world_free(struct world *w)
 {
 	tracker_free(w->tracker);
+	store_free(&w->published);
 	buffer_free(&w->story);
 	free(w->nodes);
 	free(w->cables);
@@ -212,7 +263,7 @@ void world_trap(struct world *w, int node)
 		return;
 	tracker_notice(w->tracker, &(struct notice){ .generic = true,
 						     .number = 128,
-						     .issuer_guid = GUID_BASE + (uint64_t)node });
+						     .issuer_guid = world_guid(node) });
 	w->wake = w->now;
 }
 
@@ -253,10 +304,10 @@ static int follow(const struct world *w, const struct probe *probe)
 
 	if (probe->kind == PROBE_HOST) {
 		node = probe->lid - 1;
-		return w->nodes[node].lid == probe->lid && !w->nodes[node].crashed &&
-				       cable_at(w, node, 1)->state == PORT_ACTIVE ?
-			       node :
-			       -1;
+		bool has_lid = w->nodes[node].lid == probe->lid;
+		bool linked = cable_at(w, node, 1)->state == PORT_ACTIVE;
+
+		return has_lid && linked && !w->nodes[node].crashed ? node : -1;
 	}
 	for (int hop = 1; hop <= probe->hops; hop++) {
 		const struct world_cable *c = cable_at(w, node, probe->path[hop]);
@@ -289,7 +340,7 @@ static void answer(struct world *w, struct pending *p)
 
 	/* Port 0 is the switch itself, and any other port without a cable is down. */
 	p->reply.port_state = c ? c->state : p->probe.port ? PORT_DOWN : PORT_ACTIVE;
-	p->reply.guid = GUID_BASE + (uint64_t)node;
+	p->reply.guid = world_guid(node);
 	p->reply.lid = w->nodes[node].lid;
 	p->due = w->now + ROUND_TRIP + world_random(w, w->jitter + 1) +
 		 (p->probe.kind == PROBE_HOST ? w->nodes[node].delay : 0);
@@ -349,6 +400,7 @@ static void report(struct world *w, enum sweep_kind kind)
 
 	if (w->master && kind != SWEEP_STANDBY)
 		return;
+	w->last_report = kind;
 	for (size_t i = 0; i < nodes; i++)
 		all_ports += w->nodes[i].ports;
 	s.nodes = need(calloc(nodes + 1, sizeof(*s.nodes)));
@@ -381,8 +433,7 @@ static void report(struct world *w, enum sweep_kind kind)
 			bool linked = c->swept > PORT_DOWN && w->nodes[c->node[far]].swept;
 
 			s.ports[ports++] =
-				(struct sweep_port){ linked ? GUID_BASE + (uint64_t)c->node[far] :
-							      0,
+				(struct sweep_port){ linked ? world_guid(c->node[far]) : 0,
 						     c->num[far], c->swept, c->rate };
 		}
 	}
@@ -427,13 +478,28 @@ void world_stand_by(struct world *w, int master)
 	w->master = master;
 	tracker_sweep_started(w->tracker);
 	discover(w);
-	tracker_standby(w->tracker, GUID_BASE + (uint64_t)master);
+	tracker_standby(w->tracker, world_guid(master));
 	report(w, SWEEP_STANDBY);
 	world_run(w, 1);
 }
 
+void world_replace_engine(struct world *w, const struct inventory *told)
+{
+	w->now++;
+	new_tracker(w, told);
+	tracker_take_over(w->tracker);
+	if (w->master)
+		tracker_standby(w->tracker, world_guid(w->master));
+	/* The tap repeats the tables, unless a sweep is about to bring new ones. */
+	if (!w->master && w->sweep_step % 5)
+		tracker_sweep_started(w->tracker);
+	else if (w->last_report != SWEEP_NAMES)
+		report(w, w->last_report);
+}
+
 void world_take_over(struct world *w)
 {
+	w->last_report = SWEEP_NAMES;
 	w->master = 0;
 	w->sweep_step = 0;
 }

@@ -6,6 +6,7 @@
 #ifndef IBHERALD_TESTS_UNIT_WORLD_H
 #define IBHERALD_TESTS_UNIT_WORLD_H
 
+#include "common/model/store.h"
 #include "common/util/buffer.h"
 #include "plugin/tracker/tracker.h"
 
@@ -50,14 +51,16 @@ struct world {
 	int master; /* the node whose SM is the master; while it is not 0, ours stands by */
 
 	struct pending *pending;
-	size_t pending_count, pending_size;
+	size_t pending_count;
 	unsigned int link_probes, host_probes;
 	int64_t sweep_started;
 	int sweep_step;
+	enum sweep_kind last_report; /* SWEEP_NAMES if OpenSM has no tables to repeat */
 
 	int64_t tracker_time; /* real time spent in its sweeps and runs */
 	void (*before_report)(void);
-	bool quiet; /* keep no story */
+	bool quiet; /* keep no story, and no store */
+	struct store published; /* the links and switches; each port is with its node */
 	struct buffer story; /* "TYPE NAME; " for each event */
 	struct event last;
 	void (*on_event)(struct world *w, const struct event *event);
@@ -68,13 +71,16 @@ struct world *world_new(uint64_t seed, size_t nodes);
 void world_free(struct world *w);
 uint32_t world_random(struct world *w, uint32_t below);
 /* Replaces the tracker, as a restart of OpenSM does. */
-void world_restart(struct world *w);
+void world_restart(struct world *w, const struct inventory *told);
+/* Replaces the tracker while OpenSM goes on, as a crash of the engine does. */
+void world_replace_engine(struct world *w, const struct inventory *told);
 int world_switch(struct world *w, const char *prefix, int number);
 int world_host(struct world *w, const char *prefix, int number, int on);
 int world_cable(struct world *w, int a, int b);
 /* leaf0 and so on, each with hosts n0 and so on, a cable to each spine and a free port. */
 struct world *world_tree(int leaves, int hosts, int spines);
 int world_find(const struct world *w, const char *name);
+uint64_t world_guid(int node);
 int world_node_of(const struct port *port);
 
 void world_trap(struct world *w, int node);

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Reads a configuration. Each call returns NULL only without memory; see its errors. */
+#ifndef IBHERALD_COMMON_CONFIG_LOAD_H
+#define IBHERALD_COMMON_CONFIG_LOAD_H
+
+#include "common/config/config.h"
+
+/* An @optional file may be missing. @disk is used only during the call. */
+struct config *config_load_from(const char *path, bool optional, const struct disk *disk);
+/* The same for a command, which may be given the file through a pipe. */
+struct config *config_load(const char *path, bool optional);
+/* Loads the same configuration as the one whose files_bundle() this is. */
+struct config *config_unbundle(const char *bundle, size_t len);
+
+#endif

@@ -1,0 +1,352 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/util/text.h"
+#include "common/util/worker.h"
+#include "plugin/engine/journal/folder.h"
+#include "plugin/engine/journal/journal.h"
+#include "plugin/engine/journal/state.h"
+
+/* This is more than the events of a whole subnet that fails at once. */
+#define BACKLOG_MAX (32 * MIB)
+#define WRITE_MAX (256 * KIB)
+#define SYNC_INTERVAL SEC
+#define RETRY_INTERVAL SEC
+#define HANG_TIME (3 * SEC)
+/* An engine whose OpenSM has just died holds the folder's lock for a moment longer. */
+#define LOCK_PATIENCE SEC
+#define LOCK_PAUSE (10 * MSEC)
+
+struct journal {
+	struct worker worker;
+	char path[PATH_MAX];
+	struct folder folder; /* the thread's */
+	int64_t sync_at; /* the thread's */
+
+	/* Under the lock. */
+	uint64_t size, lost;
+	struct buffer backlog, cursors;
+	size_t dropped; /* from the backlog's front, while it was being written */
+	struct inventory *told;
+	struct recovery recovery;
+	enum { READING, READ, UNREADABLE } recovered;
+	int shared_fd; /* of the folder, for the server; or -1 */
+	int error; /* the errno of the last failure, until all has been written */
+	int64_t busy_since;
+};
+
+/* Disk work is done between these two, without the lock. */
+static void begin_disk_work(struct journal *j)
+{
+	j->busy_since = clock_mono();
+	monitor_unlock(&j->worker.monitor);
+}
+
+/* Takes the result of the work, and returns its errno or 0. */
+static int end_disk_work(struct journal *j, int rc)
+{
+	int error = 0;
+
+	if (rc < 0)
+		error = errno ? errno : EIO;
+	monitor_lock(&j->worker.monitor);
+	j->busy_since = 0;
+	return error;
+}
+
+static int open_patiently(struct folder *folder)
+{
+	struct timespec pause = to_timespec(LOCK_PAUSE);
+	int64_t deadline = clock_mono() + LOCK_PATIENCE;
+	int rc;
+
+	while ((rc = folder_open(folder)) < 0 && errno == EWOULDBLOCK && clock_mono() < deadline)
+		nanosleep(&pause, NULL);
+	return rc;
+}
+
+/* Takes over @fd. The number of the shared descriptor stays, as the main thread may be using it. */
+static void share_folder(struct journal *j, int fd)
+{
+	if (j->shared_fd < 0) {
+		j->shared_fd = fd;
+	} else if (fd >= 0) {
+		dup3(fd, j->shared_fd, O_CLOEXEC);
+		close(fd);
+	}
+}
+
+static int open_folder(struct journal *j)
+{
+	struct recovery found = { 0 };
+	bool first = j->recovered == READING;
+	int unlocked_fd = -1;
+
+	begin_disk_work(j);
+	int rc = first ? open_patiently(&j->folder) : folder_open(&j->folder);
+
+	/* It is opened anew for the server, which must not share the lock. */
+	if (rc == 0)
+		unlocked_fd = openat(j->folder.dirfd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (rc == 0 && first)
+		recovery_read(j->folder.dirfd, &found);
+	int error = end_disk_work(j, rc);
+
+	share_folder(j, unlocked_fd);
+	/* journal_recover() may have stopped waiting meanwhile. */
+	if (j->recovered == READING) {
+		j->recovery = found;
+		j->recovered = error ? UNREADABLE : READ;
+		monitor_notify(&j->worker.monitor);
+	} else {
+		recovery_free(&found);
+	}
+	return error;
+}
+
+static int write_events(struct journal *j)
+{
+	const char *end = memrchr(j->backlog.data, '\n', MIN(j->backlog.len, WRITE_MAX));
+	struct buffer lines = { 0 };
+	uint64_t size = j->size;
+
+	if (buffer_add(&lines, j->backlog.data, (size_t)(end + 1 - j->backlog.data)) < 0)
+		return ENOMEM;
+	j->dropped = 0;
+	begin_disk_work(j);
+	ssize_t n = folder_append(&j->folder, lines.data, lines.len, size);
+	int error = end_disk_work(j, n < 0 ? -1 : 0);
+
+	if (n > (ssize_t)j->dropped)
+		buffer_consume(&j->backlog, (size_t)n - j->dropped);
+	if (!j->backlog.len)
+		buffer_free(&j->backlog);
+	buffer_free(&lines);
+	return error;
+}
+
+static int write_state(struct journal *j)
+{
+	struct inventory *told = j->told;
+	struct buffer text = { 0 };
+
+	j->told = NULL;
+	monitor_unlock(&j->worker.monitor);
+	int rc = state_encode(&text, told);
+
+	monitor_lock(&j->worker.monitor);
+	begin_disk_work(j);
+	int error = end_disk_work(j, rc < 0 ? rc : folder_replace(&j->folder, STATE_FILE, &text));
+
+	buffer_free(&text);
+	if (error && !j->told)
+		j->told = told;
+	else
+		inventory_free(told);
+	return error;
+}
+
+static int write_cursors(struct journal *j)
+{
+	struct buffer text = { 0 };
+
+	buffer_move(&text, &j->cursors);
+	begin_disk_work(j);
+	int error = end_disk_work(j, folder_replace(&j->folder, CURSORS_FILE, &text));
+
+	if (error && !j->cursors.len)
+		buffer_move(&j->cursors, &text);
+	buffer_free(&text);
+	return error;
+}
+
+static int sync_events(struct journal *j)
+{
+	begin_disk_work(j);
+	j->sync_at = clock_mono() + SYNC_INTERVAL;
+	return end_disk_work(j, folder_sync(&j->folder));
+}
+
+/* A job returns 0 or an errno. */
+typedef int job(struct journal *j);
+
+/* The most pressing job, or NULL if there is none. */
+static job *next_job(const struct journal *j)
+{
+	bool stopping = j->worker.stop;
+
+	if (j->folder.dirfd < 0)
+		return open_folder;
+	if (j->folder.unsynced && !stopping && clock_mono() >= j->sync_at)
+		return sync_events;
+	if (j->backlog.len)
+		return write_events;
+	if (j->cursors.len)
+		return write_cursors;
+	if (j->told)
+		return write_state;
+	return j->folder.unsynced && stopping ? sync_events : NULL;
+}
+
+/* The folder may have been removed, or its disk mounted anew, so it is opened again. */
+static void rest_after_failure(struct journal *j)
+{
+	int64_t retry_at = clock_mono() + RETRY_INTERVAL;
+
+	begin_disk_work(j);
+	folder_close(&j->folder);
+	end_disk_work(j, 0);
+	while (!j->worker.stop && clock_mono() < retry_at)
+		monitor_wait(&j->worker.monitor, retry_at);
+}
+
+static void *run(void *arg)
+{
+	struct journal *j = arg;
+
+	monitor_lock(&j->worker.monitor);
+	for (;;) {
+		bool last_chance = j->worker.stop;
+		job *work = next_job(j);
+		int error = work ? work(j) : 0;
+
+		if (work && !error)
+			continue;
+		j->error = error;
+		if (last_chance)
+			break;
+		if (error)
+			rest_after_failure(j);
+		else
+			monitor_wait(&j->worker.monitor, j->folder.unsynced ? j->sync_at : NEVER);
+	}
+	monitor_unlock(&j->worker.monitor);
+	folder_close(&j->folder);
+	return NULL;
+}
+
+struct journal *journal_start(const char *state_dir, uint64_t sm, uint64_t size)
+{
+	struct journal *j = calloc(1, sizeof(*j));
+	char guid[GUID_TEXT_LEN];
+
+	if (!j)
+		return NULL;
+	snprintf(j->folder.path, sizeof(j->folder.path), "%s/%s", state_dir, guid_format(guid, sm));
+	text_copy(j->path, sizeof(j->path), j->folder.path);
+	j->folder.dirfd = j->folder.fd = j->shared_fd = -1;
+	j->size = size;
+	if (!worker_start(&j->worker, "journal", run, j))
+		return j;
+	free(j);
+	return NULL;
+}
+
+bool journal_recover(struct journal *j, int64_t deadline, struct recovery *r)
+{
+	monitor_lock(&j->worker.monitor);
+	while (j->recovered == READING && clock_mono() < deadline)
+		monitor_wait(&j->worker.monitor, deadline);
+	bool ok = j->recovered == READ;
+
+	*r = j->recovery;
+	j->recovery = (struct recovery){ 0 };
+	j->recovered = UNREADABLE;
+	monitor_unlock(&j->worker.monitor);
+	return ok;
+}
+
+void journal_set_size(struct journal *j, uint64_t size)
+{
+	monitor_lock(&j->worker.monitor);
+	j->size = size;
+	monitor_unlock(&j->worker.monitor);
+}
+
+void journal_append(struct journal *j, const char *lines, size_t len)
+{
+	monitor_lock(&j->worker.monitor);
+	/* The newest are kept, so that what waits leads up to the present. */
+	while (j->backlog.len &&
+	       (j->backlog.len + len > BACKLOG_MAX || !buffer_reserve(&j->backlog, len))) {
+		size_t oldest = strcspn(j->backlog.data, "\n") + 1;
+
+		buffer_consume(&j->backlog, oldest);
+		j->dropped += oldest;
+		j->lost++;
+	}
+	buffer_add(&j->backlog, lines, len);
+	monitor_notify(&j->worker.monitor);
+	monitor_unlock(&j->worker.monitor);
+}
+
+void journal_save_state(struct journal *j, struct inventory *told)
+{
+	monitor_lock(&j->worker.monitor);
+	inventory_free(j->told);
+	j->told = told;
+	monitor_notify(&j->worker.monitor);
+	monitor_unlock(&j->worker.monitor);
+}
+
+void journal_save_cursors(struct journal *j, const char *data, size_t len)
+{
+	monitor_lock(&j->worker.monitor);
+	buffer_free(&j->cursors);
+	buffer_add(&j->cursors, data, len);
+	monitor_notify(&j->worker.monitor);
+	monitor_unlock(&j->worker.monitor);
+}
+
+int journal_unwritten(struct journal *j, struct buffer *lines)
+{
+	monitor_lock(&j->worker.monitor);
+	int rc = buffer_add(lines, j->backlog.data, j->backlog.len);
+
+	monitor_unlock(&j->worker.monitor);
+	return rc;
+}
+
+int journal_folder(struct journal *j)
+{
+	monitor_lock(&j->worker.monitor);
+	int folder = j->shared_fd;
+
+	monitor_unlock(&j->worker.monitor);
+	return folder;
+}
+
+uint64_t journal_health(struct journal *j, char *problem, size_t size)
+{
+	monitor_lock(&j->worker.monitor);
+	const char *what = j->error ? strerror(j->error) : NULL;
+	uint64_t lost = j->lost;
+
+	if (j->error == EWOULDBLOCK)
+		what = "another OpenSM is using it";
+	if (j->busy_since && clock_mono() - j->busy_since > HANG_TIME)
+		what = "the disk is hanging";
+	monitor_unlock(&j->worker.monitor);
+	*problem = '\0';
+	if (what)
+		text_format(problem, size, "%s (%s)", what, j->path);
+	return lost;
+}
+
+bool journal_stop(struct journal *j, int64_t deadline)
+{
+	if (!worker_stop(&j->worker, deadline))
+		return false;
+	close_fd(&j->shared_fd);
+	recovery_free(&j->recovery);
+	inventory_free(j->told);
+	buffer_free(&j->backlog);
+	buffer_free(&j->cursors);
+	free(j);
+	return true;
+}

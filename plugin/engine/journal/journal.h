@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Keeps the events, the saved state and the subscribers' cursors on disk. A
+ * thread does all the I/O: only journal_recover() and journal_stop() wait for
+ * it, and only until their deadline.
+ */
+#ifndef IBHERALD_ENGINE_JOURNAL_JOURNAL_H
+#define IBHERALD_ENGINE_JOURNAL_JOURNAL_H
+
+#include "plugin/engine/journal/recovery.h"
+
+struct journal;
+
+struct journal *journal_start(const char *state_dir, uint64_t sm, uint64_t size);
+/* Gives what earlier runs left, once. Returns false if that cannot be read by @deadline. */
+bool journal_recover(struct journal *j, int64_t deadline, struct recovery *r);
+void journal_set_size(struct journal *j, uint64_t size);
+/* Takes whole lines. While the disk fails they wait, up to a limit. */
+void journal_append(struct journal *j, const char *lines, size_t len);
+/* Takes over @told. */
+void journal_save_state(struct journal *j, struct inventory *told);
+void journal_save_cursors(struct journal *j, const char *data, size_t len);
+/* Appends the lines that are not yet in a file. */
+int journal_unwritten(struct journal *j, struct buffer *lines);
+/* A descriptor of the folder, which stays the journal's; -1 if there is none yet. */
+int journal_folder(struct journal *j);
+/* Gives what is wrong, or "". Returns how many events will never be written. */
+uint64_t journal_health(struct journal *j, char *problem, size_t size);
+/* Returns false if the disk kept the thread past @deadline. */
+bool journal_stop(struct journal *j, int64_t deadline);
+
+#endif

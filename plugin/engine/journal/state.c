@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <string.h>
+
+#include "common/model/json.h"
+#include "plugin/engine/journal/state.h"
+
+#define STATE_VERSION 1
+/* No line is as short as this, which bounds what a damaged count can have allocated. */
+#define LINE_LEN_MIN 32
+
+static json_t *node_encode(const struct port_status *n)
+{
+	return json_pack("{ss so ss ss* ss so si so so*}", "kind", node_type_names[n->type], "port",
+			 json_port(&n->port), "state", state_names[n->state], "reason",
+			 reason_names[n->reason], "host_state", state_names[n->host_state], "peer",
+			 json_guid(n->peer_guid), "peer_num", n->peer.num, "since",
+			 json_time(n->since), "cause", json_cause(n->cause));
+}
+
+static struct port_status node_decode(const json_t *line)
+{
+	int type = json_get_word(line, "kind", node_type_names, NODE_TYPES);
+	struct port_status n = {
+		.type = type ? type : NODE_ADAPTER,
+		.state = json_get_word(line, "state", state_names, STATES),
+		.reason = json_get_word(line, "reason", reason_names, REASONS),
+		.host_state = json_get_word(line, "host_state", state_names, STATES),
+		.peer_guid = json_get_guid(line, "peer"),
+		.peer.num = (uint8_t)json_get_number(line, "peer_num"),
+		.since = json_get_time(line, "since"),
+	};
+
+	json_to_port(json_object_get(line, "port"), &n.port);
+	id_parse(json_get_text(line, "cause"), &n.cause);
+	return n;
+}
+
+/* A switch has the same line as a port, with its own last event as the cause. */
+static json_t *switch_encode(const struct switch_status *sw)
+{
+	return node_encode(&(struct port_status){ .port = sw->port,
+						  .type = NODE_SWITCH,
+						  .state = sw->state,
+						  .since = sw->since,
+						  .cause = sw->event });
+}
+
+static struct switch_status switch_decode(const struct port_status *n)
+{
+	return (struct switch_status){ n->port, n->state, n->since, n->cause };
+}
+
+static json_t *link_encode(const struct link_status *l)
+{
+	return json_pack("{so si so si ss sb sb si ss}", "a", json_guid(l->end[0].guid), "a_num",
+			 l->end[0].num, "b", json_guid(l->end[1].guid), "b_num", l->end[1].num,
+			 "state", state_names[l->state], "up", l->active, "flapping", l->flapping,
+			 "lanes", l->rate.lanes, "speed", speed_names[l->rate.speed]);
+}
+
+static struct link_status link_decode(const json_t *line)
+{
+	return (struct link_status){
+		.end[0] = { json_get_guid(line, "a"), (uint8_t)json_get_number(line, "a_num") },
+		.end[1] = { json_get_guid(line, "b"), (uint8_t)json_get_number(line, "b_num") },
+		.state = json_get_word(line, "state", state_names, STATES),
+		.active = json_get_flag(line, "up"),
+		.flapping = json_get_flag(line, "flapping"),
+		.rate.lanes = (uint8_t)json_get_number(line, "lanes"),
+		.rate.speed = json_get_word(line, "speed", speed_names, SPEEDS),
+	};
+}
+
+int state_encode(struct buffer *out, const struct inventory *told)
+{
+	json_int_t nodes = (json_int_t)told->switch_count + (json_int_t)told->port_count;
+
+	json_append_line(out, json_pack("{si so sb sI sI}", "v", STATE_VERSION, "id",
+					json_id(told->id), "view_lost", told->view_lost, "nodes",
+					nodes, "cables", (json_int_t)told->link_count));
+	for (size_t i = 0; i < told->switch_count; i++)
+		json_append_line(out, switch_encode(&told->switches[i]));
+	for (size_t i = 0; i < told->port_count; i++)
+		json_append_line(out, node_encode(&told->ports[i]));
+	for (size_t i = 0; i < told->link_count; i++)
+		json_append_line(out, link_encode(&told->links[i]));
+	return out->failed ? -1 : 0;
+}
+
+struct lines {
+	const char *text;
+	size_t len;
+};
+
+/* Returns NULL if the next line is missing, unfinished or not JSON. */
+static json_t *next_line(struct lines *lines)
+{
+	const char *line = lines->text, *end = memchr(line, '\n', lines->len);
+
+	if (!end)
+		return NULL;
+	lines->text = end + 1;
+	lines->len -= (size_t)(lines->text - line);
+	return json_loadb(line, (size_t)(end - line), 0, NULL);
+}
+
+static bool read_node(struct lines *lines, struct inventory *told)
+{
+	json_t *line = next_line(lines);
+
+	if (!line)
+		return false;
+	struct port_status n = node_decode(line);
+
+	if (n.type == NODE_SWITCH)
+		told->switches[told->switch_count++] = switch_decode(&n);
+	else
+		told->ports[told->port_count++] = n;
+	json_decref(line);
+	return true;
+}
+
+static bool read_link(struct lines *lines, struct inventory *told)
+{
+	json_t *line = next_line(lines);
+
+	if (!line)
+		return false;
+	told->links[told->link_count++] = link_decode(line);
+	json_decref(line);
+	return true;
+}
+
+struct inventory *state_decode(const char *text, size_t len)
+{
+	struct lines lines = { text, len };
+	json_t *head = next_line(&lines);
+	size_t nodes = (size_t)json_get_number(head, "nodes");
+	size_t links = (size_t)json_get_number(head, "cables");
+	bool plausible = nodes <= len / LINE_LEN_MIN && links <= len / LINE_LEN_MIN;
+	struct inventory *told = NULL;
+
+	if (json_get_number(head, "v") == STATE_VERSION && plausible)
+		told = inventory_new(nodes, links, nodes);
+	bool whole = told && id_parse(json_get_text(head, "id"), &told->id);
+
+	if (whole)
+		told->view_lost = json_get_flag(head, "view_lost");
+	json_decref(head);
+	for (size_t i = 0; whole && i < nodes; i++)
+		whole = read_node(&lines, told);
+	for (size_t i = 0; whole && i < links; i++)
+		whole = read_link(&lines, told);
+	if (whole)
+		return told;
+	inventory_free(told);
+	return NULL;
+}

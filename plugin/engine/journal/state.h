@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * The text of the saved state: a line of JSON with the format version and the
+ * counts, then one for each switch and port, and one for each cable.
+ */
+#ifndef IBHERALD_ENGINE_JOURNAL_STATE_H
+#define IBHERALD_ENGINE_JOURNAL_STATE_H
+
+#include "common/model/status.h"
+#include "common/util/buffer.h"
+
+int state_encode(struct buffer *out, const struct inventory *told);
+/* Returns NULL if @text is damaged or of a later format. */
+struct inventory *state_decode(const char *text, size_t len);
+
+#endif

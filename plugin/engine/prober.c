@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "plugin/engine/prober.h"
+
+void prober_init(struct prober *p, const char *folder, struct logger *logger)
+{
+	*p = (struct prober){ 0 };
+	helper_init(&p->helper, folder, "prober", logger);
+	p->helper.process.keeps_preload = true;
+}
+
+void prober_keep(struct prober *p, uint64_t sm, int64_t now)
+{
+	if (helper_check(&p->helper, now) && helper_start(&p->helper, sm, -1))
+		helper_send(&p->helper, MSG_M_KEY, &p->m_key, sizeof(p->m_key));
+}
+
+void prober_set_m_key(struct prober *p, uint64_t m_key)
+{
+	if (m_key != p->m_key)
+		helper_send(&p->helper, MSG_M_KEY, &m_key, sizeof(m_key));
+	p->m_key = m_key;
+}
+
+void prober_hear(struct prober *p, struct tracker *tracker)
+{
+	struct probe_reply reply;
+	struct message m;
+
+	while (helper_next(&p->helper, &m)) {
+		if (m.type == MSG_REPLY && message_get(&m, &reply, sizeof(reply)))
+			tracker_reply(tracker, &reply);
+		else
+			helper_kill(&p->helper, "sent a malformed message");
+	}
+	if (p->helper.process.alive != p->tracker_has_it) {
+		p->tracker_has_it = p->helper.process.alive;
+		tracker_set_prober(tracker, p->tracker_has_it);
+	}
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The engine's dealings with the prober. */
+#ifndef IBHERALD_ENGINE_PROBER_H
+#define IBHERALD_ENGINE_PROBER_H
+
+#include "plugin/engine/helper.h"
+#include "plugin/tracker/tracker.h"
+
+struct prober {
+	struct helper helper;
+	uint64_t m_key;
+	bool tracker_has_it; /* the tracker has been told that it is running */
+};
+
+void prober_init(struct prober *p, const char *folder, struct logger *logger);
+/* Starts it on the port @sm whenever that is due. */
+void prober_keep(struct prober *p, uint64_t sm, int64_t now);
+void prober_set_m_key(struct prober *p, uint64_t m_key);
+/* Hands @tracker the replies that have been read, and tells it when the prober comes or goes. */
+void prober_hear(struct prober *p, struct tracker *tracker);
+
+#endif

@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <string.h>
+#include <sys/random.h>
+
+#include "common/model/event_json.h"
+#include "common/util/text.h"
+#include "plugin/engine/recorder.h"
+
+#define RECOVERY_TIME (2 * SEC)
+/* The journal holds the events in between, so the state need not be newer. */
+#define SAVE_INTERVAL (10 * SEC)
+
+static uint32_t draw_run(void)
+{
+	uint32_t run;
+
+	/* Early in a boot the kernel may have no random numbers yet. */
+	if (getrandom(&run, sizeof(run), GRND_NONBLOCK) < 0)
+		run = (uint32_t)hash_mix((uint64_t)clock_wall() ^ (uint64_t)getpid() << 48);
+	return MAX(run, 1);
+}
+
+void recorder_init(struct recorder *r, uint64_t sm, struct logger *logger)
+{
+	*r = (struct recorder){ .logger = logger, .sm = sm, .run = draw_run() };
+	r->latest.run = r->run;
+	r->origin = r->latest;
+}
+
+static void recover(struct recorder *r, struct tracker *tracker)
+{
+	struct recovery found;
+
+	if (!journal_recover(r->journal, clock_mono() + RECOVERY_TIME, &found)) {
+		logger_add(r->logger, "the saved state cannot be read now; starting without it");
+		return;
+	}
+	if (found.warning)
+		logger_add(r->logger, "%s", found.warning);
+	if (tracker && found.told)
+		tracker_restore(tracker, found.told);
+	if (tracker && found.latest.seq)
+		r->latest = found.latest;
+	/* This run's first events are in no journal, so the numbers leave a gap for them. */
+	if (!tracker)
+		r->latest.seq += found.latest.seq + 1;
+	buffer_move(&r->cursors, &found.cursors);
+	recovery_free(&found);
+}
+
+static void open_journal(struct recorder *r, const struct settings *settings,
+			 struct tracker *tracker)
+{
+	text_copy(r->state_dir, sizeof(r->state_dir), settings->state_dir);
+	r->journal = journal_start(r->state_dir, r->sm, settings->journal_size);
+	if (r->journal)
+		recover(r, tracker);
+	else
+		logger_add(r->logger, "cannot start the journal: out of memory or threads");
+	r->origin = r->latest;
+}
+
+void recorder_configure(struct recorder *r, const struct settings *settings,
+			struct tracker *tracker)
+{
+	if (!*r->state_dir)
+		open_journal(r, settings, tracker);
+	else if (strcmp(r->state_dir, settings->state_dir) != 0)
+		logger_add(r->logger, "the new state_dir takes effect when OpenSM is restarted");
+	if (r->journal)
+		journal_set_size(r->journal, settings->journal_size);
+}
+
+struct event_id recorder_next_id(struct recorder *r)
+{
+	r->latest = (struct event_id){ r->run, r->latest.seq + 1 };
+	return r->latest;
+}
+
+void recorder_add(struct recorder *r, const char *line, size_t len)
+{
+	buffer_add(&r->lines, line, len);
+}
+
+void recorder_flush(struct recorder *r)
+{
+	if (r->journal && r->lines.len)
+		journal_append(r->journal, r->lines.data, r->lines.len);
+	buffer_free(&r->lines);
+}
+
+void recorder_save_state(struct recorder *r, struct tracker *tracker, bool at_once)
+{
+	int64_t now = clock_mono();
+
+	if (!r->journal || !tracker_unsaved(tracker) || (!at_once && now < r->save_at))
+		return;
+	struct inventory *told = tracker_save(tracker);
+
+	if (!told)
+		return;
+	told->id = r->latest;
+	journal_save_state(r->journal, told);
+	r->save_at = now + SAVE_INTERVAL;
+}
+
+void recorder_save_cursors(struct recorder *r, const char *text, size_t len)
+{
+	buffer_free(&r->cursors);
+	buffer_add(&r->cursors, text, len);
+	if (r->journal)
+		journal_save_cursors(r->journal, text, len);
+}
+
+struct history_start recorder_history(struct recorder *r, struct buffer *lines)
+{
+	struct history_start start = { .run = r->run, .origin = r->origin, .latest = r->latest };
+	struct event first;
+
+	recorder_flush(r);
+	if (r->journal)
+		journal_unwritten(r->journal, lines);
+	if (!lines->len || !event_parse(lines->data, strcspn(lines->data, "\n"), &first)) {
+		buffer_free(lines);
+		return start;
+	}
+	/* The server's history begins just before the first of those lines. */
+	start.latest = (struct event_id){ first.id.run, first.id.seq - 1 };
+	if (start.latest.seq == r->origin.seq)
+		start.latest = r->origin;
+	return start;
+}
+
+int recorder_folder(const struct recorder *r)
+{
+	return r->journal ? journal_folder(r->journal) : -1;
+}
+
+void recorder_check(struct recorder *r, struct health *health)
+{
+	char problem[PROBLEM_LEN] = "it could not be started";
+
+	if (!*r->state_dir)
+		return;
+	if (r->journal)
+		health->journal_lost = journal_health(r->journal, problem, sizeof(problem));
+	memcpy(health->journal_problem, problem, PROBLEM_LEN);
+	if (!strcmp(problem, r->problem))
+		return;
+	memcpy(r->problem, problem, PROBLEM_LEN);
+	if (*problem)
+		logger_add(r->logger,
+			   "the journal is not being written: %s; events are still delivered",
+			   problem);
+	else
+		logger_add(r->logger, "the journal is being written again");
+}
+
+void recorder_stop(struct recorder *r, int64_t deadline)
+{
+	if (r->journal && !journal_stop(r->journal, deadline))
+		logger_add(
+			r->logger,
+			"the journal's disk is too slow to wait for; the last events may be missing from it");
+	r->journal = NULL;
+}

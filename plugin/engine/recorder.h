@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Numbers the events, and keeps them, the state and the cursors in the journal once there is one.
+ */
+#ifndef IBHERALD_ENGINE_RECORDER_H
+#define IBHERALD_ENGINE_RECORDER_H
+
+#include "plugin/engine/journal/journal.h"
+#include "plugin/engine/logger.h"
+#include "plugin/engine/settings.h"
+#include "plugin/proto/messages.h"
+#include "plugin/tracker/tracker.h"
+
+struct recorder {
+	struct logger *logger;
+	uint64_t sm;
+	uint32_t run;
+	struct event_id origin; /* the last event before this run */
+	struct event_id latest;
+
+	char state_dir[PATH_MAX]; /* empty until there are good settings */
+	struct journal *journal; /* NULL until then, or if it could not be started */
+	struct buffer lines; /* events on their way to it */
+	struct buffer cursors;
+	int64_t save_at;
+	char problem[PROBLEM_LEN]; /* as it was last logged */
+};
+
+void recorder_init(struct recorder *r, uint64_t sm, struct logger *logger);
+/*
+ * The first call opens the journal. If @tracker has observed nothing yet, pass
+ * it, and it gets what earlier runs have told; otherwise pass NULL.
+ */
+void recorder_configure(struct recorder *r, const struct settings *settings,
+			struct tracker *tracker);
+
+struct event_id recorder_next_id(struct recorder *r);
+/* Takes an event's line, which waits for recorder_flush(). */
+void recorder_add(struct recorder *r, const char *line, size_t len);
+void recorder_flush(struct recorder *r);
+/* Saves the tracker's state if it has changed, and unless @at_once, only now and then. */
+void recorder_save_state(struct recorder *r, struct tracker *tracker, bool at_once);
+void recorder_save_cursors(struct recorder *r, const char *text, size_t len);
+
+/* What a new server needs beside the journal's files: where it begins, and the @lines not in them.
+ */
+struct history_start recorder_history(struct recorder *r, struct buffer *lines);
+/* A descriptor of the journal's folder, which stays the recorder's; or -1. */
+int recorder_folder(const struct recorder *r);
+/* Fills in the journal's part of @health, and logs any change. */
+void recorder_check(struct recorder *r, struct health *health);
+void recorder_stop(struct recorder *r, int64_t deadline);
+
+#endif

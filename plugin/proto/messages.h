@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * What the processes say to each other: the tap to the engine, and the engine
+ * to its prober and its server. All come from one build, so structs travel as
+ * they are; MSG_START proves it.
+ */
+#ifndef IBHERALD_PROTO_MESSAGES_H
+#define IBHERALD_PROTO_MESSAGES_H
+
+#include "common/model/status.h"
+#include "plugin/proto/summary.h"
+#include "plugin/proto/sweep.h"
+
+/* A child finds its channel under this number, and whatever else it is given under the next. */
+#define CHANNEL_FD 3
+#define PASSED_FD 4
+#define ALIVE_INTERVAL (250 * MSEC)
+#define CURSORS_MAX (256 * KIB)
+#define PROBLEM_LEN 200
+
+enum message_type {
+	/* Between any parent and its child. */
+	MSG_START = 1, /* struct start; the first that a child gets */
+	MSG_ALIVE, /* from the child, once every ALIVE_INTERVAL */
+
+	/* From the tap to the engine. */
+	MSG_PLUGIN, /* struct plugin_info, then OpenSM's event_plugin_options; it comes second */
+	MSG_FACTS, /* struct sm_facts */
+	MSG_NOTICE, /* struct notice */
+	MSG_SWEEP_START,
+	MSG_SWEEP, /* struct sweep, then its nodes and its ports */
+	MSG_STOP, /* OpenSM is exiting; a channel that just ends means that it has died */
+
+	/* Between the engine and the prober. */
+	MSG_M_KEY, /* uint64_t */
+	MSG_PROBE, /* struct probe */
+	MSG_REPLY, /* struct probe_reply */
+
+	/* From the engine to the server. */
+	MSG_HISTORY, /* struct history_start; it comes second */
+	MSG_SETTINGS, /* a configuration bundle; the first ends the starting state */
+	MSG_SUMMARY, /* struct summary, which is also part of the next */
+	MSG_HEALTH, /* struct health */
+	MSG_EVENT, /* a line */
+	MSG_PORT_EVENT, /* struct port_status, then a line */
+	MSG_PORT, /* struct port_status */
+	MSG_LINK, /* struct link_status */
+	MSG_SWITCH, /* struct switch_status */
+	MSG_FORGET_NODE, /* uint64_t, the GUID of a port or a switch */
+	MSG_FORGET_LINK, /* struct link_end */
+
+	/* From the server to the engine. */
+	MSG_VERDICT, /* uint8_t: whether it took the next settings */
+	MSG_CURSORS, /* text that the engine stores and never reads; a new server gets it back */
+};
+
+struct message_header {
+	uint32_t type;
+	uint32_t len; /* of the payload that follows */
+};
+
+struct start {
+	char version[32];
+	uint64_t layout;
+	uint64_t sm; /* the GUID of its port */
+	uint32_t restarts; /* how many such children came before this one */
+	bool has_passed_fd;
+};
+
+struct plugin_info {
+	int64_t started; /* by the wall clock */
+};
+
+/* What OpenSM reports no event for, and the tap's own counts. */
+struct sm_facts {
+	uint64_t master; /* the port of the master that it stands by for */
+	uint64_t m_key;
+	bool standby;
+	uint64_t observations_lost;
+	int64_t longest_callback;
+};
+
+struct history_start {
+	uint32_t run;
+	struct event_id origin; /* the last event before this run of the engine */
+	struct event_id latest; /* the last event before those that follow */
+};
+
+struct process_health {
+	bool running;
+	int32_t pid;
+	uint32_t restarts;
+};
+
+struct health {
+	struct summary tracker;
+	struct process_health engine, prober, server;
+	char journal_problem[PROBLEM_LEN], config_problem[PROBLEM_LEN];
+	uint64_t journal_lost, observations_lost;
+	int64_t longest_callback, started;
+};
+
+/* Two builds of one version may differ, and then most likely in one of these sizes. */
+#define MESSAGE_LAYOUT \
+	((uint64_t)sizeof(struct health) << 48 | (uint64_t)sizeof(struct port_status) << 32 | \
+	 sizeof(struct sweep_node) << 16 | sizeof(struct probe))
+
+#endif

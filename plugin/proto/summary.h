@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What the tracker says of itself, for the server to show. */
+#ifndef IBHERALD_PROTO_SUMMARY_H
+#define IBHERALD_PROTO_SUMMARY_H
+
+#include "common/model/terms.h"
+
+struct view {
+	uint8_t role;
+	uint8_t lost_for; /* the reason, or REASON_NONE while nothing is held as unknown */
+};
+
+struct probe_counts {
+	uint64_t link_probes, host_probes, link_timeouts;
+	int64_t host_interval; /* as it really is; 0 when off */
+};
+
+struct summary {
+	struct view view;
+	struct probe_counts probes;
+};
+
+#endif

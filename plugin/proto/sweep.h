@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* A copy of OpenSM's tables, as plain values in host order. */
+#ifndef IBHERALD_PROTO_SWEEP_H
+#define IBHERALD_PROTO_SWEEP_H
+
+#include "common/model/address.h"
+#include "common/model/terms.h"
+#include "plugin/proto/probe.h"
+
+enum sweep_kind {
+	SWEEP_DISCOVERED, /* OpenSM has read the fabric, and not yet set it up */
+	SWEEP_ROUTED, /* it has set it up, as master */
+	SWEEP_STANDBY, /* it has read the fabric and found another master */
+	SWEEP_CUT_OFF, /* it found its own link down */
+	SWEEP_NAMES, /* no sweep: only the nodes' names are valid */
+};
+
+/* A switch, or one port of an adapter or router. */
+struct sweep_node {
+	uint64_t guid, node_guid;
+	uint32_t first_port; /* in the sweep's ports */
+	uint16_t lid;
+	uint8_t type, lmc;
+	uint8_t num; /* the port's number, or a switch's count of ports */
+	bool changed; /* SwitchInfo's PortStateChange */
+	char name[NAME_LEN]; /* empty if not known */
+};
+
+struct sweep_port {
+	uint64_t far_guid; /* 0 if OpenSM found nobody there */
+	uint8_t far_num, state;
+	struct rate rate;
+};
+
+/* Each value was read at some time from @started to @ended. */
+struct sweep {
+	enum sweep_kind kind;
+	bool errors;
+	int64_t started, ended;
+	uint64_t prefix;
+	size_t node_count, port_count;
+	struct sweep_node *nodes;
+	struct sweep_port *ports;
+};
+
+/* A sweep travels as one block of this size: the struct, its nodes, and then its ports. */
+size_t sweep_size(size_t nodes, size_t ports);
+/* Points the arrays of such a block to their places, by its count of nodes. */
+void sweep_place_arrays(struct sweep *s);
+/* Copies a block that need not be aligned. Returns NULL without memory, or if @len is wrong. */
+struct sweep *sweep_copy(const void *block, size_t len);
+
+#endif

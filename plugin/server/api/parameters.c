@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <string.h>
+
+#include "common/util/quantity.h"
+#include "common/util/text.h"
+#include "common/util/timestamp.h"
+#include "plugin/server/api/parameters.h"
+
+/* A plus stays a plus, as in a time zone, since no value here may hold a space. */
+static bool unescape(char *text)
+{
+	char *out = text;
+
+	for (; *text; text++) {
+		char digits[3];
+		uint64_t byte = (unsigned char)*text;
+
+		if (*text == '%') {
+			text_copy(digits, sizeof(digits), text + 1);
+			if (strlen(digits) != 2 || !number_parse(digits, 16, 255, &byte) || !byte)
+				return false;
+			text += 2;
+		}
+		*out++ = (char)byte;
+	}
+	*out = '\0';
+	return true;
+}
+
+static void read_state(const char *value, unsigned int groups, struct parameters *p,
+		       struct refusal *refusal)
+{
+	if (!strcasecmp(value, "all"))
+		p->frames = FRAMES_ALL;
+	else if (!strcasecmp(value, "live") && (groups & TAKES_STREAM))
+		p->frames = FRAMES_LIVE;
+	else
+		refuse_quoting(refusal, 400, value,
+			       "is not a value for state; /v1/events takes all or live");
+}
+
+static void read_parameter(const char *name, const char *value, unsigned int groups,
+			   struct parameters *p, struct refusal *refusal)
+{
+	int field = text_lookup(name, filter_names, FILTER_FIELDS);
+
+	if ((groups & TAKES_FILTERS) && field >= 0) {
+		if (filter_add(&p->filter, field, value, refusal->why, sizeof(refusal->why)) < 0)
+			refusal->status = 400;
+	} else if ((groups & TAKES_FILTERS) && !strcmp(name, "state")) {
+		read_state(value, groups, p, refusal);
+	} else if ((groups & TAKES_STREAM) && !strcmp(name, "after")) {
+		p->has_after = true;
+		if (!id_parse(value, &p->after))
+			p->after = (struct event_id){ UINT32_MAX, UINT64_MAX };
+	} else if ((groups & TAKES_STREAM) && !strcmp(name, "since")) {
+		p->has_since = true;
+		if (!time_parse(value, &p->since))
+			refuse_quoting(refusal, 400, value,
+				       "is not a time, such as 2026-01-31T04:00:00Z");
+	} else {
+		refuse_quoting(
+			refusal, 400, name,
+			"is not a parameter of this route; the filters are type, host, guid, gid, lid and peer");
+	}
+}
+
+void parameters_parse(char *query, unsigned int groups, struct parameters *p,
+		      struct refusal *refusal)
+{
+	*p = (struct parameters){ .frames = FRAMES_TROUBLED };
+	while (query && !refusal->status) {
+		char *value = strsep(&query, "&");
+		const char *name = strsep(&value, "=");
+
+		if (!*name && !value)
+			continue;
+		if (!value || !unescape(value))
+			refuse_quoting(refusal, 400, name, "needs a value, with valid % escapes");
+		else
+			read_parameter(name, value, groups, p, refusal);
+	}
+	if (!refusal->status && p->has_after && p->has_since)
+		refuse_quoting(refusal, 400, "since", "cannot be given with after");
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The parameters in the query of a request. */
+#ifndef IBHERALD_SERVER_API_PARAMETERS_H
+#define IBHERALD_SERVER_API_PARAMETERS_H
+
+#include "common/model/filter.h"
+#include "plugin/server/http/request.h"
+
+/* Each route takes some of these. */
+enum parameter_group {
+	TAKES_FILTERS = 1 << 0, /* and state=all */
+	TAKES_STREAM = 1 << 1, /* after, since and state=live */
+};
+
+/* Which ports get a state frame. */
+enum state_frames { FRAMES_TROUBLED, FRAMES_ALL, FRAMES_LIVE };
+
+struct parameters {
+	struct filter filter; /* the caller frees it */
+	enum state_frames frames;
+	bool has_after, has_since;
+	struct event_id after; /* all ones if it is not one of our ids */
+	int64_t since;
+};
+
+/* Changes @query, which may be NULL. Whatever is wrong goes to @refusal. */
+void parameters_parse(char *query, unsigned int groups, struct parameters *p,
+		      struct refusal *refusal);
+
+#endif

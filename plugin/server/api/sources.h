@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The parts of the server that the routes answer from. */
+#ifndef IBHERALD_SERVER_API_SOURCES_H
+#define IBHERALD_SERVER_API_SOURCES_H
+
+#include "plugin/server/api/stream.h"
+#include "plugin/server/http/listener.h"
+#include "plugin/server/push/subscribers.h"
+
+struct sources {
+	const struct news *news;
+	const struct history *history;
+	const struct conns *conns;
+	const struct listeners *listeners;
+	const struct subscribers *subscribers;
+	struct streams *streams;
+	const char *settings_problem; /* why the server refused the newest settings, or "" */
+};
+
+/* What keeps the configuration's files from being in force, or "". */
+static inline const char *config_problem(const struct sources *s)
+{
+	const char *engines = s->news->health.config_problem;
+
+	return *engines ? engines : s->settings_problem;
+}
+
+#endif

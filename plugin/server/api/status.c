@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <string.h>
+
+#include "plugin/server/api/status.h"
+
+static void PRINTF_LIKE(2, 3) warn(json_t *warnings, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	json_array_append_new(warnings, json_vsprintf(format, args));
+	va_end(args);
+}
+
+static json_t *up_and_down(const size_t counts[STATES])
+{
+	return json_pack("{sI sI}", "up", (json_int_t)counts[STATE_UP], "down",
+			 (json_int_t)counts[STATE_DOWN]);
+}
+
+static json_t *with_count(json_t *object, const char *key, size_t count)
+{
+	json_object_set_new(object, key, json_integer((json_int_t)count));
+	return object;
+}
+
+static json_t *by_state(const size_t counts[STATES])
+{
+	return with_count(up_and_down(counts), "unknown", counts[STATE_UNKNOWN]);
+}
+
+static json_t *helper(const struct process_health *h)
+{
+	return json_pack("{sb si si}", "running", h->running, "pid", h->pid, "restarts",
+			 h->restarts);
+}
+
+static json_t *subscribers(const struct sources *s, json_t *warnings)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < s->subscribers->count; i++) {
+		struct push_report r;
+
+		push_report(s->subscribers->pushes[i], &r);
+		json_array_append_new(
+			list,
+			json_pack("{ss ss sb ss* so sI sI sI}", "name", r.name, "url", r.url, "ok",
+				  !*r.problem, "problem", *r.problem ? r.problem : NULL, "id",
+				  json_id(r.cursor), "behind", (json_int_t)r.behind, "delivered",
+				  (json_int_t)r.delivered, "failures", (json_int_t)r.failures));
+		if (*r.problem)
+			warn(warnings, "subscriber %s is not reached: %s", r.name, r.problem);
+	}
+	return list;
+}
+
+static bool no_host_answers(const struct sources *s)
+{
+	const struct port_table *ports = &s->history->store.ports;
+	const struct probe_counts *probes = &s->news->health.tracker.probes;
+	const struct port_status *own = ports_find(ports, s->news->sm);
+	size_t answered = ports->host_states[STATE_UP] + ports->host_states[STATE_DOWN];
+	bool all_were_asked = probes->host_probes >= 2 * ports->states[STATE_UP];
+
+	/* Our own kernel's answer never crossed a cable, so it proves little. */
+	if (own && own->host_state == STATE_UP)
+		answered--;
+	return probes->host_interval && ports->states[STATE_UP] > 1 && all_were_asked && !answered;
+}
+
+static json_t *list_warnings(const struct sources *s)
+{
+	const struct health *h = &s->news->health;
+	json_t *list = json_array();
+	char address[ADDRESS_TEXT_LEN];
+
+	if (h->tracker.view.lost_for)
+		warn(list, "the view is lost (%s): silence means nothing for what is unknown",
+		     reason_names[h->tracker.view.lost_for]);
+	if (!h->prober.running)
+		warn(list,
+		     "the prober is not running: events come only from sweeps; see OpenSM's log");
+	if (no_host_answers(s))
+		warn(list,
+		     "no port has answered a host probe, so a crashed host will not be noticed");
+	if (*h->journal_problem)
+		warn(list, "the journal is not being written: %s", h->journal_problem);
+	if (*config_problem(s))
+		warn(list, "the old settings stay in force: %s", config_problem(s));
+	for (size_t i = 0; i < s->listeners->count; i++) {
+		const struct listener *l = &s->listeners->all[i];
+
+		if (l->error)
+			warn(list, "cannot listen on %s: %s", address_format(address, &l->address),
+			     strerror(l->error));
+	}
+	return list;
+}
+
+void status_write(const struct sources *s, struct buffer *out)
+{
+	const struct health *h = &s->news->health;
+	const struct store *store = &s->history->store;
+	json_t *warnings = list_warnings(s);
+	json_t *status = json_pack("{ss so ss sb ss* so so}", "version", PACKAGE_VERSION, "sm",
+				   json_guid(s->news->sm), "role", role_names[h->tracker.view.role],
+				   "view_lost", h->tracker.view.lost_for != REASON_NONE, "reason",
+				   reason_names[h->tracker.view.lost_for], "id",
+				   json_id(s->history->latest), "started", json_time(h->started));
+
+	json_object_set_new(status, "ports", by_state(store->ports.states));
+	json_object_set_new(status, "hosts", by_state(store->ports.host_states));
+	json_object_set_new(status, "switches", up_and_down(store->switch_states));
+	json_object_set_new(
+		status, "links",
+		with_count(up_and_down(store->link_states), "flapping", store->links_flapping));
+	json_object_set_new(status, "probes",
+			    json_pack("{sI sI sI sI}", "host_interval_ms",
+				      (json_int_t)(h->tracker.probes.host_interval / MSEC), "host",
+				      (json_int_t)h->tracker.probes.host_probes, "link",
+				      (json_int_t)h->tracker.probes.link_probes, "link_timeouts",
+				      (json_int_t)h->tracker.probes.link_timeouts));
+	json_object_set_new(status, "plugin",
+			    json_pack("{sI sI}", "longest_callback_us",
+				      (json_int_t)h->longest_callback, "observations_lost",
+				      (json_int_t)h->observations_lost));
+	json_object_set_new(status, "helpers",
+			    json_pack("{so so so}", "engine", helper(&h->engine), "prober",
+				      helper(&h->prober), "server", helper(&h->server)));
+	json_object_set_new(status, "journal",
+			    json_pack("{sb ss* sI}", "ok", !*h->journal_problem, "problem",
+				      *h->journal_problem ? h->journal_problem : NULL,
+				      "events_lost", (json_int_t)h->journal_lost));
+	json_object_set_new(
+		status, "streams",
+		json_pack("{sI sI sI sI}", "open", (json_int_t)s->streams->dispatcher->count,
+			  "limit", (json_int_t)s->conns->limit, "refused",
+			  (json_int_t)s->conns->refusals, "stalled", (json_int_t)s->conns->stalls));
+	json_object_set_new(status, "subscribers", subscribers(s, warnings));
+	json_object_set_new(status, "warnings", warnings);
+	json_append_line(out, status);
+}

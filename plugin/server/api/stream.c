@@ -1,0 +1,321 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+
+#include "plugin/server/api/listing.h"
+#include "plugin/server/api/stream.h"
+
+/* A slice also ends after this many items, which a filter may all have passed over. */
+#define SLICE_ITEMS 1024
+#define REPLAYS_MAX 64
+/* A journal that takes longer is hanging. */
+#define LOAD_TIME_MAX (5 * SEC)
+
+enum phase {
+	REPLAY, /* it gets the events from before it connected */
+	STATE_FRAMES,
+	BEHIND, /* it is live, but has yet to take some of the history */
+	UP_TO_DATE, /* the dispatcher hands it each new item */
+};
+
+struct stream {
+	struct streams *set;
+	struct answer answer;
+	struct recipient recipient;
+	enum phase phase;
+	enum port_choice choice; /* the ports that get a state frame */
+	bool states_after_replay;
+
+	struct feed feed;
+	bool replaying; /* it counts among those that read the journal */
+	struct replay_job *job; /* the feed is being loaded */
+	int64_t job_at;
+	struct snapshot snapshot;
+	size_t sent; /* of the snapshot */
+};
+
+static void set_phase(struct stream *st, enum phase phase)
+{
+	st->phase = phase;
+	st->recipient.up_to_date = phase == UP_TO_DATE;
+}
+
+static void set_replaying(struct stream *st, bool replaying)
+{
+	if (replaying && !st->replaying)
+		st->set->replaying++;
+	else if (!replaying && st->replaying)
+		st->set->replaying--;
+	st->replaying = replaying;
+}
+
+static size_t bytes_held(const struct stream *st)
+{
+	const struct filter *f = &st->recipient.filter;
+
+	return f->items * (sizeof(uint64_t) + sizeof(struct index_entry)) +
+	       f->pattern_count * FILTER_ITEM_LEN + snapshot_bytes(&st->snapshot);
+}
+
+/* This one, and those below that return a bool, give false if the stream cannot go on. */
+static bool begin_states(struct stream *st)
+{
+	set_replaying(st, false);
+	set_phase(st, STATE_FRAMES);
+	st->sent = 0;
+	return feed_snapshot(st->set->history, &st->feed, &st->recipient.filter, st->choice,
+			     &st->snapshot) == 0;
+}
+
+static void add_state(struct stream *st, struct buffer *out)
+{
+	if (st->sent < st->snapshot.count) {
+		json_append_line(
+			out, json_port_status(&st->snapshot.records[st->sent++]->status, "state"));
+		return;
+	}
+	json_append_line(out, frame_new("synced", st->feed.cursor));
+	snapshot_free(&st->snapshot);
+	set_phase(st, BEHIND);
+}
+
+static bool add_gap(struct stream *st, struct buffer *out)
+{
+	json_append_line(out, gap_frame_new());
+	return st->feed.by_time || begin_states(st);
+}
+
+static bool catch_up(struct stream *st, struct buffer *out)
+{
+	if (st->phase == REPLAY && st->states_after_replay)
+		return begin_states(st);
+	if (st->phase == REPLAY)
+		json_append_line(out, frame_new("synced", st->feed.cursor));
+	set_replaying(st, false);
+	set_phase(st, UP_TO_DATE);
+	return true;
+}
+
+static bool is_wanted(const struct stream *st, const struct item *item)
+{
+	/* The state frames that follow a replay are newer than any note within it. */
+	if (item->note && st->phase == REPLAY)
+		return false;
+	return item->time >= st->feed.since && recipient_wants(&st->recipient, item);
+}
+
+static void on_loaded(void *arg);
+
+static bool add_next(struct stream *st, struct buffer *out)
+{
+	struct item *item;
+	enum feed_result result = feed_next(st->set->history, &st->feed, &item);
+
+	if (result == FEED_ITEM) {
+		if (is_wanted(st, item))
+			buffer_add(out, item->line, item->len);
+		item_release(item);
+		return true;
+	}
+	if (result == FEED_END)
+		return catch_up(st, out);
+	/* A live stream that falls out of the history is closed, and never skipped over. */
+	if (st->phase != REPLAY) {
+		conn_count_stall(st->answer.conn);
+		return false;
+	}
+	if (result == FEED_GAP)
+		return add_gap(st, out);
+	set_replaying(st, true);
+	st->job_at = clock_mono();
+	st->job = replay_load(st->set->replays, &st->feed, on_loaded, st);
+	return st->job != NULL;
+}
+
+static bool has_work(const struct stream *st)
+{
+	return st->phase != UP_TO_DATE && !st->job;
+}
+
+static bool fill_slice(struct stream *st, struct buffer *out)
+{
+	for (int n = 0; n < SLICE_ITEMS && out->len < SLICE_BYTES && has_work(st); n++) {
+		if (st->phase == STATE_FRAMES)
+			add_state(st, out);
+		else if (!add_next(st, out))
+			return false;
+	}
+	return !out->failed;
+}
+
+/* Adds a slice to what @out has, sends it all and frees it. The stream may be gone afterwards. */
+static void send_slice(struct stream *st, struct buffer *out)
+{
+	struct conn *c = st->answer.conn;
+
+	if (!fill_slice(st, out)) {
+		conn_close(c);
+	} else if (conn_charge(c, bytes_held(st)) &&
+		   (!out->len || answer_send(&st->answer, out->data, out->len))) {
+		if (st->phase == UP_TO_DATE && conn_has_output(c))
+			set_phase(st, BEHIND);
+		else if (has_work(st))
+			conn_ask_for_turn(c);
+	}
+	buffer_free(out);
+}
+
+static void on_drained(void *arg)
+{
+	struct stream *st = arg;
+
+	if (has_work(st) && !conn_has_output(st->answer.conn))
+		send_slice(st, &(struct buffer){ 0 });
+}
+
+static void on_loaded(void *arg)
+{
+	struct stream *st = arg;
+
+	st->job = NULL;
+	on_drained(st);
+}
+
+static void on_delivery(void *arg, const char *lines, size_t len)
+{
+	struct stream *st = arg;
+
+	if (!lines) {
+		conn_close(st->answer.conn);
+	} else if (answer_send(&st->answer, lines, len) && conn_has_output(st->answer.conn)) {
+		/* From here on it reads the history at its own pace. */
+		set_phase(st, BEHIND);
+		feed_seek_end(st->set->history, &st->feed);
+	}
+}
+
+static void give_up_on_journal(struct stream *st)
+{
+	struct buffer out = { 0 };
+
+	replay_cancel(st->set->replays, st->job);
+	st->job = NULL;
+	if (!add_gap(st, &out))
+		out.failed = true;
+	send_slice(st, &out);
+}
+
+static void on_tick(void *arg)
+{
+	struct stream *st = arg;
+	struct conn *c = st->answer.conn;
+	struct buffer out = { 0 };
+
+	if (st->job && clock_mono() - st->job_at > LOAD_TIME_MAX) {
+		give_up_on_journal(st);
+	} else if (!conn_has_output(c) && conn_idle_time(c) >= HEARTBEAT_INTERVAL) {
+		if (st->phase == UP_TO_DATE)
+			feed_seek_end(st->set->history, &st->feed);
+		json_append_line(&out, frame_new("heartbeat", st->feed.cursor));
+		send_slice(st, &out);
+	}
+}
+
+static void stream_free(struct stream *st)
+{
+	feed_free(&st->feed);
+	snapshot_free(&st->snapshot);
+	filter_free(&st->recipient.filter);
+	free(st);
+}
+
+static void release(void *arg)
+{
+	struct stream *st = arg;
+
+	if (st->job)
+		replay_cancel(st->set->replays, st->job);
+	set_replaying(st, false);
+	dispatch_remove(st->set->dispatcher, &st->recipient);
+	stream_free(st);
+}
+
+static const struct responder responder = { on_drained, on_tick, release, .endless = true };
+
+/* Finds where the stream begins. Returns why it cannot, or NULL. */
+static const char *find_start(struct stream *st, const struct parameters *p)
+{
+	if (!p->has_after && !p->has_since)
+		return begin_states(st) ? NULL : SHORT_OF_MEMORY;
+	st->states_after_replay = p->frames != FRAMES_TROUBLED || p->has_since;
+	st->feed = (struct feed){ .cursor = p->after, .since = p->since, .by_time = p->has_since };
+	if (!feed_is_behind(st->set->history, &st->feed))
+		return NULL;
+	if (st->set->replaying >= REPLAYS_MAX)
+		return "64 replays from the journal are under way; try again";
+	set_replaying(st, true);
+	return NULL;
+}
+
+static json_t *hello_frame(const struct news *news)
+{
+	struct view view = news->health.tracker.view;
+
+	return json_pack("{ss si ss so ss sb ss* si}", "type", "hello", "v", EVENT_VERSION,
+			 "version", PACKAGE_VERSION, "sm", json_guid(news->sm), "role",
+			 role_names[view.role], "view_lost", view.lost_for != REASON_NONE, "reason",
+			 reason_names[view.lost_for], "heartbeat_ms",
+			 (int)(HEARTBEAT_INTERVAL / MSEC));
+}
+
+/* Returns NULL if there is no memory for it, in the process or in the budget. */
+static struct stream *stream_new(struct streams *set, struct answer answer, struct parameters *p)
+{
+	struct stream *st = calloc(1, sizeof(*st));
+
+	if (!st)
+		return NULL;
+	st->set = set;
+	st->answer = answer;
+	st->phase = REPLAY;
+	st->choice = p->frames == FRAMES_TROUBLED ? PORTS_TROUBLED : PORTS_ALL;
+	st->recipient = (struct recipient){
+		.filter = p->filter,
+		.wants_notes = p->frames == FRAMES_LIVE,
+		.deliver = on_delivery,
+		.arg = st,
+	};
+	p->filter = (struct filter){ 0 };
+	if (!conn_can_afford(answer.conn, bytes_held(st)) ||
+	    dispatch_add(set->dispatcher, &st->recipient) < 0) {
+		stream_free(st);
+		return NULL;
+	}
+	conn_set_responder(answer.conn, &responder, st);
+	return st;
+}
+
+void stream_open(struct streams *set, struct answer answer, struct parameters *parameters)
+{
+	struct stream *st = stream_new(set, answer, parameters);
+	const char *problem = st ? find_start(st, parameters) : SHORT_OF_MEMORY;
+	struct buffer out = { 0 };
+
+	if (problem) {
+		answer_refusal(answer.conn, 503, problem);
+	} else if (answer_begin(&answer, "application/x-ndjson")) {
+		json_append_line(&out, hello_frame(set->news));
+		send_slice(st, &out);
+	}
+}
+
+size_t streams_end(struct streams *set)
+{
+	for (struct recipient *r = TAILQ_FIRST(&set->dispatcher->all), *next; r; r = next) {
+		struct stream *st = r->arg;
+
+		next = TAILQ_NEXT(r, link);
+		if (st->phase == UP_TO_DATE)
+			answer_end(&st->answer);
+	}
+	return set->dispatcher->count;
+}

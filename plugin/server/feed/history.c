@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "plugin/server/feed/history.h"
+
+#define RING_SIZE (128 * KIB)
+#define RING_BYTES (32 * MIB)
+
+int history_init(struct history *h, struct event_id latest, int folder)
+{
+	monitor_init(&h->monitor);
+	store_init(&h->store);
+	h->floor = h->latest = latest;
+	h->folder = folder;
+	h->ring = calloc(RING_SIZE, sizeof(void *));
+	return h->ring ? 0 : -1;
+}
+
+struct item *history_at(const struct history *h, uint64_t place)
+{
+	return h->ring[place % RING_SIZE];
+}
+
+void history_add(struct history *h, struct item *item)
+{
+	while (h->end - h->first == RING_SIZE || h->bytes > RING_BYTES) {
+		struct item *oldest = history_at(h, h->first++);
+
+		h->floor = oldest->id;
+		h->bytes -= oldest->len;
+		item_release(oldest);
+	}
+	h->ring[h->end++ % RING_SIZE] = item_hold(item);
+	h->bytes += item->len;
+	h->latest = item->id;
+}
+
+void history_notify(struct history *h, bool closed)
+{
+	monitor_lock(&h->monitor);
+	h->closed = closed;
+	monitor_notify(&h->monitor);
+	monitor_unlock(&h->monitor);
+}
+
+int history_open_journal(struct history *h)
+{
+	struct stat st;
+
+	/* The folder may have been removed since, and made anew. */
+	if (h->folder >= 0 && fstat(h->folder, &st) == 0 && st.st_nlink)
+		return fcntl(h->folder, F_DUPFD_CLOEXEC, 0);
+	return open(h->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+#include <string.h>
+
+#include "plugin/server/feed/item.h"
+
+/* A switch's event has only its node's GUID, and some events are about no port at all. */
+static uint64_t subject_guid(const struct event *event)
+{
+	if (event->port.guid)
+		return event->port.guid;
+	return event->port.node_guid ? event->port.node_guid : event->sm;
+}
+
+struct item *item_new(const struct event *event, const char *line, size_t len)
+{
+	struct item *item = malloc(sizeof(*item) + len);
+	struct event_keys *keys = event_keys_new(event);
+
+	if (!item || !keys) {
+		free(item);
+		free(keys);
+		return NULL;
+	}
+	atomic_init(&item->refs, 1);
+	item->note = false;
+	item->id = event->id;
+	item->time = event->time;
+	item->guid = subject_guid(event);
+	item->keys = keys;
+	item->len = len;
+	memcpy(item->line, line, len);
+	return item;
+}
+
+struct item *note_new(struct event_id id, const struct port_status *status,
+		      const struct port *before)
+{
+	/* It has the keys that a change of address would have: the old and the new. */
+	struct event about = {
+		.type = EVENT_ADDRESS_CHANGED, .id = id, .port = status->port, .before = *before
+	};
+	struct buffer line = { 0 };
+	struct item *note = NULL;
+
+	if (!json_append_line(&line, json_port_status(status, "state")))
+		note = item_new(&about, line.data, line.len);
+	if (note)
+		note->note = true;
+	buffer_free(&line);
+	return note;
+}
+
+struct item *item_hold(struct item *item)
+{
+	item->refs++;
+	return item;
+}
+
+void item_release(struct item *item)
+{
+	if (!item || --item->refs)
+		return;
+	free(item->keys);
+	free(item);
+}
+
+json_t *frame_new(const char *type, struct event_id id)
+{
+	return json_pack("{ss so}", "type", type, "id", json_id(id));
+}
+
+json_t *gap_frame_new(void)
+{
+	return json_pack("{ss}", "type", "gap");
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* A line to deliver, written out once for everyone, and the frames beside events. */
+#ifndef IBHERALD_SERVER_FEED_ITEM_H
+#define IBHERALD_SERVER_FEED_ITEM_H
+
+#include <stdatomic.h>
+
+#include "common/model/filter.h"
+#include "common/model/json.h"
+
+#define HEARTBEAT_INTERVAL (2 * SEC)
+
+/* An item never changes. Any thread may hold a reference. */
+struct item {
+	atomic_uint refs;
+	/* A note is no event, but a port's new entry, for streams with state=live. */
+	bool note;
+	struct event_id id; /* of a note, the event before it */
+	int64_t time;
+	uint64_t guid; /* of what it is about */
+	struct event_keys *keys;
+	size_t len;
+	char line[]; /* with its newline */
+};
+
+struct item *item_new(const struct event *event, const char *line, size_t len);
+/* @before is the port as it was, so that those who knew it so are told. */
+struct item *note_new(struct event_id id, const struct port_status *status,
+		      const struct port *before);
+struct item *item_hold(struct item *item);
+void item_release(struct item *item);
+
+/* A frame with only its type and an id. */
+json_t *frame_new(const char *type, struct event_id id);
+json_t *gap_frame_new(void);
+
+#endif

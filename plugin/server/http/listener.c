@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "plugin/proto/child.h"
+#include "plugin/server/http/listener.h"
+
+#define BACKLOG 16384
+
+static void on_accept(struct evconnlistener *handle UNUSED, evutil_socket_t fd,
+		      struct sockaddr *from, int len, void *arg)
+{
+	struct listeners *set = arg;
+	union address address = { 0 };
+
+	memcpy(&address, from, MIN((size_t)len, sizeof(address)));
+	conns_accept(set->conns, fd, &address);
+}
+
+/* Out of descriptors the socket stays readable, so it rests until the next tick. */
+static void on_error(struct evconnlistener *handle, void *arg)
+{
+	struct listeners *set = arg;
+
+	evconnlistener_disable(handle);
+	for (size_t i = 0; i < set->count; i++) {
+		if (set->all[i].handle == handle)
+			set->all[i].paused = true;
+	}
+}
+
+static void complain(const struct listeners *set, const struct listener *l)
+{
+	char address[ADDRESS_TEXT_LEN], guid[GUID_TEXT_LEN];
+	union address other = l->address;
+
+	say("cannot listen on %s: %s; trying again until it works",
+	    address_format(address, &l->address), strerror(l->error));
+	if (l->error != EADDRINUSE)
+		return;
+	/* It suggests a port nearby. Both families keep the port in the same place. */
+	other.v4.sin_port = htons(ntohs(other.v4.sin_port) % 65000 + 2);
+	say("if another OpenSM on this host has that address, add these two lines to %s:",
+	    set->conns->settings->config->path);
+	say("    [server %s]", guid_format(guid, set->sm));
+	say("    listen = %s", address_format(address, &other));
+}
+
+/* [::] takes IPv4 too, unless that has an address of its own on the port. */
+static bool has_v4_twin(const struct listeners *set, const struct listener *l)
+{
+	for (size_t i = 0; i < set->count; i++) {
+		const union address *a = &set->all[i].address;
+
+		if (a->any.sa_family == AF_INET && a->v4.sin_port == l->address.v6.sin6_port)
+			return true;
+	}
+	return false;
+}
+
+static void try_listen(struct listeners *set, struct listener *l)
+{
+	int fd = socket(l->address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	int yes = 1, only = has_v4_twin(set, l), was = l->error;
+	char address[ADDRESS_TEXT_LEN];
+
+	if (fd >= 0) {
+		setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes));
+		if (l->address.any.sa_family == AF_INET6)
+			setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &only, sizeof(only));
+		if (!bind(fd, &l->address.any, address_len(&l->address)))
+			l->handle = evconnlistener_new(
+				set->conns->base, on_accept, set,
+				LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, BACKLOG, fd);
+	}
+	l->error = l->handle ? 0 : errno;
+	if (l->handle) {
+		evconnlistener_set_error_cb(l->handle, on_error);
+		say("listening on %s%s", address_format(address, &l->address),
+		    set->conns->settings->tls ? " with TLS" : "");
+		return;
+	}
+	if (fd >= 0)
+		close(fd);
+	if (l->error != was)
+		complain(set, l);
+	/* Only a new server, which starts as root, can take a low port. */
+	if (l->error == EACCES && set->began_as_root && geteuid() != 0)
+		child_give_up("starting again to get that port");
+}
+
+void listeners_update(struct listeners *set)
+{
+	const struct server_config *config = set->conns->settings->server;
+	struct listener wanted[LISTEN_MAX] = { 0 };
+
+	for (size_t i = 0; i < config->listen_count; i++) {
+		wanted[i].address = config->listen[i];
+		for (size_t j = 0; j < set->count; j++) {
+			struct listener *old = &set->all[j];
+
+			if (old->handle && !wanted[i].handle &&
+			    !memcmp(&old->address.any, &wanted[i].address.any,
+				    address_len(&old->address))) {
+				wanted[i] = *old;
+				old->handle = NULL;
+			}
+		}
+	}
+	listeners_close(set);
+	memcpy(set->all, wanted, sizeof(wanted));
+	set->count = config->listen_count;
+	listeners_tick(set);
+}
+
+void listeners_tick(struct listeners *set)
+{
+	for (size_t i = 0; i < set->count; i++) {
+		struct listener *l = &set->all[i];
+
+		if (!l->handle)
+			try_listen(set, l);
+		else if (l->paused)
+			evconnlistener_enable(l->handle);
+		l->paused = false;
+	}
+}
+
+void listeners_close(struct listeners *set)
+{
+	for (size_t i = 0; i < set->count; i++) {
+		if (set->all[i].handle)
+			evconnlistener_free(set->all[i].handle);
+	}
+	set->count = 0;
+}

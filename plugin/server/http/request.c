@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdio.h>
+#include <string.h>
+
+#include "common/util/text.h"
+#include "plugin/server/http/request.h"
+
+#define AUTHORIZATION "Authorization:"
+#define BEARER "Bearer "
+
+size_t request_head_len(const char *data, size_t len, size_t from)
+{
+	/* It ends with an empty line, with or without carriage returns. */
+	for (size_t i = MAX(from, 1); i < len; i++) {
+		if (data[i] != '\n')
+			continue;
+		if (data[i - 1] == '\n' || (i > 1 && data[i - 1] == '\r' && data[i - 2] == '\n'))
+			return i + 1;
+	}
+	return 0;
+}
+
+void refuse_quoting(struct refusal *refusal, int status, const char *what, const char *why)
+{
+	char shown[48];
+
+	text_clean(shown, sizeof(shown), what, SIZE_MAX);
+	snprintf(refusal->why, sizeof(refusal->why), "\"%s\" %s", shown, why);
+	refusal->status = status;
+}
+
+static void read_headers(char *lines, struct request *r)
+{
+	while (lines) {
+		char *line = strsep(&lines, "\n");
+
+		if (strncasecmp(line, AUTHORIZATION, strlen(AUTHORIZATION)) != 0)
+			continue;
+		char *value = text_trim(line + strlen(AUTHORIZATION));
+		bool is_bearer = strncasecmp(value, BEARER, strlen(BEARER)) == 0;
+
+		r->token = is_bearer ? text_trim(value + strlen(BEARER)) : NULL;
+	}
+}
+
+void request_parse(char *head, struct request *r)
+{
+	char *line = text_trim(strsep(&head, "\n"));
+	const char *method = strsep(&line, " ");
+	char *target = strsep(&line, " ");
+	const char *version = line ? line : "";
+
+	*r = (struct request){ .chunked = !strcmp(version, "HTTP/1.1") };
+	read_headers(head, r);
+	if (!target || (!r->chunked && strcmp(version, "HTTP/1.0") != 0)) {
+		refuse_quoting(&r->refusal, 400, method, "does not begin an HTTP/1.1 request");
+		return;
+	}
+	if (strcmp(method, "GET") != 0)
+		refuse_quoting(&r->refusal, 405, method, "is not allowed; use GET");
+	r->path = strsep(&target, "?");
+	r->query = target;
+}

@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <string.h>
+
+#include "common/model/event_json.h"
+#include "plugin/proto/child.h"
+#include "plugin/server/news.h"
+
+static void need_memory(bool got_it)
+{
+	if (!got_it)
+		child_give_up("out of memory");
+}
+
+/* Streams with state=live get a note whenever a port's entry changes. */
+static void add_note(struct news *n, const struct port_status *status, const struct port *before)
+{
+	struct history *h = n->history;
+	struct item *note = note_new(h->latest, status, before);
+
+	need_memory(note);
+	monitor_lock(&h->monitor);
+	history_add(h, note);
+	monitor_unlock(&h->monitor);
+	dispatch_offer(n->dispatcher, note);
+}
+
+static struct item *read_event(struct news *n, const char *line, size_t len)
+{
+	struct event event;
+
+	if (!event_parse(line, len, &event))
+		child_give_up("cannot read an event");
+	struct item *item = item_new(&event, line, len);
+
+	need_memory(item);
+	n->event_counts[event.type]++;
+	return item;
+}
+
+/* Either may be NULL. Other threads see a port's new entry and its event together, or neither. */
+static void take_port_and_event(struct news *n, const struct port_status *status,
+				struct item *event)
+{
+	struct history *h = n->history;
+	const struct port_status *old =
+		status ? ports_find(&h->store.ports, status->port.guid) : NULL;
+	struct port before = old ? old->port : (struct port){ 0 };
+
+	monitor_lock(&h->monitor);
+	if (status)
+		need_memory(ports_set(&h->store.ports, status) == 0);
+	if (event)
+		history_add(h, event);
+	monitor_unlock(&h->monitor);
+	if (event)
+		dispatch_offer(n->dispatcher, event);
+	if (status && n->dispatcher->wanting_notes)
+		add_note(n, status, &before);
+}
+
+/* These change the store, and no subscriber is told. */
+static void take_entry(struct store *store, const struct message *m)
+{
+	struct switch_status sw;
+	struct link_status link;
+	struct link_end end;
+	uint64_t guid;
+
+	if (m->type == MSG_LINK && message_get(m, &link, sizeof(link))) {
+		need_memory(store_set_link(store, &link) == 0);
+	} else if (m->type == MSG_SWITCH && message_get(m, &sw, sizeof(sw))) {
+		need_memory(store_set_switch(store, &sw) == 0);
+	} else if (m->type == MSG_FORGET_LINK && message_get(m, &end, sizeof(end))) {
+		store_forget_link(store, end);
+	} else if (m->type == MSG_FORGET_NODE && message_get(m, &guid, sizeof(guid))) {
+		ports_forget(&store->ports, guid);
+		store_forget_switch(store, guid);
+	}
+}
+
+void news_take(struct news *n, const struct message *m)
+{
+	struct port_status status;
+
+	switch (m->type) {
+	case MSG_SUMMARY:
+		message_get(m, &n->health.tracker, sizeof(n->health.tracker));
+		break;
+	case MSG_HEALTH:
+		message_get(m, &n->health, sizeof(n->health));
+		break;
+	case MSG_EVENT:
+		take_port_and_event(n, NULL, read_event(n, m->data, m->len));
+		break;
+	case MSG_PORT:
+		if (message_get(m, &status, sizeof(status)))
+			take_port_and_event(n, &status, NULL);
+		break;
+	case MSG_PORT_EVENT:
+		if (m->len <= sizeof(status))
+			break;
+		memcpy(&status, m->data, sizeof(status));
+		take_port_and_event(
+			n, &status,
+			read_event(n, m->data + sizeof(status), m->len - sizeof(status)));
+		break;
+	default:
+		monitor_lock(&n->history->monitor);
+		take_entry(&n->history->store, m);
+		monitor_unlock(&n->history->monitor);
+	}
+}

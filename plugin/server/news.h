@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Takes what the engine says of the fabric and of itself, for the history and the streams. */
+#ifndef IBHERALD_SERVER_NEWS_H
+#define IBHERALD_SERVER_NEWS_H
+
+#include "plugin/proto/channel.h"
+#include "plugin/server/feed/dispatch.h"
+#include "plugin/server/feed/history.h"
+
+struct news {
+	struct history *history;
+	struct dispatcher *dispatcher;
+
+	uint64_t sm;
+	struct health health;
+	uint64_t event_counts[EVENT_TYPES];
+};
+
+/* Without memory it ends the server, and subscribers resume from their cursors with the next. */
+void news_take(struct news *n, const struct message *m);
+
+#endif

@@ -1,0 +1,207 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/util/text.h"
+#include "plugin/server/push/delivery.h"
+
+/*
+ * TCP tells what the receiver's kernel has, not what it has read. After a
+ * reset, what was sent in the last one to two of these periods is sent again.
+ */
+#define READ_PERIOD (60 * SEC)
+
+static const struct sink_ops *const sinks[SCHEMES] = {
+	[SCHEME_UDP] = &udp_sink,      [SCHEME_TCP] = &tcp_sink,
+	[SCHEME_HTTP] = &webhook_sink, [SCHEME_HTTPS] = &webhook_sink,
+#ifndef WITHOUT_NATS
+	[SCHEME_NATS] = &nats_sink,
+#endif
+};
+
+void delivery_init(struct delivery *d, struct history *history, struct event_id cursor)
+{
+	*d = (struct delivery){
+		.history = history, .feed.cursor = cursor, .passed = cursor, .settled = cursor
+	};
+}
+
+static void settle(struct delivery *d)
+{
+	d->settled = d->passed;
+	d->settled_count = d->sent;
+}
+
+static enum sink_state sink_state(const struct delivery *d)
+{
+	return d->sink && d->ops->check ? d->ops->check(d->sink) : SINK_SETTLED;
+}
+
+void delivery_disconnect(struct delivery *d, bool after_failure)
+{
+	if (!d->sink)
+		return;
+	if (after_failure && d->ops->check)
+		d->passed = d->surely_read;
+	d->ops->close(d->sink);
+	d->sink = NULL;
+	feed_seek(&d->feed, d->passed);
+	settle(d);
+}
+
+void delivery_finish(struct delivery *d)
+{
+	delivery_disconnect(d, sink_state(d) == SINK_BROKEN);
+}
+
+static bool same_text(const char *a, const char *b)
+{
+	return a && b ? !strcmp(a, b) : a == b;
+}
+
+static bool same_connection(const struct subscriber_config *a, const struct subscriber_config *b)
+{
+	return same_text(a->url, b->url) && same_text(a->ca_file.text, b->ca_file.text) &&
+	       same_text(a->credentials_file.text, b->credentials_file.text);
+}
+
+void delivery_set_destination(struct delivery *d, const struct destination *destination)
+{
+	if (d->sink && !same_connection(d->destination->config, destination->config))
+		delivery_disconnect(d, sink_state(d) != SINK_SETTLED);
+	d->destination = destination;
+	d->ops = sinks[destination->config->scheme];
+}
+
+int delivery_prepare(struct delivery *d)
+{
+	int64_t now = clock_mono();
+
+	if (!d->sink) {
+		d->sink = d->ops->open(d->destination, d->problem);
+		if (!d->sink)
+			return -1;
+		d->surely_read = d->nearly_read = d->passed;
+		d->period_from = d->sent_at = now;
+	}
+	enum sink_state state = sink_state(d);
+
+	if (state == SINK_CLOSED || state == SINK_BROKEN) {
+		text_copy(d->problem, sizeof(d->problem), "it closed the connection");
+		delivery_disconnect(d, state == SINK_BROKEN);
+		return -1;
+	}
+	if (state == SINK_PENDING)
+		return 0;
+	settle(d);
+	if (now - d->period_from > READ_PERIOD) {
+		d->surely_read = d->nearly_read;
+		d->nearly_read = d->passed;
+		d->period_from = now;
+	}
+	return 0;
+}
+
+static enum delivery_result send_parcel(struct delivery *d, const struct parcel *parcel)
+{
+	if (d->ops->send(d->sink, d->destination->config, parcel, d->problem) < 0)
+		return DELIVERY_FAILED;
+	d->sent_at = clock_mono();
+	return DELIVERY_SENT;
+}
+
+/* Takes over @frame, which is as of the event @id and about @guid, if that is not 0. */
+static enum delivery_result send_frame(struct delivery *d, json_t *frame, struct event_id id,
+				       uint64_t guid)
+{
+	enum delivery_result result = DELIVERY_FAILED;
+	struct buffer line = { 0 };
+	char type[16], cursor[ID_TEXT_LEN], name[128];
+
+	text_copy(type, sizeof(type), json_get_text(frame, "type"));
+	if (json_append_line(&line, frame) == 0) {
+		/* A port's entry may change while the id does not, so its text counts too. */
+		snprintf(name, sizeof(name), "%s-%s-%016" PRIx64, id_format(cursor, id), type,
+			 text_hash(line.data, line.len));
+		result = send_parcel(d, &(struct parcel){ name, type, guid, line.data, line.len });
+	}
+	buffer_free(&line);
+	return result;
+}
+
+/* Sends a gap, the ports that are in trouble, and synced. */
+static enum delivery_result send_gap(struct delivery *d)
+{
+	const struct filter *filter = &d->destination->config->filter;
+	struct snapshot ports;
+
+	if (feed_snapshot(d->history, &d->feed, filter, PORTS_TROUBLED, &ports) < 0)
+		return DELIVERY_FAILED;
+	struct event_id id = d->feed.cursor;
+	enum delivery_result result = send_frame(d, gap_frame_new(), id, 0);
+
+	for (size_t i = 0; result == DELIVERY_SENT && i < ports.count; i++) {
+		const struct port_status *status = &ports.records[i]->status;
+
+		result = send_frame(d, json_port_status(status, "state"), id, status->port.guid);
+	}
+	if (result == DELIVERY_SENT)
+		result = send_frame(d, frame_new("synced", id), id, 0);
+	if (result == DELIVERY_SENT)
+		d->passed = id;
+	snapshot_free(&ports);
+	return result;
+}
+
+static enum delivery_result send_item(struct delivery *d, const struct item *item)
+{
+	/* A type that this version does not know has no name to be sent under. */
+	const char *type = event_types[item->keys->type].name;
+	char id[ID_TEXT_LEN];
+
+	if (item->note || !type || !filter_match(&d->destination->config->filter, item->keys)) {
+		d->passed = item->id;
+		return DELIVERY_MOVED_ON;
+	}
+	struct parcel parcel = { id_format(id, item->id), type, item->guid, item->line, item->len };
+
+	if (send_parcel(d, &parcel) == DELIVERY_FAILED)
+		return DELIVERY_FAILED;
+	d->passed = d->last_sent = item->id;
+	d->sent++;
+	return DELIVERY_SENT;
+}
+
+/* It says what was sent, so that the receiver can tell what it has not got. */
+static enum delivery_result send_heartbeat(struct delivery *d)
+{
+	json_t *frame = frame_new("heartbeat", d->passed);
+
+	json_object_set_new(frame, "sent", json_integer((json_int_t)d->sent));
+	json_object_set_new(frame, "last", d->sent ? json_id(d->last_sent) : json_null());
+	return send_frame(d, frame, d->passed, 0);
+}
+
+enum delivery_result delivery_step(struct delivery *d)
+{
+	enum delivery_result result;
+	struct item *item;
+
+	switch (feed_next(d->history, &d->feed, &item)) {
+	case FEED_ITEM:
+		result = send_item(d, item);
+		item_release(item);
+		return result;
+	case FEED_LOAD:
+		feed_load(d->history, &d->feed);
+		return DELIVERY_MOVED_ON;
+	case FEED_GAP:
+		return send_gap(d);
+	case FEED_END:
+		break;
+	}
+	if (d->ops->best_effort && clock_mono() - d->sent_at >= HEARTBEAT_INTERVAL)
+		return send_heartbeat(d);
+	return DELIVERY_IDLE;
+}

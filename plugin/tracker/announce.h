@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Compares what is known with what has been told, and tells the difference. No
+ * other part makes an event, which is why a change is told once, however many
+ * observations saw it.
+ */
+#ifndef IBHERALD_TRACKER_ANNOUNCE_H
+#define IBHERALD_TRACKER_ANNOUNCE_H
+
+#include "plugin/tracker/publish.h"
+#include "plugin/tracker/watch/links.h"
+
+struct announcer {
+	const struct moment *now;
+	struct graph *graph;
+	const struct role_machine *role;
+	const struct scheduler *scheduler;
+	struct host_watch *hosts;
+	struct link_watch *links;
+	struct publisher *publisher;
+
+	enum role told_role;
+	bool told_view_lost;
+	bool has_baseline; /* there is a starting state, so whatever differs from it is news */
+	size_t unknown_ports; /* those that are shown so, apart from the SM's own */
+};
+
+void announce(struct announcer *a);
+/* Fits a notice limiter's tell(). */
+void announce_notice(void *announcer, const struct notice *notice, uint32_t suppressed);
+/* Why the view is lost, or REASON_NONE. */
+enum reason announce_view_reason(const struct announcer *a);
+/* Takes it that the end port @n has been told as @state. It is shown as unknown until judged. */
+void announce_assume(struct announcer *a, struct node *n, enum state state);
+/* Takes back the entries of @n, which is about to be freed. */
+void announce_forget(struct announcer *a, struct node *n);
+
+#endif

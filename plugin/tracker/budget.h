@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The one budget that every class of probe draws on. budget.c has the table of classes. */
+#ifndef IBHERALD_TRACKER_BUDGET_H
+#define IBHERALD_TRACKER_BUDGET_H
+
+#include "common/util/bucket.h"
+
+/* Probes a second, of all classes together. */
+#define PROBE_RATE 5000
+
+enum probe_class {
+	CLASS_URGENT, /* reads that events are waiting for */
+	CLASS_SOON, /* reads that a trap or a timeout calls for */
+	CLASS_POLL, /* reads of what can change with no trap */
+	CLASS_HOST_REPEAT, /* probes of a host that has missed one */
+	CLASS_HOST, /* each host's turn */
+	PROBE_CLASSES,
+};
+
+/* A zeroed struct is a full budget. */
+struct budget {
+	struct bucket total;
+	struct bucket host_share;
+	struct bucket ceilings[PROBE_CLASSES];
+};
+
+/* Pays for one probe. Returns false if the class has to wait. */
+bool budget_take(struct budget *b, enum probe_class class, int64_t now);
+
+#endif

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The nodes and cables, and the lists of those that need attention. The graph calls nobody. */
+#ifndef IBHERALD_TRACKER_GRAPH_H
+#define IBHERALD_TRACKER_GRAPH_H
+
+#include "plugin/tracker/node.h"
+
+/* The tracker's timers all run on this tick. */
+#define TICK (100 * MSEC)
+
+struct node_list {
+	struct node **all;
+	size_t count;
+};
+
+struct graph {
+	struct node *root; /* the SM's own port or switch */
+	struct node_list switches, ports;
+	struct index by_guid;
+	struct node **by_lid;
+
+	/* These may differ from what has been told. announce.c empties the lists. */
+	struct node_queue changed_switches, changed_ports;
+	TAILQ_HEAD(, cable) changed_cables;
+	/* These have a timer running. */
+	struct node_queue timed;
+
+	bool routes_outdated; /* reach.c has to search again */
+	bool unsaved;
+};
+
+/* Returns -1 without memory. The graph must be freed even then. */
+int graph_init(struct graph *g, uint64_t root_guid);
+void graph_free(struct graph *g);
+
+struct node *graph_find(const struct graph *g, uint64_t guid);
+struct node *graph_find_lid(const struct graph *g, uint32_t lid);
+/* Finds or adds it. Returns NULL without room, or if the GUID is of another type. */
+struct node *graph_ensure(struct graph *g, uint64_t guid, uint8_t type, uint8_t num);
+/* Frees @n and its cables. No other part may still refer to them. */
+void graph_remove(struct graph *g, struct node *n);
+void graph_set_lid(struct graph *g, struct node *n, uint16_t lid);
+
+/* Whether a cable could join these two ends. */
+bool graph_can_join(struct end a, struct end b);
+/* The cable in an end that exists, or NULL. */
+struct cable *graph_cable_at(struct end end);
+/* The cable that joins two such ends, or NULL. */
+struct cable *graph_cable_between(struct end a, struct end b);
+/* Joins two empty ends with a cable in LINK_INIT. Returns NULL without memory. */
+struct cable *graph_join(struct graph *g, struct end a, struct end b);
+/* Takes @c out of its ports. It is freed when it leaves the list of changed cables. */
+void graph_unplug(struct graph *g, struct cable *c);
+/* The hub that an end port is cabled to, or NULL. */
+struct node *graph_uplink(const struct graph *g, const struct node *n);
+
+void graph_mark_node(struct graph *g, struct node *n);
+void graph_unmark_node(struct graph *g, struct node *n);
+void graph_mark_cable(struct graph *g, struct cable *c);
+void graph_unmark_cable(struct graph *g, struct cable *c);
+void graph_start_timer(struct graph *g, struct node *n);
+void graph_stop_timer(struct graph *g, struct node *n);
+
+#define foreach_node(n, list) \
+	for (struct node **n##_at = (list)->all, *(n); \
+	     n##_at && n##_at < (list)->all + (list)->count && ((n) = *n##_at); n##_at++)
+
+#endif

@@ -1,0 +1,236 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * The records of the graph: nodes and the cables between them. Each group of
+ * fields names the part that keeps it. Any part may read it.
+ */
+#ifndef IBHERALD_TRACKER_NODE_H
+#define IBHERALD_TRACKER_NODE_H
+
+#include <sys/queue.h>
+
+#include "common/model/event.h"
+#include "common/util/index.h"
+
+/* A cable that falls this often in a short time is flapping. */
+#define FLAP_FALLS 5
+
+/* These are in order: each is further on the way up than the one before. */
+enum link_state {
+	LINK_DOWN,
+	LINK_INIT, /* trained, but it carries no data */
+	LINK_RISING, /* read as Active, but nothing has said where it leads */
+	LINK_UP,
+};
+
+/* The best way from the SM to a switch, from best to worst. */
+enum reach {
+	REACH_GOOD,
+	REACH_LOSSY, /* over a cable that loses probes */
+	REACH_FLAPPING, /* over a cable that flaps */
+	REACH_UNCERTAIN, /* past something that cannot be seen, so of no use to probes */
+	REACH_NONE,
+};
+
+/* How soon a port is to be read, from least to most. */
+enum urgency { READ_NONE, READ_POLL, READ_SOON, READ_URGENT, URGENCIES };
+
+struct end {
+	struct node *node;
+	uint8_t num;
+};
+
+struct cable {
+	/* graph.c */
+	struct end end[2];
+	bool unplugged; /* it is in no port any more, and waits only to be told as gone */
+	bool changed;
+	TAILQ_ENTRY(cable) changed_link;
+
+	/* watch/links.c */
+	uint8_t state;
+	bool flapping;
+	bool fell; /* it has been down since it was last told as up */
+	uint16_t evidence;
+	int64_t read_at; /* the newest reading was taken no earlier than this */
+	int64_t down_at; /* the newest that was not Active was taken no later than this */
+	int64_t up_at, changed_at;
+	uint32_t falls[FLAP_FALLS]; /* when it last fell, in seconds, the newest first */
+
+	/* reconcile.c: the numbers of the last sweeps that found it so. */
+	uint32_t active_in, inactive_in, trained_in;
+	bool reset_by_sm; /* OpenSM could not cross it, and so takes it back to Init */
+	struct rate rate;
+
+	/* watch/answers.c */
+	bool lossy;
+
+	/* announce.c and publish.c */
+	struct {
+		uint8_t state;
+		bool flapping;
+		struct rate rate;
+		uint32_t digest; /* of the entry that was published, or 0 if none was */
+	} told;
+};
+
+/* One port of a node. */
+struct slot {
+	struct cable *cable;
+	uint8_t wanted; /* schedule.c: the urgency of the read that waits */
+};
+
+/*
+ * What only a hub has. A hub is a node that probes pass through, and whose
+ * ports are read to learn of cables: a switch, or the SM's own port.
+ *
+ * It names its cables by port number, as a pointer could outlive its cable.
+ */
+struct hub {
+	/* reach.c */
+	uint8_t reach, next_reach;
+	uint8_t via; /* the port by which the route comes in, or 0 if there is none */
+	uint16_t depth; /* the hops of that route */
+	uint32_t visited_in; /* the number of the last walk that came by */
+
+	/* watch/traps.c */
+	uint16_t traps; /* in the present chain */
+	uint8_t changed_port; /* the last whose cable changed during that chain, or 0 */
+	bool several_changed;
+	int64_t trap_at, poll_until;
+
+	/* watch/links.c */
+	bool being_checked; /* the ports that face it have just been asked for */
+	int64_t returned_at; /* it came back, and its cables may still be training; or 0 */
+};
+
+/* What host probes have shown of the kernel behind an adapter's port. */
+struct host {
+	uint8_t state;
+	bool answered; /* since its link came up */
+	bool held; /* it is shown as unknown, as its silence cannot be judged */
+	bool awaited; /* it has answered before, and its last probe is unanswered */
+	bool link_confirmed;
+	uint16_t misses;
+	int64_t asked_at;
+	int64_t unanswered_from; /* the first probe of those that are unanswered */
+	int64_t unexplained_from; /* the first of those whose loss nothing else explains */
+	int64_t confirming_from; /* when its link was last asked for, to confirm a crash */
+	TAILQ_ENTRY(node) awaited_link;
+};
+
+/* A switch, or one port of an adapter or router, which is an "end port". */
+struct node {
+	/* reconcile.c. Each sweep reads these and @port, so they share cache lines. */
+	uint32_t swept_in; /* the number of the last sweep that had it */
+	uint8_t type;
+	bool routed; /* it has a LID that OpenSM has routed */
+	bool unseen; /* nothing has shown it since the view was lost */
+	bool unresponsive; /* it has stopped answering, us or OpenSM; see watch/answers.c */
+	int64_t missing_since; /* from OpenSM's tables, or 0 while it is in them */
+	size_t place; /* in its list of the graph's */
+	struct port port; /* for a switch, @num is its count of ports */
+	struct port *former; /* its address before a change that is yet to be told, or NULL */
+
+	/* graph.c */
+	struct index_entry by_guid;
+	struct slot *slots; /* by port number; an end port has only slot 0 */
+	struct hub *hub; /* NULL if it is none */
+	bool changed, timed;
+	TAILQ_ENTRY(node) changed_link, timed_link;
+
+	/* What the watchers have seen since it was last told. */
+	bool fell;
+	uint16_t evidence;
+
+	/* schedule.c */
+	uint8_t queued; /* the urgency of its most urgent read */
+	uint8_t question; /* the kind of probe that an end port gets next */
+	uint16_t in_flight;
+	TAILQ_ENTRY(node) queue_link;
+
+	/* watch/answers.c */
+	uint16_t failures; /* in a row */
+	int64_t answered_at, failed_at, failing_from;
+
+	/* watch/hosts.c and watch/silence.c */
+	struct host host;
+
+	/* announce.c and publish.c */
+	struct {
+		uint8_t state, host_state; /* STATE_UNKNOWN if nothing has been told yet */
+		uint8_t shown; /* in /v1/ports, which is unknown while it is out of view */
+		uint8_t reason, peer_num;
+		uint64_t peer_guid;
+		uint64_t digest; /* of the entry that was published */
+		int64_t since;
+		struct event_id cause; /* for a switch, its own last event */
+	} told;
+};
+
+TAILQ_HEAD(node_queue, node);
+
+static inline bool is_switch(const struct node *n)
+{
+	return n->type == NODE_SWITCH;
+}
+
+static inline bool has_been_told(const struct node *n)
+{
+	return n->told.state != STATE_UNKNOWN;
+}
+
+static inline unsigned int slot_count(const struct node *n)
+{
+	return is_switch(n) ? n->port.num + 1U : 1;
+}
+
+static inline struct slot *slot_at(const struct node *n, uint8_t num)
+{
+	return &n->slots[is_switch(n) ? num : 0];
+}
+
+/* The cable of an end port, or NULL. A switch has none in its port 0. */
+static inline struct cable *own_cable(const struct node *n)
+{
+	return n->slots[0].cable;
+}
+
+/* For a cable from a switch to itself, the two ends differ only in number. */
+static inline const struct end *near_end(const struct cable *c, const struct node *n)
+{
+	return c->end[0].node == n ? &c->end[0] : &c->end[1];
+}
+
+static inline const struct end *far_end(const struct cable *c, const struct node *n)
+{
+	return c->end[0].node == n ? &c->end[1] : &c->end[0];
+}
+
+static inline bool joins_switches(const struct cable *c)
+{
+	return is_switch(c->end[0].node) && is_switch(c->end[1].node);
+}
+
+static inline bool is_active(const struct cable *c)
+{
+	return c->state == LINK_RISING || c->state == LINK_UP;
+}
+
+/* Returns the first cable of @n from *@slot on, and moves *@slot past it. */
+static inline struct cable *next_cable(const struct node *n, unsigned int *slot)
+{
+	while (*slot < slot_count(n)) {
+		struct cable *c = n->slots[(*slot)++].cable;
+
+		if (c)
+			return c;
+	}
+	return NULL;
+}
+
+/* The outer loop runs once. It is there only to declare the counter. */
+#define foreach_cable(c, n) \
+	for (unsigned int c##_slot = 0, c##_once = 1; c##_once; c##_once = 0) \
+		for (struct cable * (c); ((c) = next_cable(n, &c##_slot));)
+
+#endif

@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <string.h>
+
+#include "common/util/text.h"
+#include "plugin/tracker/publish.h"
+
+enum reason publish_hold_reason(const struct publisher *p)
+{
+	return p->hosts->held_for_prober ? REASON_NO_PROBER : REASON_HOSTS_SILENT;
+}
+
+static enum state shown_host_state(const struct node *n)
+{
+	if (n->told.shown == STATE_UNKNOWN)
+		return STATE_UNKNOWN;
+	if (n->told.host_state == STATE_DOWN)
+		return STATE_DOWN;
+	if (n->told.shown == STATE_UP && n->host.state == STATE_UP && !n->host.held)
+		return STATE_UP;
+	return STATE_UNKNOWN;
+}
+
+static enum reason shown_reason(const struct publisher *p, const struct node *n)
+{
+	enum reason blindness = role_traits(p->role)->blindness;
+
+	if (n->told.shown == STATE_UNKNOWN)
+		return blindness ? blindness : REASON_SWITCH_NOT_RESPONDING;
+	if (n->told.shown == STATE_DOWN)
+		return n->told.reason;
+	if (n->told.host_state == STATE_DOWN)
+		return REASON_NO_ANSWER;
+	return n->host.held ? publish_hold_reason(p) : REASON_NONE;
+}
+
+static void port_entry(const struct publisher *p, const struct node *n, struct port_status *s)
+{
+	const struct node *peer = graph_find(p->graph, n->told.peer_guid);
+
+	/* It travels as it is, so its padding is cleared too. */
+	memset(s, 0, sizeof(*s));
+	s->port = n->port;
+	s->type = n->type;
+	s->state = n->told.shown;
+	s->host_state = shown_host_state(n);
+	s->reason = shown_reason(p, n);
+	s->since = n->told.since;
+	if (s->reason == REASON_UNREACHABLE)
+		s->cause = n->told.cause;
+	if (!peer)
+		return;
+	s->peer_guid = peer->port.guid;
+	s->peer.node_guid = peer->port.node_guid;
+	s->peer.num = n->told.peer_num;
+	memcpy(s->peer.name, peer->port.name, NAME_LEN);
+}
+
+static struct link_end link_end_of(struct end end)
+{
+	return (struct link_end){ end.node->port.guid, end.num };
+}
+
+struct link_status link_entry(const struct cable *c)
+{
+	return (struct link_status){
+		.end = { link_end_of(c->end[0]), link_end_of(c->end[1]) },
+		.state = c->told.state,
+		.active = c->state == LINK_UP,
+		.flapping = c->told.flapping,
+		.rate = c->told.rate,
+	};
+}
+
+struct switch_status switch_entry(const struct node *sw)
+{
+	return (struct switch_status){
+		.port = sw->port,
+		.state = sw->told.state,
+		.since = sw->told.since,
+		.event = sw->told.cause,
+	};
+}
+
+/* A digest stands for the fields of an entry that can change without an event. */
+static uint64_t digest_of(const uint64_t *fields, size_t count)
+{
+	/* The lowest bit is set, as 0 stands for an entry that was never published. */
+	return hash_numbers(fields, count) | 1;
+}
+
+static uint64_t name_hash(const char *name)
+{
+	return text_hash(name, strlen(name));
+}
+
+static uint64_t port_digest(const struct port_status *s)
+{
+	uint64_t fields[] = { s->port.lid,	 s->state,    s->host_state,	      s->reason,
+			      s->peer.node_guid, s->peer.num, name_hash(s->peer.name) };
+
+	return digest_of(fields, ARRAY_LEN(fields));
+}
+
+static void put_event(struct publisher *p, struct event *event, const struct port_status *status)
+{
+	event->time = p->now->wall;
+	event->sm = p->graph->root->port.guid;
+	if (event_subject(event) != SUBJECT_NOTICE)
+		p->graph->unsaved = true;
+	p->out->event(p->out->arg, event, status);
+}
+
+void publish_event(struct publisher *p, struct event *event)
+{
+	put_event(p, event, NULL);
+}
+
+void publish_port_event(struct publisher *p, struct node *n, struct event *event)
+{
+	struct port_status status;
+
+	port_entry(p, n, &status);
+	n->told.digest = port_digest(&status);
+	event->port = status.port;
+	event->peer = status.peer;
+	put_event(p, event, &status);
+}
+
+void publish_port(struct publisher *p, struct node *n)
+{
+	struct port_status status;
+
+	port_entry(p, n, &status);
+	uint64_t digest = port_digest(&status);
+
+	if (digest != n->told.digest)
+		p->out->set_port(p->out->arg, &status);
+	n->told.digest = digest;
+}
+
+void publish_link(struct publisher *p, struct cable *c)
+{
+	if (!has_been_told(c->end[0].node) || !has_been_told(c->end[1].node))
+		return;
+	struct link_status status = link_entry(c);
+	uint64_t fields[] = { status.state, status.active, status.flapping, status.rate.lanes,
+			      status.rate.speed };
+	uint32_t digest = (uint32_t)digest_of(fields, ARRAY_LEN(fields));
+
+	if (digest != c->told.digest)
+		p->out->set_link(p->out->arg, &status);
+	c->told.digest = digest;
+}
+
+void publish_switch(struct publisher *p, struct node *sw)
+{
+	struct switch_status status = switch_entry(sw);
+	uint64_t fields[] = { status.state, status.event.seq, status.port.lid,
+			      name_hash(status.port.name) };
+	uint64_t digest = digest_of(fields, ARRAY_LEN(fields));
+
+	if (!has_been_told(sw))
+		return;
+	if (digest != sw->told.digest)
+		p->out->set_switch(p->out->arg, &status);
+	sw->told.digest = digest;
+}
+
+static void publish_links_again(struct publisher *p, const struct node *n)
+{
+	foreach_cable(c, n) {
+		if (c->end[0].node != n || !c->told.digest)
+			continue;
+		c->told.digest = 0;
+		publish_link(p, c);
+	}
+}
+
+void publish_all_again(struct publisher *p)
+{
+	foreach_node(sw, &p->graph->switches) {
+		sw->told.digest = 0;
+		publish_switch(p, sw);
+		publish_links_again(p, sw);
+	}
+	foreach_node(n, &p->graph->ports) {
+		n->told.digest = 0;
+		if (has_been_told(n))
+			publish_port(p, n);
+		publish_links_again(p, n);
+	}
+}
+
+void unpublish_link(struct publisher *p, const struct cable *c)
+{
+	if (c->told.digest)
+		p->out->forget_link(p->out->arg, link_end_of(c->end[0]));
+}
+
+void unpublish_node(struct publisher *p, const struct node *n)
+{
+	foreach_cable(c, n)
+		unpublish_link(p, c);
+	if (has_been_told(n))
+		p->out->forget_node(p->out->arg, n->port.guid);
+}

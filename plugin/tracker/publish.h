@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Puts out events and the entries of ports, links and switches. It decides nothing. */
+#ifndef IBHERALD_TRACKER_PUBLISH_H
+#define IBHERALD_TRACKER_PUBLISH_H
+
+#include "plugin/tracker/watch/hosts.h"
+
+struct publisher {
+	const struct moment *now;
+	const struct tracker_output *out;
+	struct graph *graph;
+	const struct role_machine *role;
+	const struct host_watch *hosts;
+};
+
+/* Why hosts are being held as unknown. */
+enum reason publish_hold_reason(const struct publisher *p);
+struct link_status link_entry(const struct cable *c);
+struct switch_status switch_entry(const struct node *sw);
+
+/* Gives @event its time, its SM and its id. */
+void publish_event(struct publisher *p, struct event *event);
+/* The same for an event about the end port @n, which goes out with its entry. */
+void publish_port_event(struct publisher *p, struct node *n, struct event *event);
+
+/* These put out an entry if it has changed. */
+void publish_port(struct publisher *p, struct node *n);
+void publish_link(struct publisher *p, struct cable *c);
+void publish_switch(struct publisher *p, struct node *sw);
+/* Puts out every entry that has been put out before. */
+void publish_all_again(struct publisher *p);
+
+void unpublish_link(struct publisher *p, const struct cable *c);
+/* Takes back the entries of @n and of its cables. */
+void unpublish_node(struct publisher *p, const struct node *n);
+
+#endif

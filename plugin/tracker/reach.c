@@ -1,0 +1,176 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+
+#include "plugin/tracker/reach.h"
+
+void reach_free(struct reach_map *map)
+{
+	free(map->queue);
+}
+
+static bool reach_is_usable(enum reach reach)
+{
+	return reach < REACH_UNCERTAIN;
+}
+
+bool hub_is_routable(const struct node *n)
+{
+	return reach_is_usable(n->hub->reach) && n->hub->depth < HOPS_MAX;
+}
+
+bool hub_is_seen(const struct node *n)
+{
+	return reach_is_usable(n->hub->reach) && !n->unresponsive && !n->unseen;
+}
+
+/* The best that a route can be once it has left @from by @c. */
+static enum reach hop_reach(const struct reach_guide *guide, const struct node *from,
+			    const struct cable *c)
+{
+	if (!is_active(c))
+		return guide->may_be_up(guide->arg, c) ? REACH_UNCERTAIN : REACH_NONE;
+	if (c->state == LINK_RISING || from->unresponsive || from->unseen)
+		return REACH_UNCERTAIN;
+	if (c->flapping)
+		return REACH_FLAPPING;
+	return c->lossy ? REACH_LOSSY : REACH_GOOD;
+}
+
+/* Whether OpenSM still routes over @c, between two switches, although it has failed. */
+static bool breaks_sm_routes(const struct reach_map *map, const struct cable *c)
+{
+	uint32_t routed = map->sweeps->routed;
+	bool fell_since_routing = routed && c->active_in == routed && c->state != LINK_UP;
+	bool ends_are_kept = !c->end[0].node->missing_since && !c->end[1].node->missing_since;
+
+	return fell_since_routing || (c->reset_by_sm && ends_are_kept);
+}
+
+/*
+ * Goes on from the @found hubs in the queue, by each hop that is no worse than
+ * @reach. Returns how many hubs are in the queue then.
+ */
+static size_t spread(struct reach_map *map, const struct reach_guide *guide, size_t found,
+		     enum reach reach)
+{
+	for (size_t i = 0; i < found; i++) {
+		struct node *from = map->queue[i];
+
+		foreach_cable(c, from) {
+			const struct end *to = far_end(c, from);
+			struct hub *hub = to->node->hub;
+
+			if (!is_switch(to->node))
+				continue;
+			if (breaks_sm_routes(map, c))
+				map->sm_routes_broken = true;
+			if (hub->next_reach != REACH_NONE || hop_reach(guide, from, c) > reach)
+				continue;
+			if (!is_active(c))
+				guide->depends_on(guide->arg, c);
+			hub->next_reach = reach;
+			hub->via = to->num;
+			hub->depth = from->hub->depth + 1;
+			map->queue[found++] = to->node;
+		}
+	}
+	return found;
+}
+
+static bool make_room(struct reach_map *map, size_t hubs)
+{
+	if (hubs <= map->queue_size)
+		return true;
+	struct node **queue = reallocarray(map->queue, hubs, sizeof(void *));
+
+	if (!queue)
+		return false;
+	map->queue = queue;
+	map->queue_size = hubs;
+	return true;
+}
+
+void reach_update(struct reach_map *map, const struct reach_guide *guide)
+{
+	struct graph *g = map->graph;
+	size_t hubs = g->switches.count + (is_switch(g->root) ? 0 : 1), found = 1;
+
+	if (!g->routes_outdated || !make_room(map, hubs))
+		return;
+	g->routes_outdated = false;
+	map->version++;
+	map->sm_routes_broken = false;
+	foreach_node(sw, &g->switches) {
+		sw->hub->next_reach = REACH_NONE;
+		sw->hub->via = 0;
+	}
+	g->root->hub->reach = g->root->hub->next_reach = REACH_GOOD;
+	map->queue[0] = g->root;
+	for (int reach = REACH_GOOD; reach < REACH_NONE && found < hubs; reach++)
+		found = spread(map, guide, found, reach);
+
+	foreach_node(sw, &g->switches) {
+		enum reach before = sw->hub->reach;
+
+		if (sw->unresponsive && !sw->missing_since)
+			map->sm_routes_broken = true;
+		if (sw->hub->next_reach == before)
+			continue;
+		sw->hub->reach = sw->hub->next_reach;
+		graph_mark_node(g, sw);
+		if (!reach_is_usable(before) && hub_is_routable(sw))
+			guide->opened(guide->arg, sw, before);
+	}
+}
+
+struct cable *reach_last_cable(const struct reach_map *map, const struct node *n)
+{
+	if (n == map->graph->root)
+		return NULL;
+	return n->hub ? n->slots[n->hub->via].cable : own_cable(n);
+}
+
+bool reach_route(const struct reach_map *map, const struct node *n, struct probe *probe)
+{
+	const struct node *hub = n->hub ? n : graph_uplink(map->graph, n);
+
+	if (n == map->graph->root)
+		return true;
+	if (map->graph->routes_outdated || !hub || !hub_is_routable(hub))
+		return false;
+	if (n != hub && !is_active(own_cable(n)))
+		return false;
+	probe->hops = hub->hub->depth + (n == hub ? 0 : 1);
+	for (int hop = probe->hops; hop > 0; hop--) {
+		const struct end *from = far_end(reach_last_cable(map, n), n);
+
+		probe->path[hop] = from->num;
+		n = from->node;
+	}
+	return true;
+}
+
+void reach_walk_paths(struct reach_map *map, struct node *n,
+		      void (*visit)(void *arg, struct cable *c), void *arg)
+{
+	size_t found = 0;
+
+	n->hub->visited_in = ++map->walks;
+	map->queue[found++] = n;
+	for (size_t i = 0; i < found; i++) {
+		struct node *from = map->queue[i];
+
+		foreach_cable(c, from) {
+			struct node *to = far_end(c, from)->node;
+			bool leads_to_root = to->hub && to->hub->depth + 1 == from->hub->depth;
+
+			if (!leads_to_root || c->state != LINK_UP || !hub_is_seen(to))
+				continue;
+			visit(arg, c);
+			if (to->hub->visited_in != map->walks) {
+				to->hub->visited_in = map->walks;
+				map->queue[found++] = to;
+			}
+		}
+	}
+}

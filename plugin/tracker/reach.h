@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Which switches the SM can reach, and by which route. One search from the
+ * SM's port gives both the directed routes for probes and what is cut off.
+ */
+#ifndef IBHERALD_TRACKER_REACH_H
+#define IBHERALD_TRACKER_REACH_H
+
+#include "plugin/proto/probe.h"
+#include "plugin/tracker/graph.h"
+#include "plugin/tracker/sweeps.h"
+
+struct reach_map {
+	struct graph *graph;
+	const struct sweeps *sweeps;
+
+	struct node **queue; /* for a search, with room for @queue_size hubs */
+	size_t queue_size;
+	uint32_t version; /* counts the searches */
+	uint32_t walks;
+	bool sm_routes_broken; /* OpenSM's own routes cross something that has failed */
+};
+
+/* What a search asks and tells its caller. */
+struct reach_guide {
+	void *arg;
+	/* Whether a cable that was last read as not Active may have come up since. */
+	bool (*may_be_up)(void *arg, const struct cable *c);
+	/* The best route to some switch crosses such a cable. */
+	void (*depends_on)(void *arg, struct cable *c);
+	/* Probes could not get to @sw, whose reach was @before, and now they can. */
+	void (*opened)(void *arg, struct node *sw, enum reach before);
+};
+
+void reach_free(struct reach_map *map);
+/* Searches again if the routes are outdated, and marks each switch whose reach changes. */
+void reach_update(struct reach_map *map, const struct reach_guide *guide);
+
+/* Whether a directed route leads to the hub @n. */
+bool hub_is_routable(const struct node *n);
+/* Whether what the hub @n last said about its ports can be taken as current. */
+bool hub_is_seen(const struct node *n);
+/* The cable by which a probe comes to @n, or NULL. */
+struct cable *reach_last_cable(const struct reach_map *map, const struct node *n);
+/* Fills in the directed route to @n. Returns false if there is none. */
+bool reach_route(const struct reach_map *map, const struct node *n, struct probe *probe);
+/* Visits each cable that lies on any shortest path to the routable hub @n. */
+void reach_walk_paths(struct reach_map *map, struct node *n,
+		      void (*visit)(void *arg, struct cable *c), void *arg);
+
+#endif

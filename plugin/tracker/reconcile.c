@@ -1,0 +1,361 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+#include <string.h>
+
+#include "plugin/tracker/reconcile.h"
+
+/* A sweep drops a node for one lost datagram, and the next often finds it again. */
+#define MISSING_GRACE (500 * MSEC)
+/* A large fabric does not fit in the cache, so nodes are fetched this far ahead. */
+#define PREFETCH ((size_t)8)
+
+/* Until a sweep has ended so, OpenSM may yet replace the LIDs that it has found. */
+static bool is_final(const struct sweep *s)
+{
+	return s->kind == SWEEP_ROUTED || s->kind == SWEEP_STANDBY;
+}
+
+static bool is_address(uint16_t lid)
+{
+	return lid && lid <= LID_MAX;
+}
+
+/* The address and name that @n has by this sweep. */
+static struct port port_as_found(const struct node *n, const struct sweep *s,
+				 const struct sweep_node *found)
+{
+	struct port port = n->port;
+
+	if (*found->name && strcmp(port.name, found->name) != 0) {
+		memcpy(port.name, found->name, NAME_LEN);
+		if (!is_switch(n))
+			host_from_name(port.host, found->name);
+	}
+	if (has_been_told(n) && !is_final(s))
+		return port;
+	if (s->kind != SWEEP_NAMES && is_address(found->lid)) {
+		port.lid = found->lid;
+		port.lmc = found->lmc & LMC_MAX;
+	}
+	port.node_guid = found->node_guid;
+	port.prefix = s->prefix;
+	return port;
+}
+
+static void update_address(struct reconciler *r, struct node *n, const struct sweep *s,
+			   const struct sweep_node *found)
+{
+	bool renamed = *found->name && strcmp(n->port.name, found->name) != 0;
+
+	/* Nearly always nothing has changed. */
+	if (!renamed && n->port.lid == found->lid && n->port.lmc == found->lmc &&
+	    n->port.prefix == s->prefix && n->port.node_guid == found->node_guid)
+		return;
+	struct port port = port_as_found(n, s, found);
+
+	if (port_address_differs(&port, &n->port)) {
+		if (!is_switch(n) && has_been_told(n) && !n->former) {
+			n->former = malloc(sizeof(*n->former));
+			/* Without memory the change is left for the next sweep to find. */
+			if (!n->former)
+				return;
+			*n->former = n->port;
+		}
+		r->graph->unsaved = true;
+		graph_mark_node(r->graph, n);
+	}
+	if (port.lid != n->port.lid)
+		graph_set_lid(r->graph, n, port.lid);
+	n->port = port;
+}
+
+static void mark_present(struct reconciler *r, struct node *n, const struct sweep *s,
+			 const struct sweep_node *found)
+{
+	bool routed = is_address(found->lid);
+
+	n->swept_in = r->sweeps->latest;
+	if (found->changed && s->kind == SWEEP_DISCOVERED && is_switch(n))
+		traps_note_change(r->traps, n, 0);
+	if (!is_final(s))
+		return;
+	/* Another port may have had its LID for a while. */
+	if (routed && graph_find_lid(r->graph, found->lid) != n)
+		graph_set_lid(r->graph, n, found->lid);
+	/* A port that OpenSM dropped is not back until its link is Active again. */
+	if (!is_switch(n) && n->missing_since && s->ports[found->first_port].state != PORT_ACTIVE)
+		return;
+	if (!n->missing_since && !n->unseen && !n->unresponsive && n->routed == routed)
+		return;
+	if (!n->fell)
+		n->evidence = (n->evidence & BY_TRAP_64) | BY_SWEEP;
+	graph_mark_node(r->graph, n);
+	hosts_stop_awaiting(r->hosts, n);
+	n->missing_since = 0;
+	n->failures = 0;
+	n->unseen = false;
+	n->routed = routed;
+	answers_set_unresponsive(r->answers, n, false);
+}
+
+/* The end that the sweep found across from @here. Its node is NULL if it found none. */
+static struct end far_end_found(const struct reconciler *r, struct end here,
+				const struct sweep_port *port)
+{
+	const struct cable *c = graph_cable_at(here);
+	struct node *far = c ? far_end(c, here.node)->node : NULL;
+
+	if (!far || far->port.guid != port->far_guid)
+		far = graph_find(r->graph, port->far_guid);
+	if (!far || far->swept_in != r->sweeps->latest || port->state <= PORT_DOWN)
+		return (struct end){ NULL, 0 };
+	return (struct end){ far, port->far_num };
+}
+
+/*
+ * OpenSM takes a link back to Init if it does not find the node beyond it. This
+ * says whether that explains what it has in a @port from which it found nobody.
+ */
+static bool is_being_reset(const struct sweep *s, const struct cable *c,
+			   const struct sweep_port *port)
+{
+	if (c->state != LINK_UP || (s->kind != SWEEP_DISCOVERED && s->kind != SWEEP_ROUTED))
+		return false;
+	/* It is about to, as nothing was wrong with the port itself. */
+	if (port->state == PORT_UNREAD || port->state == PORT_ACTIVE)
+		return true;
+	/* Or it has, and its tables show the outcome. */
+	return s->kind == SWEEP_ROUTED && (c->reset_by_sm || port->state != PORT_DOWN);
+}
+
+/* The first pass takes new cables, and whatever speaks against a cable from either end. */
+static void read_inactive(struct reconciler *r, const struct sweep *s, struct end here,
+			  const struct sweep_port *port)
+{
+	struct end far = far_end_found(r, here, port);
+	struct cable *c = far.node ? links_join(r->links, here, far) : graph_cable_at(here);
+
+	if (!c)
+		return;
+	if (!far.node && is_being_reset(s, c, port)) {
+		c->reset_by_sm = true;
+		c->inactive_in = r->sweeps->latest;
+		return;
+	}
+	if (port->state == PORT_UNREAD || port->state == PORT_ACTIVE)
+		return;
+	struct down_reading reading = {
+		.state = port->state == PORT_DOWN ? LINK_DOWN : LINK_INIT,
+		.from = s->started,
+		.until = s->started,
+		.evidence = BY_SWEEP,
+	};
+
+	c->inactive_in = r->sweeps->latest;
+	if (s->kind == SWEEP_DISCOVERED && reading.state == LINK_INIT)
+		c->trained_in = r->sweeps->latest;
+	links_read_down(r->links, c, reading);
+}
+
+/* The second pass takes the cables that neither end spoke against. */
+static void read_active(struct reconciler *r, const struct sweep *s, struct end here,
+			const struct sweep_port *port)
+{
+	struct cable *c = graph_cable_at(here);
+	uint32_t this_sweep = r->sweeps->latest;
+
+	if (!c || port->state != PORT_ACTIVE || c->inactive_in == this_sweep)
+		return;
+	if (c->state == LINK_UP)
+		c->read_at = MAX(c->read_at, s->started);
+	if (c->active_in == this_sweep || far_end(c, here.node)->node->port.guid != port->far_guid)
+		return;
+	c->active_in = this_sweep;
+	c->lossy = false;
+	c->reset_by_sm = false;
+	if (port->rate.lanes && !rate_equal(port->rate, c->rate)) {
+		c->rate = port->rate;
+		graph_mark_cable(r->graph, c);
+	}
+	links_swept_active(r->links, c, s->started);
+}
+
+/* The places in the graph's two lists at which the next node of a sweep is expected. */
+struct expectation {
+	size_t next_switch, next_port;
+};
+
+/*
+ * Sweeps list the nodes in the same order each time, which is mostly that of
+ * our lists. Trying the next there first spares a cache miss for each.
+ */
+static struct node *find_in_turn(const struct graph *g, const struct sweep_node *found,
+				 struct expectation *expected)
+{
+	const struct node_list *list = found->type == NODE_SWITCH ? &g->switches : &g->ports;
+	size_t *next = found->type == NODE_SWITCH ? &expected->next_switch : &expected->next_port;
+	struct node *n = *next < list->count ? list->all[*next] : NULL;
+
+	if (!n || n->port.guid != found->guid)
+		n = graph_find(g, found->guid);
+	if (n)
+		*next = n->place + 1;
+	if (*next + PREFETCH < list->count) {
+		const struct node *ahead = list->all[*next + PREFETCH];
+
+		/* These are the two cache lines that a sweep reads. */
+		__builtin_prefetch(ahead);
+		__builtin_prefetch(ahead->port.name + 16);
+	}
+	return n;
+}
+
+/* Returns how many nodes of the graph the sweep has. */
+static size_t read_nodes(struct reconciler *r, const struct sweep *s)
+{
+	struct expectation expected = { 0 };
+	size_t present = 0;
+
+	for (size_t i = 0; i < s->node_count; i++) {
+		const struct sweep_node *found = &s->nodes[i];
+		struct node *n = find_in_turn(r->graph, found, &expected);
+		bool as_known = n && n->type == found->type && n->port.num == found->num;
+
+		if (!as_known && s->kind != SWEEP_NAMES)
+			n = graph_ensure(r->graph, found->guid, found->type, found->num);
+		if (!n)
+			continue;
+		present++;
+		update_address(r, n, s, found);
+		if (s->kind != SWEEP_NAMES)
+			mark_present(r, n, s, found);
+	}
+	return present;
+}
+
+typedef void port_reader(struct reconciler *r, const struct sweep *s, struct end here,
+			 const struct sweep_port *port);
+
+static void read_ports(struct reconciler *r, const struct sweep *s, port_reader *reader)
+{
+	struct expectation expected = { 0 };
+
+	for (size_t i = 0; i < s->node_count; i++) {
+		const struct sweep_node *found = &s->nodes[i];
+		const struct sweep_port *port = &s->ports[found->first_port];
+		bool is_hub =
+			found->type == NODE_SWITCH || found->guid == r->graph->root->port.guid;
+
+		/* A healthy end port adds nothing to what its hub says of their cable. */
+		if (!is_hub && port->state == PORT_ACTIVE)
+			continue;
+		struct node *n = find_in_turn(r->graph, found, &expected);
+
+		if (!n || n->swept_in != r->sweeps->latest)
+			continue;
+		for (unsigned int num = is_switch(n) ? 1 : found->num; num <= found->num; num++)
+			reader(r, s, (struct end){ n, num }, port++);
+	}
+}
+
+static void mark_missing(struct reconciler *r, const struct sweep *s, const struct node_list *list)
+{
+	foreach_node(n, list) {
+		if (n->swept_in == r->sweeps->latest || n == r->graph->root)
+			continue;
+		if (!role_sees_fabric(r->role) && !n->unseen) {
+			n->unseen = true;
+			graph_mark_node(r->graph, n);
+		}
+		/* A standby's discovery may have ended as soon as it found the master. */
+		if (s->kind == SWEEP_STANDBY)
+			continue;
+		if (!n->missing_since)
+			n->missing_since = r->now->mono;
+		n->routed = false;
+		if (n->told.state != STATE_DOWN)
+			graph_start_timer(r->graph, n);
+	}
+}
+
+static void record(struct sweeps *sweeps, const struct sweep *s)
+{
+	sweeps->under_way = s->kind == SWEEP_DISCOVERED;
+	if (s->kind == SWEEP_DISCOVERED)
+		sweeps->discovered = sweeps->latest;
+	if (s->kind != SWEEP_ROUTED)
+		return;
+	sweeps->routed = sweeps->latest;
+	sweeps->routed_from = s->started;
+	sweeps->routed_at = s->ended;
+	sweeps->had_errors = s->errors;
+	sweeps->unsettled = true;
+}
+
+void reconcile_sweep(struct reconciler *r, const struct sweep *s)
+{
+	bool was_isolated = role_is_isolated(r->role);
+
+	r->sweeps->latest++;
+	size_t present = read_nodes(r, s);
+
+	if (s->kind == SWEEP_NAMES)
+		return;
+	read_ports(r, s, read_inactive);
+	if (s->kind != SWEEP_DISCOVERED)
+		read_ports(r, s, read_active);
+
+	/* A sweep that lost its own link, also half way, says nothing of what it lacks. */
+	bool cut_off = s->kind == SWEEP_CUT_OFF || (role_is_isolated(r->role) && !was_isolated);
+
+	if (!cut_off && present < r->graph->by_guid.count) {
+		mark_missing(r, s, &r->graph->switches);
+		mark_missing(r, s, &r->graph->ports);
+	}
+	if (s->kind == SWEEP_CUT_OFF)
+		links_own_port_down(r->links);
+	r->graph->routes_outdated = true;
+	record(r->sweeps, s);
+}
+
+void reconcile_port_trap(struct reconciler *r, struct node *n, unsigned int trap)
+{
+	bool is_up = n->told.state == STATE_UP;
+
+	if (trap == TRAP_PORT_NEW && !is_up)
+		n->evidence |= BY_TRAP_64;
+	/* When its own link is down, OpenSM calls every port gone. */
+	if (trap != TRAP_PORT_GONE || !is_up || role_is_isolated(r->role))
+		return;
+	n->evidence |= BY_TRAP_65;
+	if (own_cable(n))
+		schedule_cable(r->scheduler, own_cable(n), READ_SOON);
+}
+
+bool reconcile_tick(struct reconciler *r, struct node *n)
+{
+	const struct node *hub = n->hub ? n : graph_uplink(r->graph, n);
+	bool has_prober = r->scheduler->has_prober;
+
+	if (!n->missing_since || n->unresponsive || n->told.state != STATE_UP)
+		return false;
+	/* Being cut off explains it. */
+	if (!hub || hub->hub->reach == REACH_NONE)
+		return false;
+	if (!role_sees_fabric(r->role))
+		return true;
+	struct cable *c = n->hub ? NULL : own_cable(n);
+
+	/* So does a cable that is down, or a switch that is missing too. */
+	if (c && (c->state != LINK_UP || hub->missing_since))
+		return false;
+	/* Its cable may have been pulled just after the sweep had read it. */
+	if (c && has_prober && c->read_at < n->missing_since) {
+		schedule_cable(r->scheduler, c, READ_SOON);
+	} else if (r->now->mono - n->missing_since >= MISSING_GRACE) {
+		n->evidence =
+			(n->evidence & BY_TRAP_65) | BY_SWEEP | (has_prober ? BY_PORT_INFO : 0);
+		answers_set_unresponsive(r->answers, n, true);
+	}
+	return true;
+}

@@ -1,0 +1,299 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <string.h>
+
+#include "plugin/tracker/schedule.h"
+
+#define FIRST_TIMEOUT_MS 100
+#define RETRY_TIMEOUT_MS 400
+#define RETRY_PAUSE (20 * MSEC)
+#define UNRESPONSIVE_PAUSE (500 * MSEC)
+/* When a limit holds a read back, it is tried again after this. */
+#define LIMIT_PAUSE (4 * MSEC)
+/* After this an unanswered host probe has left the send queue. */
+#define HOST_SEND_TIME (20 * MSEC)
+
+static const struct {
+	enum probe_class class;
+	size_t in_flight_max; /* of all reads, for one more of this urgency to go */
+} urgencies[URGENCIES] = {
+	[READ_POLL] = { CLASS_POLL, 64 },
+	[READ_SOON] = { CLASS_SOON, 256 },
+	[READ_URGENT] = { CLASS_URGENT, READS_IN_FLIGHT / 2 },
+};
+
+void schedule_init(struct scheduler *s)
+{
+	for (int i = 0; i < URGENCIES; i++)
+		TAILQ_INIT(&s->queues[i]);
+	s->heard_at = s->now->mono;
+}
+
+static void requeue(struct scheduler *s, struct node *n, enum urgency urgency)
+{
+	if (n->queued)
+		TAILQ_REMOVE(&s->queues[n->queued], n, queue_link);
+	n->queued = urgency;
+	if (urgency)
+		TAILQ_INSERT_TAIL(&s->queues[urgency], n, queue_link);
+}
+
+void schedule_port(struct scheduler *s, struct node *n, uint8_t num, enum urgency urgency)
+{
+	struct slot *slot = slot_at(n, num);
+
+	/* Nothing is to wait for a node that will not answer. */
+	if (n->unresponsive)
+		urgency = READ_POLL;
+	slot->wanted = MAX(slot->wanted, urgency);
+	if (urgency > n->queued)
+		requeue(s, n, urgency);
+}
+
+static bool is_nearer(const struct hub *a, const struct hub *b)
+{
+	return a->reach == b->reach ? a->depth < b->depth : a->reach < b->reach;
+}
+
+void schedule_cable(struct scheduler *s, struct cable *c, enum urgency urgency)
+{
+	const struct hub *first = c->end[0].node->hub, *second = c->end[1].node->hub;
+	/* The nearer end is not reached over the cable itself. */
+	bool use_second = !first || (second && is_nearer(second, first));
+	const struct end *end = use_second ? &c->end[1] : &c->end[0];
+
+	if (end->node->hub)
+		schedule_port(s, end->node, end->num, urgency);
+}
+
+void schedule_switch(struct scheduler *s, struct node *sw, enum urgency urgency)
+{
+	for (unsigned int num = 1; num < slot_count(sw); num++) {
+		if (sw->slots[num].cable)
+			schedule_port(s, sw, num, urgency);
+	}
+}
+
+void schedule_question(struct scheduler *s, struct node *n, enum probe_kind kind)
+{
+	if (n->hub || is_being_read(n))
+		return;
+	n->question = kind;
+	/* Each question gets its own few tries. */
+	n->failures = 0;
+	schedule_port(s, n, 0, READ_SOON);
+}
+
+void schedule_cancel(struct scheduler *s, struct node *n)
+{
+	for (unsigned int i = 0; i < slot_count(n); i++)
+		n->slots[i].wanted = READ_NONE;
+	requeue(s, n, READ_NONE);
+}
+
+static size_t reads_in_flight(const struct scheduler *s)
+{
+	return s->in_flight[READ_POLL] + s->in_flight[READ_SOON] + s->in_flight[READ_URGENT];
+}
+
+static struct read *free_entry(struct scheduler *s)
+{
+	struct read *entry;
+
+	do {
+		s->read_serial++;
+		entry = &s->reads[s->read_serial % READS_IN_FLIGHT];
+	} while (entry->node);
+	entry->token = s->read_serial;
+	return entry;
+}
+
+/* @probe has its route already. Returns false if a limit holds the read back. */
+static bool send_read(struct scheduler *s, struct node *n, unsigned int slot, struct probe *probe)
+{
+	enum urgency urgency = n->slots[slot].wanted;
+
+	if (reads_in_flight(s) >= urgencies[urgency].in_flight_max ||
+	    !budget_take(&s->budget, urgencies[urgency].class, s->now->mono))
+		return false;
+	struct read *read = free_entry(s);
+
+	read->node = n;
+	read->sent = s->now->mono;
+	read->route_version = s->reach->version;
+	read->num = is_switch(n) ? slot : n->port.num;
+	read->kind = n->hub ? PROBE_PORT_INFO : n->question;
+	read->urgency = urgency;
+	s->in_flight[urgency]++;
+	n->in_flight++;
+	n->slots[slot].wanted = READ_NONE;
+
+	probe->token = read->token;
+	probe->kind = read->kind;
+	probe->port = read->num;
+	probe->urgent = urgency == READ_URGENT;
+	probe->timeout_ms = n->failures ? RETRY_TIMEOUT_MS : FIRST_TIMEOUT_MS;
+	s->reads_sent++;
+	s->out->probe(s->out->arg, probe);
+	return true;
+}
+
+static bool find_route(const struct scheduler *s, const struct node *n, struct probe *probe)
+{
+	/* A node that OpenSM has dropped as well is back only with a sweep. */
+	if (n->unresponsive && n->missing_since)
+		return false;
+	if (n != s->reach->graph->root && !role_traits(s->role)->may_probe)
+		return false;
+	return reach_route(s->reach, n, probe);
+}
+
+/* Sends the most urgent reads of @n. Returns false if a limit stopped it. */
+static bool serve(struct scheduler *s, struct node *n)
+{
+	struct probe probe = { .lane = n->port.guid };
+	enum urgency left = READ_NONE;
+	bool allowed = true;
+
+	if (!find_route(s, n, &probe)) {
+		schedule_cancel(s, n);
+		return true;
+	}
+	for (unsigned int i = 0; i < slot_count(n); i++) {
+		/* A node that has failed to answer gets one read at a time. */
+		bool must_wait = n->failures && n->in_flight;
+
+		if (allowed && !must_wait && n->slots[i].wanted == n->queued)
+			allowed = send_read(s, n, i, &probe);
+		left = MAX(left, n->slots[i].wanted);
+	}
+	if (left != n->queued)
+		requeue(s, n, left);
+	return allowed;
+}
+
+static int64_t retry_time(const struct node *n)
+{
+	if (n->failures < QUICK_RETRIES)
+		return 0;
+	return n->failed_at + (n->unresponsive ? UNRESPONSIVE_PAUSE : RETRY_PAUSE);
+}
+
+int64_t schedule_send(struct scheduler *s)
+{
+	int64_t now = s->now->mono, wake = NEVER;
+
+	if (!s->has_prober)
+		return NEVER;
+	for (int urgency = READ_URGENT; urgency > READ_NONE; urgency--) {
+		for (struct node *n = TAILQ_FIRST(&s->queues[urgency]), *next; n; n = next) {
+			next = TAILQ_NEXT(n, queue_link);
+			if (retry_time(n) > now)
+				wake = MIN(wake, retry_time(n));
+			else if (!serve(s, n))
+				return MIN(wake, now + LIMIT_PAUSE);
+		}
+	}
+	return wake;
+}
+
+static struct read land(struct scheduler *s, struct read *entry)
+{
+	struct read read = *entry;
+
+	entry->node = NULL;
+	s->in_flight[read.urgency]--;
+	read.node->in_flight--;
+	return read;
+}
+
+bool schedule_land_read(struct scheduler *s, const struct probe_reply *reply, struct read *read)
+{
+	struct read *entry = &s->reads[reply->token % READS_IN_FLIGHT];
+
+	s->heard_at = s->now->mono;
+	if (!entry->node || entry->token != reply->token)
+		return false;
+	*read = land(s, entry);
+	return true;
+}
+
+void schedule_abandon(struct scheduler *s, int64_t before)
+{
+	for (size_t i = 0; reads_in_flight(s) && i < READS_IN_FLIGHT; i++) {
+		if (!s->reads[i].node || s->reads[i].sent >= before)
+			continue;
+		struct read read = land(s, &s->reads[i]);
+
+		schedule_port(s, read.node, read.num, read.urgency);
+	}
+}
+
+void schedule_forget(struct scheduler *s, struct node *n)
+{
+	schedule_cancel(s, n);
+	for (size_t i = 0; n->in_flight && i < READS_IN_FLIGHT; i++) {
+		if (s->reads[i].node == n)
+			land(s, &s->reads[i]);
+	}
+}
+
+void schedule_set_prober(struct scheduler *s, bool running)
+{
+	s->has_prober = running;
+	schedule_abandon(s, NEVER);
+	memset(s->host_window, 0, sizeof(s->host_window));
+}
+
+bool schedule_has_urgent_reads(const struct scheduler *s)
+{
+	for (size_t i = 0; s->in_flight[READ_URGENT] && i < READS_IN_FLIGHT; i++) {
+		const struct node *n = s->reads[i].node;
+
+		if (!n || s->reads[i].urgency != READ_URGENT)
+			continue;
+		/* A read of a switch that has since been cut off can only time out. */
+		if (n->hub && n->hub->reach != REACH_NONE)
+			return true;
+	}
+	return !TAILQ_EMPTY(&s->queues[READ_URGENT]);
+}
+
+bool schedule_is_busy(const struct scheduler *s)
+{
+	return s->in_flight[READ_SOON] || !TAILQ_EMPTY(&s->queues[READ_SOON]) ||
+	       schedule_has_urgent_reads(s);
+}
+
+bool schedule_host_probe(struct scheduler *s, const struct node *n, enum probe_class class,
+			 int64_t timeout)
+{
+	uint16_t serial = s->host_serial + 1;
+	int64_t now = s->now->mono, sent = s->host_window[serial % HOST_WINDOW].sent;
+	/* A prober that has said nothing since may not have sent that earlier probe yet. */
+	bool may_be_queued = now - sent < HOST_SEND_TIME || s->heard_at <= sent;
+
+	if ((sent && may_be_queued) || !budget_take(&s->budget, class, now))
+		return false;
+	/* The token holds the LID, so that a reply counts long after its entry has been reused. */
+	struct probe probe = {
+		.kind = PROBE_HOST,
+		.lid = n->port.lid,
+		.token = (uint32_t)n->port.lid << 16 | serial,
+		.timeout_ms = timeout / MSEC,
+	};
+
+	s->host_serial = serial;
+	s->host_window[serial % HOST_WINDOW].sent = now;
+	s->host_window[serial % HOST_WINDOW].token = probe.token;
+	s->host_probes_sent++;
+	s->out->probe(s->out->arg, &probe);
+	return true;
+}
+
+uint32_t schedule_land_host_probe(struct scheduler *s, const struct probe_reply *reply)
+{
+	s->heard_at = s->now->mono;
+	if (s->host_window[reply->token % HOST_WINDOW].token == reply->token)
+		s->host_window[reply->token % HOST_WINDOW].sent = 0;
+	return reply->token >> 16;
+}

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * The scheduler, through which every probe goes out. The watchers say what
+ * they want; it knows the budget, the routes, and what is in flight. What a
+ * reply means is the watchers' to say.
+ *
+ * A read asks for one port's state by directed route. Reads wait here, so that
+ * asking twice for one port costs one probe.
+ */
+#ifndef IBHERALD_TRACKER_SCHEDULE_H
+#define IBHERALD_TRACKER_SCHEDULE_H
+
+#include "plugin/tracker/budget.h"
+#include "plugin/tracker/output.h"
+#include "plugin/tracker/reach.h"
+#include "plugin/tracker/role.h"
+
+#define READS_IN_FLIGHT 1024
+/* This is half of the send queue that QP1 shares with OpenSM's path queries. */
+#define HOST_WINDOW 64
+/* A node that has failed this often in a row is asked again only after a pause. */
+#define QUICK_RETRIES 4
+
+/* A read that is in flight. */
+struct read {
+	struct node *node; /* NULL if this entry is free */
+	int64_t sent;
+	uint32_t token;
+	uint32_t route_version;
+	uint8_t num, kind, urgency;
+};
+
+struct scheduler {
+	const struct moment *now;
+	const struct tracker_output *out;
+	const struct reach_map *reach;
+	const struct role_machine *role;
+
+	bool has_prober;
+	int64_t heard_at; /* from the prober */
+	struct budget budget;
+	uint64_t reads_sent, host_probes_sent;
+
+	struct node_queue queues[URGENCIES];
+	struct read reads[READS_IN_FLIGHT]; /* by token */
+	size_t in_flight[URGENCIES];
+	uint32_t read_serial;
+
+	struct {
+		int64_t sent; /* 0 if this entry is free */
+		uint32_t token;
+	} host_window[HOST_WINDOW];
+	uint16_t host_serial;
+};
+
+void schedule_init(struct scheduler *s);
+/* Whatever was in flight is void, and the reads among it are asked for again. */
+void schedule_set_prober(struct scheduler *s, bool running);
+
+void schedule_port(struct scheduler *s, struct node *n, uint8_t num, enum urgency urgency);
+/* Reads the end that is nearer to the SM. */
+void schedule_cable(struct scheduler *s, struct cable *c, enum urgency urgency);
+/* Reads every port that has a cable. */
+void schedule_switch(struct scheduler *s, struct node *sw, enum urgency urgency);
+/* Asks an end port itself, unless it is being asked already. */
+void schedule_question(struct scheduler *s, struct node *n, enum probe_kind kind);
+/* Drops the reads of @n that wait. */
+void schedule_cancel(struct scheduler *s, struct node *n);
+/* Drops those in flight too, as @n is about to be freed. */
+void schedule_forget(struct scheduler *s, struct node *n);
+
+/* Sends the reads that may go, and returns when to try the others. */
+int64_t schedule_send(struct scheduler *s);
+/* Sends a host probe now. Returns false if the budget or the window does not allow it yet. */
+bool schedule_host_probe(struct scheduler *s, const struct node *n, enum probe_class class,
+			 int64_t timeout);
+
+/* Takes the read that @reply answers out of flight. Returns false if there is none. */
+bool schedule_land_read(struct scheduler *s, const struct probe_reply *reply, struct read *read);
+/* Takes a host probe out of flight, and returns the LID that it was sent to. */
+uint32_t schedule_land_host_probe(struct scheduler *s, const struct probe_reply *reply);
+/* Gives up on the reads that were sent before @before, and asks for them again. */
+void schedule_abandon(struct scheduler *s, int64_t before);
+
+/* Whether an urgent read waits, or is in flight and can still be answered. */
+bool schedule_has_urgent_reads(const struct scheduler *s);
+/* Whether anything but polls waits or is in flight. */
+bool schedule_is_busy(const struct scheduler *s);
+
+static inline bool is_being_read(const struct node *n)
+{
+	return n->queued || n->in_flight;
+}
+
+#endif

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The state that a port or a switch is in, by all that is known. Nothing here changes anything. */
+#ifndef IBHERALD_TRACKER_VERDICT_H
+#define IBHERALD_TRACKER_VERDICT_H
+
+#include "plugin/tracker/role.h"
+
+struct verdict {
+	enum state state;
+	enum reason reason;
+};
+
+struct verdict judge_port(const struct role_machine *role, const struct node *n);
+enum state judge_switch(const struct node *sw);
+
+#endif

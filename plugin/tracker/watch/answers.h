@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * What the reply to a read means. A timeout never takes a cable down. It has
+ * the hop before the node read, and only while that hop keeps answering does it
+ * count against the node, which in the end is called unresponsive.
+ */
+#ifndef IBHERALD_TRACKER_WATCH_ANSWERS_H
+#define IBHERALD_TRACKER_WATCH_ANSWERS_H
+
+#include "plugin/tracker/watch/links.h"
+
+/* An end port is asked a question at most this often. */
+#define QUESTION_TRIES 3
+
+struct answer_watch {
+	const struct moment *now;
+	struct graph *graph;
+	struct role_machine *role;
+	const struct sweeps *sweeps;
+	const struct reach_map *reach;
+	struct scheduler *scheduler;
+	struct link_watch *links;
+
+	uint64_t timeouts;
+};
+
+void answers_take(struct answer_watch *w, const struct probe_reply *reply);
+void answers_set_unresponsive(struct answer_watch *w, struct node *n, bool unresponsive);
+
+#endif

@@ -1,0 +1,313 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/util/text.h"
+#include "plugin/tracker/watch/hosts.h"
+
+/* Host probes go out in batches, at most this often. */
+#define BATCH_INTERVAL (10 * MSEC)
+#define REPEATS_PER_TIMEOUT 30
+/* A port that has never answered gets a few tries, and then one this often. */
+#define EAGER_TRIES 5
+#define RARE_INTERVAL (9 * SEC)
+/* The kernel discards a reply that comes after the send's timeout. */
+#define SEND_TIMEOUT_MIN SEC
+#define SEND_TIMEOUT_MAX (10 * SEC)
+/* The prober answers the poll of the SM's port on every tick. */
+#define PROBER_LATE (3 * TICK)
+#define PROBER_GONE (10 * SEC)
+
+void hosts_init(struct host_watch *w)
+{
+	TAILQ_INIT(&w->awaited);
+}
+
+int64_t hosts_repeat_interval(const struct host_watch *w)
+{
+	return MAX(w->timeout / REPEATS_PER_TIMEOUT, BATCH_INTERVAL);
+}
+
+static int64_t planned_interval(const struct host_watch *w)
+{
+	return MAX(w->interval, (int64_t)w->graph->ports.count * SEC / PROBE_RATE);
+}
+
+int64_t hosts_interval(const struct host_watch *w)
+{
+	int64_t planned = planned_interval(w);
+	bool falls_behind = w->round_time > planned + planned / 4 + BATCH_INTERVAL;
+
+	if (!w->interval)
+		return 0;
+	return falls_behind ? w->round_time : planned;
+}
+
+bool hosts_are_probed(const struct host_watch *w)
+{
+	const struct scheduler *s = w->scheduler;
+
+	return w->interval && s->has_prober && w->now->mono - s->heard_at <= PROBER_LATE;
+}
+
+bool hosts_can_ask(const struct host_watch *w, const struct node *n)
+{
+	const struct node *hub = graph_uplink(w->graph, n);
+
+	if (n->type != NODE_ADAPTER || n->told.shown != STATE_UP || !n->routed)
+		return false;
+	return !hub || !hub->missing_since;
+}
+
+void hosts_stop_awaiting(struct host_watch *w, struct node *n)
+{
+	if (n->host.awaited)
+		TAILQ_REMOVE(&w->awaited, n, host.awaited_link);
+	n->host.awaited = false;
+	n->host.misses = 0;
+	n->host.confirming_from = 0;
+}
+
+void hosts_hold(struct host_watch *w, struct node *n, bool held)
+{
+	if (n->host.held == held)
+		return;
+	n->host.held = held;
+	if (held)
+		w->held++;
+	else
+		w->held--;
+	if (!w->held)
+		w->held_for_prober = false;
+	graph_mark_node(w->graph, n);
+}
+
+void hosts_lose_sight(struct host_watch *w, struct node *n)
+{
+	hosts_stop_awaiting(w, n);
+	hosts_hold(w, n, false);
+	if (n->host.state == STATE_UP)
+		n->host.state = STATE_UNKNOWN;
+}
+
+void hosts_reset(struct host_watch *w, struct node *n)
+{
+	hosts_lose_sight(w, n);
+	n->host.answered = false;
+	n->host.asked_at = 0;
+}
+
+void hosts_excuse_all(struct host_watch *w)
+{
+	while (!TAILQ_EMPTY(&w->awaited))
+		hosts_stop_awaiting(w, TAILQ_FIRST(&w->awaited));
+	w->round_from = 0;
+}
+
+/* Ports are of one host if they have its name, or without one, if they are of one adapter. */
+static uint64_t host_key(const struct port *port)
+{
+	if (*port->host)
+		return text_hash(port->host, strlen(port->host));
+	return hash_mix(port->node_guid);
+}
+
+size_t hosts_count(const struct host_watch *w, bool (*pick)(const struct node *n), size_t limit)
+{
+	size_t most = MIN(limit, w->graph->ports.count), count = 0;
+	struct index_entry *entries = calloc(most + 1, sizeof(*entries));
+	struct index seen = { 0 };
+
+	foreach_node(n, &w->graph->ports) {
+		if (count == most)
+			break;
+		if (n == w->graph->root || !pick(n))
+			continue;
+		uint64_t key = host_key(&n->port);
+
+		if (index_first(&seen, key))
+			continue;
+		/* Without memory, each port counts as a host. */
+		if (entries)
+			index_add(&seen, &entries[count], key, n);
+		count++;
+	}
+	index_free(&seen);
+	free(entries);
+	return count;
+}
+
+void hosts_take_reply(struct host_watch *w, const struct probe_reply *reply)
+{
+	struct node *n = graph_find_lid(w->graph, schedule_land_host_probe(w->scheduler, reply));
+	int64_t now = w->now->mono;
+
+	/* Any reply is the kernel's, whatever its status and however late. */
+	if (reply->result != PROBE_ANSWERED || !w->interval)
+		return;
+	if (!n || !n->host.asked_at || !hosts_can_ask(w, n))
+		return;
+	if (n != w->graph->root) {
+		if (now - w->answers_until > 2 * planned_interval(w) + SEC)
+			w->answers_from = now;
+		w->answers_until = now;
+	}
+	hosts_stop_awaiting(w, n);
+	hosts_hold(w, n, false);
+	if (!n->host.answered)
+		w->graph->unsaved = true;
+	n->host.answered = true;
+	if (n->host.state != STATE_UP) {
+		n->host.state = STATE_UP;
+		graph_mark_node(w->graph, n);
+	}
+}
+
+/* Returns false if the scheduler does not allow it yet. */
+static bool ask(struct host_watch *w, struct node *n, enum probe_class class)
+{
+	int64_t timeout = MIN(MAX(w->timeout, SEND_TIMEOUT_MIN), SEND_TIMEOUT_MAX);
+	struct host *host = &n->host;
+
+	if (!schedule_host_probe(w->scheduler, n, class, timeout))
+		return false;
+	host->asked_at = w->now->mono;
+	if (host->awaited)
+		TAILQ_REMOVE(&w->awaited, n, host.awaited_link);
+	else
+		host->unanswered_from = host->unexplained_from = host->asked_at;
+	if (host->misses < UINT16_MAX)
+		host->misses++;
+	/* Our own kernel is alive, or we would not be asking. */
+	host->awaited = host->answered && host->state != STATE_DOWN && n != w->graph->root;
+	if (host->awaited)
+		TAILQ_INSERT_TAIL(&w->awaited, n, host.awaited_link);
+	return true;
+}
+
+static void ask_again(struct host_watch *w)
+{
+	int64_t asked_before = w->now->mono - hosts_repeat_interval(w);
+	struct node *n;
+
+	while ((n = TAILQ_FIRST(&w->awaited)) && n->host.asked_at <= asked_before) {
+		if (!hosts_can_ask(w, n))
+			hosts_stop_awaiting(w, n);
+		else if (!ask(w, n, CLASS_HOST_REPEAT))
+			return;
+	}
+}
+
+static bool takes_its_turn(const struct host_watch *w, const struct node *n)
+{
+	int64_t next_turn = w->now->mono + planned_interval(w);
+
+	if (!hosts_can_ask(w, n) || n->host.awaited)
+		return false;
+	if (n->host.answered || n->host.state == STATE_DOWN || n->host.misses < EAGER_TRIES)
+		return true;
+	return next_turn - n->host.asked_at > RARE_INTERVAL;
+}
+
+/*
+ * The start of a sweep is left to OpenSM. The pause is as long as each port's
+ * turn can slip without its crash being told later than two intervals past the
+ * timeout, and a whole round comes between two pauses.
+ */
+static bool pause_for_sweep(struct host_watch *w)
+{
+	int64_t pause = MIN(w->interval * 7 / 10, SEC), now = w->now->mono;
+
+	if (!w->sweeps->under_way)
+		return false;
+	if (now - w->paused_at > pause + w->interval)
+		w->paused_at = now;
+	return now - w->paused_at < pause;
+}
+
+static void ask_in_turn(struct host_watch *w)
+{
+	const struct node_list *ports = &w->graph->ports;
+	int64_t now = w->now->mono;
+	double share_of_round = (double)(now - w->ran_at) / (double)planned_interval(w);
+	/* Turns that were missed are not made up for in one great burst. */
+	double most = (double)MIN(ports->count, 2 * HOST_WINDOW);
+
+	w->turns_due = MIN(w->turns_due + (double)ports->count * share_of_round, most);
+	while (w->turns_due >= 1) {
+		if (w->next >= ports->count) {
+			w->next = 0;
+			w->round_time = w->round_from ? now - w->round_from : 0;
+			w->round_from = now;
+		}
+		struct node *n = ports->all[w->next];
+
+		if (takes_its_turn(w, n) && !ask(w, n, CLASS_HOST))
+			return;
+		w->next++;
+		w->turns_due--;
+	}
+}
+
+static void hold_all_if_prober_is_gone(struct host_watch *w)
+{
+	int64_t now = w->now->mono;
+
+	if (now - w->scheduler->heard_at <= PROBER_GONE || now - w->prober_checked_at < SEC)
+		return;
+	w->prober_checked_at = now;
+	foreach_node(n, &w->graph->ports) {
+		if (n->host.state == STATE_UP && n != w->graph->root && hosts_can_ask(w, n))
+			hosts_hold(w, n, true);
+	}
+	w->held_for_prober = w->held > 0;
+}
+
+static int64_t time_to_next_probe(const struct host_watch *w)
+{
+	double turn = (double)planned_interval(w) / (double)w->graph->ports.count;
+	int64_t wait = (int64_t)((1 - w->turns_due) * turn) + 1;
+
+	if (!TAILQ_EMPTY(&w->awaited))
+		wait = MIN(wait, hosts_repeat_interval(w) / 2);
+	return MAX(wait, BATCH_INTERVAL);
+}
+
+int64_t hosts_send(struct host_watch *w)
+{
+	int64_t now = w->now->mono;
+
+	if (!w->interval || !w->graph->ports.count)
+		return NEVER;
+	if (!hosts_are_probed(w)) {
+		hold_all_if_prober_is_gone(w);
+		w->ran_at = now;
+		return NEVER;
+	}
+	if (now - w->ran_at < BATCH_INTERVAL)
+		return w->ran_at + BATCH_INTERVAL;
+	ask_again(w);
+	if (!pause_for_sweep(w))
+		ask_in_turn(w);
+	w->ran_at = now;
+	return now + time_to_next_probe(w);
+}
+
+void hosts_configure(struct host_watch *w, int64_t interval, int64_t timeout)
+{
+	/* Every port must have had its turn before one is judged to be silent alone. */
+	timeout = MAX(timeout, interval);
+	if (interval == w->interval && timeout == w->timeout)
+		return;
+	w->interval = interval;
+	w->timeout = timeout;
+	w->ran_at = w->now->mono;
+	w->round_time = 0;
+	hosts_excuse_all(w);
+	if (interval)
+		return;
+	foreach_node(n, &w->graph->ports) {
+		hosts_reset(w, n);
+		graph_mark_node(w->graph, n);
+	}
+}

@@ -1,0 +1,398 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <string.h>
+
+#include "plugin/tracker/watch/links.h"
+
+/* FLAP_FALLS within this time is flapping. A reboot makes at most four. */
+#define FLAP_WINDOW_SECONDS 30
+#define SETTLE_TIME (10 * SEC)
+/*
+ * Bounces of a port in Init leave no trace. So a flapping cable must last a
+ * while after OpenSM has activated it, which may take until its next sweep.
+ */
+#define SETTLE_ACTIVE_TIME (2 * SEC)
+#define SETTLE_INIT_TIME (25 * SEC)
+
+/* Events wait at most this long for urgent reads. */
+#define DOUBT_TIME SEC
+/* The cables of a switch that comes back do not all train at once. */
+#define RETURN_TIME (2 * SEC)
+
+static bool is_own_cable(const struct link_watch *w, const struct cable *c)
+{
+	return own_cable(w->graph->root) == c;
+}
+
+/* Has announce.c look at @c and the end ports on it, and keeps the @evidence for it. */
+static void note_change(struct link_watch *w, struct cable *c, unsigned int evidence)
+{
+	bool after_trap = traps_are_recent(w->traps, c->end[0].node) ||
+			  traps_are_recent(w->traps, c->end[1].node);
+
+	if (evidence == BY_PORT_INFO && after_trap)
+		evidence |= BY_TRAP_128;
+	for (int i = 0; i < 2; i++) {
+		struct node *n = c->end[i].node;
+
+		if (is_switch(n))
+			continue;
+		/* A bounce is told with the evidence of the reading that saw it fall. */
+		if (!n->fell)
+			n->evidence = (n->evidence & BY_TRAP_64) | evidence;
+		graph_mark_node(w->graph, n);
+	}
+	if (!c->fell)
+		c->evidence = evidence;
+	graph_mark_cable(w->graph, c);
+	if (joins_switches(c) || is_own_cable(w, c)) {
+		w->graph->routes_outdated = true;
+		w->reach_evidence = evidence;
+	}
+	w->graph->unsaved = true;
+}
+
+static void start_flapping(struct link_watch *w, struct cable *c)
+{
+	if (c->flapping)
+		return;
+	c->flapping = true;
+	note_change(w, c, c->evidence);
+	graph_start_timer(w->graph, c->end[1].node);
+}
+
+static void count_fall(struct link_watch *w, struct cable *c)
+{
+	/* One is added, as 0 stands for no fall. */
+	uint32_t now = (uint32_t)(w->now->mono / SEC) + 1;
+
+	/* A switch that comes back brings all its cables up anew. */
+	for (int i = 0; i < 2; i++) {
+		if (is_switch(c->end[i].node) && c->end[i].node->told.state == STATE_DOWN)
+			return;
+	}
+	memmove(c->falls + 1, c->falls, sizeof(c->falls) - sizeof(c->falls[0]));
+	c->falls[0] = now;
+	uint32_t oldest = c->falls[FLAP_FALLS - 1];
+
+	if (oldest && now - oldest <= FLAP_WINDOW_SECONDS)
+		start_flapping(w, c);
+}
+
+static void begin_doubt(struct link_watch *w)
+{
+	if (w->now->mono >= w->wait_until)
+		w->wait_until = w->now->mono + DOUBT_TIME;
+}
+
+bool links_are_in_doubt(struct link_watch *w)
+{
+	if (w->now->mono >= w->wait_until)
+		return false;
+	if (w->scheduler->has_prober && schedule_has_urgent_reads(w->scheduler))
+		return true;
+	links_end_doubt(w);
+	return false;
+}
+
+void links_end_doubt(struct link_watch *w)
+{
+	w->wait_until = 0;
+}
+
+/* Reads @c, and has the events that depend on it wait for that. */
+static void read_urgently(void *watch, struct cable *c)
+{
+	struct link_watch *w = watch;
+
+	begin_doubt(w);
+	schedule_cable(w->scheduler, c, READ_URGENT);
+}
+
+/* Either switch of a @fallen cable may have died. The ports that face it tell that soonest. */
+static void check_switches(struct link_watch *w, struct cable *fallen)
+{
+	begin_doubt(w);
+	for (int i = 0; i < 2; i++) {
+		struct node *sw = fallen->end[i].node;
+		bool is_alive = sw == w->graph->root || sw->answered_at == w->now->mono;
+
+		if (is_alive || sw->hub->being_checked)
+			continue;
+		sw->hub->being_checked = true;
+		graph_start_timer(w->graph, sw);
+		schedule_port(w->scheduler, sw, fallen->end[i].num, READ_URGENT);
+		foreach_cable(c, sw) {
+			const struct end *far = far_end(c, sw);
+
+			if (c != fallen && far->node->hub)
+				schedule_port(w->scheduler, far->node, far->num, READ_URGENT);
+		}
+	}
+}
+
+static void fall(struct link_watch *w, struct cable *c)
+{
+	/* What a standby saw in passing is old news by the time it is master. */
+	bool remember = !role_stands_by(w->role);
+
+	for (int i = 0; i < 2; i++) {
+		struct node *n = c->end[i].node;
+
+		if (is_switch(n))
+			continue;
+		if (remember || role_sees(w->role, n))
+			n->fell = true;
+		hosts_reset(w->hosts, n);
+	}
+	if (is_own_cable(w, c))
+		role_step(w->role, OWN_CABLE_FELL);
+	if (!joins_switches(c))
+		return;
+	if (remember)
+		c->fell = true;
+	w->switch_cable_fell_at = w->now->mono;
+	if (role_sees_fabric(w->role) && w->scheduler->has_prober)
+		check_switches(w, c);
+}
+
+/* Whether the latest sweep may have activated @c since we last read it. */
+static bool may_have_risen(void *watch, const struct cable *c)
+{
+	const struct link_watch *w = watch;
+	const struct sweeps *sweeps = w->sweeps;
+	const struct role_traits *role = role_traits(w->role);
+
+	/* There is no use in a doubt that no read can settle. */
+	if (!w->scheduler->has_prober || !role->may_probe)
+		return false;
+	/* A standby has no sweeps, but for the one with which it is taking over. */
+	if (is_active(c) || (role->raiser != RAISED_BY_SWEEP && !sweeps->unsettled))
+		return false;
+	if (c->active_in == sweeps->routed && c->read_at < sweeps->routed_at)
+		return true;
+	/* The sweep under way found it trained, and it may have taken over from one that fell. */
+	return sweeps->under_way && c->trained_in == sweeps->discovered &&
+	       c->read_at < w->switch_cable_fell_at;
+}
+
+void links_read_down(struct link_watch *w, struct cable *c, struct down_reading reading)
+{
+	enum link_state was = c->state;
+	int64_t known_as_of = was == LINK_UP ? c->up_at : c->read_at;
+
+	/* This reading may be older than what is known. If they differ, a new one settles it. */
+	if (reading.from < known_as_of) {
+		if (was != reading.state && (was == LINK_UP || reading.evidence != BY_SWEEP))
+			schedule_cable(w->scheduler, c, READ_SOON);
+		return;
+	}
+	if (joins_switches(c) && may_have_risen(w, c))
+		w->graph->routes_outdated = true;
+	c->read_at = MAX(c->read_at, reading.from);
+	c->down_at = MAX(c->down_at, reading.until);
+	/* A link that OpenSM itself has taken back to Init has not failed. */
+	if (was == reading.state || (c->reset_by_sm && reading.state == LINK_INIT))
+		return;
+	c->reset_by_sm = false;
+	c->state = reading.state;
+	c->changed_at = w->now->mono;
+	note_change(w, c, reading.evidence);
+	for (int i = 0; i < 2; i++) {
+		if (is_switch(c->end[i].node))
+			traps_note_change(w->traps, c->end[i].node, c->end[i].num);
+	}
+	if (was == LINK_UP)
+		fall(w, c);
+	/* At the start it may have fallen at any time before. */
+	if (was != LINK_DOWN && role_traits(w->role)->sm_role != ROLE_STARTING)
+		count_fall(w, c);
+}
+
+void links_own_port_down(struct link_watch *w)
+{
+	const struct node *root = w->graph->root;
+	const struct cable *c = own_cable(root);
+
+	/* If its cable is still up, that reading was out of date. */
+	if (!is_switch(root) && (!c || c->state != LINK_UP))
+		role_step(w->role, OWN_PORT_READ_DOWN);
+}
+
+void links_raise(struct link_watch *w, struct cable *c, unsigned int evidence)
+{
+	if (c->state == LINK_UP)
+		return;
+	c->state = LINK_UP;
+	c->up_at = w->now->mono;
+	note_change(w, c, evidence);
+	if (is_own_cable(w, c))
+		role_step(w->role, OWN_CABLE_ROSE);
+}
+
+static void set_rising(struct link_watch *w, struct cable *c)
+{
+	if (c->state == LINK_RISING)
+		return;
+	c->state = LINK_RISING;
+	note_change(w, c, BY_PORT_INFO);
+}
+
+/* The last sweep found @c Active, and no sweep can have changed that by @time. */
+static bool is_as_swept(const struct link_watch *w, const struct cable *c, int64_t time)
+{
+	const struct sweeps *sweeps = w->sweeps;
+
+	return sweeps->routed && c->active_in == sweeps->routed && !sweeps->under_way &&
+	       time >= sweeps->routed_at;
+}
+
+void links_read_active(struct link_watch *w, struct cable *c, int64_t from)
+{
+	if (from < c->read_at) {
+		if (!is_active(c))
+			schedule_cable(w->scheduler, c, READ_SOON);
+		return;
+	}
+	c->read_at = from;
+	if (c->state == LINK_UP)
+		return;
+	if (role_traits(w->role)->raiser == RAISED_BY_SWEEP) {
+		if (is_as_swept(w, c, from))
+			links_raise(w, c, BY_SWEEP | BY_PORT_INFO);
+		else
+			set_rising(w, c);
+	} else if (c->end[0].node->hub) {
+		/* A cable between hubs is trusted to lead where it did. */
+		links_raise(w, c, BY_PORT_INFO);
+	} else {
+		/* An end port is first asked who it is. */
+		set_rising(w, c);
+		schedule_question(w->scheduler, c->end[0].node, PROBE_NODE_INFO);
+	}
+}
+
+void links_swept_active(struct link_watch *w, struct cable *c, int64_t from)
+{
+	/* If it has been down since the sweep began, either of the two may be the newer. */
+	if (c->down_at <= from)
+		links_raise(w, c, BY_SWEEP);
+	else if (c->state != LINK_UP)
+		read_urgently(w, c);
+}
+
+void links_keep_down(struct link_watch *w, struct node *n)
+{
+	foreach_cable(c, n) {
+		if (c->state != LINK_UP)
+			c->down_at = w->now->mono;
+	}
+}
+
+static void pull_out(struct link_watch *w, struct end end)
+{
+	struct cable *c = graph_cable_at(end);
+	int64_t now = w->now->mono;
+
+	if (!c)
+		return;
+	links_read_down(w, c, (struct down_reading){ LINK_DOWN, now, now, BY_SWEEP });
+	graph_unplug(w->graph, c);
+}
+
+struct cable *links_join(struct link_watch *w, struct end a, struct end b)
+{
+	if (!graph_can_join(a, b))
+		return NULL;
+	struct cable *c = graph_cable_between(a, b);
+
+	if (c)
+		return c;
+	pull_out(w, a);
+	pull_out(w, b);
+	return graph_join(w->graph, a, b);
+}
+
+static void on_opened(void *watch, struct node *sw, enum reach before)
+{
+	struct link_watch *w = watch;
+
+	/*
+	 * Its traps could not be followed up while it was hidden. One that was cut
+	 * off comes back with a sweep, which has read it, unless that is an old one.
+	 */
+	if (before == REACH_UNCERTAIN || w->role->state == CHECKING)
+		schedule_switch(w->scheduler, sw, READ_SOON);
+}
+
+void links_reroute(struct link_watch *w)
+{
+	reach_update(w->reach,
+		     &(struct reach_guide){ w, may_have_risen, read_urgently, on_opened });
+}
+
+void links_switch_returned(struct link_watch *w, struct node *sw)
+{
+	sw->hub->returned_at = w->now->mono;
+	graph_start_timer(w->graph, sw);
+}
+
+static bool has_settled(const struct link_watch *w, const struct cable *c)
+{
+	int64_t quiet = w->now->mono - c->changed_at;
+
+	if (c->state == LINK_UP)
+		return quiet >= SETTLE_TIME && w->now->mono - c->up_at >= SETTLE_ACTIVE_TIME;
+	return quiet >= (c->state == LINK_DOWN ? SETTLE_TIME : SETTLE_INIT_TIME);
+}
+
+/* Returns whether any cable of @n is still flapping. */
+static bool settle_cables(struct link_watch *w, struct node *n)
+{
+	bool flapping = false;
+
+	foreach_cable(c, n) {
+		if (c->flapping && has_settled(w, c)) {
+			c->flapping = false;
+			memset(c->falls, 0, sizeof(c->falls));
+			note_change(w, c, c->state == LINK_UP ? BY_SWEEP : c->evidence);
+		}
+		if (c->flapping)
+			flapping = true;
+	}
+	return flapping;
+}
+
+/*
+ * A cable can bounce faster than any look. If a switch has sent a whole chain
+ * of traps, and one cable alone has been seen to change, they were that one's.
+ */
+static bool blame_traps(struct link_watch *w, struct node *sw)
+{
+	struct cable *c = traps_take_culprit(w->traps, sw);
+
+	if (!c || !c->falls[0] || c->state != LINK_INIT)
+		return false;
+	c->changed_at = w->now->mono;
+	start_flapping(w, c);
+	return true;
+}
+
+bool links_tick(struct link_watch *w, struct node *n)
+{
+	bool flapping = settle_cables(w, n);
+
+	if (!is_switch(n))
+		return flapping;
+	n->hub->being_checked = false;
+	if (blame_traps(w, n))
+		flapping = true;
+	if (n->hub->returned_at && w->now->mono - n->hub->returned_at >= RETURN_TIME) {
+		n->hub->returned_at = 0;
+		graph_mark_node(w->graph, n);
+	}
+	if (flapping)
+		traps_note_change(w->traps, n, 0);
+	bool polling = traps_poll(w->traps, n);
+
+	return polling || flapping || n->hub->returned_at;
+}

@@ -1,0 +1,202 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "plugin/tracker/watch/silence.h"
+
+/* With this many, even a path that loses half its packets does not lose them all. */
+#define MISSES_FOR_DOWN 20
+#define MISSES_FOR_SILENT 3
+/* Many is this few hosts if they are over a quarter of those that answer, or else this many. */
+#define MANY_MIN ((size_t)3)
+#define MANY_ALWAYS ((size_t)32)
+/* These three count from the end of a host's timeout. */
+#define SWEEP_PATIENCE (5 * SEC)
+#define HOLD_AFTER (10 * SEC)
+#define HOLD_UNTIL (15 * SEC)
+/* A reading of a host's link confirms a crash for this long. */
+#define CONFIRMATION_AGE SEC
+/* A standby is not told when the master has repaired the routes, and allows it this long. */
+#define REPAIR_TIME (15 * SEC)
+
+struct path_check {
+	struct scheduler *scheduler;
+	int64_t since;
+	bool all_read;
+};
+
+static void check_cable(void *arg, struct cable *c)
+{
+	struct path_check *check = arg;
+
+	if (c->read_at >= check->since)
+		return;
+	check->all_read = false;
+	schedule_cable(check->scheduler, c, READ_SOON);
+}
+
+bool silence_check_path(struct silence_watch *w, const struct node *n, int64_t since)
+{
+	struct path_check check = { w->scheduler, since, true };
+	struct node *hub = graph_uplink(w->graph, n);
+
+	if (!hub || !hub_is_routable(hub))
+		return false;
+	/* OpenSM's routes follow shortest paths, and any of them may be this host's. */
+	reach_walk_paths(w->reach, hub, check_cable, &check);
+	return check.all_read;
+}
+
+/* A port that has taken another LID cannot hear the probes that go to its old one. */
+static bool check_lid(struct silence_watch *w, struct node *n)
+{
+	int64_t since = n->host.unexplained_from;
+
+	if (n->answered_at > since && !is_being_read(n))
+		return true;
+	/* Some adapters need their kernel to answer even this. */
+	if (n->failing_from > since && n->failures >= QUESTION_TRIES)
+		return true;
+	schedule_question(w->scheduler, n, PROBE_PORT_INFO);
+	return false;
+}
+
+/*
+ * This takes three reviews. The first has the link read and the second finds it
+ * up. By the third, one more probe has gone unanswered.
+ */
+static bool confirm_link(struct silence_watch *w, struct node *n)
+{
+	int64_t age_max = MAX(CONFIRMATION_AGE, 5 * hosts_repeat_interval(w->hosts));
+	struct host *host = &n->host;
+	struct cable *c = own_cable(n);
+
+	if (!host->confirming_from || w->now->mono - host->confirming_from > age_max) {
+		host->confirming_from = w->now->mono;
+		host->link_confirmed = false;
+		schedule_cable(w->scheduler, c, READ_SOON);
+		return false;
+	}
+	bool was_confirmed = host->link_confirmed;
+
+	host->link_confirmed = c->state == LINK_UP && c->read_at >= host->confirming_from;
+	return was_confirmed && host->link_confirmed;
+}
+
+static bool has_answered(const struct node *n)
+{
+	return n->host.answered && n->host.state != STATE_DOWN && n->told.shown == STATE_UP;
+}
+
+static bool is_silent(const struct node *n)
+{
+	return n->host.awaited && n->host.misses >= MISSES_FOR_SILENT;
+}
+
+static int64_t unexplained_for(const struct silence_watch *w, const struct node *n)
+{
+	return w->now->mono - n->host.unexplained_from;
+}
+
+static int64_t past_timeout(const struct silence_watch *w, const struct node *n)
+{
+	return w->now->mono - n->host.unanswered_from - w->hosts->timeout;
+}
+
+static bool many_are_silent(const struct silence_watch *w)
+{
+	size_t silent = hosts_count(w->hosts, is_silent, MANY_ALWAYS);
+
+	if (silent < MANY_MIN)
+		return false;
+	return silent >= MANY_ALWAYS ||
+	       hosts_count(w->hosts, has_answered, 4 * silent) < 4 * silent;
+}
+
+/* The fault is not ours if other hosts have kept answering, or if there are too few to say. */
+static bool fault_is_not_ours(const struct silence_watch *w)
+{
+	const struct host_watch *hosts = w->hosts;
+	bool answer_now = w->now->mono - hosts->answers_until <= 2 * hosts_interval(hosts) + SEC;
+	bool answered_long = hosts->answers_until - hosts->answers_from >= hosts->timeout;
+
+	return (answer_now && answered_long) ||
+	       hosts_count(hosts, has_answered, MANY_MIN) < MANY_MIN;
+}
+
+static bool routes_are_broken(const struct silence_watch *w)
+{
+	int64_t fell_at = w->links->switch_cable_fell_at;
+
+	if (role_stands_by(w->role))
+		return fell_at && w->now->mono - fell_at < REPAIR_TIME;
+	return w->reach->sm_routes_broken;
+}
+
+/* A sweep may be changing the routes, and one that had errors may have left them wrong. */
+static bool sweeps_allow_verdict(const struct silence_watch *w, const struct node *n)
+{
+	if (w->sweeps->had_errors)
+		return false;
+	return !w->sweeps->under_way || past_timeout(w, n) >= SWEEP_PATIENCE;
+}
+
+static void judge(struct silence_watch *w, struct node *n, bool many, bool not_ours)
+{
+	struct host *host = &n->host;
+	int64_t timeout = w->hosts->timeout;
+
+	if ((many && is_silent(n)) || past_timeout(w, n) >= HOLD_AFTER)
+		hosts_hold(w->hosts, n, true);
+	if (routes_are_broken(w)) {
+		host->unexplained_from = w->now->mono;
+		host->misses = 0;
+	}
+	bool hold_has_ended = not_ours && past_timeout(w, n) >= HOLD_UNTIL;
+	bool may_be_judged = host->held ? hold_has_ended : !many;
+
+	if (!may_be_judged || unexplained_for(w, n) < timeout / 2)
+		return;
+	/* These two checks begin at half time, so that they add nothing to the wait. */
+	bool path_checked = silence_check_path(w, n, host->unexplained_from);
+	bool lid_checked = check_lid(w, n);
+	bool overdue = unexplained_for(w, n) >= timeout && host->misses >= MISSES_FOR_DOWN;
+
+	if (!path_checked || !lid_checked || !overdue)
+		return;
+	if (!host->held && !sweeps_allow_verdict(w, n))
+		return;
+	if (!confirm_link(w, n))
+		return;
+	hosts_stop_awaiting(w->hosts, n);
+	hosts_hold(w->hosts, n, false);
+	host->state = STATE_DOWN;
+	graph_mark_node(w->graph, n);
+}
+
+void silence_review(struct silence_watch *w)
+{
+	struct host_watch *hosts = w->hosts;
+	bool any_half_way = false, any_timed_out = false;
+	struct node *n, *next;
+
+	if (!hosts_are_probed(hosts) ||
+	    w->now->mono - w->reviewed_at < hosts_repeat_interval(hosts))
+		return;
+	w->reviewed_at = w->now->mono;
+	TAILQ_FOREACH(n, &hosts->awaited, host.awaited_link) {
+		if (is_silent(n) && unexplained_for(w, n) >= hosts->timeout / 2)
+			any_half_way = true;
+		if (unexplained_for(w, n) >= hosts->timeout)
+			any_timed_out = true;
+	}
+	/* Counting hosts takes a pass over all ports, so it is done only when it matters. */
+	bool many = any_half_way && many_are_silent(w);
+	bool not_ours = hosts->held && fault_is_not_ours(w);
+
+	/* Many are held only when the first of them would have been called down. */
+	if (many && !any_timed_out)
+		return;
+	for (n = TAILQ_FIRST(&hosts->awaited); n; n = next) {
+		next = TAILQ_NEXT(n, host.awaited_link);
+		if (hosts_can_ask(hosts, n))
+			judge(w, n, many, not_ours);
+	}
+}

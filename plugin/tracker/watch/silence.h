@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Judges a host that has stopped answering. It is down only when nothing else
+ * explains its silence: not the routes, a sweep, its link, its LID, nor a
+ * fault of ours that has silenced many at once.
+ */
+#ifndef IBHERALD_TRACKER_WATCH_SILENCE_H
+#define IBHERALD_TRACKER_WATCH_SILENCE_H
+
+#include "plugin/tracker/watch/answers.h"
+
+struct silence_watch {
+	const struct moment *now;
+	struct graph *graph;
+	const struct role_machine *role;
+	const struct sweeps *sweeps;
+	struct reach_map *reach;
+	struct scheduler *scheduler;
+	struct host_watch *hosts;
+	const struct link_watch *links;
+
+	int64_t reviewed_at;
+};
+
+/* Looks at every host that is awaited, if that is due. */
+void silence_review(struct silence_watch *w);
+/* Whether every cable on the way to @n has been read since @since. Reads those that have not. */
+bool silence_check_path(struct silence_watch *w, const struct node *n, int64_t since);
+
+#endif
