@@ -133,6 +133,9 @@ static void shut_down(struct engine *e)
 		outlets_flush(&e->outlets);
 		recorder_save_state(&e->recorder, e->tracker, true);
 		dismiss_helpers(e, began + STOP_HELPERS);
+	} else {
+		/* The server is not to go on speaking for it while we wait for the disk. */
+		helper_dismiss(&e->service.helper);
 	}
 	recorder_stop(&e->recorder, began + STOP_JOURNAL);
 	logger_stop(e->logger, began + STOP_LOG);

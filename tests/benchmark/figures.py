@@ -184,10 +184,12 @@ def sweep(report):
                     f"{ours / 1000:.2f} ms", f"{poller / 1000:.0f} ms each pass")
 
 
-def server_memory(hosts):
+def resident(hosts):
+    """The memory of the engine and of the server."""
     with Rig(hosts) as rig:
         rig.start(product=True)
-        return memory(rig.status()["helpers"]["server"]["pid"])
+        helpers = rig.status()["helpers"]
+        return [memory(helpers[name]["pid"]) for name in ("engine", "server")]
 
 
 def tracker(report):
@@ -203,9 +205,9 @@ def tracker(report):
         report.ratio(f"Tracker, 48,000 ports: {name}; against 4,800",
                      *([[run[i]] for run in runs[pods]] for pods in (20, 2)),
                      12 if i < 3 else None, unit=unit)
-    served = (server_memory(2048) - server_memory(16)) / (2048 - 16)
-    report.fact("Memory for a port: tracker; server",
-                f"{runs[20][0][2] / 48000:.0f} B; {served:.0f} B")
+    engine, server = ((a - b) / (2048 - 16) for a, b in zip(resident(2048), resident(16)))
+    report.fact("Memory for a port: tracker alone; resident in the engine; in the server",
+                f"{runs[20][0][2] / 48000:.0f} B; {engine:.0f} B; {server:.0f} B")
 
 
 def deadlines(report):

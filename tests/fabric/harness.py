@@ -70,6 +70,18 @@ def sanitizer_reports(output):
     return "\n".join(reports)
 
 
+def status_of(pid):
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return dict(line.split(":\t", 1) for line in lines if ":\t" in line)
+
+
+def gone(pid):
+    try:
+        return status_of(pid)["State"].startswith("Z")
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
 def child_of(parent, name):
     for task in Path(f"/proc/{parent}/task").iterdir():
         for pid in (task / "children").read_text().split():
@@ -191,7 +203,8 @@ class Manager:
                "ASAN_OPTIONS": f"suppressions={ROOT}/tests/fabric/asan.supp:detect_leaks=0",
                # OpenSM itself prints in signal handlers and unlocks what it has not locked.
                # Looking up symbols would deadlock in the simulator's open(); use addr2line.
-               "TSAN_OPTIONS": "report_signal_unsafe=0:report_mutex_bugs=0:exitcode=0:symbolize=0"}
+               "TSAN_OPTIONS": "report_signal_unsafe=0:report_mutex_bugs=0:exitcode=0:symbolize=0:"
+                               "atexit_sleep_ms=0"}
         self.process = self.fabric.sim.opensm(self.folder, self.node, self.prefix, [
             "event_plugin_name ibherald",
             f"event_plugin_options ibherald --conf_file {self.conf_file}",
@@ -290,8 +303,11 @@ class Manager:
         assert self.process.wait(PATIENCE) == 0
 
     def kill(self):
+        """Returns once its server no longer answers for it."""
+        server = self.helper("server")
         self.process.kill()
         self.process.wait()
+        until(lambda: gone(server), "the server to end")
 
     def finish(self, sweep=True):
         """Asserts that there is no other event, even after one more sweep."""

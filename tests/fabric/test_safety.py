@@ -8,20 +8,8 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import brief, until
+from harness import brief, gone, status_of, until
 from receivers import Tcp
-
-
-def status_of(pid):
-    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
-    return dict(line.split(":\t", 1) for line in lines if ":\t" in line)
-
-
-def gone(pid):
-    try:
-        return status_of(pid)["State"].startswith("Z")
-    except (FileNotFoundError, ProcessLookupError):
-        return True
 
 
 @pytest.mark.parametrize("name", ["prober", "server"])
