@@ -77,6 +77,7 @@ struct cable {
 struct slot {
 	struct cable *cable;
 	uint8_t wanted; /* schedule.c: the urgency of the read that waits */
+	bool has_stranger; /* watch/traps.c: it has a link, but no cable that is known */
 };
 
 /*

@@ -135,8 +135,10 @@ static void read_inactive(struct reconciler *r, const struct sweep *s, struct en
 	struct end far = far_end_found(r, here, port);
 	struct cable *c = far.node ? links_join(r->links, here, far) : graph_cable_at(here);
 
-	if (!c)
+	if (!c) {
+		links_read_empty(r->links, here, port->state);
 		return;
+	}
 	if (!far.node && is_being_reset(s, c, port)) {
 		c->reset_by_sm = true;
 		c->inactive_in = r->sweeps->latest;

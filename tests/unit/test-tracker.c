@@ -504,6 +504,30 @@ TEST(polls_and_host_probes_share_one_budget_and_neither_starves)
 	world_free(w);
 }
 
+TEST(traps_of_newcomers_are_not_blamed_on_a_cable_that_bounced_once)
+{
+	for (int sweeps_meanwhile = 0; sweeps_meanwhile < 2; sweeps_meanwhile++) {
+		struct world *w = world_tree(1, 16, 0);
+
+		for (int host = 2; host < 16; host++)
+			w->cables[host].state = PORT_DOWN;
+		started(w, SEC, 3 * SEC);
+		world_set(w, 1, false);
+		world_run(w, 10 * MSEC);
+		for (int host = 1; host < 16; host++) {
+			world_set(w, host, true);
+			world_run(w, 10 * MSEC);
+			if (sweeps_meanwhile && host > 5 && host < 9)
+				world_sweep_step(w);
+		}
+		world_run(w, SEC);
+		expect(w, "port.down n1; ");
+		world_sweep(w);
+		assert_int_equal(w->nodes[1].status.state, STATE_UP);
+		world_free(w);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -535,6 +559,7 @@ int main(void)
 		CASE(flapping_cable_that_is_moved_is_told_as_stable),
 		CASE(next_engine_reads_the_switches_before_it_believes_old_tables),
 		CASE(polls_and_host_probes_share_one_budget_and_neither_starves),
+		CASE(traps_of_newcomers_are_not_blamed_on_a_cable_that_bounced_once),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

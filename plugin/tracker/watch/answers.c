@@ -93,6 +93,8 @@ static void take_hubs_answer(struct answer_watch *w, const struct read *read, en
 		links_read_active(w->links, c, read->sent);
 	else if (c)
 		links_read_down(w->links, c, down);
+	else
+		links_read_empty(w->links, (struct end){ n, read->num }, state);
 	if (n == w->graph->root && state == PORT_DOWN)
 		links_own_port_down(w->links);
 }

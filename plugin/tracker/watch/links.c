@@ -51,6 +51,15 @@ static void note_change(struct link_watch *w, struct cable *c, unsigned int evid
 	w->graph->unsaved = true;
 }
 
+/* The link has come or gone, so each switch on it has sent a trap. */
+static void note_traps(struct link_watch *w, const struct cable *c)
+{
+	for (int i = 0; i < 2; i++) {
+		if (is_switch(c->end[i].node))
+			traps_note_change(w->traps, c->end[i].node, c->end[i].num);
+	}
+}
+
 static void start_flapping(struct link_watch *w, struct cable *c)
 {
 	if (c->flapping)
@@ -197,15 +206,18 @@ void links_read_down(struct link_watch *w, struct cable *c, struct down_reading 
 	c->state = reading.state;
 	c->changed_at = w->now->mono;
 	note_change(w, c, reading.evidence);
-	for (int i = 0; i < 2; i++) {
-		if (is_switch(c->end[i].node))
-			traps_note_change(w->traps, c->end[i].node, c->end[i].num);
-	}
+	note_traps(w, c);
 	if (was == LINK_UP)
 		fall(w, c);
 	/* At the start it may have fallen at any time before. */
 	if (was != LINK_DOWN && role_traits(w->role)->sm_role != ROLE_STARTING)
 		count_fall(w, c);
+}
+
+void links_read_empty(struct link_watch *w, struct end end, enum port_state state)
+{
+	if (is_switch(end.node) && end.num && state != PORT_UNREAD)
+		traps_note_empty_port(w->traps, end.node, end.num, state != PORT_DOWN);
 }
 
 void links_own_port_down(struct link_watch *w)
@@ -222,6 +234,8 @@ void links_raise(struct link_watch *w, struct cable *c, unsigned int evidence)
 {
 	if (c->state == LINK_UP)
 		return;
+	if (c->state == LINK_DOWN)
+		note_traps(w, c);
 	c->state = LINK_UP;
 	c->up_at = w->now->mono;
 	note_change(w, c, evidence);
@@ -233,6 +247,8 @@ static void set_rising(struct link_watch *w, struct cable *c)
 {
 	if (c->state == LINK_RISING)
 		return;
+	if (c->state == LINK_DOWN)
+		note_traps(w, c);
 	c->state = LINK_RISING;
 	note_change(w, c, BY_PORT_INFO);
 }
@@ -309,7 +325,10 @@ struct cable *links_join(struct link_watch *w, struct end a, struct end b)
 		return c;
 	pull_out(w, a);
 	pull_out(w, b);
-	return graph_join(w->graph, a, b);
+	c = graph_join(w->graph, a, b);
+	if (c)
+		note_traps(w, c);
+	return c;
 }
 
 static void on_opened(void *watch, struct node *sw, enum reach before)

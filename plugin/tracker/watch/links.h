@@ -39,6 +39,8 @@ void links_read_down(struct link_watch *w, struct cable *c, struct down_reading 
 void links_read_active(struct link_watch *w, struct cable *c, int64_t from);
 /* A sweep that began at @from found it Active, and where it leads. */
 void links_swept_active(struct link_watch *w, struct cable *c, int64_t from);
+/* A port in which no cable is known was read as @state. */
+void links_read_empty(struct link_watch *w, struct end end, enum port_state state);
 /* The SM's own port was read as Down. No cable need be known in it yet. */
 void links_own_port_down(struct link_watch *w);
 void links_raise(struct link_watch *w, struct cable *c, unsigned int evidence);

@@ -30,6 +30,15 @@ void traps_take(struct trap_watch *w, struct node *sw)
 		graph_start_timer(w->graph, sw);
 	}
 	schedule_switch(w->scheduler, sw, READ_SOON);
+	/* Before one cable is blamed for them all, newcomers must be ruled out. */
+	for (unsigned int num = 1; hub->traps == TRAPS_REPORTED && num < slot_count(sw); num++)
+		schedule_port(w->scheduler, sw, num, READ_SOON);
+}
+
+/* A cable from a switch to itself is in two of its ports. */
+static bool is_same_cable(const struct node *sw, uint8_t a, uint8_t b)
+{
+	return a == b || (sw->slots[a].cable && sw->slots[a].cable == sw->slots[b].cable);
 }
 
 void traps_note_change(struct trap_watch *w, struct node *sw, uint8_t num)
@@ -41,9 +50,16 @@ void traps_note_change(struct trap_watch *w, struct node *sw, uint8_t num)
 		hub->poll_until = w->now->mono + POLL_TIME;
 	if (!num)
 		return;
-	if (hub->changed_port && sw->slots[hub->changed_port].cable != sw->slots[num].cable)
+	if (hub->changed_port && !is_same_cable(sw, hub->changed_port, num))
 		hub->several_changed = true;
 	hub->changed_port = num;
+}
+
+void traps_note_empty_port(struct trap_watch *w, struct node *sw, uint8_t num, bool has_link)
+{
+	if (sw->slots[num].has_stranger != has_link)
+		traps_note_change(w, sw, num);
+	sw->slots[num].has_stranger = has_link;
 }
 
 bool traps_are_recent(const struct trap_watch *w, const struct node *n)

@@ -18,6 +18,8 @@ struct trap_watch {
 void traps_take(struct trap_watch *w, struct node *sw);
 /* Something on @sw was seen to change: the cable in port @num, or if that is 0, any. */
 void traps_note_change(struct trap_watch *w, struct node *sw, uint8_t num);
+/* Port @num of @sw has been read, and no cable is known in it. */
+void traps_note_empty_port(struct trap_watch *w, struct node *sw, uint8_t num, bool has_link);
 /* Whether @n has sent a trap so lately that a reading may be its consequence. */
 bool traps_are_recent(const struct trap_watch *w, const struct node *n);
 /* The cable that a whole chain of traps was about, once that is clear; or NULL. */
