@@ -53,7 +53,7 @@ struct cable {
 	uint16_t evidence;
 	int64_t read_at; /* the newest reading was taken no earlier than this */
 	int64_t down_at; /* the newest that was not Active was taken no later than this */
-	int64_t up_at, changed_at;
+	int64_t up_at, fell_at, changed_at;
 	uint32_t falls[FLAP_FALLS]; /* when it last fell, in seconds, the newest first */
 
 	/* reconcile.c: the numbers of the last sweeps that found it so. */
@@ -92,6 +92,8 @@ struct hub {
 	uint8_t via; /* the port by which the route comes in, or 0 if there is none */
 	uint16_t depth; /* the hops of that route */
 	uint32_t visited_in; /* the number of the last walk that came by */
+	uint16_t sm_depth; /* the hops of the SM's own routes, which may be out of date */
+	bool sm_route_broken; /* one of those crosses something that has failed */
 
 	/* watch/traps.c */
 	uint16_t traps; /* in the present chain */

@@ -36,16 +36,6 @@ static enum reach hop_reach(const struct reach_guide *guide, const struct node *
 	return c->lossy ? REACH_LOSSY : REACH_GOOD;
 }
 
-/* Whether OpenSM still routes over @c, between two switches, although it has failed. */
-static bool breaks_sm_routes(const struct reach_map *map, const struct cable *c)
-{
-	uint32_t routed = map->sweeps->routed;
-	bool fell_since_routing = routed && c->active_in == routed && c->state != LINK_UP;
-	bool ends_are_kept = !c->end[0].node->missing_since && !c->end[1].node->missing_since;
-
-	return fell_since_routing || (c->reset_by_sm && ends_are_kept);
-}
-
 /*
  * Goes on from the @found hubs in the queue, by each hop that is no worse than
  * @reach. Returns how many hubs are in the queue then.
@@ -62,8 +52,6 @@ static size_t spread(struct reach_map *map, const struct reach_guide *guide, siz
 
 			if (!is_switch(to->node))
 				continue;
-			if (breaks_sm_routes(map, c))
-				map->sm_routes_broken = true;
 			if (hub->next_reach != REACH_NONE || hop_reach(guide, from, c) > reach)
 				continue;
 			if (!is_active(c))
@@ -99,7 +87,6 @@ void reach_update(struct reach_map *map, const struct reach_guide *guide)
 		return;
 	g->routes_outdated = false;
 	map->version++;
-	map->sm_routes_broken = false;
 	foreach_node(sw, &g->switches) {
 		sw->hub->next_reach = REACH_NONE;
 		sw->hub->via = 0;
@@ -112,8 +99,6 @@ void reach_update(struct reach_map *map, const struct reach_guide *guide)
 	foreach_node(sw, &g->switches) {
 		enum reach before = sw->hub->reach;
 
-		if (sw->unresponsive && !sw->missing_since)
-			map->sm_routes_broken = true;
 		if (sw->hub->next_reach == before)
 			continue;
 		sw->hub->reach = sw->hub->next_reach;
@@ -171,6 +156,43 @@ void reach_walk_paths(struct reach_map *map, struct node *n,
 				to->hub->visited_in = map->walks;
 				map->queue[found++] = to;
 			}
+		}
+	}
+}
+
+void reach_mark_sm_routes(struct reach_map *map,
+			  enum sm_use (*use_of)(void *arg, const struct cable *c), void *arg)
+{
+	struct graph *g = map->graph;
+	size_t found = 0;
+
+	foreach_node(sw, &g->switches)
+		sw->hub->sm_route_broken = sw != g->root;
+	/* If the last search found no memory, the queue may be too short. */
+	if (g->routes_outdated)
+		return;
+	g->root->hub->visited_in = ++map->walks;
+	map->queue[found++] = g->root;
+	for (size_t i = 0; i < found; i++) {
+		const struct node *from = map->queue[i];
+		bool leaves_broken = from->hub->sm_route_broken || from->unresponsive;
+
+		foreach_cable(c, from) {
+			struct node *to = far_end(c, from)->node;
+			enum sm_use use = is_switch(to) ? use_of(arg, c) : SM_AVOIDS;
+
+			if (use == SM_AVOIDS)
+				continue;
+			if (to->hub->visited_in != map->walks) {
+				to->hub->visited_in = map->walks;
+				to->hub->sm_depth = from->hub->sm_depth + 1;
+				to->hub->sm_route_broken = false;
+				map->queue[found++] = to;
+			}
+			bool is_shortest = to->hub->sm_depth == from->hub->sm_depth + 1;
+
+			if (is_shortest && (leaves_broken || use == SM_USES_IN_VAIN))
+				to->hub->sm_route_broken = true;
 		}
 	}
 }

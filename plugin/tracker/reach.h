@@ -8,17 +8,14 @@
 
 #include "plugin/proto/probe.h"
 #include "plugin/tracker/graph.h"
-#include "plugin/tracker/sweeps.h"
 
 struct reach_map {
 	struct graph *graph;
-	const struct sweeps *sweeps;
 
 	struct node **queue; /* for a search, with room for @queue_size hubs */
 	size_t queue_size;
 	uint32_t version; /* counts the searches */
 	uint32_t walks;
-	bool sm_routes_broken; /* OpenSM's own routes cross something that has failed */
 };
 
 /* What a search asks and tells its caller. */
@@ -47,5 +44,12 @@ bool reach_route(const struct reach_map *map, const struct node *n, struct probe
 /* Visits each cable that lies on any shortest path to the routable hub @n. */
 void reach_walk_paths(struct reach_map *map, struct node *n,
 		      void (*visit)(void *arg, struct cable *c), void *arg);
+
+/* What the SM's own routes, which host probes follow, do with a cable. */
+enum sm_use { SM_AVOIDS, SM_USES, SM_USES_IN_VAIN };
+
+/* Marks each switch to which one of the SM's shortest routes crosses something that has failed. */
+void reach_mark_sm_routes(struct reach_map *map,
+			  enum sm_use (*use_of)(void *arg, const struct cable *c), void *arg);
 
 #endif

@@ -43,7 +43,7 @@ struct tracker {
 static void join_parts(struct tracker *t)
 {
 	t->role = (struct role_machine){ .graph = &t->graph, .state = STARTING };
-	t->reach = (struct reach_map){ .graph = &t->graph, .sweeps = &t->sweeps };
+	t->reach = (struct reach_map){ .graph = &t->graph };
 	t->scheduler = (struct scheduler){
 		.now = &t->now,
 		.out = &t->out,
@@ -88,7 +88,6 @@ static void join_parts(struct tracker *t)
 		.reach = &t->reach,
 		.scheduler = &t->scheduler,
 		.hosts = &t->hosts,
-		.links = &t->links,
 	};
 	t->master = (struct master_watch){
 		.now = &t->now,

@@ -528,6 +528,39 @@ TEST(traps_of_newcomers_are_not_blamed_on_a_cable_that_bounced_once)
 	}
 }
 
+/* n0 is on leaf0, whose uplinks are the cables 16 and 17, and leaf1 has the next two. */
+static void flap_uplink_for_5_s(struct world *w, int cable)
+{
+	for (int i = 0; i < 5; i++) {
+		world_set(w, cable, false);
+		world_run(w, SEC);
+		world_set(w, cable, true);
+		world_sweep(w);
+	}
+}
+
+TEST(broken_route_excuses_only_the_hosts_behind_it)
+{
+	struct world *w = tree();
+
+	w->nodes[5].crashed = w->nodes[9].crashed = true;
+	flap_uplink_for_5_s(w, 18);
+	assert_int_equal(w->nodes[9].status.host_state, STATE_DOWN);
+	assert_int_equal(w->nodes[5].status.host_state, STATE_UP);
+	world_free(w);
+}
+
+TEST(broken_route_near_the_sm_excuses_every_other_leaf)
+{
+	struct world *w = tree();
+
+	w->nodes[1].crashed = w->nodes[9].crashed = true;
+	flap_uplink_for_5_s(w, 16);
+	assert_int_equal(w->nodes[1].status.host_state, STATE_DOWN);
+	assert_int_equal(w->nodes[9].status.host_state, STATE_UP);
+	world_free(w);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -560,6 +593,8 @@ int main(void)
 		CASE(next_engine_reads_the_switches_before_it_believes_old_tables),
 		CASE(polls_and_host_probes_share_one_budget_and_neither_starves),
 		CASE(traps_of_newcomers_are_not_blamed_on_a_cable_that_bounced_once),
+		CASE(broken_route_excuses_only_the_hosts_behind_it),
+		CASE(broken_route_near_the_sm_excuses_every_other_leaf),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

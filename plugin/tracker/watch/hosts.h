@@ -8,6 +8,7 @@
 #define IBHERALD_TRACKER_WATCH_HOSTS_H
 
 #include "plugin/tracker/schedule.h"
+#include "plugin/tracker/sweeps.h"
 
 struct host_watch {
 	const struct moment *now;

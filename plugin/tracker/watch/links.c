@@ -153,6 +153,7 @@ static void fall(struct link_watch *w, struct cable *c)
 			n->fell = true;
 		hosts_reset(w->hosts, n);
 	}
+	c->fell_at = w->now->mono;
 	if (is_own_cable(w, c))
 		role_step(w->role, OWN_CABLE_FELL);
 	if (!joins_switches(c))

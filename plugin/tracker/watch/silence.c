@@ -121,13 +121,38 @@ static bool fault_is_not_ours(const struct silence_watch *w)
 	       hosts_count(hosts, has_answered, MANY_MIN) < MANY_MIN;
 }
 
-static bool routes_are_broken(const struct silence_watch *w)
+static enum sm_use use_by_another_master(const struct silence_watch *w, const struct cable *c)
 {
-	int64_t fell_at = w->links->switch_cable_fell_at;
+	if (c->fell_at && w->now->mono - c->fell_at < REPAIR_TIME)
+		return SM_USES_IN_VAIN;
+	return c->state == LINK_UP ? SM_USES : SM_AVOIDS;
+}
+
+static enum sm_use use_by_sm(void *watch, const struct cable *c)
+{
+	const struct silence_watch *w = watch;
+	bool was_routed = w->sweeps->routed && c->active_in == w->sweeps->routed;
 
 	if (role_stands_by(w->role))
-		return fell_at && w->now->mono - fell_at < REPAIR_TIME;
-	return w->reach->sm_routes_broken;
+		return use_by_another_master(w, c);
+	if (c->end[0].node->missing_since || c->end[1].node->missing_since)
+		return SM_AVOIDS;
+	if (c->reset_by_sm || (was_routed && c->state != LINK_UP))
+		return SM_USES_IN_VAIN;
+	return c->state == LINK_UP ? SM_USES : SM_AVOIDS;
+}
+
+/* A host whose probe has only just gone out is awaited too. */
+static bool is_late(const struct silence_watch *w, const struct node *n)
+{
+	return w->now->mono - n->host.unanswered_from >= hosts_repeat_interval(w->hosts);
+}
+
+static bool route_is_broken(const struct silence_watch *w, const struct node *n)
+{
+	const struct node *hub = graph_uplink(w->graph, n);
+
+	return hub && hub->hub->sm_route_broken;
 }
 
 /* A sweep may be changing the routes, and one that had errors may have left them wrong. */
@@ -145,7 +170,7 @@ static void judge(struct silence_watch *w, struct node *n, bool many, bool not_o
 
 	if ((many && is_silent(n)) || past_timeout(w, n) >= HOLD_AFTER)
 		hosts_hold(w->hosts, n, true);
-	if (routes_are_broken(w)) {
+	if (is_late(w, n) && route_is_broken(w, n)) {
 		host->unexplained_from = w->now->mono;
 		host->misses = 0;
 	}
@@ -174,7 +199,7 @@ static void judge(struct silence_watch *w, struct node *n, bool many, bool not_o
 void silence_review(struct silence_watch *w)
 {
 	struct host_watch *hosts = w->hosts;
-	bool any_half_way = false, any_timed_out = false;
+	bool any_late = false, any_half_way = false, any_timed_out = false;
 	struct node *n, *next;
 
 	if (!hosts_are_probed(hosts) ||
@@ -182,12 +207,16 @@ void silence_review(struct silence_watch *w)
 		return;
 	w->reviewed_at = w->now->mono;
 	TAILQ_FOREACH(n, &hosts->awaited, host.awaited_link) {
+		if (is_late(w, n))
+			any_late = true;
 		if (is_silent(n) && unexplained_for(w, n) >= hosts->timeout / 2)
 			any_half_way = true;
 		if (unexplained_for(w, n) >= hosts->timeout)
 			any_timed_out = true;
 	}
-	/* Counting hosts takes a pass over all ports, so it is done only when it matters. */
+	/* These take a pass over all switches or ports, so they are done only when it matters. */
+	if (any_late)
+		reach_mark_sm_routes(w->reach, use_by_sm, w);
 	bool many = any_half_way && many_are_silent(w);
 	bool not_ours = hosts->held && fault_is_not_ours(w);
 

@@ -17,7 +17,6 @@ struct silence_watch {
 	struct reach_map *reach;
 	struct scheduler *scheduler;
 	struct host_watch *hosts;
-	const struct link_watch *links;
 
 	int64_t reviewed_at;
 };
