@@ -52,7 +52,7 @@ struct cable {
 	bool fell; /* it has been down since it was last told as up */
 	uint16_t evidence;
 	int64_t read_at; /* the newest reading was taken no earlier than this */
-	int64_t down_at; /* the newest that was not Active was taken no later than this */
+	int64_t down_from, down_at; /* the newest that was not Active was taken between these */
 	int64_t up_at, fell_at, changed_at;
 	uint32_t falls[FLAP_FALLS]; /* when it last fell, in seconds, the newest first */
 

@@ -561,6 +561,24 @@ TEST(broken_route_near_the_sm_excuses_every_other_leaf)
 	world_free(w);
 }
 
+TEST(master_whose_cable_another_sm_sets_up_calls_nothing_up_unread)
+{
+	struct world *w = tree();
+
+	world_set(w, 0, false);
+	world_run(w, SEC);
+	expect(w, "sm.isolated; view.lost; ");
+	w->trap_loss = 100;
+	world_set(w, 9, false);
+	w->cables[0].state = PORT_ACTIVE;
+	world_run(w, 5 * SEC);
+	expect(w, "");
+	assert_int_equal(w->nodes[9].status.state, STATE_UNKNOWN);
+	world_sweep(w);
+	expect(w, "sm.master; port.down n9; view.restored; ");
+	world_free(w);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -595,6 +613,7 @@ int main(void)
 		CASE(traps_of_newcomers_are_not_blamed_on_a_cable_that_bounced_once),
 		CASE(broken_route_excuses_only_the_hosts_behind_it),
 		CASE(broken_route_near_the_sm_excuses_every_other_leaf),
+		CASE(master_whose_cable_another_sm_sets_up_calls_nothing_up_unread),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

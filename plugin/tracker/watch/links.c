@@ -199,6 +199,7 @@ void links_read_down(struct link_watch *w, struct cable *c, struct down_reading 
 	if (joins_switches(c) && may_have_risen(w, c))
 		w->graph->routes_outdated = true;
 	c->read_at = MAX(c->read_at, reading.from);
+	c->down_from = MAX(c->down_from, reading.from);
 	c->down_at = MAX(c->down_at, reading.until);
 	/* A link that OpenSM itself has taken back to Init has not failed. */
 	if (was == reading.state || (c->reset_by_sm && reading.state == LINK_INIT))
@@ -254,13 +255,17 @@ static void set_rising(struct link_watch *w, struct cable *c)
 	note_change(w, c, BY_PORT_INFO);
 }
 
-/* The last sweep found @c Active, and no sweep can have changed that by @time. */
+/*
+ * The last sweep found @c Active, and nothing can have changed that by @time.
+ * If it has been down since, another SM has set it up, and it may lead anywhere.
+ */
 static bool is_as_swept(const struct link_watch *w, const struct cable *c, int64_t time)
 {
 	const struct sweeps *sweeps = w->sweeps;
 
-	return sweeps->routed && c->active_in == sweeps->routed && !sweeps->under_way &&
-	       time >= sweeps->routed_at;
+	if (!sweeps->routed || c->active_in != sweeps->routed || sweeps->under_way)
+		return false;
+	return time >= sweeps->routed_at && c->down_from <= sweeps->routed_at;
 }
 
 void links_read_active(struct link_watch *w, struct cable *c, int64_t from)
