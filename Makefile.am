@@ -104,6 +104,7 @@ libproto_la_SOURCES = \
 libtracker_la_SOURCES = \
 	plugin/tracker/announce.c plugin/tracker/announce.h \
 	plugin/tracker/budget.c plugin/tracker/budget.h \
+	plugin/tracker/forget.c plugin/tracker/forget.h \
 	plugin/tracker/graph.c plugin/tracker/graph.h \
 	plugin/tracker/node.h \
 	plugin/tracker/notices.c plugin/tracker/notices.h \

@@ -44,6 +44,8 @@ static void undo(struct store *store, const struct event *e)
 			before = *after;
 		before.port = e->before;
 		before.peer = e->peer;
+	} else if (event_forgets(e)) {
+		before.state = STATE_DOWN;
 	} else {
 		before.state = e->type == EVENT_PORT_UP ? STATE_DOWN : STATE_UP;
 		before.host_state = e->type == EVENT_HOST_UP ? STATE_DOWN : STATE_UNKNOWN;
@@ -179,7 +181,8 @@ static void note(struct trouble *t, const struct record *r)
 	if (type == EVENT_LINK_DOWN || type == EVENT_LINK_FLAPPING ||
 	    (type == EVENT_PORT_DOWN && r->event.reason == REASON_LINK_DOWN))
 		*t = (struct trouble){ r, NULL };
-	else if ((type == EVENT_LINK_UP || type == EVENT_PORT_UP) && !t->ended)
+	else if ((type == EVENT_LINK_UP || type == EVENT_PORT_UP || event_forgets(&r->event)) &&
+		 !t->ended)
 		t->ended = r;
 }
 
@@ -194,7 +197,7 @@ void story_troubles(const struct story *s, const struct port_status *port, int64
 
 		/* Its own down and up are in its history. */
 		if (r->event.port.guid == port->port.guid && r->event.type != EVENT_LINK_FLAPPING) {
-			if (r->event.type == EVENT_PORT_UP)
+			if (r->event.type == EVENT_PORT_UP || event_forgets(&r->event))
 				note(&troubles[r->event.peer.num], r);
 		} else if (r->event.peer.node_guid == leaf) {
 			note(&troubles[r->event.peer.num], r);

@@ -78,6 +78,9 @@ static int apply_to_port(struct store *store, const struct event *e)
 	p.port = e->port;
 	p.peer = e->peer;
 	p.peer_guid = peer_end(store, &e->peer).guid;
+	p.forgotten = event_forgets(e);
+	if (p.forgotten)
+		p.state = STATE_DOWN;
 	if (event_state(e) == STATE_UNKNOWN)
 		return ports_set(&store->ports, &p);
 	change_port_state(&p, e);
@@ -93,6 +96,12 @@ static int apply_to_link(struct store *store, const struct event *e)
 	if (event_state(e) != STATE_UNKNOWN) {
 		link.state = event_state(e);
 		link.active = link.state == STATE_UP;
+		link.since = e->time;
+		link.forgotten = false;
+	}
+	if (event_forgets(e)) {
+		link.state = STATE_DOWN;
+		link.forgotten = true;
 	}
 	if (e->type == EVENT_LINK_FLAPPING || e->type == EVENT_LINK_STABLE)
 		link.flapping = e->type == EVENT_LINK_FLAPPING;
@@ -110,9 +119,12 @@ static int apply_to_switch(struct store *store, const struct event *e)
 		sw = *known;
 	else
 		sw.port.guid = e->port.node_guid;
-	sw.state = event_state(e);
-	sw.since = e->time;
-	sw.event = e->id;
+	sw.forgotten = event_forgets(e);
+	sw.state = sw.forgotten ? STATE_DOWN : event_state(e);
+	if (!sw.forgotten) {
+		sw.since = e->time;
+		sw.event = e->id;
+	}
 	return store_set_switch(store, &sw);
 }
 

@@ -26,15 +26,18 @@ struct event_id {
 enum event_type {
 	EVENT_PORT_DOWN,
 	EVENT_PORT_UP,
+	EVENT_PORT_FORGOTTEN,
 	EVENT_HOST_DOWN,
 	EVENT_HOST_UP,
 	EVENT_LINK_DOWN,
 	EVENT_LINK_UP,
+	EVENT_LINK_FORGOTTEN,
 	EVENT_LINK_FLAPPING,
 	EVENT_LINK_STABLE,
 	EVENT_LINK_DEGRADED,
 	EVENT_SWITCH_DOWN,
 	EVENT_SWITCH_UP,
+	EVENT_SWITCH_FORGOTTEN,
 	EVENT_SM_MASTER,
 	EVENT_SM_STANDBY,
 	EVENT_SM_ISOLATED,
@@ -68,6 +71,8 @@ enum event_flag {
 	EVENT_FOR_ALL = 1 << 0,
 	/* It is sent only to those whose type filter matches it. */
 	EVENT_QUIET = 1 << 1,
+	/* Its subject is still down, and is no longer listed. */
+	EVENT_FORGETS = 1 << 2,
 };
 
 struct event_type_info {
@@ -114,6 +119,11 @@ static inline enum subject event_subject(const struct event *event)
 static inline enum state event_state(const struct event *event)
 {
 	return event_types[event->type].state;
+}
+
+static inline bool event_forgets(const struct event *event)
+{
+	return event_types[event->type].flags & EVENT_FORGETS;
 }
 
 /* Whether the event can change a port's entry in /v1/ports. */

@@ -115,6 +115,10 @@ void event_text(const struct event *e, char text[EVENT_TEXT_LEN])
 	case EVENT_PORT_UP:
 		snprintf(text, EVENT_TEXT_LEN, "%s is up: LID %u, on %s", port, e->port.lid, peer);
 		break;
+	case EVENT_PORT_FORGOTTEN:
+		snprintf(text, EVENT_TEXT_LEN, "%s has been down for 7 days, and is forgotten",
+			 port);
+		break;
 	case EVENT_HOST_DOWN:
 		snprintf(
 			text, EVENT_TEXT_LEN,
@@ -131,6 +135,12 @@ void event_text(const struct event *e, char text[EVENT_TEXT_LEN])
 	case EVENT_LINK_UP:
 		link_text(text, port, peer, "is up");
 		break;
+	case EVENT_LINK_FORGOTTEN:
+		link_text(text, port, peer,
+			  e->reason == REASON_REPLACED ?
+				  "is forgotten: another cable is in one of those ports" :
+				  "has been down for 7 days, and is forgotten");
+		break;
 	case EVENT_LINK_FLAPPING:
 		link_text(text, port, peer, "is flapping, and is held as down until it settles");
 		break;
@@ -145,6 +155,10 @@ void event_text(const struct event *e, char text[EVENT_TEXT_LEN])
 		break;
 	case EVENT_SWITCH_UP:
 		snprintf(text, EVENT_TEXT_LEN, "switch %s is up", port);
+		break;
+	case EVENT_SWITCH_FORGOTTEN:
+		snprintf(text, EVENT_TEXT_LEN,
+			 "switch %s has been down for 7 days, and is forgotten", port);
 		break;
 	case EVENT_SM_MASTER:
 		sm_text(text, e, "is the master");

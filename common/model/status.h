@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The state of one port, one link and one switch, as subscribers have been told it. */
+/*
+ * The state of one port, one link and one switch, as subscribers have been told
+ * it. One that is forgotten is kept only so that its return can be told.
+ */
 #ifndef IBHERALD_COMMON_MODEL_STATUS_H
 #define IBHERALD_COMMON_MODEL_STATUS_H
 
@@ -12,6 +15,7 @@ struct port_status {
 	uint64_t peer_guid; /* of the peer's port, which JSON leaves out; 0 if not known */
 	uint8_t type; /* NODE_ADAPTER or NODE_ROUTER; 0 if not known */
 	uint8_t state, host_state, reason;
+	bool forgotten;
 	int64_t since;
 	struct event_id cause;
 };
@@ -31,13 +35,15 @@ struct link_status {
 	 */
 	uint8_t state;
 	bool active; /* it carried data when it was last read */
-	bool flapping;
+	bool flapping, forgotten;
 	struct rate rate;
+	int64_t since; /* its last link.down or link.up, or 0 */
 };
 
 struct switch_status {
 	struct port port; /* its port 0, but @num is its count of ports */
 	uint8_t state;
+	bool forgotten;
 	int64_t since;
 	struct event_id event; /* its last switch.down or switch.up */
 };

@@ -12,7 +12,7 @@ enum role { ROLE_STARTING, ROLE_MASTER, ROLE_STANDBY, ROLE_ISOLATED, ROLE_STOPPE
 /* The values are those of NodeInfo's NodeType. */
 enum node_type { NODE_ADAPTER = 1, NODE_SWITCH, NODE_ROUTER, NODE_TYPES };
 
-/* Why something is down or unknown. */
+/* Why something is down, unknown or forgotten. */
 enum reason {
 	REASON_NONE,
 	REASON_LINK_DOWN,
@@ -25,6 +25,7 @@ enum reason {
 	REASON_SWITCH_NOT_RESPONDING,
 	REASON_HOSTS_SILENT,
 	REASON_NO_PROBER,
+	REASON_REPLACED,
 	REASONS,
 };
 

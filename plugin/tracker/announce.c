@@ -7,7 +7,7 @@
 
 static bool counts_as_unknown(const struct announcer *a, const struct node *n)
 {
-	return !is_switch(n) && n != a->graph->root && has_been_told(n) &&
+	return !is_switch(n) && n != a->graph->root && is_listed(n) &&
 	       n->told.shown == STATE_UNKNOWN;
 }
 
@@ -27,12 +27,6 @@ static void set_states(struct announcer *a, struct node *n, enum state told, enu
 void announce_assume(struct announcer *a, struct node *n, enum state state)
 {
 	set_states(a, n, state, STATE_UNKNOWN);
-}
-
-void announce_forget(struct announcer *a, struct node *n)
-{
-	unpublish_node(a->publisher, n);
-	set_states(a, n, STATE_UNKNOWN, STATE_UNKNOWN);
 }
 
 static void remember_peer(struct node *n)
@@ -69,6 +63,7 @@ static void tell_port(struct announcer *a, struct node *n, struct verdict v)
 		event.evidence = sw->evidence;
 	}
 	set_states(a, n, v.state, v.state);
+	n->told.forgotten = false;
 	n->told.reason = v.reason;
 	n->told.since = a->now->wall;
 	n->evidence = 0;
@@ -139,12 +134,12 @@ static void announce_port(struct announcer *a, struct node *n)
 static void announce_ports(struct announcer *a)
 {
 	for (struct node *n; (n = TAILQ_FIRST(&a->graph->changed_ports));) {
-		bool was_listed = has_been_told(n);
+		bool was_listed = is_listed(n);
 
 		announce_port(a, n);
 		graph_unmark_node(a->graph, n);
 		/* Its cable gets an entry once both its ends have one. */
-		if (!was_listed && has_been_told(n) && own_cable(n))
+		if (!was_listed && is_listed(n) && own_cable(n))
 			graph_mark_cable(a->graph, own_cable(n));
 	}
 }
@@ -164,7 +159,7 @@ static void announce_addresses(struct announcer *a)
 
 		free(n->former);
 		n->former = NULL;
-		if (port_address_differs(&event.before, &n->port))
+		if (port_address_differs(&event.before, &n->port) && is_listed(n))
 			publish_port_event(a->publisher, n, &event);
 	}
 }
@@ -190,6 +185,7 @@ static void tell_switch(struct announcer *a, struct node *sw, enum state state)
 	if (sw->told.state == STATE_DOWN)
 		links_switch_returned(a->links, sw);
 	sw->told.state = state;
+	sw->told.forgotten = false;
 	sw->told.since = a->now->wall;
 	sw->told.cause = event.id;
 	sw->evidence = event.evidence;
@@ -213,13 +209,21 @@ static void announce_switches(struct announcer *a)
 	}
 }
 
+static enum reason link_reason(const struct cable *c, enum event_type type)
+{
+	if (type == EVENT_LINK_FORGOTTEN && c->unplugged)
+		return REASON_REPLACED;
+	return type == EVENT_LINK_DOWN ? REASON_LINK_DOWN : REASON_NONE;
+}
+
 static void tell_link(struct announcer *a, const struct cable *c, enum event_type type)
 {
 	const struct node *peer = c->end[1].node;
-	bool rests_on_sweep = type == EVENT_LINK_UP || type == EVENT_LINK_DEGRADED || !c->evidence;
+	bool rests_on_sweep = type == EVENT_LINK_UP || type == EVENT_LINK_DEGRADED ||
+			      type == EVENT_LINK_FORGOTTEN || !c->evidence;
 	struct event event = {
 		.type = type,
-		.reason = type == EVENT_LINK_DOWN ? REASON_LINK_DOWN : REASON_NONE,
+		.reason = link_reason(c, type),
 		.evidence = rests_on_sweep ? BY_SWEEP : c->evidence,
 		.port = c->end[0].node->port,
 		.peer = { .node_guid = peer->port.node_guid, .num = c->end[1].num },
@@ -239,6 +243,14 @@ static void announce_stable(struct announcer *a, struct cable *c)
 	}
 }
 
+static void tell_link_state(struct announcer *a, struct cable *c, enum state state)
+{
+	tell_link(a, c, state == STATE_UP ? EVENT_LINK_UP : EVENT_LINK_DOWN);
+	c->told.state = state;
+	c->told.since = a->now->wall;
+	c->told.forgotten = false;
+}
+
 /* The down and up of a cable between switches. A host's cable is told through its port. */
 static void announce_link(struct announcer *a, struct cable *c)
 {
@@ -250,14 +262,37 @@ static void announce_link(struct announcer *a, struct cable *c)
 	c->fell = false;
 	if (first->told.state != STATE_UP || second->told.state != STATE_UP)
 		return;
-	if (c->told.state == STATE_UP && (fell || (!up && !may_be_training))) {
-		tell_link(a, c, EVENT_LINK_DOWN);
-		c->told.state = STATE_DOWN;
+	if (c->told.state == STATE_UP && (fell || (!up && !may_be_training)))
+		tell_link_state(a, c, STATE_DOWN);
+	if (c->told.state != STATE_UP && up)
+		tell_link_state(a, c, STATE_UP);
+}
+
+void announce_forget_link(struct announcer *a, struct cable *c)
+{
+	if (c->told.state == STATE_DOWN && !c->told.forgotten) {
+		tell_link(a, c, EVENT_LINK_FORGOTTEN);
+		c->told.forgotten = true;
 	}
-	if (c->told.state != STATE_UP && up) {
-		tell_link(a, c, EVENT_LINK_UP);
-		c->told.state = STATE_UP;
+	unpublish_link(a->publisher, c);
+}
+
+void announce_forget(struct announcer *a, struct node *n)
+{
+	struct event event = { .evidence = BY_SWEEP, .port = n->port };
+
+	foreach_cable(c, n)
+		announce_forget_link(a, c);
+	if (is_switch(n)) {
+		event.type = EVENT_SWITCH_FORGOTTEN;
+		publish_event(a->publisher, &event);
+	} else {
+		event.type = EVENT_PORT_FORGOTTEN;
+		set_states(a, n, STATE_DOWN, STATE_DOWN);
+		publish_port_event(a->publisher, n, &event);
 	}
+	n->told.forgotten = true;
+	unpublish_node(a->publisher, n);
 }
 
 static void announce_quality(struct announcer *a, struct cable *c)
@@ -287,7 +322,7 @@ static void announce_fabric(struct announcer *a)
 		if (joins_switches(c))
 			announce_link(a, c);
 		if (c->unplugged)
-			unpublish_link(a->publisher, c);
+			announce_forget_link(a, c);
 	}
 	announce_ports(a);
 	for (c = TAILQ_FIRST(&a->graph->changed_cables); c; c = next) {
@@ -363,7 +398,7 @@ enum reason announce_view_reason(const struct announcer *a)
 
 static bool is_held(const struct node *n)
 {
-	return has_been_told(n) && (n->told.shown == STATE_UNKNOWN || n->host.held);
+	return is_listed(n) && (n->told.shown == STATE_UNKNOWN || n->host.held);
 }
 
 static unsigned int evidence_of_view(const struct announcer *a, enum reason reason)

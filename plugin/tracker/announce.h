@@ -32,7 +32,8 @@ void announce_notice(void *announcer, const struct notice *notice, uint32_t supp
 enum reason announce_view_reason(const struct announcer *a);
 /* Takes it that the end port @n has been told as @state. It is shown as unknown until judged. */
 void announce_assume(struct announcer *a, struct node *n, enum state state);
-/* Takes back the entries of @n, which is about to be freed. */
+/* These tell that something which is down is forgotten, and take back its entries. */
+void announce_forget_link(struct announcer *a, struct cable *c);
 void announce_forget(struct announcer *a, struct node *n);
 
 #endif

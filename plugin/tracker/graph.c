@@ -5,9 +5,6 @@
 #include "common/util/array.h"
 #include "plugin/tracker/graph.h"
 
-/* This is twice what a subnet has LIDs for, as ports that are gone are kept a while. */
-#define NODES_MAX (2 * (LID_MAX + 1))
-
 struct node *graph_find(const struct graph *g, uint64_t guid)
 {
 	return index_get(&g->by_guid, guid);

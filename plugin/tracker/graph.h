@@ -8,6 +8,9 @@
 /* The tracker's timers all run on this tick. */
 #define TICK (100 * MSEC)
 
+/* This is twice what a subnet has LIDs for, as ports that are gone are kept a while. */
+#define NODES_MAX (2 * (LID_MAX + 1))
+
 struct node_list {
 	struct node **all;
 	size_t count;

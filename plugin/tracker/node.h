@@ -67,9 +67,10 @@ struct cable {
 	/* announce.c and publish.c */
 	struct {
 		uint8_t state;
-		bool flapping;
+		bool flapping, forgotten;
 		struct rate rate;
-		uint32_t digest; /* of the entry that was published, or 0 if none was */
+		uint32_t digest; /* of the entry that is published, or 0 if none is */
+		int64_t since;
 	} told;
 };
 
@@ -163,6 +164,7 @@ struct node {
 		uint8_t state, host_state; /* STATE_UNKNOWN if nothing has been told yet */
 		uint8_t shown; /* in /v1/ports, which is unknown while it is out of view */
 		uint8_t reason, peer_num;
+		bool forgotten; /* it has no entry, and is kept so that its return can be told */
 		uint64_t peer_guid;
 		uint64_t digest; /* of the entry that was published */
 		int64_t since;
@@ -180,6 +182,11 @@ static inline bool is_switch(const struct node *n)
 static inline bool has_been_told(const struct node *n)
 {
 	return n->told.state != STATE_UNKNOWN;
+}
+
+static inline bool is_listed(const struct node *n)
+{
+	return has_been_told(n) && !n->told.forgotten;
 }
 
 static inline unsigned int slot_count(const struct node *n)

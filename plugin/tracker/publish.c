@@ -67,7 +67,9 @@ struct link_status link_entry(const struct cable *c)
 		.state = c->told.state,
 		.active = c->state == LINK_UP,
 		.flapping = c->told.flapping,
+		.forgotten = c->told.forgotten,
 		.rate = c->told.rate,
+		.since = c->told.since,
 	};
 }
 
@@ -76,6 +78,7 @@ struct switch_status switch_entry(const struct node *sw)
 	return (struct switch_status){
 		.port = sw->port,
 		.state = sw->told.state,
+		.forgotten = sw->told.forgotten,
 		.since = sw->told.since,
 		.event = sw->told.cause,
 	};
@@ -130,6 +133,8 @@ void publish_port(struct publisher *p, struct node *n)
 {
 	struct port_status status;
 
+	if (!is_listed(n))
+		return;
 	port_entry(p, n, &status);
 	uint64_t digest = port_digest(&status);
 
@@ -140,7 +145,7 @@ void publish_port(struct publisher *p, struct node *n)
 
 void publish_link(struct publisher *p, struct cable *c)
 {
-	if (!has_been_told(c->end[0].node) || !has_been_told(c->end[1].node))
+	if (c->told.forgotten || !is_listed(c->end[0].node) || !is_listed(c->end[1].node))
 		return;
 	struct link_status status = link_entry(c);
 	uint64_t fields[] = { status.state, status.active, status.flapping, status.rate.lanes,
@@ -159,7 +164,7 @@ void publish_switch(struct publisher *p, struct node *sw)
 			      name_hash(status.port.name) };
 	uint64_t digest = digest_of(fields, ARRAY_LEN(fields));
 
-	if (!has_been_told(sw))
+	if (!is_listed(sw))
 		return;
 	if (digest != sw->told.digest)
 		p->out->set_switch(p->out->arg, &status);
@@ -185,22 +190,22 @@ void publish_all_again(struct publisher *p)
 	}
 	foreach_node(n, &p->graph->ports) {
 		n->told.digest = 0;
-		if (has_been_told(n))
-			publish_port(p, n);
+		publish_port(p, n);
 		publish_links_again(p, n);
 	}
 }
 
-void unpublish_link(struct publisher *p, const struct cable *c)
+void unpublish_link(struct publisher *p, struct cable *c)
 {
 	if (c->told.digest)
 		p->out->forget_link(p->out->arg, link_end_of(c->end[0]));
+	c->told.digest = 0;
 }
 
-void unpublish_node(struct publisher *p, const struct node *n)
+void unpublish_node(struct publisher *p, struct node *n)
 {
 	foreach_cable(c, n)
 		unpublish_link(p, c);
-	if (has_been_told(n))
-		p->out->forget_node(p->out->arg, n->port.guid);
+	p->out->forget_node(p->out->arg, n->port.guid);
+	n->told.digest = 0;
 }

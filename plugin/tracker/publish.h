@@ -30,8 +30,8 @@ void publish_switch(struct publisher *p, struct node *sw);
 /* Puts out every entry that has been put out before. */
 void publish_all_again(struct publisher *p);
 
-void unpublish_link(struct publisher *p, const struct cable *c);
+void unpublish_link(struct publisher *p, struct cable *c);
 /* Takes back the entries of @n and of its cables. */
-void unpublish_node(struct publisher *p, const struct node *n);
+void unpublish_node(struct publisher *p, struct node *n);
 
 #endif

@@ -50,6 +50,7 @@ struct inventory *saved_collect(const struct announcer *a)
 			.state = n->told.state,
 			.host_state = saved_host_state(n),
 			.reason = n->told.reason,
+			.forgotten = n->told.forgotten,
 			.since = n->told.since,
 			.cause = n->told.cause,
 		};
@@ -82,6 +83,7 @@ static void restore_switch(struct announcer *a, const struct switch_status *save
 	if (!sw)
 		return;
 	sw->told.state = saved->state;
+	sw->told.forgotten = saved->forgotten;
 	sw->told.since = saved->since;
 	sw->told.cause = saved->event;
 	sw->evidence = BY_SWEEP;
@@ -95,6 +97,7 @@ static void restore_port(struct announcer *a, const struct port_status *saved)
 
 	if (!n)
 		return;
+	n->told.forgotten = saved->forgotten;
 	announce_assume(a, n, saved->state);
 	n->told.reason = saved->state == STATE_DOWN ? saved->reason : REASON_NONE;
 	n->told.since = saved->since;
@@ -129,6 +132,11 @@ static void restore_link(struct announcer *a, const struct link_status *saved)
 		return;
 	c->state = saved->active ? LINK_UP : LINK_DOWN;
 	c->told.state = saved->state;
+	c->told.forgotten = saved->forgotten;
+	/* A state file need not have the time, and then a link's 7 days begin now. */
+	c->told.since = saved->since;
+	if (!saved->since && saved->state == STATE_DOWN)
+		c->told.since = a->now->wall;
 	c->rate = c->told.rate = saved->rate;
 	c->flapping = c->told.flapping = saved->flapping;
 	c->changed_at = a->now->mono;

@@ -2,14 +2,13 @@
 /* Joins the tracker's parts, hands each observation to the one it is for, and runs the timers. */
 #include <stdlib.h>
 
+#include "plugin/tracker/forget.h"
 #include "plugin/tracker/notices.h"
 #include "plugin/tracker/reconcile.h"
 #include "plugin/tracker/saved.h"
 #include "plugin/tracker/tracker.h"
 #include "plugin/tracker/watch/master.h"
 
-#define FORGET_TIME (7 * 86400 * SEC)
-#define TIDY_INTERVAL (60 * SEC)
 /* The prober reports every timeout long before this. */
 #define READ_TIME_MAX (10 * SEC)
 /* A longer gap in our own time, or in the prober's replies, is a stall. */
@@ -33,9 +32,10 @@ struct tracker {
 	struct reconciler reconciler;
 	struct publisher publisher;
 	struct announcer announcer;
+	struct forgetter forgetter;
 	struct notice_limiter notices;
 
-	int64_t tick_at, tidy_at;
+	int64_t tick_at;
 	int64_t took_over_at; /* from an earlier tracker, or 0 */
 };
 
@@ -124,6 +124,14 @@ static void join_parts(struct tracker *t)
 		.links = &t->links,
 		.publisher = &t->publisher,
 	};
+	t->forgetter = (struct forgetter){
+		.now = &t->now,
+		.graph = &t->graph,
+		.role = &t->role,
+		.scheduler = &t->scheduler,
+		.hosts = &t->hosts,
+		.announcer = &t->announcer,
+	};
 	t->notices = (struct notice_limiter){ .tell = announce_notice, .arg = &t->announcer };
 }
 
@@ -135,7 +143,6 @@ struct tracker *tracker_new(uint64_t sm_guid, const struct tracker_output *out, 
 		return NULL;
 	t->out = *out;
 	t->now = now;
-	t->tidy_at = now.mono + TIDY_INTERVAL;
 	join_parts(t);
 	schedule_init(&t->scheduler);
 	hosts_init(&t->hosts);
@@ -252,43 +259,6 @@ void tracker_overflow(struct tracker *t)
 	read_every_switch(t, READ_POLL);
 }
 
-static bool may_be_forgotten(const struct tracker *t, const struct node *n)
-{
-	if (n == t->graph.root || !n->missing_since)
-		return false;
-	if (!has_been_told(n))
-		return true;
-	return n->told.state == STATE_DOWN && t->now.wall - n->told.since >= FORGET_TIME;
-}
-
-static void forget_old_nodes(struct tracker *t, const struct node_list *list)
-{
-	/* From the end, as the last node takes the place of one that is removed. */
-	for (size_t i = list->count; i--;) {
-		struct node *n = list->all[i];
-
-		if (!may_be_forgotten(t, n))
-			continue;
-		announce_forget(&t->announcer, n);
-		hosts_reset(&t->hosts, n);
-		schedule_forget(&t->scheduler, n);
-		graph_remove(&t->graph, n);
-	}
-}
-
-static void tidy(struct tracker *t)
-{
-	/* A cable that waits to be told still points at its nodes. */
-	bool all_told =
-		t->announcer.told_role == ROLE_MASTER && TAILQ_EMPTY(&t->graph.changed_cables);
-
-	if (t->now.mono < t->tidy_at || !role_sees_fabric(&t->role) || !all_told)
-		return;
-	t->tidy_at = t->now.mono + TIDY_INTERVAL;
-	forget_old_nodes(t, &t->graph.ports);
-	forget_old_nodes(t, &t->graph.switches);
-}
-
 static void tick(struct tracker *t)
 {
 	struct node *root = t->graph.root;
@@ -308,7 +278,7 @@ static void tick(struct tracker *t)
 	}
 	notices_tick(&t->notices, t->now.mono);
 	schedule_abandon(&t->scheduler, t->now.mono - READ_TIME_MAX);
-	tidy(t);
+	forget_tick(&t->forgetter);
 }
 
 /* Reads every switch, and returns true once they have all answered or been given up. */

@@ -175,23 +175,87 @@ TEST(port_without_a_lid_is_not_up)
 	world_free(w);
 }
 
-TEST(port_that_is_gone_is_forgotten_after_a_week)
+static void restart_from_saved_state(struct world *w)
 {
-	struct world *w = started(world_tree(2, 2, 1), 0, SEC);
+	struct inventory *told = tracker_save(w->tracker);
 
+	world_restart(w, told);
+	inventory_free(told);
+	started(w, SEC, 3 * SEC);
+}
+
+static void pass_days(struct world *w, int days)
+{
+	w->skipped += 86400 * SEC * days;
+	world_run(w, 61 * SEC);
+}
+
+TEST(what_is_gone_for_a_week_is_told_as_forgotten_and_still_alternates)
+{
+	struct world *w = started(world_tree(2, 2, 2), SEC, 3 * SEC);
+
+	w->nodes[3].crashed = true;
+	world_run(w, 5 * SEC);
+	world_set(w, 5, false);
+	world_sweep(w);
 	cut_switch(w, "leaf1");
 	world_sweep(w);
-	expect(w, "switch.down leaf1; port.down n2; port.down n3; ");
-	for (int day = 1; day <= 7; day++) {
-		assert_int_equal(w->nodes[2].status.state, STATE_DOWN);
-		w->now += 86400 * SEC;
-		world_run(w, 0);
+	expect(w, "host.down n3; link.down leaf0; switch.down leaf1; switch.down spine1; "
+		  "port.down n2; port.down n3; ");
+	pass_days(w, 6);
+	restart_from_saved_state(w);
+	pass_days(w, 1);
+	expect(w, "link.forgotten leaf0; port.forgotten n3; port.forgotten n2; "
+		  "switch.forgotten spine1; switch.forgotten leaf1; ");
+	for (int restarts = 0; restarts < 2; restarts++) {
+		assert_int_equal(w->nodes[3].status.port.guid, 0);
+		assert_int_equal(w->published.switch_states[STATE_DOWN], 0);
+		assert_int_equal(w->published.link_states[STATE_DOWN], 0);
+		restart_from_saved_state(w);
 	}
-	assert_int_equal(w->nodes[2].status.port.guid, 0);
-	for (int c = 2; c < w->cable_count; c++)
+	w->nodes[3].crashed = false;
+	for (int c = 0; c < w->cable_count; c++)
 		w->cables[c].state = MAX(w->cables[c].state, PORT_INIT);
 	world_sweep(w);
-	expect(w, "switch.up leaf1; port.up n2; port.up n3; ");
+	world_run(w, 2 * SEC);
+	expect(w, "switch.up leaf1; switch.up spine1; link.up leaf0; port.up n2; port.up n3; "
+		  "host.up n3; ");
+	assert_int_equal(w->published.link_states[STATE_UP], 4);
+	world_free(w);
+}
+
+static size_t saved_ports(struct world *w)
+{
+	struct inventory *told = tracker_save(w->tracker);
+	size_t count = told->port_count;
+
+	inventory_free(told);
+	return count;
+}
+
+TEST(record_of_a_forgotten_port_is_dropped_after_a_year)
+{
+	struct world *w = tree();
+
+	world_set(w, 5, false);
+	world_sweep(w);
+	pass_days(w, 364);
+	assert_int_equal(saved_ports(w), 16);
+	pass_days(w, 1);
+	assert_int_equal(saved_ports(w), 15);
+	expect(w, "port.down n5; port.forgotten n5; ");
+	world_free(w);
+}
+
+TEST(uplink_that_is_moved_is_closed)
+{
+	struct world *w = tree();
+
+	w->nodes[world_find(w, "spine1")].ports++;
+	world_move(w, 18, world_find(w, "spine1"));
+	world_sweep(w);
+	expect(w, "link.down leaf1; link.forgotten leaf1; link.up leaf1; ");
+	assert_int_equal(w->published.link_states[STATE_DOWN], 0);
 	world_free(w);
 }
 
@@ -591,7 +655,9 @@ int main(void)
 		CASE(switch_that_opensm_drops_and_resets_has_not_lost_its_links),
 		CASE(every_lower_speed_is_degraded_and_no_higher_one),
 		CASE(port_without_a_lid_is_not_up),
-		CASE(port_that_is_gone_is_forgotten_after_a_week),
+		CASE(what_is_gone_for_a_week_is_told_as_forgotten_and_still_alternates),
+		CASE(record_of_a_forgotten_port_is_dropped_after_a_year),
+		CASE(uplink_that_is_moved_is_closed),
 		CASE(rename_needs_no_sweep),
 		CASE(link_probes_stay_within_their_rate),
 		CASE(crash_is_told_in_time_whenever_it_comes),

@@ -106,7 +106,7 @@ static void on_probe(void *arg, const struct probe *probe)
 
 static struct moment moment_of(const struct world *w)
 {
-	return (struct moment){ w->now, w->now + 1700000000 * SEC };
+	return (struct moment){ w->now, w->now + w->skipped + 1700000000 * SEC };
 }
 
 static void new_tracker(struct world *w, const struct inventory *told)

@@ -44,6 +44,7 @@ struct world {
 	struct world_cable *cables;
 	int node_count, cable_count;
 	int64_t now, wake;
+	int64_t skipped; /* the wall clock has jumped ahead by so much */
 	uint64_t random, seq;
 	int loss, trap_loss; /* in percent */
 	int64_t jitter;

@@ -8,13 +8,20 @@
 /* No line is as short as this, which bounds what a damaged count can have allocated. */
 #define LINE_LEN_MIN 32
 
+/* A flag that is seldom set is left out while it is not. */
+static json_t *rare_flag(bool flag)
+{
+	return flag ? json_true() : NULL;
+}
+
 static json_t *node_encode(const struct port_status *n)
 {
-	return json_pack("{ss so ss ss* ss so si so so*}", "kind", node_type_names[n->type], "port",
-			 json_port(&n->port), "state", state_names[n->state], "reason",
+	return json_pack("{ss so ss ss* ss so si so so* so*}", "kind", node_type_names[n->type],
+			 "port", json_port(&n->port), "state", state_names[n->state], "reason",
 			 reason_names[n->reason], "host_state", state_names[n->host_state], "peer",
 			 json_guid(n->peer_guid), "peer_num", n->peer.num, "since",
-			 json_time(n->since), "cause", json_cause(n->cause));
+			 json_time(n->since), "cause", json_cause(n->cause), "forgotten",
+			 rare_flag(n->forgotten));
 }
 
 static struct port_status node_decode(const json_t *line)
@@ -27,6 +34,7 @@ static struct port_status node_decode(const json_t *line)
 		.host_state = json_get_word(line, "host_state", state_names, STATES),
 		.peer_guid = json_get_guid(line, "peer"),
 		.peer.num = (uint8_t)json_get_number(line, "peer_num"),
+		.forgotten = json_get_flag(line, "forgotten"),
 		.since = json_get_time(line, "since"),
 	};
 
@@ -41,21 +49,24 @@ static json_t *switch_encode(const struct switch_status *sw)
 	return node_encode(&(struct port_status){ .port = sw->port,
 						  .type = NODE_SWITCH,
 						  .state = sw->state,
+						  .forgotten = sw->forgotten,
 						  .since = sw->since,
 						  .cause = sw->event });
 }
 
 static struct switch_status switch_decode(const struct port_status *n)
 {
-	return (struct switch_status){ n->port, n->state, n->since, n->cause };
+	return (struct switch_status){ n->port, n->state, n->forgotten, n->since, n->cause };
 }
 
 static json_t *link_encode(const struct link_status *l)
 {
-	return json_pack("{so si so si ss sb sb si ss}", "a", json_guid(l->end[0].guid), "a_num",
-			 l->end[0].num, "b", json_guid(l->end[1].guid), "b_num", l->end[1].num,
-			 "state", state_names[l->state], "up", l->active, "flapping", l->flapping,
-			 "lanes", l->rate.lanes, "speed", speed_names[l->rate.speed]);
+	return json_pack("{so si so si ss sb sb si ss so* so*}", "a", json_guid(l->end[0].guid),
+			 "a_num", l->end[0].num, "b", json_guid(l->end[1].guid), "b_num",
+			 l->end[1].num, "state", state_names[l->state], "up", l->active, "flapping",
+			 l->flapping, "lanes", l->rate.lanes, "speed", speed_names[l->rate.speed],
+			 "since", l->since ? json_time(l->since) : NULL, "forgotten",
+			 rare_flag(l->forgotten));
 }
 
 static struct link_status link_decode(const json_t *line)
@@ -66,6 +77,8 @@ static struct link_status link_decode(const json_t *line)
 		.state = json_get_word(line, "state", state_names, STATES),
 		.active = json_get_flag(line, "up"),
 		.flapping = json_get_flag(line, "flapping"),
+		.forgotten = json_get_flag(line, "forgotten"),
+		.since = json_get_time(line, "since"),
 		.rate.lanes = (uint8_t)json_get_number(line, "lanes"),
 		.rate.speed = json_get_word(line, "speed", speed_names, SPEEDS),
 	};
