@@ -67,10 +67,11 @@ static struct port_notes *update_notes(struct known_ports *k, uint64_t guid)
 		index_add(&k->notes_by_guid, &notes->entry, guid, notes);
 		TAILQ_INSERT_TAIL(&k->notes, notes, link);
 	}
-	enum state host_state = known_status(k, notes)->host_state;
+	const struct port_status *status = known_status(k, notes);
 
-	if (host_state != STATE_UNKNOWN)
-		notes->crashed = host_state == STATE_DOWN;
+	/* A crash outlasts a lost view, but not the end of all probing. */
+	if (status->host_state != STATE_UNKNOWN || status->reason == REASON_NOT_PROBED)
+		notes->crashed = status->host_state == STATE_DOWN;
 	mark_peers(k, guid);
 	return notes;
 }

@@ -29,6 +29,7 @@ const char *const reason_names[REASONS] = {
 	[REASON_SWITCH_NOT_RESPONDING] = "switch_not_responding",
 	[REASON_HOSTS_SILENT] = "hosts_silent",
 	[REASON_NO_PROBER] = "no_prober",
+	[REASON_NOT_PROBED] = "not_probed",
 	[REASON_REPLACED] = "replaced",
 };
 

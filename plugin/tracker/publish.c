@@ -9,9 +9,10 @@ enum reason publish_hold_reason(const struct publisher *p)
 	return p->hosts->held_for_prober ? REASON_NO_PROBER : REASON_HOSTS_SILENT;
 }
 
-static enum state shown_host_state(const struct node *n)
+static enum state shown_host_state(const struct publisher *p, const struct node *n)
 {
-	if (n->told.shown == STATE_UNKNOWN)
+	/* Without probes, the end of a crash would not be seen. */
+	if (n->told.shown == STATE_UNKNOWN || !p->hosts->interval)
 		return STATE_UNKNOWN;
 	if (n->told.host_state == STATE_DOWN)
 		return STATE_DOWN;
@@ -29,7 +30,7 @@ static enum reason shown_reason(const struct publisher *p, const struct node *n)
 	if (n->told.shown == STATE_DOWN)
 		return n->told.reason;
 	if (n->told.host_state == STATE_DOWN)
-		return REASON_NO_ANSWER;
+		return p->hosts->interval ? REASON_NO_ANSWER : REASON_NOT_PROBED;
 	return n->host.held ? publish_hold_reason(p) : REASON_NONE;
 }
 
@@ -42,7 +43,7 @@ static void port_entry(const struct publisher *p, const struct node *n, struct p
 	s->port = n->port;
 	s->type = n->type;
 	s->state = n->told.shown;
-	s->host_state = shown_host_state(n);
+	s->host_state = shown_host_state(p, n);
 	s->reason = shown_reason(p, n);
 	s->since = n->told.since;
 	if (s->reason == REASON_UNREACHABLE)

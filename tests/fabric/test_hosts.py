@@ -3,7 +3,7 @@ import os
 import signal
 
 import pytest
-from harness import FAST_PROBES, NO_SWEEPS, until
+from harness import FAST_PROBES, NO_SWEEPS, PREFIX, until
 from simulation.topology import fat_tree
 
 # Probes enough for several timeouts on sixteen hosts.
@@ -155,3 +155,20 @@ def test_interval_stretches_on_a_fabric_too_large_for_the_rate(build):
     assert sm.status()["probes"]["host_interval_ms"] >= 100 * 1000 / 5000
     sm.await_hosts(100)
     assert "100 ports answer" in sm.cli("status").stdout
+
+
+def test_crashed_host_is_unknown_once_probes_are_off(fabric):
+    sm = fabric.manager(conf=FAST_PROBES).start()
+    sm.await_hosts()
+    fabric.crash("node05")
+    sm.events.expect("host.down node05")
+    watch = fabric.run(PREFIX / "bin/ibherald", "watch", "--json", "-s", sm.address, "node05")
+    watch.through("peer.down node05")
+    sm.configure("[probe]\nhost_interval = off\n")
+    assert watch.through("peer.unknown node05")[-1]["reason"] == "not_probed"
+    assert sm.states("host_state")["node05"] == "unknown"
+    fabric.revive("node05")
+    sm.configure(FAST_PROBES)
+    sm.events.expect("host.up node05")
+    watch.through("peer.up node05")
+    sm.finish()

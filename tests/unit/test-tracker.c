@@ -643,6 +643,27 @@ TEST(master_whose_cable_another_sm_sets_up_calls_nothing_up_unread)
 	world_free(w);
 }
 
+TEST(crashed_host_is_unknown_while_probes_are_off)
+{
+	struct world *w = tree();
+
+	w->nodes[5].crashed = true;
+	world_run(w, 5 * SEC);
+	tracker_set_host_probes(w->tracker, 0, 3 * SEC);
+	world_set(w, 5, false);
+	world_run(w, SEC);
+	w->nodes[5].crashed = false;
+	world_set(w, 5, true);
+	world_sweep(w);
+	expect(w, "host.down n5; port.down n5; port.up n5; ");
+	assert_int_equal(w->nodes[5].status.host_state, STATE_UNKNOWN);
+	assert_int_equal(w->nodes[5].status.reason, REASON_NOT_PROBED);
+	tracker_set_host_probes(w->tracker, SEC, 3 * SEC);
+	world_run(w, 2 * SEC);
+	expect(w, "host.up n5; ");
+	world_free(w);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -680,6 +701,7 @@ int main(void)
 		CASE(broken_route_excuses_only_the_hosts_behind_it),
 		CASE(broken_route_near_the_sm_excuses_every_other_leaf),
 		CASE(master_whose_cable_another_sm_sets_up_calls_nothing_up_unread),
+		CASE(crashed_host_is_unknown_while_probes_are_off),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

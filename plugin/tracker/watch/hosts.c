@@ -304,10 +304,9 @@ void hosts_configure(struct host_watch *w, int64_t interval, int64_t timeout)
 	w->ran_at = w->now->mono;
 	w->round_time = 0;
 	hosts_excuse_all(w);
-	if (interval)
-		return;
 	foreach_node(n, &w->graph->ports) {
-		hosts_reset(w, n);
+		if (!interval)
+			hosts_reset(w, n);
 		graph_mark_node(w->graph, n);
 	}
 }
