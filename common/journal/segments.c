@@ -13,6 +13,9 @@
 #include "common/model/event_json.h"
 #include "common/util/array.h"
 
+/* A search reads this much of a file line by line. */
+#define SCAN_MAX ((int64_t)(64 * KIB))
+
 void segment_name(char name[SEGMENT_NAME_LEN], uint64_t number, struct event_id first)
 {
 	snprintf(name, SEGMENT_NAME_LEN, "%010" PRIu64 "-%08" PRIx32 "-%" PRIu64 ".v%d.jsonl",
@@ -82,9 +85,6 @@ int segments_list(int dirfd, struct segments *list)
 	return rc;
 }
 
-/* Called with whole lines. Returns false to stop before this one. */
-typedef bool line_visitor(void *arg, const char *line, size_t len);
-
 /* Returns 1 if @visit stopped it, 0 at the end of the file, or -1. */
 static int read_lines(int dirfd, const char *name, int64_t *offset, line_visitor *visit, void *arg)
 {
@@ -133,9 +133,8 @@ static bool visit_event(void *arg, const char *line, size_t len)
 	return r->visit(r->arg, &event, line, len);
 }
 
-int segments_read(int dirfd, struct position *at, event_visitor *visit, void *arg)
+int segments_read_lines(int dirfd, struct position *at, line_visitor *visit, void *arg)
 {
-	struct reading reading = { visit, arg };
 	struct segments list;
 	int rc = segments_list(dirfd, &list);
 
@@ -144,10 +143,42 @@ int segments_read(int dirfd, struct position *at, event_visitor *visit, void *ar
 			continue;
 		if (list.all[i].number > at->number)
 			*at = (struct position){ list.all[i].number, 0 };
-		rc = read_lines(dirfd, list.all[i].name, &at->offset, visit_event, &reading);
+		rc = read_lines(dirfd, list.all[i].name, &at->offset, visit, arg);
 	}
 	free(list.all);
 	return MIN(rc, 0);
+}
+
+int segments_read(int dirfd, struct position *at, event_visitor *visit, void *arg)
+{
+	return segments_read_lines(dirfd, at, visit_event, &(struct reading){ visit, arg });
+}
+
+static bool note_first_number(void *seq, const struct event *event, const char *line UNUSED,
+			      size_t len UNUSED)
+{
+	*(uint64_t *)seq = event->id.seq;
+	return false;
+}
+
+/* Bisects the file for the start of a line shortly before the event with the number @seq. */
+static int64_t offset_near(int dirfd, const struct segment *s, uint64_t seq)
+{
+	int64_t low = 0, high = (int64_t)s->size;
+
+	while (high - low > SCAN_MAX) {
+		int64_t middle = low + (high - low) / 2, offset = middle;
+		uint64_t found = UINT64_MAX;
+
+		/* The middle is within a line, whose rest is passed over as a damaged one is. */
+		read_lines(dirfd, s->name, &offset, visit_event,
+			   &(struct reading){ note_first_number, &found });
+		if (found <= seq)
+			low = offset;
+		else
+			high = middle;
+	}
+	return low;
 }
 
 struct search {
@@ -181,12 +212,13 @@ bool segments_find(int dirfd, struct event_id id, struct position *at)
 			continue;
 		*at = (struct position){ s->number, 0 };
 		/* The event may be the one just before this file, which need not be kept. */
-		if (s->first.seq == id.seq + 1)
-			found = true;
-		else
-			found = read_lines(dirfd, s->name, &at->offset, visit_until_id, &search) ==
-				1;
+		found = s->first.seq == id.seq + 1;
+		if (found)
+			break;
+		at->offset = offset_near(dirfd, s, id.seq);
+		read_lines(dirfd, s->name, &at->offset, visit_until_id, &search);
 		at->offset += (int64_t)search.found;
+		found = search.found != 0;
 		break;
 	}
 	free(list.all);
@@ -201,6 +233,24 @@ struct position segments_since(int dirfd, int64_t time)
 	segments_list(dirfd, &list);
 	for (size_t i = 0; i + 1 < list.count && list.all[i].modified < time; i++)
 		at.number = list.all[i + 1].number;
+	free(list.all);
+	return at;
+}
+
+struct position segments_tail(int dirfd, uint64_t bytes)
+{
+	struct position at = { 0 };
+	struct segments list;
+
+	segments_list(dirfd, &list);
+	for (size_t i = list.count; i--;) {
+		if (list.all[i].size >= bytes) {
+			at = (struct position){ list.all[i].number,
+						(int64_t)(list.all[i].size - bytes) };
+			break;
+		}
+		bytes -= list.all[i].size;
+	}
 	free(list.all);
 	return at;
 }

@@ -34,7 +34,8 @@ struct position {
 	int64_t offset;
 };
 
-/* Returns false to stop, with the position left before this event. */
+/* Each returns false to stop, with the position left before this line. */
+typedef bool line_visitor(void *arg, const char *line, size_t len);
 typedef bool event_visitor(void *arg, const struct event *event, const char *line, size_t len);
 
 void segment_name(char name[SEGMENT_NAME_LEN], uint64_t number, struct event_id first);
@@ -43,6 +44,8 @@ int segments_list(int dirfd, struct segments *list);
 bool segments_find(int dirfd, struct event_id id, struct position *at);
 /* The start of the first file that may hold an event from @time on. */
 struct position segments_since(int dirfd, int64_t time);
+/* The place so many bytes before the end, which may be within a line. */
+struct position segments_tail(int dirfd, uint64_t bytes);
 /*
  * Visits the events from @at on, and moves @at past them. @line ends with its
  * newline. A damaged line is passed over, and shows as a missing sequence
@@ -50,5 +53,7 @@ struct position segments_since(int dirfd, int64_t time);
  * the journal cannot be read.
  */
 int segments_read(int dirfd, struct position *at, event_visitor *visit, void *arg);
+/* The same for every whole line, without parsing any. */
+int segments_read_lines(int dirfd, struct position *at, line_visitor *visit, void *arg);
 
 #endif

@@ -165,7 +165,7 @@ static const struct codec detail_codecs[DETAILS] = {
 	[DETAIL_BEFORE] = { before_encode, before_decode },
 };
 
-/* segments_find() relies on the id coming second. */
+/* segments_find() and event_line_is_notice() rely on the id and the type coming early. */
 int event_encode(struct buffer *out, const struct event *e, const char *text)
 {
 	const struct event_type_info *info = &event_types[e->type];
@@ -220,4 +220,13 @@ bool event_parse(const char *line, size_t len, struct event *event)
 
 	json_decref(object);
 	return is_event;
+}
+
+bool event_line_is_notice(const char *line, size_t len)
+{
+	/* The type ends within these bytes, and no text from the fabric begins within them. */
+	size_t head = MIN(len, 160);
+	const char type[] = "\"trap.notice\"";
+
+	return memmem(line, head, type, sizeof(type) - 1) != NULL;
 }

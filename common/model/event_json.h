@@ -14,5 +14,7 @@ int event_encode(struct buffer *out, const struct event *event, const char *text
  */
 bool event_decode(const json_t *object, struct event *event);
 bool event_parse(const char *line, size_t len, struct event *event);
+/* This is much quicker than parsing the line. */
+bool event_line_is_notice(const char *line, size_t len);
 
 #endif

@@ -52,6 +52,7 @@ struct switch_status {
 struct inventory {
 	struct event_id id;
 	bool view_lost;
+	bool is_partial; /* it lacks what has had no event, so a port that it lacks is no news */
 	struct port_status *ports;
 	struct link_status *links;
 	struct switch_status *switches;

@@ -9,6 +9,8 @@
 #define RECOVERY_TIME (2 * SEC)
 /* The journal holds the events in between, so the state need not be newer. */
 #define SAVE_INTERVAL (10 * SEC)
+/* Notices change no state, but recovery has to read past those after the last one saved. */
+#define UNSAVED_EVENTS_MAX 1000
 
 static uint32_t draw_run(void)
 {
@@ -37,10 +39,15 @@ static void recover(struct recorder *r, struct tracker *tracker)
 	}
 	if (found.warning)
 		logger_add(r->logger, "%s", found.warning);
+	r->warning = found.warning;
+	r->recovered_at = clock_mono();
 	if (tracker && found.told)
 		tracker_restore(tracker, found.told);
 	if (tracker && found.latest.seq)
 		r->latest = found.latest;
+	/* A number that is left out shows as a gap to whoever resumes from before it. */
+	if (tracker && found.has_gap)
+		r->latest = (struct event_id){ r->run, found.latest.seq + 1 };
 	/* This run's first events are in no journal, so the numbers leave a gap for them. */
 	if (!tracker)
 		r->latest.seq += found.latest.seq + 1;
@@ -93,13 +100,18 @@ void recorder_save_state(struct recorder *r, struct tracker *tracker, bool at_on
 {
 	int64_t now = clock_mono();
 
-	if (!r->journal || !tracker_unsaved(tracker) || (!at_once && now < r->save_at))
+	bool is_far_behind = r->latest.seq - r->saved_seq >= UNSAVED_EVENTS_MAX;
+
+	if (!r->journal || (!at_once && now < r->save_at) || !tracker_has_baseline(tracker))
+		return;
+	if (!tracker_unsaved(tracker) && !is_far_behind)
 		return;
 	struct inventory *told = tracker_save(tracker);
 
 	if (!told)
 		return;
 	told->id = r->latest;
+	r->saved_seq = r->latest.seq;
 	journal_save_state(r->journal, told);
 	r->save_at = now + SAVE_INTERVAL;
 }
@@ -144,6 +156,8 @@ void recorder_check(struct recorder *r, struct health *health)
 		return;
 	if (r->journal)
 		health->journal_lost = journal_health(r->journal, problem, sizeof(problem));
+	if (r->warning && clock_mono() - r->recovered_at < DAMAGE_WARNING_TIME)
+		text_copy(health->state_problem, PROBLEM_LEN, r->warning);
 	memcpy(health->journal_problem, problem, PROBLEM_LEN);
 	if (!strcmp(problem, r->problem))
 		return;

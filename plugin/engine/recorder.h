@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Numbers the events, and keeps them, the state and the cursors in the journal once there is one.
- */
+/* Numbers the events. Once there is a journal, it keeps them there, with the state and cursors. */
 #ifndef IBHERALD_ENGINE_RECORDER_H
 #define IBHERALD_ENGINE_RECORDER_H
 
@@ -22,6 +21,9 @@ struct recorder {
 	struct buffer lines; /* events on their way to it */
 	struct buffer cursors;
 	int64_t save_at;
+	uint64_t saved_seq; /* of the last event before this run saved the state */
+	const char *warning; /* of what recovery found, or NULL */
+	int64_t recovered_at;
 	char problem[PROBLEM_LEN]; /* as it was last logged */
 };
 
@@ -41,8 +43,7 @@ void recorder_flush(struct recorder *r);
 void recorder_save_state(struct recorder *r, struct tracker *tracker, bool at_once);
 void recorder_save_cursors(struct recorder *r, const char *text, size_t len);
 
-/* What a new server needs beside the journal's files: where it begins, and the @lines not in them.
- */
+/* Gives a new server its starting point, and the @lines that are in no file yet. */
 struct history_start recorder_history(struct recorder *r, struct buffer *lines);
 /* A descriptor of the journal's folder, which stays the recorder's; or -1. */
 int recorder_folder(const struct recorder *r);

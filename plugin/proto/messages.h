@@ -17,6 +17,8 @@
 #define ALIVE_INTERVAL (250 * MSEC)
 #define CURSORS_MAX (256 * KIB)
 #define PROBLEM_LEN 200
+/* The status warns this long of a file that was found damaged at the start. */
+#define DAMAGE_WARNING_TIME (600 * SEC)
 
 enum message_type {
 	/* Between any parent and its child. */
@@ -95,7 +97,7 @@ struct process_health {
 struct health {
 	struct summary tracker;
 	struct process_health engine, prober, server;
-	char journal_problem[PROBLEM_LEN], config_problem[PROBLEM_LEN];
+	char journal_problem[PROBLEM_LEN], config_problem[PROBLEM_LEN], state_problem[PROBLEM_LEN];
 	uint64_t journal_lost, observations_lost;
 	int64_t longest_callback, started;
 };

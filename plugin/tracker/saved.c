@@ -109,20 +109,22 @@ static void restore_port(struct announcer *a, const struct port_status *saved)
 		n->host.state = n->told.host_state = STATE_DOWN;
 }
 
-static struct end restore_end(struct graph *g, struct link_end end)
+static struct end restore_end(struct graph *g, struct link_end end, bool is_on_switch)
 {
 	struct node *n = graph_find(g, end.guid);
 
-	/* A switch that is known only from its event has not said how many ports it has. */
-	if (n && is_switch(n))
+	/* A switch that is known only from events has not said how many ports it has. */
+	if (n ? is_switch(n) : is_on_switch)
 		n = graph_ensure(g, end.guid, NODE_SWITCH, end.num);
 	return (struct end){ n, end.num };
 }
 
 static void restore_link(struct announcer *a, const struct link_status *saved)
 {
-	struct end first = restore_end(a->graph, saved->end[0]);
-	struct end second = restore_end(a->graph, saved->end[1]);
+	/* Only a link between switches has a state of its own. */
+	bool is_trunk = saved->state != STATE_UNKNOWN;
+	struct end first = restore_end(a->graph, saved->end[0], is_trunk);
+	struct end second = restore_end(a->graph, saved->end[1], is_trunk);
 
 	if (!graph_can_join(first, second) || graph_cable_at(first) || graph_cable_at(second))
 		return;
@@ -154,5 +156,5 @@ void saved_restore(struct announcer *a, const struct inventory *told)
 	for (size_t i = 0; i < told->link_count; i++)
 		restore_link(a, &told->links[i]);
 	a->told_view_lost = told->view_lost;
-	a->has_baseline = told->port_count || told->switch_count;
+	a->has_baseline = !told->is_partial && (told->port_count || told->switch_count);
 }

@@ -356,7 +356,12 @@ void tracker_republish(struct tracker *t)
 
 bool tracker_unsaved(const struct tracker *t)
 {
-	return t->graph.unsaved && t->announcer.has_baseline;
+	return t->graph.unsaved;
+}
+
+bool tracker_has_baseline(const struct tracker *t)
+{
+	return t->announcer.has_baseline;
 }
 
 struct inventory *tracker_save(struct tracker *t)

@@ -51,6 +51,8 @@ void tracker_republish(struct tracker *t);
 
 /* Whether tracker_save() would give something new. */
 bool tracker_unsaved(const struct tracker *t);
+/* Whether it has seen the whole fabric, without which there is no state to save. */
+bool tracker_has_baseline(const struct tracker *t);
 /* What has been told, for the caller to free. Returns NULL without memory. */
 struct inventory *tracker_save(struct tracker *t);
 

@@ -37,18 +37,6 @@ def test_restart_tells_what_changed_and_nothing_else(fabric, sm, end):
     sm.finish()
 
 
-def test_damaged_state_is_kept_and_the_run_starts_afresh(fabric, sm):
-    sm.stop()
-    state = sm.journal_dir / "state"
-    torn = state.read_bytes()[:900]
-    state.write_bytes(torn)
-    sm.start()
-    assert (sm.journal_dir / "state.unreadable").read_bytes() == torn
-    assert "the saved state is damaged" in sm.log()
-    assert set(sm.states().values()) == {"up"}
-    sm.finish()
-
-
 def test_takeover_and_handback(fabric):
     first = fabric.manager(opensm=MASTER).start()
     second = fabric.manager("node08", opensm=["sm_priority 5", *QUICK_TAKEOVER]).start("standby")

@@ -56,6 +56,7 @@ TEST(journal_opens_after_a_kill_at_any_byte)
 		assert_int_equal(folder_open(&s), 0);
 		recovery_read(s.dirfd, &r);
 		assert_int_equal(r.latest.seq, whole);
+		recovery_free(&r);
 		add_events(&more, 2, whole + 1, 1);
 		assert_int_equal(folder_append(&s, more.data, more.len, MIB), more.len);
 		segments_read(s.dirfd, &at, count_in_order, &seen);
@@ -217,6 +218,35 @@ TEST(datagrams_are_gets_and_carry_the_m_key)
 	assert_true(reply.result == PROBE_ANSWERED && reply.mad_status == 0x0c && !reply.error);
 }
 
+TEST(every_event_of_a_large_file_is_found_and_notices_count_as_the_latest)
+{
+	struct folder s = { .path = "/tmp/ibherald-test-XXXXXX", .fd = -1 };
+	struct buffer lines = { 0 };
+	struct recovery r = { 0 };
+	struct position at;
+
+	add_events(&lines, 1, 1, 1500);
+	event_encode(&lines, &(struct event){ .id = { 1, 1501 }, .type = EVENT_TRAP_NOTICE }, "");
+	assert_true(lines.len > 256 * KIB);
+	assert_non_null(mkdtemp(s.path));
+	assert_int_equal(folder_open(&s), 0);
+	assert_int_equal(folder_append(&s, lines.data, lines.len, 64 * MIB), lines.len);
+	const char *end = lines.data;
+
+	for (uint64_t seq = 1; seq <= 1501; seq++) {
+		end = strchr(end, '\n') + 1;
+		assert_true(segments_find(s.dirfd, (struct event_id){ 1, seq }, &at));
+		assert_int_equal(at.offset, end - lines.data);
+	}
+	assert_false(segments_find(s.dirfd, (struct event_id){ 1, 1502 }, &at));
+	recovery_read(s.dirfd, &r);
+	assert_int_equal(r.latest.seq, 1501);
+	recovery_free(&r);
+	folder_close(&s);
+	buffer_free(&lines);
+	nftw(s.path, remove_file, 4, FTW_DEPTH);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -226,6 +256,7 @@ int main(void)
 		CASE(next_engine_gets_a_half_sent_letter_whole),
 		CASE(window_is_four_for_a_switch_and_sixteen_in_all),
 		CASE(datagrams_are_gets_and_carry_the_m_key),
+		CASE(every_event_of_a_large_file_is_found_and_notices_count_as_the_latest),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

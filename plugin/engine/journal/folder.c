@@ -182,3 +182,11 @@ int folder_replace(struct folder *f, const char *name, const struct buffer *cont
 	errno = error;
 	return ok ? 0 : -1;
 }
+
+void folder_keep_spare(struct folder *f, const char *name, const char *spare)
+{
+	if (faccessat(f->dirfd, name, F_OK, 0) < 0)
+		return;
+	unlinkat(f->dirfd, spare, 0);
+	linkat(f->dirfd, name, f->dirfd, spare, 0);
+}

@@ -25,5 +25,7 @@ ssize_t folder_append(struct folder *f, const char *lines, size_t len, uint64_t 
 int folder_sync(struct folder *f);
 /* Replaces a file as a whole, or not at all. */
 int folder_replace(struct folder *f, const char *name, const struct buffer *content);
+/* Gives the file a second name, under which it outlasts being replaced. That may fail unseen. */
+void folder_keep_spare(struct folder *f, const char *name, const char *spare);
 
 #endif

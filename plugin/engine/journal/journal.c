@@ -141,7 +141,11 @@ static int write_state(struct journal *j)
 
 	monitor_lock(&j->worker.monitor);
 	begin_disk_work(j);
-	int error = end_disk_work(j, rc < 0 ? rc : folder_replace(&j->folder, STATE_FILE, &text));
+	if (rc == 0) {
+		folder_keep_spare(&j->folder, STATE_FILE, SPARE_STATE_FILE);
+		rc = folder_replace(&j->folder, STATE_FILE, &text);
+	}
+	int error = end_disk_work(j, rc);
 
 	buffer_free(&text);
 	if (error && !j->told)

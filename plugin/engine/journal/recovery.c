@@ -3,89 +3,132 @@
 
 #include "common/journal/segments.h"
 #include "common/model/apply.h"
+#include "common/model/event_json.h"
 #include "plugin/engine/journal/recovery.h"
 #include "plugin/engine/journal/state.h"
 #include "plugin/proto/messages.h"
 
 #define STATE_MAX (256 * MIB)
+/* Without a state, only this much of the journal is read, so that the start has a bound. */
+#define REBUILD_MAX (8 * MIB)
+
+#define DAMAGED "the saved state is damaged, missing or from a later version"
 
 struct replay {
 	struct store store;
-	bool is_whole; /* half a history would be a wrong state, while none is only a first run */
+	bool lacks_memory;
+	bool has_been_master;
 	struct event_id latest;
+	struct buffer last_notice; /* its line, if no other event has come since */
 };
 
-static struct inventory *read_state(int dirfd, struct recovery *r)
+/* Returns NULL with errno, which is ENOENT only if there is no such file. */
+static struct inventory *read_state(int dirfd, const char *name)
 {
-	struct inventory *saved = NULL;
 	struct buffer text = { 0 };
-	int rc = buffer_read_file(&text, dirfd, STATE_FILE, STATE_MAX);
-	bool is_missing = rc < 0 && errno == ENOENT;
 
-	if (rc == 0)
-		saved = state_decode(text.data, text.len);
+	if (buffer_read_file(&text, dirfd, name, STATE_MAX) < 0) {
+		int error = errno;
+
+		buffer_free(&text);
+		errno = error;
+		return NULL;
+	}
+	struct inventory *saved = state_decode(text.data, text.len);
+
 	buffer_free(&text);
-	if (saved || is_missing)
-		return saved;
-	renameat(dirfd, STATE_FILE, dirfd, STATE_FILE ".unreadable");
-	r->warning = "the saved state is damaged or from a later version; it is kept as " STATE_FILE
-		     ".unreadable, and this run starts afresh";
-	return NULL;
+	errno = EINVAL;
+	return saved;
 }
 
-/*
- * Finds where the events after the @saved state begin. Without a state that is
- * the last file, which is read only for its last id. Returns false if there are none.
- */
-static bool find_start(int dirfd, const struct inventory *saved, struct position *at)
+/* The start of the first file after a state whose own event is in none. */
+static struct position first_file_after(int dirfd, struct event_id id)
 {
+	struct position at = { .number = UINT64_MAX };
 	struct segments list;
 
-	if (saved && segments_find(dirfd, saved->id, at))
-		return true;
-	/* The state is ahead of the files, or they have rotated past it. */
 	segments_list(dirfd, &list);
-	size_t first = list.count;
-
-	if (!saved && first)
-		first--;
-	while (saved && first && list.all[first - 1].first.seq > saved->id.seq)
-		first--;
-	if (first < list.count)
-		*at = (struct position){ list.all[first].number, 0 };
+	for (size_t i = list.count; i-- && list.all[i].first.seq > id.seq;)
+		at.number = list.all[i].number;
 	free(list.all);
-	return first < list.count;
+	return at;
 }
 
-static bool apply(void *arg, const struct event *event, const char *line UNUSED, size_t len UNUSED)
+static bool apply_line(void *arg, const char *line, size_t len)
 {
 	struct replay *replay = arg;
+	struct event event;
 
-	replay->latest = event->id;
-	if (replay->is_whole && store_apply(&replay->store, event) < 0)
-		replay->is_whole = false;
+	/* Notices change no state, and a storm makes many. Only the last one's id is needed. */
+	if (event_line_is_notice(line, len)) {
+		buffer_consume(&replay->last_notice, replay->last_notice.len);
+		buffer_add(&replay->last_notice, line, len);
+	} else if (event_parse(line, len, &event)) {
+		buffer_consume(&replay->last_notice, replay->last_notice.len);
+		replay->latest = event.id;
+		if (event.type == EVENT_SM_MASTER)
+			replay->has_been_master = true;
+		if (store_apply(&replay->store, &event) < 0)
+			replay->lacks_memory = true;
+	}
 	return true;
+}
+
+/* Returns whether the journal has every event since the state, which may be NULL. */
+static bool replay_after(int dirfd, const struct inventory *saved, struct replay *replay)
+{
+	struct position at;
+	struct event notice;
+	bool is_unbroken = saved && segments_find(dirfd, saved->id, &at);
+
+	if (!is_unbroken)
+		at = saved ? first_file_after(dirfd, saved->id) : segments_tail(dirfd, REBUILD_MAX);
+	if (saved) {
+		replay->latest = saved->id;
+		replay->lacks_memory = store_load(&replay->store, saved) < 0;
+	}
+	segments_read_lines(dirfd, &at, apply_line, replay);
+	if (replay->last_notice.len &&
+	    event_parse(replay->last_notice.data, replay->last_notice.len, &notice))
+		replay->latest = notice.id;
+	buffer_free(&replay->last_notice);
+	return is_unbroken;
+}
+
+static void recover_state(int dirfd, struct recovery *r)
+{
+	struct inventory *saved = read_state(dirfd, STATE_FILE);
+	bool is_newest = saved != NULL, is_damaged = !saved && errno != ENOENT;
+	struct replay replay = { .lacks_memory = false };
+
+	if (is_damaged)
+		renameat(dirfd, STATE_FILE, dirfd, STATE_FILE ".unreadable");
+	if (!saved)
+		saved = read_state(dirfd, SPARE_STATE_FILE);
+	store_init(&replay.store);
+	bool is_unbroken = replay_after(dirfd, saved, &replay);
+	/* A state is first saved by a master, so until then none is missing. */
+	bool is_lost = !is_newest && (is_damaged || saved || replay.has_been_master);
+
+	r->latest = replay.latest;
+	r->told = replay.lacks_memory ? NULL : store_inventory(&replay.store);
+	if (r->told)
+		r->told->is_partial = !saved;
+	r->has_gap = !r->told || (is_lost && !is_unbroken);
+	if (is_lost && r->has_gap)
+		r->warning =
+			DAMAGED "; the journal gives only a part of it, so subscribers get a gap";
+	else if (is_lost)
+		r->warning = DAMAGED "; it is rebuilt from " SPARE_STATE_FILE " and the journal";
+	store_free(&replay.store);
+	inventory_free(saved);
 }
 
 void recovery_read(int dirfd, struct recovery *r)
 {
-	struct inventory *saved = read_state(dirfd, r);
-	struct replay replay = { .is_whole = false };
-	struct position at;
-
 	if (buffer_read_file(&r->cursors, dirfd, CURSORS_FILE, CURSORS_MAX) < 0)
 		buffer_free(&r->cursors);
-	store_init(&replay.store);
-	if (saved) {
-		replay.latest = saved->id;
-		replay.is_whole = store_load(&replay.store, saved) == 0;
-	}
-	if (find_start(dirfd, saved, &at))
-		segments_read(dirfd, &at, apply, &replay);
-	inventory_free(saved);
-	r->latest = replay.latest;
-	r->told = replay.is_whole ? store_inventory(&replay.store) : NULL;
-	store_free(&replay.store);
+	recover_state(dirfd, r);
 }
 
 void recovery_free(struct recovery *r)

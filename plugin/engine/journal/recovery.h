@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Finds what earlier runs have told: the saved state, with the events after it applied. */
+/* Finds what earlier runs have told: a saved state, with the events after it applied. */
 #ifndef IBHERALD_ENGINE_JOURNAL_RECOVERY_H
 #define IBHERALD_ENGINE_JOURNAL_RECOVERY_H
 
@@ -7,13 +7,16 @@
 #include "common/util/buffer.h"
 
 #define STATE_FILE "state"
+/* The state that was saved before that one, in case it is damaged. */
+#define SPARE_STATE_FILE "state.previous"
 #define CURSORS_FILE "cursors"
 
 struct recovery {
 	struct inventory *told; /* NULL if this run starts afresh */
 	struct event_id latest;
+	bool has_gap; /* changes since @latest may go untold */
 	struct buffer cursors;
-	const char *warning; /* for the log, or NULL */
+	const char *warning; /* or NULL */
 };
 
 /* Reads the journal's folder @dirfd, for as long as the disk takes. */

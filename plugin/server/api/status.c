@@ -86,6 +86,8 @@ static json_t *list_warnings(const struct sources *s)
 		     "no port has answered a host probe, so a crashed host will not be noticed");
 	if (*h->journal_problem)
 		warn(list, "the journal is not being written: %s", h->journal_problem);
+	if (*h->state_problem)
+		warn(list, "%s", h->state_problem);
 	if (*config_problem(s))
 		warn(list, "the old settings stay in force: %s", config_problem(s));
 	for (size_t i = 0; i < s->listeners->count; i++) {

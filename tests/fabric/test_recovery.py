@@ -1,0 +1,78 @@
+"""Starts from a folder that is damaged, or far behind."""
+import json
+
+import pytest
+from harness import brief, until
+
+
+def cut_in_half(file):
+    half = file.read_bytes()[:file.stat().st_size // 2]
+    file.write_bytes(half)
+    return half
+
+
+def stop_with_faults_and_change_them(fabric, sm):
+    """Returns the last event."""
+    until((sm.journal_dir / "state").exists)
+    fabric.pull("node05")
+    fabric.pull("node06")
+    fabric.pull("leaf3", 5)
+    sm.events.take(3)
+    sm.stop()
+    fabric.plug("node05")
+    fabric.plug("leaf3", 5)
+    fabric.pull("node09")
+    return sm.events.expect("sm.stopped")[0]
+
+
+@pytest.mark.parametrize("damage", [cut_in_half, lambda file: file.unlink()])
+def test_damaged_state_is_rebuilt_and_every_change_is_told(fabric, sm, damage):
+    last = stop_with_faults_and_change_them(fabric, sm)
+    half = damage(sm.journal_dir / "state")
+    sm.start()
+    replay = sm.stream(f"after={last['id']}")
+    replay.expect("hello", "sm.master")
+    replay.expect_any_order("link.up leaf3 spine0", "port.up node05", "port.down node09 link_down")
+    assert sm.states()["node06"] == "down"
+    assert "it is rebuilt" in sm.log() and "it is rebuilt" in str(sm.status()["warnings"])
+    if half:
+        assert (sm.journal_dir / "state.unreadable").read_bytes() == half
+    sm.finish()
+
+
+def test_without_any_state_there_is_a_gap_and_known_faults_stay(fabric, sm):
+    last = stop_with_faults_and_change_them(fabric, sm)
+    cut_in_half(sm.journal_dir / "state")
+    cut_in_half(sm.journal_dir / "state.previous")
+    sm.start()
+    sm.stream(f"after={last['id']}").expect("hello", "gap", "state node06 down", "synced")
+    assert "subscribers get a gap" in str(sm.status()["warnings"])
+    sm.finish()
+    assert sorted(brief(json.loads(line)) for line in sm.journal()[5:]) == [
+        "link.up leaf3 spine0", "port.up node05", "sm.master", "sm.stopped"]
+
+
+def test_state_outlasts_a_long_storm_of_notices_and_a_kill(fabric, sm):
+    fabric.pull("node05")
+    [down] = sm.events.take(1)
+    fabric.send_traps("node03", sm, 257)
+    until(lambda: b"trap.notice" in sm.journal()[-1] and (sm.journal_dir / "state").exists())
+    sm.kill()
+    notice = sm.journal()[-1]
+    run, seq = json.loads(notice)["id"].split(":")
+    [file] = sm.journal_dir.glob("*.jsonl")
+    size, last = file.stat().st_size, int(seq) + 170_000
+    with file.open("ab") as out:
+        out.writelines(notice.replace(f"{run}:{seq}".encode(), f"{run}:{n}".encode())
+                       for n in range(int(seq) + 1, last + 1))
+    sm.configure(main="journal_size = 1G")
+    fabric.pull("node06")
+    try:
+        sm.start()
+        sm.stream(f"after={run}:{last}").expect(
+            "hello", "sm.master", "port.down node06 link_down", "synced")
+        assert sm.ports()["node05"]["since"] == down["time"]
+    finally:
+        # Every line that is left is checked against the schema, which is slow.
+        with file.open("ab") as out:
+            out.truncate(size)
