@@ -32,8 +32,10 @@ void recorder_init(struct recorder *r, uint64_t sm, struct logger *logger)
 static void recover(struct recorder *r, struct tracker *tracker)
 {
 	struct recovery found;
+	bool was_read = journal_recover(r->journal, clock_mono() + RECOVERY_TIME, &found);
 
-	if (!journal_recover(r->journal, clock_mono() + RECOVERY_TIME, &found)) {
+	buffer_move(&r->cursors, &found.cursors);
+	if (!was_read) {
 		logger_add(r->logger, "the saved state cannot be read now; starting without it");
 		return;
 	}
@@ -51,7 +53,6 @@ static void recover(struct recorder *r, struct tracker *tracker)
 	/* This run's first events are in no journal, so the numbers leave a gap for them. */
 	if (!tracker)
 		r->latest.seq += found.latest.seq + 1;
-	buffer_move(&r->cursors, &found.cursors);
 	recovery_free(&found);
 }
 

@@ -16,6 +16,8 @@
 #define PASSED_FD 4
 #define ALIVE_INTERVAL (250 * MSEC)
 #define CURSORS_MAX (256 * KIB)
+/* The server gets this in place of cursors that cannot be read, as no text means none saved. */
+#define CURSORS_UNREADABLE "unreadable\n"
 #define PROBLEM_LEN 200
 /* The status warns this long of a file that was found damaged at the start. */
 #define DAMAGE_WARNING_TIME (600 * SEC)

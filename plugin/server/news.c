@@ -78,6 +78,19 @@ static void take_entry(struct store *store, const struct message *m)
 	}
 }
 
+/* The health comes between the engine's turns, so the store has all that came with the role. */
+static void note_role(struct news *n)
+{
+	struct history *h = n->history;
+
+	if (h->has_role || n->health.tracker.view.role == ROLE_STARTING)
+		return;
+	monitor_lock(&h->monitor);
+	h->has_role = true;
+	monitor_notify(&h->monitor);
+	monitor_unlock(&h->monitor);
+}
+
 void news_take(struct news *n, const struct message *m)
 {
 	struct port_status status;
@@ -88,6 +101,7 @@ void news_take(struct news *n, const struct message *m)
 		break;
 	case MSG_HEALTH:
 		message_get(m, &n->health, sizeof(n->health));
+		note_role(n);
 		break;
 	case MSG_EVENT:
 		take_port_and_event(n, NULL, read_event(n, m->data, m->len));

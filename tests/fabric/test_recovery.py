@@ -3,6 +3,7 @@ import json
 
 import pytest
 from harness import brief, until
+from receivers import Tcp
 
 
 def cut_in_half(file):
@@ -76,3 +77,23 @@ def test_state_outlasts_a_long_storm_of_notices_and_a_kill(fabric, sm):
         # Every line that is left is checked against the schema, which is slow.
         with file.open("ab") as out:
             out.truncate(size)
+
+
+@pytest.mark.parametrize("damage", [lambda text: b"", lambda text: bytes(len(text)),
+                                    lambda text: text[:-3]], ids=["empty", "zeros", "cut"])
+def test_damaged_cursors_give_a_gap_and_the_state(fabric, damage):
+    tcp = Tcp()
+    sm = fabric.manager(conf=f"[subscriber late]\nurl = {tcp.url}").start()
+    fabric.pull("node05")
+    sm.events.take(1)
+    cursors = sm.journal_dir / "cursors"
+    until(cursors.exists)
+    sm.stop()
+    cursors.write_bytes(damage(cursors.read_bytes()))
+    tcp.listen().serve()
+    sm.start()
+    tcp.expect("gap", "state node05 down", "synced")
+    sm.await_log("subscriber late gets a gap")
+    assert "the saved cursors are damaged" in str(sm.status()["warnings"])
+    fabric.pull("node06")
+    tcp.expect("port.down node06 link_down")

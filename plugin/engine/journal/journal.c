@@ -11,6 +11,7 @@
 #include "plugin/engine/journal/folder.h"
 #include "plugin/engine/journal/journal.h"
 #include "plugin/engine/journal/state.h"
+#include "plugin/proto/messages.h"
 
 /* This is more than the events of a whole subnet that fails at once. */
 #define BACKLOG_MAX (32 * MIB)
@@ -259,6 +260,9 @@ bool journal_recover(struct journal *j, int64_t deadline, struct recovery *r)
 	bool ok = j->recovered == READ;
 
 	*r = j->recovery;
+	/* A disk that is slow to answer may well have cursors on it. */
+	if (j->recovered == READING)
+		buffer_printf(&r->cursors, CURSORS_UNREADABLE);
 	j->recovery = (struct recovery){ 0 };
 	j->recovered = UNREADABLE;
 	monitor_unlock(&j->worker.monitor);

@@ -12,7 +12,7 @@
 struct journal;
 
 struct journal *journal_start(const char *state_dir, uint64_t sm, uint64_t size);
-/* Gives what earlier runs left, once. Returns false if that cannot be read by @deadline. */
+/* Fills in @r, once. Returns false if what earlier runs left cannot be read by @deadline. */
 bool journal_recover(struct journal *j, int64_t deadline, struct recovery *r);
 void journal_set_size(struct journal *j, uint64_t size);
 /* Takes whole lines. While the disk fails they wait, up to a limit. */

@@ -126,8 +126,13 @@ static void recover_state(int dirfd, struct recovery *r)
 
 void recovery_read(int dirfd, struct recovery *r)
 {
-	if (buffer_read_file(&r->cursors, dirfd, CURSORS_FILE, CURSORS_MAX) < 0)
+	int rc = buffer_read_file(&r->cursors, dirfd, CURSORS_FILE, CURSORS_MAX);
+	bool is_missing = rc < 0 && errno == ENOENT;
+
+	if (rc < 0)
 		buffer_free(&r->cursors);
+	if (!is_missing && !r->cursors.len)
+		buffer_printf(&r->cursors, CURSORS_UNREADABLE);
 	recover_state(dirfd, r);
 }
 

@@ -72,6 +72,7 @@ static bool no_host_answers(const struct sources *s)
 static json_t *list_warnings(const struct sources *s)
 {
 	const struct health *h = &s->news->health;
+	int64_t cursors_damaged_at = s->subscribers->found_damaged_at;
 	json_t *list = json_array();
 	char address[ADDRESS_TEXT_LEN];
 
@@ -88,6 +89,9 @@ static json_t *list_warnings(const struct sources *s)
 		warn(list, "the journal is not being written: %s", h->journal_problem);
 	if (*h->state_problem)
 		warn(list, "%s", h->state_problem);
+	if (cursors_damaged_at && clock_mono() - cursors_damaged_at < DAMAGE_WARNING_TIME)
+		warn(list,
+		     "the saved cursors are damaged or cannot be read, so subscribers get a gap");
 	if (*config_problem(s))
 		warn(list, "the old settings stay in force: %s", config_problem(s));
 	for (size_t i = 0; i < s->listeners->count; i++) {

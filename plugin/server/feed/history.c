@@ -46,6 +46,17 @@ void history_notify(struct history *h, bool closed)
 	monitor_unlock(&h->monitor);
 }
 
+bool history_await_role(struct history *h, int64_t deadline)
+{
+	monitor_lock(&h->monitor);
+	while (!h->has_role && !h->closed && clock_mono() < deadline)
+		monitor_wait(&h->monitor, deadline);
+	bool has_role = h->has_role;
+
+	monitor_unlock(&h->monitor);
+	return has_role;
+}
+
 int history_open_journal(struct history *h)
 {
 	struct stat st;

@@ -20,6 +20,7 @@ struct history {
 	uint64_t first, end; /* the places of the oldest item and of the next */
 	size_t bytes;
 	struct event_id floor, latest; /* the events before those two places */
+	bool has_role; /* the engine is past its start, when every port is unknown */
 	bool closed; /* nothing more will be added */
 
 	int folder; /* the journal's, which has the older events; or -1 */
@@ -33,6 +34,8 @@ void history_add(struct history *h, struct item *item);
 struct item *history_at(const struct history *h, uint64_t place);
 /* Wakes the threads that wait for items. With @closed, none will wait again. */
 void history_notify(struct history *h, bool closed);
+/* Returns false if the engine has no role by @deadline, or when the history is closed. */
+bool history_await_role(struct history *h, int64_t deadline);
 /* Returns a new descriptor of the journal's folder, or -1. */
 int history_open_journal(struct history *h);
 

@@ -11,6 +11,8 @@
  * reset, what was sent in the last one to two of these periods is sent again.
  */
 #define READ_PERIOD (60 * SEC)
+/* One step waits this long for the engine to take a role. */
+#define ROLE_PATIENCE (250 * MSEC)
 
 static const struct sink_ops *const sinks[SCHEMES] = {
 	[SCHEME_UDP] = &udp_sink,      [SCHEME_TCP] = &tcp_sink,
@@ -136,6 +138,10 @@ static enum delivery_result send_gap(struct delivery *d)
 	const struct filter *filter = &d->destination->config->filter;
 	struct snapshot ports;
 
+	/* The state at the start would call every port unknown, and name none that is down. */
+	d->owes_gap = !history_await_role(d->history, clock_mono() + ROLE_PATIENCE);
+	if (d->owes_gap)
+		return DELIVERY_IDLE;
 	if (feed_snapshot(d->history, &d->feed, filter, PORTS_TROUBLED, &ports) < 0)
 		return DELIVERY_FAILED;
 	struct event_id id = d->feed.cursor;
@@ -188,6 +194,8 @@ enum delivery_result delivery_step(struct delivery *d)
 	enum delivery_result result;
 	struct item *item;
 
+	if (d->owes_gap)
+		return send_gap(d);
 	switch (feed_next(d->history, &d->feed, &item)) {
 	case FEED_ITEM:
 		result = send_item(d, item);

@@ -17,6 +17,7 @@ struct delivery {
 	char problem[SINK_PROBLEM_LEN]; /* why the last call failed */
 
 	struct feed feed;
+	bool owes_gap;
 	struct event_id passed; /* every event up to this was sent or filtered out */
 	struct event_id last_sent;
 	uint64_t sent;
@@ -33,8 +34,7 @@ struct delivery {
 
 enum delivery_result {
 	DELIVERY_SENT,
-	DELIVERY_MOVED_ON, /* there was nothing to send in this step, but there may be in the next
-			    */
+	DELIVERY_MOVED_ON, /* it sent nothing in this step, but may in the next */
 	DELIVERY_IDLE,
 	DELIVERY_FAILED,
 };

@@ -4,40 +4,72 @@
 #include <string.h>
 
 #include "common/util/text.h"
+#include "plugin/proto/child.h"
 #include "plugin/server/push/subscribers.h"
 
 #define CURSORS_HEADER "cursors 1\n"
 
-static bool find_saved_cursor(const struct buffer *cursors, const char *name,
-			      struct event_id *cursor)
+/* No history has this one, so a subscriber that resumes from it gets a gap. */
+static const struct event_id lost_cursor = { 0, 0 };
+
+/* Reads the line at *@text and moves past it. Returns false if it is damaged. */
+static bool read_cursor(const char **text, char name[SUBSCRIBER_NAME_LEN], struct event_id *cursor)
 {
-	char needle[SUBSCRIBER_NAME_LEN + 2], id[ID_TEXT_LEN];
+	const char *line = *text, *end = strchrnul(line, '\n');
+	const char *space = memchr(line, ' ', (size_t)(end - line));
+	char id[ID_TEXT_LEN];
 
-	if (!cursors->len || strncmp(cursors->data, CURSORS_HEADER, strlen(CURSORS_HEADER)) != 0)
+	if (!*end || !space)
 		return false;
-	snprintf(needle, sizeof(needle), "\n%s ", name);
-	const char *found = strcasestr(cursors->data, needle);
-
-	if (!found)
-		return false;
-	found += strlen(needle);
-	text_copy(id, MIN(sizeof(id), strcspn(found, "\n") + 1), found);
+	text_copy(name, MIN(SUBSCRIBER_NAME_LEN, (size_t)(space - line) + 1), line);
+	text_copy(id, MIN(sizeof(id), (size_t)(end - space)), space + 1);
+	*text = end + 1;
 	return id_parse(id, cursor);
 }
 
-static struct event_id first_cursor(const struct subscribers *set,
-				    const struct subscriber_config *config)
+enum lookup { CURSOR_FOUND, CURSOR_ABSENT, CURSORS_DAMAGED };
+
+static enum lookup find_saved_cursor(const struct buffer *cursors, const char *name,
+				     struct event_id *cursor)
+{
+	char found[SUBSCRIBER_NAME_LEN];
+
+	if (!cursors->len)
+		return CURSOR_ABSENT;
+	if (strncmp(cursors->data, CURSORS_HEADER, strlen(CURSORS_HEADER)) != 0)
+		return CURSORS_DAMAGED;
+	const char *text = cursors->data + strlen(CURSORS_HEADER);
+
+	while (text < cursors->data + cursors->len) {
+		if (!read_cursor(&text, found, cursor))
+			return CURSORS_DAMAGED;
+		if (!strcasecmp(found, name))
+			return CURSOR_FOUND;
+	}
+	return CURSOR_ABSENT;
+}
+
+static struct event_id first_cursor(struct subscribers *set, const struct subscriber_config *config)
 {
 	bool added_while_running = set->pushes != NULL;
 	struct event_id cursor;
 
 	if (added_while_running)
 		return set->history->latest;
-	if (!find_saved_cursor(&set->cursors, config->name, &cursor))
+	enum lookup lookup = find_saved_cursor(&set->cursors, config->name, &cursor);
+
+	if (lookup == CURSOR_ABSENT)
 		return set->start.origin;
+	if (lookup == CURSORS_DAMAGED)
+		cursor = lost_cursor;
 	/* A datagram is for now, so none is sent for an earlier run. */
 	if (config->scheme == SCHEME_UDP && cursor.run != set->start.run)
 		return set->start.origin;
+	if (lookup == CURSORS_DAMAGED) {
+		say("the saved cursors are damaged or cannot be read, so subscriber %s gets a gap",
+		    config->name);
+		set->found_damaged_at = clock_mono();
+	}
 	return cursor;
 }
 

@@ -13,13 +13,13 @@ struct subscribers {
 	struct history *history;
 	struct history_start start;
 	struct buffer cursors; /* as the engine has them */
+	int64_t found_damaged_at; /* those cursors, or 0 */
 
 	struct push **pushes; /* NULL until the first settings */
 	size_t count;
 };
 
-/* Starts, changes and removes subscribers to fit @settings. Returns -1 without memory or threads.
- */
+/* Starts, changes and removes subscribers to fit. Returns -1 without memory or threads. */
 int subscribers_update(struct subscribers *set, struct settings *settings);
 /* Brings @set->cursors up to date. Returns whether they have changed. */
 bool subscribers_update_cursors(struct subscribers *set);
