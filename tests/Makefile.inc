@@ -39,7 +39,8 @@ tests_unit_test_parsers_SOURCES = tests/unit/test-parsers.c $(REQUEST) \
 	client/cmd/times.c client/cmd/hostlist.c
 tests_unit_test_parsers_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_model_LDADD = libcommon.la $(CMOCKA_LIBS)
-tests_unit_test_plumbing_SOURCES = tests/unit/test-plumbing.c plugin/tap/outbox.c
+tests_unit_test_plumbing_SOURCES = tests/unit/test-plumbing.c plugin/tap/outbox.c \
+	plugin/server/feed/feed.c plugin/server/feed/history.c plugin/server/feed/item.c
 tests_unit_test_plumbing_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
 else
 check-local:

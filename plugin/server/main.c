@@ -200,7 +200,8 @@ static void set_up(struct server *s)
 	 * asks. */
 	if (!s->base || event_base_priority_init(s->base, 2) < 0 ||
 	    curl_global_init(CURL_GLOBAL_DEFAULT) ||
-	    history_init(&s->history, history.latest, start.has_passed_fd ? PASSED_FD : -1) < 0)
+	    history_init(&s->history, history.run, history.latest,
+			 start.has_passed_fd ? PASSED_FD : -1) < 0)
 		child_give_up("out of memory");
 	join_parts(s, start.sm, history);
 }

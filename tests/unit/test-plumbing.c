@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The journal's files, the tap's outbox, and the prober's window and datagrams. */
+/* The journal's files, the server's feed, the tap's outbox, and the prober's window and datagrams.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -13,6 +14,7 @@
 #include "plugin/prober/datagram.h"
 #include "plugin/prober/window.h"
 #include "plugin/proto/channel.h"
+#include "plugin/server/feed/feed.h"
 #include "plugin/tap/outbox.h"
 #include "tests/unit/unit.h"
 
@@ -247,6 +249,49 @@ TEST(every_event_of_a_large_file_is_found_and_notices_count_as_the_latest)
 	nftw(s.path, remove_file, 4, FTW_DEPTH);
 }
 
+static void expect_event(struct history *h, struct feed *feed, uint64_t seq)
+{
+	struct item *item = NULL;
+
+	assert_int_equal(feed_next(h, feed, &item), FEED_ITEM);
+	assert_int_equal(feed->cursor.seq, seq);
+	item_release(item);
+}
+
+TEST(replay_has_no_gap_when_the_journal_is_ahead_of_the_server)
+{
+	struct folder s = { .path = "/tmp/ibherald-test-XXXXXX", .fd = -1 };
+	struct feed feed = { .cursor = { 1, 1 } };
+	struct buffer earlier = { 0 }, newest = { 0 };
+	/* A history lasts as long as its process. */
+	static struct history h;
+	struct item *item;
+
+	add_events(&earlier, 1, 1, 3);
+	add_events(&newest, 2, 4, 1);
+	assert_non_null(mkdtemp(s.path));
+	assert_int_equal(folder_open(&s), 0);
+	folder_append(&s, earlier.data, earlier.len, MIB);
+	close_fd(&s.fd);
+	folder_append(&s, newest.data, newest.len, MIB);
+	assert_int_equal(history_init(&h, 2, (struct event_id){ 1, 3 }, s.dirfd), 0);
+
+	assert_int_equal(feed_next(&h, &feed, &item), FEED_LOAD);
+	feed_load(&h, &feed);
+	expect_event(&h, &feed, 2);
+	expect_event(&h, &feed, 3);
+	assert_int_equal(feed_next(&h, &feed, &item), FEED_END);
+	item = item_new(&(struct event){ .id = { 2, 4 } }, newest.data, newest.len);
+	history_add(&h, item);
+	item_release(item);
+	expect_event(&h, &feed, 4);
+
+	folder_close(&s);
+	buffer_free(&earlier);
+	buffer_free(&newest);
+	nftw(s.path, remove_file, 4, FTW_DEPTH);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -257,6 +302,7 @@ int main(void)
 		CASE(window_is_four_for_a_switch_and_sixteen_in_all),
 		CASE(datagrams_are_gets_and_carry_the_m_key),
 		CASE(every_event_of_a_large_file_is_found_and_notices_count_as_the_latest),
+		CASE(replay_has_no_gap_when_the_journal_is_ahead_of_the_server),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

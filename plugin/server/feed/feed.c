@@ -118,13 +118,28 @@ enum feed_result feed_next(struct history *h, struct feed *f, struct item **item
 	return result;
 }
 
+struct load {
+	struct feed *feed;
+	uint32_t run; /* the engine's */
+	struct event_id latest; /* the history's, as the load began */
+	bool caught_up;
+};
+
+/* The engine may write an event to the journal before the server has read it from the channel. */
+static bool is_ahead_of_history(const struct load *load, struct event_id id)
+{
+	return id.run == load->run && (load->latest.run != load->run || id.seq > load->latest.seq);
+}
+
 static bool collect(void *arg, const struct event *event, const char *line, size_t len)
 {
-	struct feed *f = arg;
+	struct load *load = arg;
+	struct feed *f = load->feed;
 	uint64_t last = f->count ? f->batch[f->count - 1]->id.seq : f->cursor.seq;
 	bool may_begin_anywhere = f->by_time && !last;
 
-	if (f->count == BATCH_MAX)
+	load->caught_up = is_ahead_of_history(load, event->id);
+	if (f->count == BATCH_MAX || load->caught_up)
 		return false;
 	if (event->id.seq != last + 1 && !may_begin_anywhere) {
 		/* What is whole is handed out first, and the next batch meets the gap again. */
@@ -152,16 +167,25 @@ static void enter_journal(int folder, struct feed *f)
 
 void feed_load(struct history *h, struct feed *f)
 {
+	struct load load = { .feed = f, .run = h->run };
 	int folder = history_open_journal(h);
 
+	monitor_lock(&h->monitor);
+	load.latest = h->latest;
+	monitor_unlock(&h->monitor);
 	f->batch = calloc(BATCH_MAX, sizeof(void *));
 	if (folder >= 0 && !f->in_journal)
 		enter_journal(folder, f);
 	if (folder >= 0 && f->in_journal && f->batch)
-		segments_read(folder, &f->at, collect, f);
+		segments_read(folder, &f->at, collect, &load);
 	close_fd(&folder);
 	if (f->count || f->gap)
 		return;
+	/* A replay by time has found nothing in the history that is new enough. */
+	if (load.caught_up && lacks_cursor(f)) {
+		f->cursor = load.latest;
+		return;
+	}
 	/* The journal ends before the ring begins. */
 	f->gap = true;
 	if (f->by_time) {

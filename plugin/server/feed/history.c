@@ -9,10 +9,11 @@
 #define RING_SIZE (128 * KIB)
 #define RING_BYTES (32 * MIB)
 
-int history_init(struct history *h, struct event_id latest, int folder)
+int history_init(struct history *h, uint32_t run, struct event_id latest, int folder)
 {
 	monitor_init(&h->monitor);
 	store_init(&h->store);
+	h->run = run;
 	h->floor = h->latest = latest;
 	h->folder = folder;
 	h->ring = calloc(RING_SIZE, sizeof(void *));

@@ -15,6 +15,7 @@
 
 struct history {
 	struct monitor monitor;
+	uint32_t run; /* the engine's; it never changes */
 	struct store store;
 	struct item **ring;
 	uint64_t first, end; /* the places of the oldest item and of the next */
@@ -28,7 +29,7 @@ struct history {
 };
 
 /* Returns -1 without memory. */
-int history_init(struct history *h, struct event_id latest, int folder);
+int history_init(struct history *h, uint32_t run, struct event_id latest, int folder);
 /* The caller holds the lock for these two. The ring takes a reference of its own. */
 void history_add(struct history *h, struct item *item);
 struct item *history_at(const struct history *h, uint64_t place);
