@@ -75,7 +75,9 @@ static void keep_helpers(struct engine *e, int64_t now)
 		tracker_republish(e->tracker);
 		send_health(e);
 	}
-	service_offer(&e->service);
+	/* Settings open the server's sockets, and its first status is to be true. */
+	if (!prober_is_starting(&e->prober, now))
+		service_offer(&e->service);
 }
 
 /* Returns the time by which the next turn is due. */

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "plugin/engine/prober.h"
 
+/* The first prober may take this long to speak before it counts as not running. */
+#define START_TIME SEC
+
 void prober_init(struct prober *p, const char *folder, struct logger *logger)
 {
 	*p = (struct prober){ 0 };
@@ -12,6 +15,14 @@ void prober_keep(struct prober *p, uint64_t sm, int64_t now)
 {
 	if (helper_check(&p->helper, now) && helper_start(&p->helper, sm, -1))
 		helper_send(&p->helper, MSG_M_KEY, &p->m_key, sizeof(p->m_key));
+}
+
+bool prober_is_starting(const struct prober *p, int64_t now)
+{
+	const struct supervisor *process = &p->helper.process;
+
+	return process->starts == 1 && process->connected && !process->alive &&
+	       now - process->started_at < START_TIME;
 }
 
 void prober_set_m_key(struct prober *p, uint64_t m_key)

@@ -15,6 +15,8 @@ struct prober {
 void prober_init(struct prober *p, const char *folder, struct logger *logger);
 /* Starts it on the port @sm whenever that is due. */
 void prober_keep(struct prober *p, uint64_t sm, int64_t now);
+/* Whether the first one has only just been started, and has yet to speak. */
+bool prober_is_starting(const struct prober *p, int64_t now);
 void prober_set_m_key(struct prober *p, uint64_t m_key);
 /* Hands @tracker the replies that have been read, and tells it when the prober comes or goes. */
 void prober_hear(struct prober *p, struct tracker *tracker);

@@ -1,4 +1,5 @@
 """Starts from a folder that is damaged, or far behind."""
+import contextlib
 import json
 
 import pytest
@@ -97,3 +98,17 @@ def test_damaged_cursors_give_a_gap_and_the_state(fabric, damage):
     assert "the saved cursors are damaged" in str(sm.status()["warnings"])
     fabric.pull("node06")
     tcp.expect("port.down node06 link_down")
+
+
+def test_very_first_status_is_true(sm):
+    def status_at_once():
+        for _ in range(1000):
+            with contextlib.suppress(ConnectionError):
+                return sm.status()
+
+    for _ in range(5):
+        sm.stop()
+        sm.launch()
+        status = until(status_at_once)
+        assert status["helpers"]["prober"]["running"] and status["switches"]["up"] == 6
+        sm.await_status(lambda s: s["role"] == "master")
