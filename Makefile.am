@@ -30,6 +30,7 @@ libcommon_la_SOURCES = \
 	common/model/event_json.c common/model/event_json.h \
 	common/model/event_text.c common/model/event_text.h \
 	common/model/filter.c common/model/filter.h \
+	common/model/host_set.c common/model/host_set.h \
 	common/model/json.c common/model/json.h \
 	common/model/notice.c common/model/notice.h \
 	common/model/ports.c common/model/ports.h \

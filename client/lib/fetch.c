@@ -63,8 +63,7 @@ static const struct origin *best_server(const struct client_options *options, in
 	for (size_t i = 0; i < options->server_count && best_rank != RANK_MASTER; i++) {
 		char *body = get(options, &options->servers[i], "/v1/status", timeout_ms, failure);
 		json_t *status = body ? json_loads(body, 0, NULL) : NULL;
-		enum rank rank =
-			status ? rank_of_role(json_get_text(status, "role")) : RANK_NOT_KNOWN;
+		enum rank rank = status ? rank_of_server(status) : RANK_NOT_KNOWN;
 
 		if (rank > best_rank) {
 			best = &options->servers[i];

@@ -159,7 +159,7 @@ static bool peek_at_hello(struct server *s, size_t len, int64_t now)
 	bool plausible = heartbeat_ms > 0 && heartbeat_ms < HEARTBEAT_MAX / MSEC;
 
 	if (!strcmp(json_get_text(hello, "type"), "hello"))
-		s->state.rank = rank_of_role(json_get_text(hello, "role"));
+		s->state.rank = rank_of_server(hello);
 	s->patience = HEARTBEATS_MISSED * (plausible ? heartbeat_ms * MSEC : HEARTBEAT_USUAL);
 	s->deadline = now + CHOICE_TIME;
 	json_decref(hello);

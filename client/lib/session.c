@@ -7,11 +7,32 @@
 #include "common/model/json.h"
 #include "common/util/text.h"
 
-enum rank rank_of_role(const char *role)
+static enum rank rank_of_role(const char *role)
 {
 	if (!strcmp(role, role_names[ROLE_MASTER]))
 		return RANK_MASTER;
 	return strcmp(role, role_names[ROLE_STANDBY]) ? RANK_BLIND : RANK_STANDBY;
+}
+
+static bool tells_of_stall(const json_t *object)
+{
+	return !strcmp(json_get_text(object, "reason"), reason_names[REASON_STALLED]);
+}
+
+enum rank rank_of_server(const json_t *self)
+{
+	return tells_of_stall(self) ? RANK_BLIND : rank_of_role(json_get_text(self, "role"));
+}
+
+static void update_rank(struct server_state *server, const json_t *event)
+{
+	const char *type = json_get_text(event, "type");
+
+	/* By its name, so that a role which this version does not know counts too. */
+	if (!strncmp(type, "sm.", strlen("sm.")))
+		server->rank = server->role_rank = rank_of_role(type + strlen("sm."));
+	else if (!strncmp(type, "view.", strlen("view.")))
+		server->rank = tells_of_stall(event) ? RANK_BLIND : server->role_rank;
 }
 
 void session_init(struct session *s, const struct client_options *options)
@@ -122,15 +143,13 @@ static enum ibherald_state apply(struct session *s, const struct event *event)
 static void take_event(struct session *s, struct server_state *server, json_t *object,
 		       const char *line)
 {
-	const char *type = json_get_text(object, "type");
 	enum ibherald_state state = IBHERALD_UNKNOWN;
 	struct event event;
 
 	advance_cursor(server, object);
 	s->gap_told = false;
-	/* By its name, so that a role which this version does not know counts too. */
-	if (s->synced && !strncmp(type, "sm.", strlen("sm.")))
-		server->rank = rank_of_role(type + strlen("sm."));
+	if (s->synced)
+		update_rank(server, object);
 	event_decode(object, &event);
 	bool for_all = event_types[event.type].flags & EVENT_FOR_ALL;
 
@@ -221,6 +240,7 @@ bool session_take_line(struct session *s, struct server_state *server, const cha
 	} else if (!strcmp(type, "state")) {
 		take_state(s, object, line);
 	} else if (!strcmp(type, "hello")) {
+		server->role_rank = rank_of_role(json_get_text(object, "role"));
 		pass_on(s, IBHERALD_HELLO, IBHERALD_UNKNOWN, object, line);
 		if (s->other_server)
 			tell_gap(s);

@@ -17,6 +17,7 @@ enum rank { RANK_NOT_KNOWN, RANK_BLIND, RANK_STANDBY, RANK_MASTER };
 /* What a server's lines say about that server itself. */
 struct server_state {
 	enum rank rank;
+	enum rank role_rank; /* what it is while its engine runs */
 	char cursor[CURSOR_LEN];
 };
 
@@ -34,7 +35,8 @@ struct session {
 	bool lost; /* no server can be reached */
 };
 
-enum rank rank_of_role(const char *role);
+/* @self is its hello or its status. */
+enum rank rank_of_server(const json_t *self);
 
 void session_init(struct session *s, const struct client_options *options);
 void session_free(struct session *s);

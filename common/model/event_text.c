@@ -43,6 +43,7 @@ static void view_text(char *text, const struct event *e)
 		[REASON_SWITCH_NOT_RESPONDING] = "a switch does not answer",
 		[REASON_HOSTS_SILENT] = "hosts have fallen silent, and the fault may be ours",
 		[REASON_NO_PROBER] = "the prober is not running",
+		[REASON_STALLED] = "the engine has stood still",
 	};
 
 	snprintf(text, EVENT_TEXT_LEN,

@@ -29,13 +29,14 @@ const char *const reason_names[REASONS] = {
 	[REASON_SWITCH_NOT_RESPONDING] = "switch_not_responding",
 	[REASON_HOSTS_SILENT] = "hosts_silent",
 	[REASON_NO_PROBER] = "no_prober",
+	[REASON_STALLED] = "stalled",
 	[REASON_NOT_PROBED] = "not_probed",
 	[REASON_REPLACED] = "replaced",
 };
 
 const char *const evidence_names[EVIDENCES] = {
 	"trap_128",  "trap_64",	  "trap_65",  "sweep", "host_probe",
-	"port_info", "node_info", "sm_state", "trap",
+	"port_info", "node_info", "sm_state", "trap",  "watchdog",
 };
 
 const char *const speed_names[SPEEDS] = {

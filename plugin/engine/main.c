@@ -80,6 +80,15 @@ static void keep_helpers(struct engine *e, int64_t now)
 		service_offer(&e->service);
 }
 
+/* The server has changed its entries and its view in our place, and now gets ours again. */
+static void answer_stall(struct engine *e)
+{
+	e->service.reports_stall = false;
+	tracker_republish(e->tracker);
+	helper_send(&e->service.helper, MSG_RESUMED, NULL, 0);
+	send_health(e);
+}
+
 /* Returns the time by which the next turn is due. */
 static int64_t take_turn(struct engine *e)
 {
@@ -96,8 +105,12 @@ static int64_t take_turn(struct engine *e)
 	prober_set_m_key(&e->prober, e->sm.facts.m_key);
 	prober_hear(&e->prober, e->tracker);
 	service_hear(&e->service);
+	if (e->service.reports_stall)
+		tracker_stalled(e->tracker);
 	int64_t due = tracker_run(e->tracker);
 
+	if (e->service.reports_stall)
+		answer_stall(e);
 	if (now.mono >= e->chores_at || e->prober.tracker_has_it != had_prober) {
 		e->chores_at = now.mono + CHORES_INTERVAL;
 		outlets_flush(&e->outlets);

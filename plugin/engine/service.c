@@ -91,6 +91,8 @@ void service_hear(struct service *s)
 	while (helper_next(&s->helper, &m)) {
 		if (m.type == MSG_CURSORS)
 			recorder_save_cursors(s->recorder, m.data, m.len);
+		else if (m.type == MSG_STALLED)
+			s->reports_stall = true;
 		else if (m.type == MSG_VERDICT && s->offer_count && message_get(&m, &accepted, 1))
 			take_verdict(s, accepted);
 		else

@@ -23,6 +23,8 @@ struct service {
 	struct buffer accepted; /* the newest that a server took */
 	struct buffer offers[OFFERS_MAX]; /* those that wait for a verdict, the oldest first */
 	size_t offer_count;
+
+	bool reports_stall; /* of the engine, which is yet to answer that */
 };
 
 void service_init(struct service *s, const char *folder, struct recorder *recorder,

@@ -52,9 +52,11 @@ enum message_type {
 	MSG_SWITCH, /* struct switch_status */
 	MSG_FORGET_NODE, /* uint64_t, the GUID of a port or a switch */
 	MSG_FORGET_LINK, /* struct link_end */
+	MSG_RESUMED, /* it has answered MSG_STALLED, and sent every entry again */
 
 	/* From the server to the engine. */
 	MSG_VERDICT, /* uint8_t: whether it took the next settings */
+	MSG_STALLED, /* it has called the view lost, as the engine has long been silent */
 	MSG_CURSORS, /* text that the engine stores and never reads; a new server gets it back */
 };
 

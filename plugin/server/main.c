@@ -12,6 +12,8 @@
 
 /* The engine waits half a second for us. The streams get the first half of this. */
 #define FAREWELL_TIME (350 * MSEC)
+/* OpenSM replaces a silent engine sooner than this, unless it is frozen too. */
+#define ENGINE_SILENCE_MAX (4 * SEC)
 /* These descriptors are kept back for the journal, name lookups and refusals. */
 #define FILES_RESERVED 96
 #define FILES_PER_SUBSCRIBER 6
@@ -31,7 +33,8 @@ struct server {
 
 	struct settings *settings; /* NULL until some were good */
 	char settings_problem[PROBLEM_LEN];
-	int64_t alive_at;
+	int64_t alive_at, ticked_at;
+	int64_t engine_silent_for;
 };
 
 static void report_errors(struct server *s, char *errors)
@@ -114,6 +117,7 @@ static void on_channel(evutil_socket_t fd UNUSED, short what UNUSED, void *arg)
 	uint64_t end_before = s->history.end;
 	struct message m;
 
+	s->engine_silent_for = 0;
 	while (channel_next(&s->channel, &m) > 0)
 		take_message(s, &m);
 	if (s->history.end != end_before)
@@ -131,12 +135,28 @@ static void save_cursors(struct server *s)
 		channel_put(&s->channel, MSG_CURSORS, cursors->data, cursors->len);
 }
 
+/* Our heartbeats would go on, and subscribers would take the silence for good news. */
+static void watch_engine(struct server *s, int64_t now)
+{
+	/* A stall of our own is not the engine's, so it counts as one interval at most. */
+	s->engine_silent_for += MIN(now - s->ticked_at, ALIVE_INTERVAL);
+	s->ticked_at = now;
+	if (s->engine_silent_for < ENGINE_SILENCE_MAX || s->news.engine_is_stalled)
+		return;
+	news_lose_view(&s->news);
+	history_notify(&s->history, false);
+	dispatch_flush(&s->dispatcher);
+	channel_put(&s->channel, MSG_STALLED, NULL, 0);
+	channel_flush(&s->channel);
+}
+
 static void on_tick(evutil_socket_t fd UNUSED, short what UNUSED, void *arg)
 {
 	struct server *s = arg;
 	int64_t now = clock_mono();
 
 	conns_tick(&s->conns);
+	watch_engine(s, now);
 	if (now < s->alive_at)
 		return;
 	s->alive_at = now + ALIVE_INTERVAL;
@@ -196,8 +216,7 @@ static void set_up(struct server *s)
 	memcpy(&history, m.data, sizeof(history));
 	json_object_seed(0);
 	s->base = event_base_new();
-	/* There are two priorities, so that the engine's news goes before anything that a client
-	 * asks. */
+	/* With two priorities, the engine's news goes before anything that a client asks. */
 	if (!s->base || event_base_priority_init(s->base, 2) < 0 ||
 	    curl_global_init(CURL_GLOBAL_DEFAULT) ||
 	    history_init(&s->history, history.run, history.latest,

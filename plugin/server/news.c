@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "common/model/event_json.h"
+#include "common/model/event_text.h"
+#include "common/model/host_set.h"
 #include "plugin/proto/child.h"
 #include "plugin/server/news.h"
 
@@ -33,7 +35,11 @@ static struct item *read_event(struct news *n, const char *line, size_t len)
 	struct item *item = item_new(&event, line, len);
 
 	need_memory(item);
-	n->event_counts[event.type]++;
+	item->is_repeat = n->told_view_lost && event.type == EVENT_VIEW_LOST;
+	if (event_subject(&event) == SUBJECT_VIEW)
+		n->told_view_lost = false;
+	if (!item->is_repeat)
+		n->event_counts[event.type]++;
 	return item;
 }
 
@@ -103,6 +109,9 @@ void news_take(struct news *n, const struct message *m)
 		message_get(m, &n->health, sizeof(n->health));
 		note_role(n);
 		break;
+	case MSG_RESUMED:
+		n->engine_is_stalled = false;
+		break;
 	case MSG_EVENT:
 		take_port_and_event(n, NULL, read_event(n, m->data, m->len));
 		break;
@@ -123,4 +132,61 @@ void news_take(struct news *n, const struct message *m)
 		take_entry(&n->history->store, m);
 		monitor_unlock(&n->history->monitor);
 	}
+	if (n->engine_is_stalled)
+		n->health.tracker.view.lost_for = REASON_STALLED;
+}
+
+/* A known failure stays as it is. Counts the ports and hosts in @lost. */
+static void hold_ports(struct news *n, struct event *lost)
+{
+	struct host_set hosts;
+	struct snapshot all;
+
+	need_memory(ports_snapshot(&n->history->store.ports, &(struct filter){ 0 }, PORTS_ALL,
+				   &all) == 0);
+	host_set_init(&hosts, all.count);
+	for (size_t i = 0; i < all.count; i++) {
+		struct port_status status = all.records[i]->status;
+
+		if (status.state != STATE_UP || status.host_state == STATE_DOWN)
+			continue;
+		status.state = status.host_state = STATE_UNKNOWN;
+		status.reason = REASON_STALLED;
+		take_port_and_event(n, &status, NULL);
+		if (status.port.guid == n->sm)
+			continue;
+		lost->held.ports++;
+		host_set_add(&hosts, &status.port);
+	}
+	lost->held.hosts = (uint32_t)hosts.count;
+	host_set_free(&hosts);
+	snapshot_free(&all);
+}
+
+void news_lose_view(struct news *n)
+{
+	const struct history *h = n->history;
+	bool was_lost = n->health.tracker.view.lost_for != REASON_NONE;
+	struct buffer line = { 0 };
+	char text[EVENT_TEXT_LEN];
+	/* It is in no journal, so its id is of no run. Its number keeps the ring in order. */
+	struct event lost = {
+		.type = EVENT_VIEW_LOST,
+		.reason = REASON_STALLED,
+		.evidence = BY_WATCHDOG,
+		.id = { ~h->run, h->latest.seq },
+		.time = clock_wall(),
+		.sm = n->sm,
+	};
+
+	n->engine_is_stalled = true;
+	n->health.tracker.view.lost_for = REASON_STALLED;
+	hold_ports(n, &lost);
+	if (was_lost)
+		return;
+	event_text(&lost, text);
+	need_memory(event_encode(&line, &lost, text) == 0);
+	take_port_and_event(n, NULL, read_event(n, line.data, line.len));
+	n->told_view_lost = true;
+	buffer_free(&line);
 }

@@ -14,9 +14,14 @@ struct news {
 	uint64_t sm;
 	struct health health;
 	uint64_t event_counts[EVENT_TYPES];
+
+	bool engine_is_stalled; /* what it says of the view does not count until it has resumed */
+	bool told_view_lost; /* in its place, so that its own view.lost will be a repeat */
 };
 
 /* Without memory it ends the server, and subscribers resume from their cursors with the next. */
 void news_take(struct news *n, const struct message *m);
+/* Holds every port that was up as unknown, and tells subscribers so. */
+void news_lose_view(struct news *n);
 
 #endif

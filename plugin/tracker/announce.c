@@ -364,6 +364,14 @@ static void show_unchanged_ports(struct announcer *a)
 	}
 }
 
+static void mark_everything(struct announcer *a)
+{
+	foreach_node(sw, &a->graph->switches)
+		graph_mark_node(a->graph, sw);
+	foreach_node(n, &a->graph->ports)
+		graph_mark_node(a->graph, n);
+}
+
 static void announce_role(struct announcer *a, enum role role)
 {
 	bool sees_fabric = role_sees_fabric(a->role);
@@ -372,10 +380,7 @@ static void announce_role(struct announcer *a, enum role role)
 		links_end_doubt(a->links);
 		show_unchanged_ports(a);
 	}
-	foreach_node(sw, &a->graph->switches)
-		graph_mark_node(a->graph, sw);
-	foreach_node(n, &a->graph->ports)
-		graph_mark_node(a->graph, n);
+	mark_everything(a);
 	if (sees_fabric && !a->has_baseline) {
 		announce_fabric(a);
 		a->has_baseline = true;
@@ -387,7 +392,7 @@ enum reason announce_view_reason(const struct announcer *a)
 {
 	const struct role_traits *traits = role_traits(a->role);
 	/* With two hosts back to back, a master without its link still sees all there is. */
-	bool misses_nothing = traits->sm_role == ROLE_MASTER && !a->unknown_ports;
+	bool misses_nothing = a->role->state == MASTER_ISOLATED && !a->unknown_ports;
 
 	if (traits->blindness && !misses_nothing)
 		return traits->blindness;
@@ -403,6 +408,8 @@ static bool is_held(const struct node *n)
 
 static unsigned int evidence_of_view(const struct announcer *a, enum reason reason)
 {
+	if (reason == REASON_STALLED)
+		return BY_WATCHDOG;
 	if (reason == REASON_HOSTS_SILENT || reason == REASON_NO_PROBER)
 		return BY_HOST_PROBE;
 	if (reason == REASON_SWITCH_NOT_RESPONDING || reason == REASON_ISOLATED)
@@ -440,6 +447,9 @@ void announce(struct announcer *a)
 	}
 	if (role != a->told_role)
 		announce_role(a, role);
+	else if (role_traits(a->role)->scope != a->shown_scope)
+		mark_everything(a);
+	a->shown_scope = role_traits(a->role)->scope;
 	if (role_sees_fabric(a->role) && !links_are_in_doubt(a->links))
 		announce_fabric(a);
 	else

@@ -16,6 +16,7 @@ enum role_state {
 	STANDBY_ISOLATED,
 	MASTER,
 	MASTER_ISOLATED,
+	MASTER_STALLED, /* the engine has stood still, and reads the switches anew */
 	STOPPED,
 	ROLE_STATES,
 };
@@ -25,6 +26,8 @@ enum role_input {
 	SM_GAVE_OLD_TABLES,
 	SM_HAS_ROUTED, /* as master, and no doubt is left about what it found */
 	SM_STOPS,
+	ENGINE_STALLED,
+	SWITCHES_READ,
 	OWN_PORT_READ_DOWN,
 	OWN_PORT_READ_ACTIVE,
 	OWN_CABLE_FELL,

@@ -259,6 +259,24 @@ void tracker_overflow(struct tracker *t)
 	read_every_switch(t, READ_POLL);
 }
 
+void tracker_stalled(struct tracker *t)
+{
+	role_step(&t->role, ENGINE_STALLED);
+	if (t->role.state != MASTER_STALLED)
+		return;
+	read_every_switch(t, READ_SOON);
+	schedule_port(&t->scheduler, t->graph.root, 0, READ_SOON);
+}
+
+/* The loss of the view is told first, however soon the reads are done. */
+static void follow_stall(struct tracker *t)
+{
+	bool reads_are_done = !t->scheduler.has_prober || !schedule_is_busy(&t->scheduler);
+
+	if (t->role.state == MASTER_STALLED && t->announcer.told_view_lost && reads_are_done)
+		role_step(&t->role, SWITCHES_READ);
+}
+
 static void tick(struct tracker *t)
 {
 	struct node *root = t->graph.root;
@@ -316,6 +334,7 @@ int64_t tracker_run(struct tracker *t)
 {
 	follow_sweep(t);
 	links_reroute(&t->links);
+	follow_stall(t);
 	if (t->now.mono >= t->tick_at) {
 		tick(t);
 		links_reroute(&t->links);

@@ -40,6 +40,8 @@ void tracker_sweep(struct tracker *t, const struct sweep *sweep);
 void tracker_reply(struct tracker *t, const struct probe_reply *reply);
 /* Some observations were lost. */
 void tracker_overflow(struct tracker *t);
+/* The engine has stood still, so nothing counts as up until it has been read again. */
+void tracker_stalled(struct tracker *t);
 
 /* Puts out what is due, and returns the time by which to call it again. */
 int64_t tracker_run(struct tracker *t);

@@ -1,6 +1,7 @@
 """The engine runs outside OpenSM, so nothing that befalls it, or its files, is OpenSM's."""
 import ctypes
 import fcntl
+import json
 import os
 import re
 import signal
@@ -216,3 +217,34 @@ def test_file_is_read_once_and_again_only_when_it_has_changed(fabric, tmp_path):
     other.rename(cert[0])
     sm.await_log(f"read {sm.conf_file} again", 2)
     assert (own.count("ibherald.conf"), authority.count("hook.pem")) == (2, 2)
+
+
+def test_server_says_that_the_view_is_lost_while_engine_and_opensm_are_frozen(fabric):
+    tcp = Tcp().listen().serve()
+    sm = fabric.manager(conf=f"[subscriber a]\nurl = {tcp.url}", opensm=NO_SWEEPS).start()
+    fabric.pull("node05")
+    tcp.expect("sm.master", "port.down node05 link_down")
+    sm.events.take(1)
+    frozen = [sm.process.pid, sm.helper("engine")]
+    for pid in frozen:
+        os.kill(pid, signal.SIGSTOP)
+    try:
+        fabric.pull("node06")
+        for receiver in sm.events, tcp:
+            [lost] = receiver.expect("view.lost stalled")
+        assert (lost["ports"], lost["hosts"]) == (14, 14)
+        assert (sm.states()["node05"], sm.states()["node06"]) == ("down", "unknown")
+        assert b"ibherald_view_lost 1" in sm.request("/metrics").read()
+        assert "lost: stalled" in sm.cli("status", "--check", status=1).stdout
+    finally:
+        for pid in reversed(frozen):
+            os.kill(pid, signal.SIGCONT)
+    for receiver in sm.events, tcp:
+        receiver.expect("port.down node06 link_down", "view.restored")
+    assert list(sm.states().values()).count("up") == 14
+    sm.cli("status", "--check")
+    sm.stream(f"after={lost['id']}").expect(
+        "hello", "port.down node06 link_down", "view.restored", "synced")
+    sm.finish()
+    assert [brief(json.loads(line)) for line in sm.journal()[2:5]] == [
+        "view.lost stalled", "port.down node06 link_down", "view.restored"]

@@ -664,6 +664,25 @@ TEST(crashed_host_is_unknown_while_probes_are_off)
 	world_free(w);
 }
 
+TEST(nothing_is_up_after_a_stall_until_it_has_been_read)
+{
+	struct world *w = tree();
+
+	w->trap_loss = 100;
+	world_set(w, 5, false);
+	cut_switch(w, "leaf3");
+	w->now += 10 * SEC;
+	tracker_stalled(w->tracker);
+	world_run(w, 0);
+	expect(w, "view.lost; ");
+	assert_int_equal(w->nodes[5].status.state, STATE_UNKNOWN);
+	world_run(w, 2 * SEC);
+	expect(w, "switch.down leaf3; port.down n5; port.down n12; port.down n13; port.down n14; "
+		  "port.down n15; view.restored; ");
+	assert_int_equal(w->nodes[6].status.state, STATE_UP);
+	world_free(w);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -702,6 +721,7 @@ int main(void)
 		CASE(broken_route_near_the_sm_excuses_every_other_leaf),
 		CASE(master_whose_cable_another_sm_sets_up_calls_nothing_up_unread),
 		CASE(crashed_host_is_unknown_while_probes_are_off),
+		CASE(nothing_is_up_after_a_stall_until_it_has_been_read),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -48,7 +48,7 @@ bool recipient_wants(const struct recipient *r, const struct item *item)
 {
 	if (item->note)
 		return r->wants_notes && filter_match_keys(&r->filter, item->keys);
-	return filter_match(&r->filter, item->keys);
+	return !item->is_repeat && filter_match(&r->filter, item->keys);
 }
 
 static void offer(struct dispatcher *d, struct recipient *r, const struct item *item)

@@ -128,7 +128,7 @@ struct load {
 /* The engine may write an event to the journal before the server has read it from the channel. */
 static bool is_ahead_of_history(const struct load *load, struct event_id id)
 {
-	return id.run == load->run && (load->latest.run != load->run || id.seq > load->latest.seq);
+	return id.run == load->run && id.seq > load->latest.seq;
 }
 
 static bool collect(void *arg, const struct event *event, const char *line, size_t len)

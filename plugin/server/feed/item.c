@@ -24,6 +24,7 @@ struct item *item_new(const struct event *event, const char *line, size_t len)
 	}
 	atomic_init(&item->refs, 1);
 	item->note = false;
+	item->is_repeat = false;
 	item->id = event->id;
 	item->time = event->time;
 	item->guid = subject_guid(event);

@@ -15,6 +15,7 @@ struct item {
 	atomic_uint refs;
 	/* A note is no event, but a port's new entry, for streams with state=live. */
 	bool note;
+	bool is_repeat; /* of an event that the server has told in the engine's place */
 	struct event_id id; /* of a note, the event before it */
 	int64_t time;
 	uint64_t guid; /* of what it is about */

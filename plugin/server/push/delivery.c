@@ -164,9 +164,10 @@ static enum delivery_result send_item(struct delivery *d, const struct item *ite
 {
 	/* A type that this version does not know has no name to be sent under. */
 	const char *type = event_types[item->keys->type].name;
+	bool is_news = !item->note && !item->is_repeat;
 	char id[ID_TEXT_LEN];
 
-	if (item->note || !type || !filter_match(&d->destination->config->filter, item->keys)) {
+	if (!is_news || !type || !filter_match(&d->destination->config->filter, item->keys)) {
 		d->passed = item->id;
 		return DELIVERY_MOVED_ON;
 	}

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <stdlib.h>
-#include <string.h>
-
-#include "common/util/text.h"
+#include "common/model/host_set.h"
 #include "plugin/tracker/watch/hosts.h"
 
 /* Host probes go out in batches, at most this often. */
@@ -104,37 +101,20 @@ void hosts_excuse_all(struct host_watch *w)
 	w->round_from = 0;
 }
 
-/* Ports are of one host if they have its name, or without one, if they are of one adapter. */
-static uint64_t host_key(const struct port *port)
-{
-	if (*port->host)
-		return text_hash(port->host, strlen(port->host));
-	return hash_mix(port->node_guid);
-}
-
 size_t hosts_count(const struct host_watch *w, bool (*pick)(const struct node *n), size_t limit)
 {
-	size_t most = MIN(limit, w->graph->ports.count), count = 0;
-	struct index_entry *entries = calloc(most + 1, sizeof(*entries));
-	struct index seen = { 0 };
+	size_t most = MIN(limit, w->graph->ports.count);
+	struct host_set hosts;
 
+	host_set_init(&hosts, most);
 	foreach_node(n, &w->graph->ports) {
-		if (count == most)
+		if (hosts.count == most)
 			break;
-		if (n == w->graph->root || !pick(n))
-			continue;
-		uint64_t key = host_key(&n->port);
-
-		if (index_first(&seen, key))
-			continue;
-		/* Without memory, each port counts as a host. */
-		if (entries)
-			index_add(&seen, &entries[count], key, n);
-		count++;
+		if (n != w->graph->root && pick(n))
+			host_set_add(&hosts, &n->port);
 	}
-	index_free(&seen);
-	free(entries);
-	return count;
+	host_set_free(&hosts);
+	return hosts.count;
 }
 
 void hosts_take_reply(struct host_watch *w, const struct probe_reply *reply)

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Counts hosts. Ports are of one host if they have its name, or without one, its adapter. */
+#ifndef IBHERALD_COMMON_MODEL_HOST_SET_H
+#define IBHERALD_COMMON_MODEL_HOST_SET_H
+
+#include "common/model/address.h"
+#include "common/util/index.h"
+
+struct host_set {
+	struct index seen;
+	struct index_entry *entries; /* NULL without memory, and then each port counts as a host */
+	size_t count;
+};
+
+/* No more than @most hosts may be added. */
+void host_set_init(struct host_set *set, size_t most);
+void host_set_add(struct host_set *set, const struct port *port);
+void host_set_free(struct host_set *set);
+
+#endif
