@@ -38,6 +38,7 @@ libcommon_la_SOURCES = \
 	common/model/store.c common/model/store.h \
 	common/model/terms.c common/model/terms.h \
 	common/journal/segments.c common/journal/segments.h \
+	common/journal/watched.c common/journal/watched.h \
 	common/config/config.c common/config/config.h \
 	common/config/files.c common/config/files.h \
 	common/config/ini.c common/config/ini.h \
@@ -75,6 +76,7 @@ ibherald_SOURCES = \
 	client/cmd/check.c \
 	client/cmd/commands.h \
 	client/cmd/connect.c client/cmd/connect.h \
+	client/cmd/coverage.c client/cmd/coverage.h \
 	client/cmd/die.c client/cmd/die.h \
 	client/cmd/exec.c client/cmd/exec.h \
 	client/cmd/hostlist.c client/cmd/hostlist.h \
@@ -83,7 +85,10 @@ ibherald_SOURCES = \
 	client/cmd/options.c client/cmd/options.h \
 	client/cmd/past.c client/cmd/past.h \
 	client/cmd/ports.c \
+	client/cmd/present.c client/cmd/present.h \
 	client/cmd/print.c client/cmd/print.h \
+	client/cmd/repeats.c client/cmd/repeats.h \
+	client/cmd/source.c client/cmd/source.h \
 	client/cmd/status.c \
 	client/cmd/story.c client/cmd/story.h \
 	client/cmd/times.c client/cmd/times.h \

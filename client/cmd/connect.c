@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "client/cmd/connect.h"
 #include "client/cmd/die.h"
+#include "common/model/terms.h"
+#include "common/util/array.h"
 #include "common/util/text.h"
 
 #define FETCH_TIMEOUT_MS 10000
@@ -74,4 +77,70 @@ json_t *client_get(struct ibherald *client, const char *target)
 		die(EXIT_UNREACHABLE, "that is not an ibherald server; check --server");
 	free(body);
 	return value;
+}
+
+/* A whole view is best, and next a master's, as it may lack only a few ports. */
+static int sight_of(const json_t *status)
+{
+	if (!json_get_flag(status, "view_lost"))
+		return 2;
+	bool is_stalled = json_get_word(status, "reason", reason_names, REASONS) == REASON_STALLED;
+
+	return json_get_word(status, "role", role_names, ROLES) == ROLE_MASTER && !is_stalled;
+}
+
+/* With no @address, it is the usual server. */
+static void reach_server(const struct options *o, const char *address, struct reached *r)
+{
+	struct options alone = *o;
+
+	alone.server = address;
+	struct ibherald *client = client_open(&alone);
+	json_t *status = client_get(client, "/v1/status");
+
+	if (!status) {
+		buffer_printf(&r->errors, "%s%s", r->errors.len ? "; " : "",
+			      ibherald_error(client));
+		ibherald_free(client);
+		return;
+	}
+	struct reached_server *place = need(ARRAY_APPEND(r->all, r->count));
+
+	for (; place > r->all && sight_of(place[-1].status) < sight_of(status); place--)
+		place[0] = place[-1];
+	*place = (struct reached_server){ client, status };
+}
+
+void reach_servers(const struct options *o, struct reached *r)
+{
+	const char *list = or_variable(o->server, "IBHERALD_SERVER");
+	static bool has_warned;
+
+	/* The library checks the list as a whole, and its length. */
+	ibherald_free(client_open(o));
+	*r = (struct reached){ 0 };
+	if (!list) {
+		reach_server(o, NULL, r);
+		return;
+	}
+	char *copy = need(strdup(list)), *rest = copy;
+
+	for (const char *address; (address = text_item(&rest));)
+		reach_server(o, address, r);
+	free(copy);
+	if (r->count && r->errors.len && !has_warned) {
+		fprintf(stderr, "ibherald: %s; going on without what only it has seen\n",
+			r->errors.data);
+		has_warned = true;
+	}
+}
+
+void reached_free(struct reached *r)
+{
+	for (size_t i = 0; i < r->count; i++) {
+		ibherald_free(r->all[i].client);
+		json_decref(r->all[i].status);
+	}
+	free(r->all);
+	buffer_free(&r->errors);
 }

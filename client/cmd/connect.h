@@ -16,4 +16,18 @@ void client_set_filters(struct ibherald *client, const struct options *o);
 /* Returns NULL if the server cannot be reached; ibherald_error() says why. */
 json_t *client_get(struct ibherald *client, const char *target);
 
+/* The servers that answer, with those that see the most first. */
+struct reached {
+	struct reached_server {
+		struct ibherald *client; /* for this server alone */
+		json_t *status;
+	} * all;
+	size_t count;
+	struct buffer errors; /* why the others do not */
+};
+
+/* If some answer and others do not, it says so on standard error, the first time. */
+void reach_servers(const struct options *o, struct reached *reached);
+void reached_free(struct reached *reached);
+
 #endif

@@ -10,6 +10,7 @@
 #include "client/cmd/hostlist.h"
 #include "client/cmd/past.h"
 #include "client/cmd/print.h"
+#include "client/cmd/times.h"
 #include "common/util/array.h"
 
 /* Lines are held back this long after a switch's event, for its ports to join it. */
@@ -24,8 +25,11 @@ struct line {
 
 struct log {
 	bool json;
+	int64_t until;
 	struct line *held;
 	size_t count;
+	struct span *holes; /* the times that nobody watched */
+	size_t hole_count, next_hole;
 };
 
 static void print_line(struct line *line)
@@ -93,6 +97,24 @@ static bool fold(struct log *log, const struct event *event)
 	return false;
 }
 
+/* Marks each hole that began before @time. */
+static void mark_holes(struct log *log, int64_t time)
+{
+	char from[LOCAL_TIME_LEN], until[LOCAL_TIME_LEN];
+
+	while (log->next_hole < log->hole_count && log->holes[log->next_hole].from < time) {
+		struct span hole = log->holes[log->next_hole++];
+
+		flush(log);
+		local_time(from, hole.from, true);
+		if (hole.until == NEVER)
+			printf("-- nobody has watched the fabric since %s --\n", from);
+		else
+			printf("-- nobody watched the fabric from %s to %s --\n", from,
+			       local_time(until, hole.until, true));
+	}
+}
+
 static void on_event(void *arg, const struct event *event, const char *text)
 {
 	struct log *log = arg;
@@ -101,6 +123,7 @@ static void on_event(void *arg, const struct event *event, const char *text)
 		puts(text);
 		return;
 	}
+	mark_holes(log, event->time);
 	if (log->count && event->time - log->held[log->count - 1].event.time > INCIDENT_TIME)
 		flush(log);
 	if (fold(log, event))
@@ -123,22 +146,58 @@ static void on_gap(void *arg)
 					 "-- some events are missing here --");
 }
 
+static void read_past(const struct options *o, const struct past_reader *reader)
+{
+	char where[PATH_MAX];
+
+	if (server_is_given(o))
+		past_from_servers(o, reader);
+	else if (!past_from_journals(o, reader, where))
+		die(EXIT_UNREACHABLE,
+		    "there is no journal in %s. Name its folder with --state-dir DIR, or the subnet manager's host with --server HOST:PORT",
+		    where);
+}
+
+/* Who was watching depends on events that the options leave out, so all are read for that. */
+static void find_holes(const struct options *o, struct log *log)
+{
+	struct options everything = *o;
+	struct coverage coverage = { 0 };
+	char when[LOCAL_TIME_LEN];
+
+	memset(everything.lists, 0, sizeof(everything.lists));
+	everything.since = 0;
+	everything.follow = false;
+	read_past(&everything, &(struct past_reader){ .coverage = &coverage });
+	log->holes = coverage_holes(&coverage, &log->hole_count);
+	while (log->next_hole < log->hole_count && log->holes[log->next_hole].until <= o->since)
+		log->next_hole++;
+	if (o->since && o->since < coverage.begins)
+		fprintf(stderr, "ibherald: the journal begins only at %s\n",
+			local_time(when, coverage.begins, false));
+	coverage_free(&coverage);
+}
+
+static void on_idle(void *arg)
+{
+	struct log *log = arg;
+
+	mark_holes(log, log->until);
+	flush(log);
+}
+
 int command_log(struct options *o)
 {
-	struct log log = { .json = o->json };
-	struct past_reader reader = { on_event, on_gap, flush, &log };
-	char where[PATH_MAX];
+	struct log log = { .json = o->json, .until = o->until ? o->until : NEVER };
 
 	for (int i = 0; i < o->argument_count; i++)
 		options_add_filter(o, FILTER_PEER, o->arguments[i]);
 	if (o->until && o->until < o->since)
 		die(EXIT_USAGE, "--until is before --since");
-	if (server_is_given(o))
-		past_from_server(o, &reader);
-	else if (!past_from_journal(o, &reader, where))
-		die(EXIT_UNREACHABLE,
-		    "there is no journal in %s. Name its folder with --state-dir DIR, or the subnet manager's host with --server HOST:PORT",
-		    where);
+	if (!o->json)
+		find_holes(o, &log);
+	read_past(o, &(struct past_reader){ on_event, on_gap, on_idle, &log, NULL });
+	free(log.holes);
 	free(log.held);
 	return 0;
 }

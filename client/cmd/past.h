@@ -1,21 +1,26 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Reads past events, from the journal's files or through a server. */
+/* Merges the past events of every journal, or of every server, into one history. */
 #ifndef IBHERALD_CLIENT_CMD_PAST_H
 #define IBHERALD_CLIENT_CMD_PAST_H
 
+#include <limits.h>
+
+#include "client/cmd/coverage.h"
 #include "client/cmd/options.h"
 
+/* Any of the three functions may be NULL. */
 struct past_reader {
 	void (*event)(void *arg, const struct event *event, const char *line);
 	void (*gap)(void *arg);
 	void (*idle)(void *arg); /* there is nothing more for now */
 	void *arg;
+	struct coverage *coverage; /* to be filled in, or NULL; it needs the unfiltered past */
 };
 
-/* Each gives the events that match the options, oldest first. */
-void past_from_server(const struct options *o, const struct past_reader *reader);
+/* Each gives the events that match the options, oldest first, and each change once. */
+void past_from_servers(const struct options *o, const struct past_reader *reader);
 /* Returns false if there is no journal, with the folder in @where. */
-bool past_from_journal(const struct options *o, const struct past_reader *reader,
-		       char where[PATH_MAX]);
+bool past_from_journals(const struct options *o, const struct past_reader *reader,
+			char where[PATH_MAX]);
 
 #endif

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "client/cmd/commands.h"
-#include "client/cmd/connect.h"
 #include "client/cmd/die.h"
+#include "client/cmd/present.h"
 #include "client/cmd/print.h"
 #include "client/cmd/times.h"
 #include "common/model/json.h"
@@ -53,6 +53,7 @@ int command_ports(struct options *o)
 {
 	struct buffer target = { 0 };
 	struct port_status status;
+	struct reached reached;
 	size_t i;
 	json_t *entry;
 
@@ -63,11 +64,10 @@ int command_ports(struct options *o)
 		if (o->lists[field].len)
 			query_add(&target, filter_names[field], o->lists[field].data);
 	}
-	struct ibherald *client = client_open(o);
-	json_t *answer = client_get(client, need(target.data)), *kept = need(json_array());
-
-	if (!answer)
-		die_unreachable(ibherald_error(client));
+	reach_servers(o, &reached);
+	if (!reached.count)
+		die_unreachable(reached.errors.data);
+	json_t *answer = present_ports(&reached, need(target.data)), *kept = need(json_array());
 	size_t matches = json_array_size(json_object_get(answer, "ports"));
 
 	json_array_foreach(json_object_get(answer, "ports"), i, entry) {
@@ -84,8 +84,9 @@ int command_ports(struct options *o)
 		fprintf(stderr, "ibherald: %s\n",
 			o->filter.items ? "no port matches" :
 					  "this server knows no ports; see 'ibherald status'");
+	present_warn_of_lost_view(&reached);
 	json_decref(answer);
 	buffer_free(&target);
-	ibherald_free(client);
+	reached_free(&reached);
 	return 0;
 }

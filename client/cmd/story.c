@@ -25,6 +25,7 @@ void story_free(struct story *s)
 		free(s->records[i].line);
 	free(s->records);
 	free(s->ports);
+	coverage_free(&s->coverage);
 }
 
 static void put_port(struct store *store, const struct port_status *port)
@@ -109,7 +110,7 @@ static const struct port_status *lid_owner(const struct port_status *ports, size
 struct port_status *story_ports(const struct story *s, const struct target *target, int64_t at,
 				size_t *count)
 {
-	bool blind = at && story_blindness(s, at);
+	bool blind = at && !coverage_has(&s->coverage, at);
 	const struct index_entry *place = NULL;
 	const struct port_status *port;
 	struct port_status *found = NULL;
@@ -147,10 +148,10 @@ const struct record *story_blindness(const struct story *s, int64_t at)
 	for (size_t i = 0; i < s->count && s->records[i].event.time <= at; i++) {
 		const struct event *e = &s->records[i].event;
 
-		if (event_subject(e) == SUBJECT_SM)
+		if (event_subject(e) == SUBJECT_SM || e->reason == REASON_STALLED)
 			last = e->type == EVENT_SM_MASTER ? NULL : &s->records[i];
 	}
-	return last;
+	return coverage_has(&s->coverage, at) ? NULL : last;
 }
 
 const struct record *story_find(const struct story *s, struct event_id id)

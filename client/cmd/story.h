@@ -3,6 +3,7 @@
 #ifndef IBHERALD_CLIENT_CMD_STORY_H
 #define IBHERALD_CLIENT_CMD_STORY_H
 
+#include "client/cmd/coverage.h"
 #include "common/model/status.h"
 
 /* A port number is one byte. */
@@ -16,8 +17,9 @@ struct record {
 struct story {
 	struct record *records; /* oldest first */
 	size_t count;
-	struct port_status *ports; /* as the server has them now; none without one */
+	struct port_status *ports; /* as the servers have them now; none without one */
 	size_t port_count;
+	struct coverage coverage;
 };
 
 void story_add(void *story, const struct event *event, const char *line);
@@ -25,7 +27,7 @@ void story_free(struct story *s);
 /* The ports that @target named at @at, or now if that is 0. The caller frees them. */
 struct port_status *story_ports(const struct story *s, const struct target *target, int64_t at,
 				size_t *count);
-/* The event that had taken the view away at @at, or NULL. */
+/* The event that had taken the view away at @at, or NULL if none did. */
 const struct record *story_blindness(const struct story *s, int64_t at);
 const struct record *story_find(const struct story *s, struct event_id id);
 /* The last event up to @at that took this port or its host down. */

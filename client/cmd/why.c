@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "client/cmd/commands.h"
-#include "client/cmd/connect.h"
 #include "client/cmd/die.h"
 #include "client/cmd/past.h"
+#include "client/cmd/present.h"
 #include "client/cmd/print.h"
 #include "client/cmd/story.h"
 #include "client/cmd/times.h"
@@ -149,41 +149,48 @@ static void print_entry(const json_t *entry, int64_t at)
 	print_lists(entry, &p);
 }
 
-static void ignore(void *arg UNUSED)
-{
-}
-
 static void warn_of_gap(void *arg UNUSED)
 {
 	fprintf(stderr, "ibherald: the journal has a gap, so the history may not be whole\n");
 }
 
-/* Asks a server. If none was named and the usual one is away, reads the journal. */
-static void gather(struct options *o, struct story *s)
+static void gather_from_servers(const struct options *o, const struct reached *reached,
+				const struct past_reader *reader, struct story *s)
 {
-	struct past_reader reader = { story_add, warn_of_gap, ignore, s };
-	struct ibherald *client = client_open(o);
-	bool offline = !o->server && (o->state_dir || o->conf_file);
-	json_t *answer = offline ? NULL : client_get(client, "/v1/ports");
+	json_t *answer = present_ports(reached, "/v1/ports");
 	const json_t *list = json_object_get(answer, "ports");
-	char where[PATH_MAX];
 
-	options_add_filter(o, FILTER_TYPE, "*");
 	s->port_count = json_array_size(list);
 	s->ports = need(calloc(s->port_count + 1, sizeof(*s->ports)));
 	for (size_t i = 0; i < s->port_count; i++)
 		json_to_port_status(json_array_get(list, i), &s->ports[i]);
-	if (answer)
-		past_from_server(o, &reader);
-	else if (!server_is_given(o) && past_from_journal(o, &reader, where))
+	json_decref(answer);
+	past_from_servers(o, reader);
+	if (!o->at)
+		present_warn_of_lost_view(reached);
+}
+
+/* Asks the servers. If none was named and the usual one is away, reads the journal. */
+static void gather(struct options *o, struct story *s)
+{
+	struct past_reader reader = { story_add, warn_of_gap, NULL, s, &s->coverage };
+	bool offline = !o->server && (o->state_dir || o->conf_file);
+	struct reached reached = { 0 };
+	char where[PATH_MAX];
+
+	options_add_filter(o, FILTER_TYPE, "*");
+	if (!offline)
+		reach_servers(o, &reached);
+	if (reached.count)
+		gather_from_servers(o, &reached, &reader, s);
+	else if (!server_is_given(o) && past_from_journals(o, &reader, where))
 		fprintf(stderr,
 			"ibherald: this is from the journal alone, which knows only ports that have had an event, and may be out of date\n");
 	else if (offline)
 		die(EXIT_UNREACHABLE, "there is no journal in %s", where);
 	else
-		die_unreachable(ibherald_error(client));
-	json_decref(answer);
-	ibherald_free(client);
+		die_unreachable(reached.errors.data);
+	reached_free(&reached);
 }
 
 int command_why(struct options *o)
@@ -214,9 +221,11 @@ int command_why(struct options *o)
 				    &(struct target){ TARGET_GUID, target.value, target.value },
 				    o->at, &count);
 	}
-	if (o->at && story.count && o->at < story.records[0].event.time)
+	if (o->at && o->at < story.coverage.begins)
 		fprintf(stderr, "ibherald: the journal begins only at %s\n",
-			local_time(when, story.records[0].event.time, false));
+			local_time(when, story.coverage.begins, false));
+	else if (o->at && !coverage_has(&story.coverage, o->at))
+		fprintf(stderr, "ibherald: nobody was watching the fabric at that time\n");
 	json_t *list = need(json_array());
 
 	for (size_t i = 0; i < count; i++) {

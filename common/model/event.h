@@ -92,6 +92,7 @@ struct event {
 	unsigned int evidence;
 	struct event_id id, cause;
 	int64_t time;
+	int64_t unwatched_since; /* nothing was watched from then until this event; or 0 */
 	uint64_t sm;
 	struct port port;
 	struct peer peer;

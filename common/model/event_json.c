@@ -178,6 +178,9 @@ int event_encode(struct buffer *out, const struct event *e, const char *text)
 			  "evidence", evidence_encode(e->evidence));
 	int missing = 0;
 
+	if (e->unwatched_since)
+		missing |= json_object_set_new(object, "unwatched_since",
+					       json_time(e->unwatched_since));
 	if (subject->encode)
 		missing |= subject->encode(object, e);
 	if (detail->encode)
@@ -199,6 +202,7 @@ bool event_decode(const json_t *object, struct event *e)
 	e->reason = json_get_word(object, "reason", reason_names, REASONS);
 	e->evidence = evidence_decode(json_object_get(object, "evidence"));
 	e->time = json_get_time(object, "time");
+	e->unwatched_since = json_get_time(object, "unwatched_since");
 	e->sm = json_get_guid(object, "sm");
 	id_parse(json_get_text(object, "cause"), &e->cause);
 

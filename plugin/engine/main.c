@@ -83,7 +83,7 @@ static void keep_helpers(struct engine *e, int64_t now)
 /* The server has changed its entries and its view in our place, and now gets ours again. */
 static void answer_stall(struct engine *e)
 {
-	e->service.reports_stall = false;
+	e->service.stalled_since = e->recorder.unwatched_since = 0;
 	tracker_republish(e->tracker);
 	helper_send(&e->service.helper, MSG_RESUMED, NULL, 0);
 	send_health(e);
@@ -105,11 +105,13 @@ static int64_t take_turn(struct engine *e)
 	prober_set_m_key(&e->prober, e->sm.facts.m_key);
 	prober_hear(&e->prober, e->tracker);
 	service_hear(&e->service);
-	if (e->service.reports_stall)
+	if (e->service.stalled_since) {
+		e->recorder.unwatched_since = e->service.stalled_since;
 		tracker_stalled(e->tracker);
+	}
 	int64_t due = tracker_run(e->tracker);
 
-	if (e->service.reports_stall)
+	if (e->service.stalled_since)
 		answer_stall(e);
 	if (now.mono >= e->chores_at || e->prober.tracker_has_it != had_prober) {
 		e->chores_at = now.mono + CHORES_INTERVAL;
@@ -120,6 +122,7 @@ static int64_t take_turn(struct engine *e)
 	keep_helpers(e, now.mono);
 	outlets_flush(&e->outlets);
 	recorder_save_state(&e->recorder, e->tracker, false);
+	recorder_note_watched(&e->recorder, now);
 	sm_reassure(&e->sm, now.mono);
 	return more_from_tap ? now.mono : due;
 }

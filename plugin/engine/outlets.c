@@ -36,7 +36,7 @@ static void on_event(void *arg, struct event *event, const struct port_status *s
 	struct buffer line = { 0 };
 	char text[EVENT_TEXT_LEN], id[ID_TEXT_LEN];
 
-	event->id = recorder_next_id(o->recorder);
+	recorder_stamp(o->recorder, event);
 	event_text(event, text);
 	logger_add(o->logger, "%s: %s (%s)", event_types[event->type].name, text,
 		   id_format(id, event->id));

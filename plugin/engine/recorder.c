@@ -2,6 +2,7 @@
 #include <string.h>
 #include <sys/random.h>
 
+#include "common/journal/watched.h"
 #include "common/model/event_json.h"
 #include "common/util/text.h"
 #include "plugin/engine/recorder.h"
@@ -43,6 +44,8 @@ static void recover(struct recorder *r, struct tracker *tracker)
 		logger_add(r->logger, "%s", found.warning);
 	r->warning = found.warning;
 	r->recovered_at = clock_mono();
+	if (tracker)
+		r->unwatched_since = found.watched_until;
 	if (tracker && found.told)
 		tracker_restore(tracker, found.told);
 	if (tracker && found.latest.seq)
@@ -79,10 +82,25 @@ void recorder_configure(struct recorder *r, const struct settings *settings,
 		journal_set_size(r->journal, settings->journal_size);
 }
 
-struct event_id recorder_next_id(struct recorder *r)
+void recorder_stamp(struct recorder *r, struct event *event)
 {
 	r->latest = (struct event_id){ r->run, r->latest.seq + 1 };
-	return r->latest;
+	event->id = r->latest;
+	if (!(event_types[event->type].flags & EVENT_FOR_ALL))
+		return;
+	if (event_subject(event) == SUBJECT_SM || event->reason == REASON_STALLED)
+		event->unwatched_since = r->unwatched_since;
+	r->unwatched_since = 0;
+	r->has_role = true;
+}
+
+void recorder_note_watched(struct recorder *r, struct moment now)
+{
+	/* Until an event of this run has passed it on, the earlier run's time must stay. */
+	if (!r->journal || !r->has_role || now.mono < r->watched_due_at)
+		return;
+	r->watched_due_at = now.mono + WATCHED_INTERVAL;
+	journal_note_watched(r->journal, now.wall);
 }
 
 void recorder_add(struct recorder *r, const char *line, size_t len)

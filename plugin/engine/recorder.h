@@ -20,6 +20,9 @@ struct recorder {
 	struct journal *journal; /* NULL until then, or if it could not be started */
 	struct buffer lines; /* events on their way to it */
 	struct buffer cursors;
+	bool has_role; /* this run has told one */
+	int64_t watched_due_at;
+	int64_t unwatched_since; /* for the next event about the role or the view, or 0 */
 	int64_t save_at;
 	uint64_t saved_seq; /* of the last event before this run saved the state */
 	const char *warning; /* of what recovery found, or NULL */
@@ -35,7 +38,10 @@ void recorder_init(struct recorder *r, uint64_t sm, struct logger *logger);
 void recorder_configure(struct recorder *r, const struct settings *settings,
 			struct tracker *tracker);
 
-struct event_id recorder_next_id(struct recorder *r);
+/* Gives @event its id, and its @unwatched_since if it is the first to tell of such a time. */
+void recorder_stamp(struct recorder *r, struct event *event);
+/* Notes now and then that the engine is running. */
+void recorder_note_watched(struct recorder *r, struct moment now);
 /* Takes an event's line, which waits for recorder_flush(). */
 void recorder_add(struct recorder *r, const char *line, size_t len);
 void recorder_flush(struct recorder *r);

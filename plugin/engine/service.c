@@ -87,12 +87,13 @@ void service_hear(struct service *s)
 {
 	struct message m;
 	uint8_t accepted;
+	int64_t time;
 
 	while (helper_next(&s->helper, &m)) {
 		if (m.type == MSG_CURSORS)
 			recorder_save_cursors(s->recorder, m.data, m.len);
-		else if (m.type == MSG_STALLED)
-			s->reports_stall = true;
+		else if (m.type == MSG_STALLED && message_get(&m, &time, sizeof(time)))
+			s->stalled_since = MIN(MAX(time, 1), clock_wall());
 		else if (m.type == MSG_VERDICT && s->offer_count && message_get(&m, &accepted, 1))
 			take_verdict(s, accepted);
 		else

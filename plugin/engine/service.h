@@ -24,7 +24,7 @@ struct service {
 	struct buffer offers[OFFERS_MAX]; /* those that wait for a verdict, the oldest first */
 	size_t offer_count;
 
-	bool reports_stall; /* of the engine, which is yet to answer that */
+	int64_t stalled_since; /* the engine, as the server says; 0 once that is answered */
 };
 
 void service_init(struct service *s, const char *folder, struct recorder *recorder,

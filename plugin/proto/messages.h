@@ -56,7 +56,7 @@ enum message_type {
 
 	/* From the server to the engine. */
 	MSG_VERDICT, /* uint8_t: whether it took the next settings */
-	MSG_STALLED, /* it has called the view lost, as the engine has long been silent */
+	MSG_STALLED, /* int64_t: it has called the view lost, and last heard the engine then */
 	MSG_CURSORS, /* text that the engine stores and never reads; a new server gets it back */
 };
 

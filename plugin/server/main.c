@@ -143,10 +143,12 @@ static void watch_engine(struct server *s, int64_t now)
 	s->ticked_at = now;
 	if (s->engine_silent_for < ENGINE_SILENCE_MAX || s->news.engine_is_stalled)
 		return;
-	news_lose_view(&s->news);
+	int64_t since = clock_wall() - s->engine_silent_for;
+
+	news_lose_view(&s->news, since);
 	history_notify(&s->history, false);
 	dispatch_flush(&s->dispatcher);
-	channel_put(&s->channel, MSG_STALLED, NULL, 0);
+	channel_put(&s->channel, MSG_STALLED, &since, sizeof(since));
 	channel_flush(&s->channel);
 }
 

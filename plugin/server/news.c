@@ -163,7 +163,7 @@ static void hold_ports(struct news *n, struct event *lost)
 	snapshot_free(&all);
 }
 
-void news_lose_view(struct news *n)
+void news_lose_view(struct news *n, int64_t unwatched_since)
 {
 	const struct history *h = n->history;
 	bool was_lost = n->health.tracker.view.lost_for != REASON_NONE;
@@ -176,6 +176,7 @@ void news_lose_view(struct news *n)
 		.evidence = BY_WATCHDOG,
 		.id = { ~h->run, h->latest.seq },
 		.time = clock_wall(),
+		.unwatched_since = unwatched_since,
 		.sm = n->sm,
 	};
 

@@ -22,6 +22,6 @@ struct news {
 /* Without memory it ends the server, and subscribers resume from their cursors with the next. */
 void news_take(struct news *n, const struct message *m);
 /* Holds every port that was up as unknown, and tells subscribers so. */
-void news_lose_view(struct news *n);
+void news_lose_view(struct news *n, int64_t unwatched_since);
 
 #endif

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/journal/watched.h"
 #include "common/util/text.h"
 #include "common/util/worker.h"
 #include "plugin/engine/journal/folder.h"
@@ -34,6 +35,7 @@ struct journal {
 	struct buffer backlog, cursors;
 	size_t dropped; /* from the backlog's front, while it was being written */
 	struct inventory *told;
+	int64_t watched_until; /* 0 once it has been written */
 	struct recovery recovery;
 	enum { READING, READ, UNREADABLE } recovered;
 	int shared_fd; /* of the folder, for the server; or -1 */
@@ -170,6 +172,16 @@ static int write_cursors(struct journal *j)
 	return error;
 }
 
+static int write_watched(struct journal *j)
+{
+	int64_t time = j->watched_until;
+
+	j->watched_until = 0;
+	begin_disk_work(j);
+	watched_write(j->folder.dirfd, time);
+	return end_disk_work(j, 0);
+}
+
 static int sync_events(struct journal *j)
 {
 	begin_disk_work(j);
@@ -195,6 +207,8 @@ static job *next_job(const struct journal *j)
 		return write_cursors;
 	if (j->told)
 		return write_state;
+	if (j->watched_until)
+		return write_watched;
 	return j->folder.unsynced && stopping ? sync_events : NULL;
 }
 
@@ -307,6 +321,14 @@ void journal_save_cursors(struct journal *j, const char *data, size_t len)
 	monitor_lock(&j->worker.monitor);
 	buffer_free(&j->cursors);
 	buffer_add(&j->cursors, data, len);
+	monitor_notify(&j->worker.monitor);
+	monitor_unlock(&j->worker.monitor);
+}
+
+void journal_note_watched(struct journal *j, int64_t time)
+{
+	monitor_lock(&j->worker.monitor);
+	j->watched_until = time;
 	monitor_notify(&j->worker.monitor);
 	monitor_unlock(&j->worker.monitor);
 }

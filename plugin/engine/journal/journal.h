@@ -20,6 +20,8 @@ void journal_append(struct journal *j, const char *lines, size_t len);
 /* Takes over @told. */
 void journal_save_state(struct journal *j, struct inventory *told);
 void journal_save_cursors(struct journal *j, const char *data, size_t len);
+/* The time is written after every event that was appended before. */
+void journal_note_watched(struct journal *j, int64_t time);
 /* Appends the lines that are not yet in a file. */
 int journal_unwritten(struct journal *j, struct buffer *lines);
 /* A descriptor of the folder, which stays the journal's; -1 if there is none yet. */

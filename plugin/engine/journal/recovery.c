@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "common/journal/segments.h"
+#include "common/journal/watched.h"
 #include "common/model/apply.h"
 #include "common/model/event_json.h"
 #include "plugin/engine/journal/recovery.h"
@@ -19,6 +20,7 @@ struct replay {
 	bool lacks_memory;
 	bool has_been_master;
 	struct event_id latest;
+	int64_t latest_time;
 	struct buffer last_notice; /* its line, if no other event has come since */
 };
 
@@ -66,6 +68,7 @@ static bool apply_line(void *arg, const char *line, size_t len)
 	} else if (event_parse(line, len, &event)) {
 		buffer_consume(&replay->last_notice, replay->last_notice.len);
 		replay->latest = event.id;
+		replay->latest_time = event.time;
 		if (event.type == EVENT_SM_MASTER)
 			replay->has_been_master = true;
 		if (store_apply(&replay->store, &event) < 0)
@@ -111,6 +114,8 @@ static void recover_state(int dirfd, struct recovery *r)
 	bool is_lost = !is_newest && (is_damaged || saved || replay.has_been_master);
 
 	r->latest = replay.latest;
+	if (r->watched_until)
+		r->watched_until = MAX(r->watched_until, replay.latest_time);
 	r->told = replay.lacks_memory ? NULL : store_inventory(&replay.store);
 	if (r->told)
 		r->told->is_partial = !saved;
@@ -133,6 +138,7 @@ void recovery_read(int dirfd, struct recovery *r)
 		buffer_free(&r->cursors);
 	if (!is_missing && !r->cursors.len)
 		buffer_printf(&r->cursors, CURSORS_UNREADABLE);
+	r->watched_until = watched_read(dirfd);
 	recover_state(dirfd, r);
 }
 

@@ -14,6 +14,7 @@
 struct recovery {
 	struct inventory *told; /* NULL if this run starts afresh */
 	struct event_id latest;
+	int64_t watched_until; /* by the last run, or 0 if that is not known */
 	bool has_gap; /* changes since @latest may go untold */
 	struct buffer cursors;
 	const char *warning; /* or NULL */

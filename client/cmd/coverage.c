@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+
+#include "client/cmd/coverage.h"
+#include "client/cmd/die.h"
+#include "common/util/array.h"
+
+static void stop_watching(struct coverage *c, struct watcher *w, int64_t time)
+{
+	if (w->watching_since) {
+		struct span *span = need(ARRAY_APPEND(c->spans, c->count));
+
+		*span = (struct span){ w->watching_since, time };
+	}
+	w->watching_since = 0;
+}
+
+static void start_watching(struct watcher *w, int64_t time)
+{
+	if (!w->watching_since)
+		w->watching_since = time;
+}
+
+void coverage_end(struct coverage *c, struct watcher *w, int64_t time)
+{
+	/* Whatever else is known, it was there for its last event. */
+	stop_watching(c, w, MAX(time, w->heard_at + 1));
+}
+
+static void take_role(struct coverage *c, struct watcher *w, const struct event *e)
+{
+	/* The earlier run may have ended without a word. */
+	if (e->id.run != w->run)
+		coverage_end(c, w, e->unwatched_since);
+	w->run = e->id.run;
+	w->role = e->type == EVENT_SM_MASTER ? IS_MASTER : IS_NOT_MASTER;
+	if (w->role == IS_MASTER)
+		start_watching(w, e->time);
+	else
+		stop_watching(c, w, e->time);
+}
+
+void coverage_take(struct coverage *c, struct watcher *w, const struct event *e)
+{
+	enum subject subject = event_subject(e);
+
+	if (!c->begins || e->time < c->begins)
+		c->begins = e->time;
+	if (subject == SUBJECT_SM) {
+		take_role(c, w, e);
+	} else if (e->type == EVENT_VIEW_LOST && e->reason == REASON_STALLED) {
+		coverage_end(c, w, e->unwatched_since);
+	} else if (e->type == EVENT_VIEW_RESTORED && w->role == IS_MASTER) {
+		start_watching(w, e->time);
+	} else if (w->role == ROLE_UNTOLD && subject != SUBJECT_VIEW) {
+		/* The role's own event has left the journal, but this one is a master's news. */
+		w->role = IS_MASTER;
+		w->run = e->id.run;
+		start_watching(w, e->time);
+	}
+	if (e->id.run == w->run)
+		w->heard_at = e->time;
+}
+
+void coverage_free(struct coverage *c)
+{
+	free(c->spans);
+}
+
+bool coverage_has(const struct coverage *c, int64_t time)
+{
+	for (size_t i = 0; i < c->count; i++) {
+		if (c->spans[i].from <= time && time < c->spans[i].until)
+			return true;
+	}
+	return false;
+}
+
+static int span_compare(const void *a, const void *b)
+{
+	const struct span *x = a, *y = b;
+
+	return compare_numbers((uint64_t)x->from, (uint64_t)y->from);
+}
+
+struct span *coverage_holes(struct coverage *c, size_t *count)
+{
+	struct span *holes = need(calloc(c->count + 1, sizeof(*holes)));
+	int64_t covered_until = c->begins;
+
+	if (c->count)
+		qsort(c->spans, c->count, sizeof(*c->spans), span_compare);
+	*count = 0;
+	for (size_t i = 0; i < c->count; i++) {
+		if (c->spans[i].from > covered_until)
+			holes[(*count)++] = (struct span){ covered_until, c->spans[i].from };
+		covered_until = MAX(covered_until, c->spans[i].until);
+	}
+	if (c->begins && covered_until != NEVER)
+		holes[(*count)++] = (struct span){ covered_until, NEVER };
+	return holes;
+}

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/cmd/die.h"
+#include "client/cmd/repeats.h"
+
+/* Two engines that both watch tell of one change within this time, their clocks' error included. */
+#define LAG_MAX (10 * SEC)
+#define TELLINGS 8
+
+struct telling {
+	enum event_type type;
+	int64_t time; /* 0 if this entry is unused */
+	uint64_t sources; /* a bit for each that has told it */
+};
+
+/* One property of one port, cable or switch, such as whether it is up. */
+struct topic {
+	struct index_entry entry;
+	SLIST_ENTRY(topic) link;
+	struct telling latest[TELLINGS]; /* the newest last */
+};
+
+enum property { WHETHER_UP, WHETHER_FLAPPING, ANY_OTHER };
+
+static enum property property_of(const struct event *e)
+{
+	if (event_state(e) != STATE_UNKNOWN || event_forgets(e))
+		return WHETHER_UP;
+	if (e->type == EVENT_LINK_FLAPPING || e->type == EVENT_LINK_STABLE)
+		return WHETHER_FLAPPING;
+	return ANY_OTHER;
+}
+
+static struct topic *topic_of(struct repeats *r, const struct event *e)
+{
+	uint64_t fields[] = { e->port.guid, e->port.node_guid, e->port.num, event_subject(e),
+			      property_of(e) };
+	uint64_t key = hash_numbers(fields, ARRAY_LEN(fields));
+	struct topic *topic = index_get(&r->by_topic, key);
+
+	if (topic)
+		return topic;
+	topic = need(calloc(1, sizeof(*topic)));
+	index_add(&r->by_topic, &topic->entry, key, topic);
+	SLIST_INSERT_HEAD(&r->topics, topic, link);
+	return topic;
+}
+
+bool repeats_take(struct repeats *r, const struct event *e, size_t source)
+{
+	uint64_t own = UINT64_C(1) << source % REPEAT_SOURCES;
+	int64_t *view_changed_at = &r->view_changed_at[source % REPEAT_SOURCES];
+
+	if (event_types[e->type].flags & EVENT_FOR_ALL)
+		*view_changed_at = e->time;
+	/* A role, a view and a notice are each subnet manager's own. */
+	if (event_types[e->type].flags & EVENT_FOR_ALL || event_subject(e) == SUBJECT_NOTICE ||
+	    event_subject(e) == SUBJECT_UNKNOWN)
+		return false;
+	struct telling *all = topic_of(r, e)->latest, *newest = &all[TELLINGS - 1];
+
+	for (struct telling *t = all; t <= newest; t++) {
+		/* One that takes over tells what still holds, however long ago it was told. */
+		bool still_holds = t == newest && property_of(e) != ANY_OTHER;
+		bool saw_it_too = *view_changed_at <= t->time && e->time - t->time <= LAG_MAX;
+		bool is_same_change = still_holds || saw_it_too;
+
+		if (t->time && t->type == e->type && is_same_change && !(t->sources & own)) {
+			/* The source is past the older ones too, whether or not it saw them. */
+			for (struct telling *passed = all; passed <= t; passed++)
+				passed->sources |= own;
+			return true;
+		}
+	}
+	for (struct telling *passed = all; passed <= newest; passed++)
+		passed->sources |= own;
+	memmove(all, all + 1, (TELLINGS - 1) * sizeof(*all));
+	*newest = (struct telling){ e->type, e->time, own };
+	return false;
+}
+
+void repeats_free(struct repeats *r)
+{
+	for (struct topic *topic = SLIST_FIRST(&r->topics), *next; topic; topic = next) {
+		next = SLIST_NEXT(topic, link);
+		free(topic);
+	}
+	index_free(&r->by_topic);
+}
