@@ -111,6 +111,7 @@ static int64_t take_turn(struct engine *e)
 	}
 	int64_t due = tracker_run(e->tracker);
 
+	outlets_update_view(&e->outlets);
 	if (e->service.stalled_since)
 		answer_stall(e);
 	if (now.mono >= e->chores_at || e->prober.tracker_has_it != had_prober) {
@@ -175,8 +176,8 @@ static void set_up(struct engine *e, const char *folder)
 	prober_init(&e->prober, folder, e->logger);
 	recorder_init(&e->recorder, guid, e->logger);
 	service_init(&e->service, folder, &e->recorder, PASSED_FD);
-	e->outlets = (struct outlets){ e->tracker, &e->prober.helper, &e->service.helper,
-				       &e->recorder, e->logger };
+	e->outlets = (struct outlets){ e->tracker,   &e->prober.helper, &e->service.helper,
+				       &e->recorder, e->logger,		{ 0 } };
 	e->configurator = (struct configurator){
 		.logger = e->logger,
 		.tracker = e->tracker,

@@ -14,15 +14,21 @@ void outlets_flush(struct outlets *o)
 	logger_flush(o->logger);
 }
 
+void outlets_update_view(struct outlets *o)
+{
+	struct summary summary = tracker_summary(o->tracker);
+
+	if (summary.view.role != o->view.role || summary.view.lost_for != o->view.lost_for)
+		helper_send(o->server, MSG_SUMMARY, &summary, sizeof(summary));
+	o->view = summary.view;
+}
+
 static void send_event(struct outlets *o, const struct event *event,
 		       const struct port_status *status, const struct buffer *line)
 {
 	/* Whoever asks the server upon this event is to find the new role and view. */
-	if (event_types[event->type].flags & EVENT_FOR_ALL) {
-		struct summary summary = tracker_summary(o->tracker);
-
-		helper_send(o->server, MSG_SUMMARY, &summary, sizeof(summary));
-	}
+	if (event_types[event->type].flags & EVENT_FOR_ALL)
+		outlets_update_view(o);
 	if (!status)
 		helper_send(o->server, MSG_EVENT, line->data, line->len);
 	else if (helper_is_connected(o->server))

@@ -11,10 +11,14 @@ struct outlets {
 	struct helper *prober, *server;
 	struct recorder *recorder;
 	struct logger *logger;
+
+	struct view view; /* as the server was last told it */
 };
 
 struct tracker_output outlets_for_tracker(struct outlets *o);
 /* Passes on what the tracker has put out, the most urgent first. */
 void outlets_flush(struct outlets *o);
+/* Tells the server of the role and the view, if either has changed. */
+void outlets_update_view(struct outlets *o);
 
 #endif
