@@ -96,7 +96,7 @@ ibherald_SOURCES = \
 	client/cmd/why.c
 ibherald_LDADD = libibherald-client.la libcrypto-config.la libcommon.la
 
-if PLUGIN
+if ENGINE
 noinst_LTLIBRARIES += libproto.la libtracker.la libengine.la libprober.la
 libproto_la_SOURCES = \
 	plugin/proto/channel.c plugin/proto/channel.h \
@@ -110,6 +110,7 @@ libproto_la_SOURCES = \
 libtracker_la_SOURCES = \
 	plugin/tracker/announce.c plugin/tracker/announce.h \
 	plugin/tracker/budget.c plugin/tracker/budget.h \
+	plugin/tracker/explore.c plugin/tracker/explore.h \
 	plugin/tracker/forget.c plugin/tracker/forget.h \
 	plugin/tracker/graph.c plugin/tracker/graph.h \
 	plugin/tracker/node.h \
@@ -128,6 +129,7 @@ libtracker_la_SOURCES = \
 	plugin/tracker/watch/hosts.c plugin/tracker/watch/hosts.h \
 	plugin/tracker/watch/links.c plugin/tracker/watch/links.h \
 	plugin/tracker/watch/master.c plugin/tracker/watch/master.h \
+	plugin/tracker/watch/patrol.c plugin/tracker/watch/patrol.h \
 	plugin/tracker/watch/silence.c plugin/tracker/watch/silence.h \
 	plugin/tracker/watch/traps.c plugin/tracker/watch/traps.h
 libengine_la_SOURCES = \
@@ -150,9 +152,11 @@ libengine_la_SOURCES = \
 libprober_la_SOURCES = \
 	plugin/prober/datagram.c plugin/prober/datagram.h \
 	plugin/prober/device.c plugin/prober/device.h \
+	plugin/prober/subscription.c plugin/prober/subscription.h \
 	plugin/prober/window.c plugin/prober/window.h
 libprober_la_LIBADD = $(UMAD_LIBS) $(MAD_LIBS)
 
+if PLUGIN
 # The plugin lists each file that goes into OpenSM, and links no library of ours.
 # OpenSM's own symbols are bound when it is loaded (-z now), so that a missing
 # one cannot end OpenSM later. A thread that is stuck on a disk may outlive
@@ -177,6 +181,17 @@ libibherald_la_CPPFLAGS = $(AM_CPPFLAGS) $(OPENSM_CFLAGS)
 libibherald_la_LIBADD = -ldl
 libibherald_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -Wl,-z,nodelete \
 	-export-symbols-regex '^osm_event_plugin$$'
+endif
+
+sbin_PROGRAMS = ibheraldd
+ibheraldd_SOURCES = plugin/daemon/main.c
+ibheraldd_CPPFLAGS = $(AM_CPPFLAGS) -DHELPERDIR='"$(helperdir)"'
+ibheraldd_LDADD = libproto.la libcommon.la $(UMAD_LIBS)
+unitdir = $(prefix)/lib/systemd/system
+unit_DATA = ibheraldd.service
+CLEANFILES += ibheraldd.service
+ibheraldd.service: conf/ibheraldd.service.in Makefile
+	$(AM_V_GEN)sed 's|@SBINDIR@|$(sbindir)|' $(srcdir)/conf/ibheraldd.service.in >$@
 
 # The plugin looks for the engine in a folder beside itself, and the engine for
 # the other two beside itself.
@@ -221,7 +236,7 @@ ibherald_server_SOURCES += plugin/server/push/sink_nats.c
 endif
 endif
 
-dist_man_MANS = docs/man/ibherald.1 docs/man/libibherald-client.3
+dist_man_MANS = docs/man/ibherald.1 docs/man/ibheraldd.8 docs/man/libibherald-client.3
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = conf/completion/ibherald
 # Installed under these same paths, so that the manual's links hold.
@@ -232,8 +247,9 @@ nobase_dist_doc_DATA = README.md conf/event.schema.json conf/ibherald.conf \
 	docs/architecture.md docs/client.md docs/configuration.md docs/events.md \
 	docs/guarantees.md docs/host-probe.md docs/http.md docs/install.md \
 	docs/integrations.md docs/investigating.md docs/journal.md \
-	docs/performance.md docs/subscribers.md docs/time-to-notice.png
+	docs/performance.md docs/roles.md docs/subscribers.md docs/time-to-notice.png
 EXTRA_DIST = LICENSE .ci .clang-format .clang-tidy .flake8 client/lib/client.map \
+	conf/ibheraldd.service.in \
 	contrib/build contrib/demo contrib/install-packages contrib/packaging \
 	contrib/simulation tests/bench tests/benchmark tests/fabric tests/fuzz/run \
 	tests/fuzz/seeds tests/lint tests/pytest.ini tests/run

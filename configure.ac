@@ -20,7 +20,7 @@ AC_DEFUN([NEED], [PKG_CHECK_MODULES([$1], [$2], [],
 	[AC_MSG_ERROR([$2 is missing: install $3 (Debian) or $4 (RPM)])])])
 
 AC_ARG_ENABLE([plugin],
-	[AS_HELP_STRING([--disable-plugin], [build only the client library and the command])],
+	[AS_HELP_STRING([--disable-plugin], [leave out the plugin, which needs OpenSM's headers; ibheraldd is built if its libraries are found])],
 	[], [enable_plugin=yes])
 AC_ARG_WITH([opensm],
 	[AS_HELP_STRING([--with-opensm=PREFIX], [where the OpenSM that will load the plugin is installed @<:@/usr@:>@])],
@@ -32,13 +32,25 @@ AC_ARG_WITH([nats],
 NEED([JANSSON], [jansson >= 2.11], [libjansson-dev], [jansson-devel])
 NEED([OPENSSL], [openssl >= 1.1.1], [libssl-dev], [openssl-devel])
 
-AS_IF([test "$enable_plugin" = yes], [
+with_engine=$enable_plugin
+AS_IF([test "$enable_plugin" != yes], [
+	PKG_CHECK_EXISTS([libibumad libibmad libevent_core >= 2.1 libcurl >= 7.77],
+		[AC_CHECK_HEADER([infiniband/mad.h], [with_engine=yes])])
+	AS_IF([test "$with_engine" != yes], [AC_MSG_NOTICE([ibheraldd is left out: it needs libibumad, libibmad, libevent and libcurl])])])
+
+AS_IF([test "$with_engine" = yes], [
 	NEED([UMAD], [libibumad], [libibumad-dev], [rdma-core-devel])
 	NEED([MAD], [libibmad], [libibmad-dev], [rdma-core-devel])
 	NEED([EVENT], [libevent_core >= 2.1], [libevent-dev], [libevent-devel])
 	NEED([CURL], [libcurl >= 7.77], [libcurl4-openssl-dev], [libcurl-devel])
 	AC_CHECK_HEADERS([linux/landlock.h])
 
+	AS_IF([test "$with_nats" = yes], [NEED([NATS], [libnats >= 3.0], [libnats-dev], [cnats-devel])],
+		[test "$with_nats" = auto], [PKG_CHECK_MODULES([NATS], [libnats >= 3.0], [with_nats=yes],
+			[with_nats=no; AC_MSG_NOTICE([install libnats-dev for nats:// subscribers])])])
+	AS_IF([test "$with_nats" = no], [AC_DEFINE([WITHOUT_NATS], [1], [The server cannot reach NATS.])])
+])
+AS_IF([test "$enable_plugin" = yes], [
 	AS_IF([test "$with_opensm" = yes], [with_opensm=/usr])
 	AC_MSG_CHECKING([for OpenSM's headers])
 	opensm_include=$with_opensm/include/infiniband
@@ -47,12 +59,8 @@ AS_IF([test "$enable_plugin" = yes], [
 	opensm_version=`sed -n 's/^#define OSM_VERSION "\(.*\)"/\1/p' "$opensm_include/opensm/osm_version.h"`
 	AC_MSG_RESULT([$opensm_version])
 	AC_SUBST([OPENSM_CFLAGS], ["-isystem $opensm_include"])
-
-	AS_IF([test "$with_nats" = yes], [NEED([NATS], [libnats >= 3.0], [libnats-dev], [cnats-devel])],
-		[test "$with_nats" = auto], [PKG_CHECK_MODULES([NATS], [libnats >= 3.0], [with_nats=yes],
-			[with_nats=no; AC_MSG_NOTICE([install libnats-dev for nats:// subscribers])])])
-	AS_IF([test "$with_nats" = no], [AC_DEFINE([WITHOUT_NATS], [1], [The server cannot reach NATS.])])
 ])
+AM_CONDITIONAL([ENGINE], [test "$with_engine" = yes])
 AM_CONDITIONAL([PLUGIN], [test "$enable_plugin" = yes])
 AM_CONDITIONAL([NATS], [test "$with_nats" = yes])
 

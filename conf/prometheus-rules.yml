@@ -1,4 +1,4 @@
-# Alerts for ibherald's /metrics. Scrape the master and every standby of one
+# Alerts for ibherald's /metrics. Scrape every SM and ibheraldd of one
 # fabric under one job name, and give each fabric its own.
 groups:
   - name: ibherald
@@ -13,22 +13,22 @@ groups:
           summary: "{{ $labels.host }} has been off the fabric for 15 minutes"
           description: "Run: ibherald why {{ $labels.host }}"
 
+      # These two name no instance, so that each fires once and outlasts a takeover.
       - alert: InfinibandSwitchDown
-        expr: ibherald_switches_down > 0 and on (job, instance) ibherald_role{role="master"} == 1
+        expr: max by (job) (ibherald_switches_down unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1) > 0
         for: 1m
         labels: {severity: critical}
         annotations:
           summary: "No path reaches {{ $value }} switches"
 
       - alert: InfinibandLinkFlapping
-        expr: ibherald_links_flapping > 0 and on (job, instance) ibherald_role{role="master"} == 1
+        expr: max by (job) (ibherald_links_flapping unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1) > 0
         labels: {severity: warning}
         annotations:
           summary: "{{ $value }} cables are flapping"
 
-      # A standby's view is always lost.
       - alert: IbheraldViewLost
-        expr: ibherald_view_lost == 1 unless on (job, instance) ibherald_role{role="standby"} == 1
+        expr: ibherald_view_lost == 1
         for: 2m
         labels: {severity: critical}
         annotations:
@@ -38,7 +38,7 @@ groups:
       # servers are all out of reach, for a day.
       - alert: InfinibandNoMaster
         expr: >-
-          sum by (job) (ibherald_role{role="master"}) == 0
+          (sum by (job) (ibherald_role{role="master"}) == 0 unless on (job) ibherald_master_answers == 1)
           or (count by (job) (last_over_time(ibherald_role[1d])) unless count by (job) (ibherald_role))
         for: 2m
         labels: {severity: critical}

@@ -5,17 +5,20 @@ if PLUGIN
 TOOLS = tests/tools/send-traps tests/tools/subscriber tests/tools/crowd \
 	tests/tools/bare-reader tests/tools/tracker-scale tests/tools/host-probe
 EXTRA_PROGRAMS = $(TOOLS)
-EXTRA_LTLIBRARIES = tests/tools/libbare.la
+EXTRA_LTLIBRARIES = tests/tools/libbare.la tests/tools/libtake-notices.la
 CLEANFILES += $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
-tests_tools_host_probe_LDADD = libprober.la libcommon.la
+tests_tools_host_probe_LDADD = libprober.la libproto.la libcommon.la
 tests_tools_crowd_LDADD = libcommon.la
-tests_tools_bare_reader_LDADD = libprober.la libcommon.la
+tests_tools_bare_reader_LDADD = libprober.la libproto.la libcommon.la
 tests_tools_tracker_scale_SOURCES = tests/tools/tracker-scale.c $(WORLD)
 tests_tools_tracker_scale_LDADD = libtracker.la libcommon.la
 tests_tools_libbare_la_SOURCES = tests/tools/bare-plugin.c
 tests_tools_libbare_la_CPPFLAGS = $(libibherald_la_CPPFLAGS)
 tests_tools_libbare_la_LDFLAGS = -module -avoid-version -rpath $(libdir)
-tests_tools_send_traps_LDADD = libprober.la libcommon.la
+tests_tools_libtake_notices_la_SOURCES = tests/tools/take-notices.c
+tests_tools_libtake_notices_la_LIBADD = $(UMAD_LIBS) -ldl
+tests_tools_libtake_notices_la_LDFLAGS = -module -avoid-version -rpath $(libdir)
+tests_tools_send_traps_LDADD = libprober.la libproto.la libcommon.la
 
 tests_tools_subscriber_LDADD = libibherald-client.la
 tests_tools_subscriber_LDFLAGS = $(AM_LDFLAGS) -no-install

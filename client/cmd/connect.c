@@ -79,14 +79,13 @@ json_t *client_get(struct ibherald *client, const char *target)
 	return value;
 }
 
-/* A whole view is best, and next a master's, as it may lack only a few ports. */
+/* A whole view is better than a lost one, and a master hears of a fault before the others. */
 static int sight_of(const json_t *status)
 {
-	if (!json_get_flag(status, "view_lost"))
-		return 2;
+	bool is_master = json_get_word(status, "role", role_names, ROLES) == ROLE_MASTER;
 	bool is_stalled = json_get_word(status, "reason", reason_names, REASONS) == REASON_STALLED;
 
-	return json_get_word(status, "role", role_names, ROLES) == ROLE_MASTER && !is_stalled;
+	return (json_get_flag(status, "view_lost") ? 0 : 2) + (is_master && !is_stalled ? 1 : 0);
 }
 
 /* With no @address, it is the usual server. */

@@ -15,12 +15,6 @@ static void stop_watching(struct coverage *c, struct watcher *w, int64_t time)
 	w->watching_since = 0;
 }
 
-static void start_watching(struct watcher *w, int64_t time)
-{
-	if (!w->watching_since)
-		w->watching_since = time;
-}
-
 void coverage_end(struct coverage *c, struct watcher *w, int64_t time)
 {
 	/* Whatever else is known, it was there for its last event. */
@@ -33,31 +27,43 @@ static void take_role(struct coverage *c, struct watcher *w, const struct event 
 	if (e->id.run != w->run)
 		coverage_end(c, w, e->unwatched_since);
 	w->run = e->id.run;
-	w->role = e->type == EVENT_SM_MASTER ? IS_MASTER : IS_NOT_MASTER;
-	if (w->role == IS_MASTER)
-		start_watching(w, e->time);
-	else
-		stop_watching(c, w, e->time);
+	w->role = event_types[e->type].role;
+	/* A master tells its role before it restores its view, but has swept by then. */
+	if (w->role == ROLE_MASTER)
+		w->is_blind = false;
+}
+
+static void take_view(struct coverage *c, struct watcher *w, const struct event *e)
+{
+	if (e->reason == REASON_STALLED)
+		coverage_end(c, w, e->unwatched_since);
+	w->is_blind = e->reason == REASON_STALLED || e->reason == REASON_ISOLATED ||
+		      e->reason == REASON_STANDBY;
+}
+
+static bool watches(const struct watcher *w)
+{
+	return !w->is_blind &&
+	       (w->role == ROLE_MASTER || w->role == ROLE_STANDBY || w->role == ROLE_OBSERVER);
 }
 
 void coverage_take(struct coverage *c, struct watcher *w, const struct event *e)
 {
-	enum subject subject = event_subject(e);
-
 	if (!c->begins || e->time < c->begins)
 		c->begins = e->time;
-	if (subject == SUBJECT_SM) {
+	if (event_subject(e) == SUBJECT_SM) {
 		take_role(c, w, e);
-	} else if (e->type == EVENT_VIEW_LOST && e->reason == REASON_STALLED) {
-		coverage_end(c, w, e->unwatched_since);
-	} else if (e->type == EVENT_VIEW_RESTORED && w->role == IS_MASTER) {
-		start_watching(w, e->time);
-	} else if (w->role == ROLE_UNTOLD && subject != SUBJECT_VIEW) {
-		/* The role's own event has left the journal, but this one is a master's news. */
-		w->role = IS_MASTER;
+	} else if (event_subject(e) == SUBJECT_VIEW) {
+		take_view(c, w, e);
+	} else if (w->role == ROLE_STARTING) {
+		/* The role's own event has left the journal, but only a watcher has such news. */
+		w->role = ROLE_OBSERVER;
 		w->run = e->id.run;
-		start_watching(w, e->time);
 	}
+	if (!watches(w))
+		stop_watching(c, w, e->time);
+	else if (!w->watching_since)
+		w->watching_since = e->time;
 	if (e->id.run == w->run)
 		w->heard_at = e->time;
 }

@@ -18,7 +18,8 @@ struct coverage {
 
 /* What one subnet manager's events have said so far. A zeroed struct has had none. */
 struct watcher {
-	enum { ROLE_UNTOLD, IS_MASTER, IS_NOT_MASTER } role;
+	enum role role; /* ROLE_STARTING until one is told */
+	bool is_blind; /* it has lost its whole view, and not restored it */
 	uint32_t run; /* of the engine that told that role */
 	int64_t heard_at; /* from that run */
 	int64_t watching_since; /* or 0 */

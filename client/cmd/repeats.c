@@ -50,11 +50,15 @@ static struct topic *topic_of(struct repeats *r, const struct event *e)
 
 bool repeats_take(struct repeats *r, const struct event *e, size_t source)
 {
-	uint64_t own = UINT64_C(1) << source % REPEAT_SOURCES;
-	int64_t *view_changed_at = &r->view_changed_at[source % REPEAT_SOURCES];
+	size_t number = source % REPEAT_SOURCES;
+	uint64_t own = UINT64_C(1) << number;
+	int64_t *view_changed_at = &r->view_changed_at[number];
 
-	if (event_types[e->type].flags & EVENT_FOR_ALL)
+	if (event_subject(e) == SUBJECT_VIEW ||
+	    (event_subject(e) == SUBJECT_SM && e->id.run != r->runs[number])) {
+		r->runs[number] = e->id.run;
 		*view_changed_at = e->time;
+	}
 	/* A role, a view and a notice are each subnet manager's own. */
 	if (event_types[e->type].flags & EVENT_FOR_ALL || event_subject(e) == SUBJECT_NOTICE ||
 	    event_subject(e) == SUBJECT_UNKNOWN)

@@ -15,7 +15,9 @@
 struct repeats {
 	struct index by_topic;
 	SLIST_HEAD(, topic) topics;
-	int64_t view_changed_at[REPEAT_SOURCES]; /* or the role, for each source */
+	/* For each source: its engine's run, and when that began or its view last changed. */
+	uint32_t runs[REPEAT_SOURCES];
+	int64_t view_changed_at[REPEAT_SOURCES];
 };
 
 /* Takes the events of all sources in the order of their times. Each source has a number. */

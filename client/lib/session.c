@@ -11,7 +11,9 @@ static enum rank rank_of_role(const char *role)
 {
 	if (!strcmp(role, role_names[ROLE_MASTER]))
 		return RANK_MASTER;
-	return strcmp(role, role_names[ROLE_STANDBY]) ? RANK_BLIND : RANK_STANDBY;
+	if (!strcmp(role, role_names[ROLE_STANDBY]) || !strcmp(role, role_names[ROLE_OBSERVER]))
+		return RANK_STANDBY;
+	return RANK_BLIND;
 }
 
 static bool tells_of_stall(const json_t *object)
@@ -28,6 +30,8 @@ static void update_rank(struct server_state *server, const json_t *event)
 {
 	const char *type = json_get_text(event, "type");
 
+	if (event_types[event_type_named(type)].subject == SUBJECT_MASTER)
+		return;
 	/* By its name, so that a role which this version does not know counts too. */
 	if (!strncmp(type, "sm.", strlen("sm.")))
 		server->rank = server->role_rank = rank_of_role(type + strlen("sm."));

@@ -11,7 +11,7 @@
 #include "client/lib/known.h"
 #include "client/lib/options.h"
 
-/* How well a server sees the fabric. */
+/* How soon a server hears of a fault. An observer ranks as a standby. */
 enum rank { RANK_NOT_KNOWN, RANK_BLIND, RANK_STANDBY, RANK_MASTER };
 
 /* What a server's lines say about that server itself. */

@@ -46,6 +46,7 @@ struct subscriber_config {
 	struct filter filter;
 	struct config_file secret_file, ca_file, credentials_file;
 	const char *fabric;
+	bool from_always; /* a standby pushes everything too */
 	unsigned int line;
 };
 

@@ -86,6 +86,13 @@ static void set_interval(struct config *c, const struct ini_item *item, void *fi
 		set_duration(c, item, field);
 }
 
+static void set_from(struct config *c, const struct ini_item *item, void *field)
+{
+	*(bool *)field = !strcasecmp(item->value, "always");
+	if (!*(bool *)field && strcasecmp(item->value, "master") != 0)
+		refuse(c, item, item->value, "master or always");
+}
+
 static void set_listen(struct config *c, const struct ini_item *item, void *field)
 {
 	struct server_config *s = field;
@@ -252,6 +259,7 @@ const struct config_key config_keys[] = {
 	SUBSCRIBER(ca_file, set_file),
 	SUBSCRIBER(credentials_file, set_file),
 	SUBSCRIBER(fabric, set_word),
+	{ SECTION_SUBSCRIBER, "from", set_from, offsetof(struct subscriber_config, from_always) },
 	FILTER("type"),
 	FILTER("host"),
 	FILTER("guid"),

@@ -138,6 +138,9 @@ int store_apply(struct store *store, const struct event *e)
 		return apply_to_link(store, e);
 	case SUBJECT_SWITCH:
 		return apply_to_switch(store, e);
+	case SUBJECT_MASTER:
+		store->master_missing = e->type == EVENT_SM_MISSING;
+		return 0;
 	case SUBJECT_VIEW:
 		store->view_lost = e->type == EVENT_VIEW_LOST;
 		return 0;

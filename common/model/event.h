@@ -40,8 +40,11 @@ enum event_type {
 	EVENT_SWITCH_FORGOTTEN,
 	EVENT_SM_MASTER,
 	EVENT_SM_STANDBY,
+	EVENT_SM_OBSERVER,
 	EVENT_SM_ISOLATED,
 	EVENT_SM_STOPPED,
+	EVENT_SM_MISSING,
+	EVENT_SM_FOUND,
 	EVENT_VIEW_LOST,
 	EVENT_VIEW_RESTORED,
 	EVENT_TRAP_NOTICE,
@@ -57,7 +60,8 @@ enum subject {
 	SUBJECT_HOST, /* the kernel behind @port; @peer as for a port */
 	SUBJECT_LINK, /* the cable from @port to @peer */
 	SUBJECT_SWITCH, /* @port holds the switch's node GUID, LID and name */
-	SUBJECT_SM,
+	SUBJECT_SM, /* its role */
+	SUBJECT_MASTER, /* whichever SM is the master; its port is @master */
 	SUBJECT_VIEW,
 	SUBJECT_NOTICE, /* @port is its issuer */
 	SUBJECTS,
@@ -93,7 +97,9 @@ struct event {
 	struct event_id id, cause;
 	int64_t time;
 	int64_t unwatched_since; /* nothing was watched from then until this event; or 0 */
-	uint64_t sm;
+	uint64_t sm, master;
+	bool beside_master; /* another SM was the master, and is taken to have pushed this too */
+	struct event_id held_after; /* that master may not have pushed those after this one */
 	struct port port;
 	struct peer peer;
 	union {

@@ -65,6 +65,37 @@ static void switch_decode(const json_t *object, struct event *e)
 	json_to_port(json_object_get(object, "switch"), &e->port);
 }
 
+static int master_encode(json_t *object, const struct event *e)
+{
+	return json_object_set_new(object, "master", json_guid(e->master));
+}
+
+static void master_decode(const json_t *object, struct event *e)
+{
+	e->master = json_get_guid(object, "master");
+}
+
+/* These are left out of the events that do not have them. */
+static int marks_encode(json_t *object, const struct event *e)
+{
+	int rc = 0;
+
+	if (e->unwatched_since)
+		rc |= json_object_set_new(object, "unwatched_since", json_time(e->unwatched_since));
+	if (e->beside_master)
+		rc |= json_object_set_new(object, "beside_master", json_true());
+	if (e->held_after.run)
+		rc |= json_object_set_new(object, "held_after", json_id(e->held_after));
+	return rc;
+}
+
+static void marks_decode(const json_t *object, struct event *e)
+{
+	e->unwatched_since = json_get_time(object, "unwatched_since");
+	e->beside_master = json_get_flag(object, "beside_master");
+	id_parse(json_get_text(object, "held_after"), &e->held_after);
+}
+
 /* An event of a later version can still be filtered by whatever it names. */
 static void unknown_subject_decode(const json_t *object, struct event *e)
 {
@@ -156,6 +187,7 @@ static const struct codec subject_codecs[SUBJECTS] = {
 	[SUBJECT_HOST] = { ends_encode, ends_decode },
 	[SUBJECT_LINK] = { ends_encode, ends_decode },
 	[SUBJECT_SWITCH] = { switch_encode, switch_decode },
+	[SUBJECT_MASTER] = { master_encode, master_decode },
 };
 
 static const struct codec detail_codecs[DETAILS] = {
@@ -178,13 +210,11 @@ int event_encode(struct buffer *out, const struct event *e, const char *text)
 			  "evidence", evidence_encode(e->evidence));
 	int missing = 0;
 
-	if (e->unwatched_since)
-		missing |= json_object_set_new(object, "unwatched_since",
-					       json_time(e->unwatched_since));
 	if (subject->encode)
 		missing |= subject->encode(object, e);
 	if (detail->encode)
 		missing |= detail->encode(object, e);
+	missing |= marks_encode(object, e);
 	missing |= json_object_set_new(object, "text", json_string(text));
 	if (missing) {
 		json_decref(object);
@@ -202,7 +232,7 @@ bool event_decode(const json_t *object, struct event *e)
 	e->reason = json_get_word(object, "reason", reason_names, REASONS);
 	e->evidence = evidence_decode(json_object_get(object, "evidence"));
 	e->time = json_get_time(object, "time");
-	e->unwatched_since = json_get_time(object, "unwatched_since");
+	marks_decode(object, e);
 	e->sm = json_get_guid(object, "sm");
 	id_parse(json_get_text(object, "cause"), &e->cause);
 

@@ -105,7 +105,7 @@ static void sm_text(char *text, const struct event *e, const char *ending)
 void event_text(const struct event *e, char text[EVENT_TEXT_LEN])
 {
 	unsigned int num = event_subject(e) == SUBJECT_SWITCH ? 0 : e->port.num;
-	char port[LABEL_LEN], peer[LABEL_LEN];
+	char port[LABEL_LEN], peer[LABEL_LEN], guid[GUID_TEXT_LEN];
 
 	label(port, e->port.name, e->port.guid, num);
 	label(peer, e->peer.name, e->peer.node_guid, e->peer.num);
@@ -166,6 +166,21 @@ void event_text(const struct event *e, char text[EVENT_TEXT_LEN])
 		break;
 	case EVENT_SM_STANDBY:
 		sm_text(text, e, "is a standby");
+		break;
+	case EVENT_SM_OBSERVER:
+		snprintf(
+			text, EVENT_TEXT_LEN,
+			"port %s is an observer: it reads the fabric with no subnet manager of its own",
+			guid_format(guid, e->sm));
+		break;
+	case EVENT_SM_MISSING:
+		snprintf(text, EVENT_TEXT_LEN,
+			 "no master subnet manager answers; the last was on port %s",
+			 guid_format(guid, e->master));
+		break;
+	case EVENT_SM_FOUND:
+		snprintf(text, EVENT_TEXT_LEN, "the master subnet manager on port %s answers",
+			 guid_format(guid, e->master));
 		break;
 	case EVENT_SM_ISOLATED:
 		sm_text(text, e, "is isolated: its own link is down");

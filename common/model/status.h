@@ -51,7 +51,7 @@ struct switch_status {
 /* All that has been told as of the event @id, in plain arrays. */
 struct inventory {
 	struct event_id id;
-	bool view_lost;
+	bool view_lost, master_missing;
 	bool is_partial; /* it lacks what has had no event, so a port that it lacks is no news */
 	struct port_status *ports;
 	struct link_status *links;

@@ -151,6 +151,7 @@ int store_load(struct store *store, const struct inventory *inventory)
 		rc |= ports_set(&store->ports, &inventory->ports[i]);
 	for (size_t i = 0; i < inventory->link_count; i++)
 		rc |= store_set_link(store, &inventory->links[i]);
+	store->master_missing = inventory->master_missing;
 	store->view_lost = inventory->view_lost;
 	return rc;
 }
@@ -179,6 +180,7 @@ struct inventory *store_inventory(const struct store *store)
 		all->links[all->link_count++] = link->status;
 	TAILQ_FOREACH(sw, &store->switches, link)
 		all->switches[all->switch_count++] = sw->status;
+	all->master_missing = store->master_missing;
 	all->view_lost = store->view_lost;
 	return all;
 }

@@ -20,7 +20,7 @@ struct store {
 	struct index switches_by_guid;
 	size_t switch_states[STATES];
 
-	bool view_lost;
+	bool view_lost, master_missing;
 };
 
 void store_init(struct store *store);

@@ -8,8 +8,8 @@ const char *const state_names[STATES] = {
 };
 
 const char *const role_names[ROLES] = {
-	[ROLE_STARTING] = "starting", [ROLE_MASTER] = "master",	  [ROLE_STANDBY] = "standby",
-	[ROLE_ISOLATED] = "isolated", [ROLE_STOPPED] = "stopped",
+	[ROLE_STARTING] = "starting", [ROLE_MASTER] = "master",	    [ROLE_STANDBY] = "standby",
+	[ROLE_OBSERVER] = "observer", [ROLE_ISOLATED] = "isolated", [ROLE_STOPPED] = "stopped",
 };
 
 const char *const node_type_names[NODE_TYPES] = {

@@ -16,11 +16,18 @@ The command that watches ibherald's events and explains them.
 
 %package plugin
 Summary:        The ibherald plugin for OpenSM
-Requires:       %{name} = %{version}-%{release}
+Requires:       %{name}-daemon = %{version}-%{release}
 Requires:       opensm = %{opensm_version}
 
 %description plugin
 Add "event_plugin_name ibherald" to opensm.conf to load it.
+
+%package daemon
+Summary:        The ibherald engine, and ibheraldd
+Requires:       %{name} = %{version}-%{release}
+
+%description daemon
+The programs that the plugin starts, and the daemon that runs them without it.
 
 %package libs
 Summary:        The ibherald client library
@@ -54,9 +61,14 @@ install -Dm644 conf/ibherald.conf %{buildroot}%{_sysconfdir}/ibherald/ibherald.c
 %{_mandir}/man1/*
 
 %files plugin
-%config(noreplace) %{_sysconfdir}/ibherald/ibherald.conf
 %{_libdir}/libibherald.so
+
+%files daemon
+%config(noreplace) %{_sysconfdir}/ibherald/ibherald.conf
+%{_sbindir}/ibheraldd
 %{_libdir}/ibherald
+%{_prefix}/lib/systemd/system/ibheraldd.service
+%{_mandir}/man8/*
 
 %files libs
 %license LICENSE

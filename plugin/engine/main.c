@@ -165,7 +165,7 @@ static void set_up(struct engine *e, const char *folder)
 {
 	sm_connect(&e->sm);
 	uint64_t guid = e->sm.start.sm;
-	struct reload *reload = reload_start(e->sm.options, guid);
+	struct reload *reload = reload_start(e->sm.options, !e->sm.info.has_opensm, guid);
 	struct tracker_output output = outlets_for_tracker(&e->outlets);
 
 	e->logger = logger_start();
@@ -186,7 +186,9 @@ static void set_up(struct engine *e, const char *folder)
 		.reload = reload,
 	};
 	configure_start(&e->configurator);
-	if (e->sm.start.restarts)
+	if (!e->sm.info.has_opensm)
+		tracker_observe_alone(e->tracker);
+	else if (e->sm.start.restarts)
 		tracker_take_over(e->tracker);
 }
 

@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <string.h>
+
 #include "common/model/event_json.h"
 #include "common/model/event_text.h"
 #include "plugin/engine/outlets.h"
@@ -18,7 +20,7 @@ void outlets_update_view(struct outlets *o)
 {
 	struct summary summary = tracker_summary(o->tracker);
 
-	if (summary.view.role != o->view.role || summary.view.lost_for != o->view.lost_for)
+	if (memcmp(&summary.view, &o->view, sizeof(o->view)) != 0)
 		helper_send(o->server, MSG_SUMMARY, &summary, sizeof(summary));
 	o->view = summary.view;
 }

@@ -35,11 +35,14 @@ void prober_set_m_key(struct prober *p, uint64_t m_key)
 void prober_hear(struct prober *p, struct tracker *tracker)
 {
 	struct probe_reply reply;
+	struct notice notice;
 	struct message m;
 
 	while (helper_next(&p->helper, &m)) {
 		if (m.type == MSG_REPLY && message_get(&m, &reply, sizeof(reply)))
 			tracker_reply(tracker, &reply);
+		else if (m.type == MSG_NOTICE && message_get(&m, &notice, sizeof(notice)))
+			tracker_forwarded_notice(tracker, &notice);
 		else
 			helper_kill(&p->helper, "sent a malformed message");
 	}

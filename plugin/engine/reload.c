@@ -99,14 +99,19 @@ static void *run(void *arg)
 	return NULL;
 }
 
-struct reload *reload_start(const char *options, uint64_t sm)
+struct reload *reload_start(const char *options, bool is_path, uint64_t sm)
 {
 	struct reload *r = calloc(1, sizeof(*r));
 
 	if (!r)
 		return NULL;
 	r->sm = sm;
-	r->option = options_find_path(options, r->word, sizeof(r->word));
+	if (is_path) {
+		text_copy(r->word, sizeof(r->word), options);
+		r->option = *options ? OPTION_FOUND : OPTION_ABSENT;
+	} else {
+		r->option = options_find_path(options, r->word, sizeof(r->word));
+	}
 	r->disk = (struct disk){ .touching = on_touching, .arg = r };
 	if (worker_start(&r->worker, "reload", run, r) == 0)
 		return r;

@@ -13,7 +13,8 @@
 struct reload;
 
 /* @options is event_plugin_options. Returns NULL without memory or a thread. */
-struct reload *reload_start(const char *options, uint64_t sm);
+/* With @is_path they are instead the file's path, or empty for the usual one. */
+struct reload *reload_start(const char *options, bool is_path, uint64_t sm);
 const char *reload_path(const struct reload *r);
 /* The newest settings, good or bad, for the caller to free; or NULL if none come by @deadline. */
 struct settings *reload_take(struct reload *r, int64_t deadline);

@@ -4,11 +4,14 @@
 #include <string.h>
 
 #include "plugin/prober/datagram.h"
+#include "plugin/prober/subscription.h"
+#include "plugin/proto/sweep.h"
 
 #define HEADER_LEN 24
 #define HOST_ATTRIBUTE 1
 /* This PortState is a passing error on a link that stays Active. */
 #define PORT_ACTIVE_DEFER 5
+#define SM_STATE_MASTER 3
 
 static void read_port_info(uint8_t *data, struct probe_reply *reply)
 {
@@ -16,25 +19,52 @@ static void read_port_info(uint8_t *data, struct probe_reply *reply)
 
 	if (state == PORT_ACTIVE_DEFER)
 		state = PORT_ACTIVE;
-	reply->port_state = state <= PORT_ACTIVE ? state : PORT_UNREAD;
-	reply->lid = mad_get_field(data, 0, IB_PORT_LID_F);
+	reply->port = (struct port_reply){
+		.state = state <= PORT_ACTIVE ? state : PORT_UNREAD,
+		.prefix = mad_get_field64(data, 0, IB_PORT_GID_PREFIX_F),
+		.lid = mad_get_field(data, 0, IB_PORT_LID_F),
+		.lmc = mad_get_field(data, 0, IB_PORT_LMC_F),
+		.master_lid = mad_get_field(data, 0, IB_PORT_SMLID_F),
+		.rate = rate_of_fields(mad_get_field(data, 0, IB_PORT_LINK_WIDTH_ACTIVE_F),
+				       mad_get_field(data, 0, IB_PORT_LINK_SPEED_ACTIVE_F),
+				       mad_get_field(data, 0, IB_PORT_LINK_SPEED_EXT_ACTIVE_F)),
+	};
 }
 
 static void read_node_info(uint8_t *data, struct probe_reply *reply)
 {
-	reply->guid = mad_get_field64(data, 0, IB_NODE_PORT_GUID_F);
+	reply->node = (struct node_reply){
+		.guid = mad_get_field64(data, 0, IB_NODE_PORT_GUID_F),
+		.node_guid = mad_get_field64(data, 0, IB_NODE_GUID_F),
+		.type = mad_get_field(data, 0, IB_NODE_TYPE_F),
+		.port_count = mad_get_field(data, 0, IB_NODE_NPORTS_F),
+		.num = mad_get_field(data, 0, IB_NODE_LOCAL_PORT_F),
+	};
+}
+
+static void read_description(uint8_t *data, struct probe_reply *reply)
+{
+	memcpy(reply->description, data, sizeof(reply->description));
+}
+
+static void read_sm_info(uint8_t *data, struct probe_reply *reply)
+{
+	reply->sm.guid = mad_get_field64(data, 0, IB_SMINFO_GUID_F);
+	reply->sm.is_master = mad_get_field(data, 0, IB_SMINFO_STATE_F) == SM_STATE_MASTER;
 }
 
 static const struct kind {
 	uint8_t class;
 	uint16_t attribute;
 	bool is_about_port; /* the attribute's modifier is a port number */
-	/* Takes the attribute of a good reply. It is NULL if the reply itself is all that counts.
-	 */
+	/* Takes the attribute of a good reply; NULL if the reply itself is all that counts. */
 	void (*read)(uint8_t *data, struct probe_reply *reply);
 } kinds[PROBE_KINDS] = {
 	[PROBE_PORT_INFO] = { IB_SMI_DIRECT_CLASS, IB_ATTR_PORT_INFO, true, read_port_info },
 	[PROBE_NODE_INFO] = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_INFO, false, read_node_info },
+	[PROBE_NAME] = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_DESC, false, read_description },
+	[PROBE_SM_INFO] = { IB_SMI_DIRECT_CLASS, IB_ATTR_SMINFO, false, read_sm_info },
+	[PROBE_SUBSCRIBE] = { IB_SA_CLASS, IB_SA_ATTR_INFORMINFO, false, NULL },
 	[PROBE_HOST] = { HOST_CLASS, HOST_ATTRIBUTE, false, NULL },
 };
 
@@ -69,6 +99,8 @@ void datagram_build(uint8_t mad[MAD_LEN], const struct probe *p, uint64_t m_key)
 		set_route(mad, p, m_key);
 	if (kind->class == HOST_CLASS)
 		mad_set_field(mad, 0, IB_VEND2_OUI_F, HOST_OUI);
+	if (p->kind == PROBE_SUBSCRIBE)
+		subscription_build(mad, true);
 }
 
 /* Returns PROBE_KINDS if it is none of ours. */
@@ -78,7 +110,8 @@ static enum probe_kind kind_of(uint8_t *mad)
 	uint32_t attribute = mad_get_field(mad, 0, IB_MAD_ATTRID_F);
 
 	for (int i = 0; i < PROBE_KINDS; i++) {
-		if (kinds[i].class == class && (kinds[i].attribute == attribute || !kinds[i].read))
+		if (kinds[i].class == class &&
+		    (kinds[i].attribute == attribute || class == HOST_CLASS))
 			return i;
 	}
 	return PROBE_KINDS;

@@ -66,6 +66,7 @@ int device_open(struct device *d, uint64_t guid)
 	/* Without a method mask these get replies only, never OpenSM's requests. */
 	d->link_agent = umad_register(d->fd, IB_SMI_DIRECT_CLASS, 1, 0, NULL);
 	d->host_agent = umad_register_oui(d->fd, HOST_CLASS, 0, oui, NULL);
+	d->notice_agent = -1;
 	d->pkey_index = device_find_pkey(d);
 	return 0;
 }
@@ -86,6 +87,8 @@ int device_send(const struct device *d, const struct probe *probe, struct packet
 {
 	int agent = probe_is_directed(probe->kind) ? d->link_agent : d->host_agent;
 
+	if (probe->kind == PROBE_SUBSCRIBE)
+		agent = d->notice_agent;
 	if (agent < 0)
 		return ENODEV;
 	errno = 0;
@@ -94,15 +97,35 @@ int device_send(const struct device *d, const struct probe *probe, struct packet
 	return errno ? errno : EIO;
 }
 
-int device_receive(const struct device *d, int timeout_ms, struct probe_reply *reply)
+bool device_take_notices(struct device *d)
 {
-	struct packet packet;
+	long methods[16 / sizeof(long)] = { 1 << IB_MAD_METHOD_REPORT };
+
+	if (d->notice_agent < 0)
+		d->notice_agent = umad_register(d->fd, IB_SA_CLASS, SA_CLASS_VERSION, 0, methods);
+	return d->notice_agent >= 0;
+}
+
+enum arrival device_receive(const struct device *d, int timeout_ms, struct probe_reply *reply,
+			    struct notice *notice)
+{
+	struct packet packet = { 0 };
+	uint8_t *mad = umad_get_mad(&packet);
 	int len = MAD_LEN;
 
 	if (umad_poll(d->fd, timeout_ms) < 0)
-		return 0;
+		return NOTHING_CAME;
 	errno = 0;
-	if (umad_recv(d->fd, &packet, &len, 0) < 0)
-		return errno == EAGAIN || errno == EINTR ? 0 : -1;
-	return datagram_parse(umad_get_mad(&packet), (size_t)len, umad_status(&packet), reply);
+	int agent = umad_recv(d->fd, &packet, &len, 0);
+
+	if (agent < 0)
+		return errno == EAGAIN || errno == EINTR ? NOTHING_CAME : DEVICE_FAILED;
+	if (notice && !umad_status(&packet) && subscription_take_report(mad, notice)) {
+		/* The packet still has the sender's address, but not the key to its queue. */
+		umad_get_mad_addr(&packet)->qkey = htobe32(IB_DEFAULT_QP1_QKEY);
+		umad_send(d->fd, agent, &packet, MAD_LEN, 0, 0);
+		return NOTICE_CAME;
+	}
+	return datagram_parse(mad, (size_t)len, umad_status(&packet), reply) ? REPLY_CAME :
+									       NOTHING_CAME;
 }

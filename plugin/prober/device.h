@@ -6,11 +6,12 @@
 #include <infiniband/umad.h>
 
 #include "plugin/prober/datagram.h"
+#include "plugin/prober/subscription.h"
 
 struct device {
 	char name[UMAD_CA_NAME_LEN];
 	int num, fd;
-	int link_agent, host_agent; /* negative if it could not be registered */
+	int link_agent, host_agent, notice_agent; /* negative if it is not registered */
 	int pkey_index;
 	uint64_t m_key;
 };
@@ -27,7 +28,13 @@ int device_find_pkey(const struct device *d);
 void device_prepare(const struct device *d, const struct probe *probe, struct packet *packet);
 /* Returns 0 or an errno. */
 int device_send(const struct device *d, const struct probe *probe, struct packet *packet);
-/* Returns 1 with a reply, 0 if there is none in time, or -1 and errno. */
-int device_receive(const struct device *d, int timeout_ms, struct probe_reply *reply);
+/* Has the port take the notices that an SM forwards. Returns false if another program does. */
+bool device_take_notices(struct device *d);
+
+enum arrival { DEVICE_FAILED = -1, NOTHING_CAME, REPLY_CAME, NOTICE_CAME };
+
+/* A failure sets errno. A notice is acknowledged; @notice may be NULL if none is taken. */
+enum arrival device_receive(const struct device *d, int timeout_ms, struct probe_reply *reply,
+			    struct notice *notice);
 
 #endif

@@ -19,6 +19,7 @@
 /* Replies that change nothing are passed on in batches, this late at most. */
 #define BATCH_TIME (2 * MSEC)
 #define RECEIVE_TIMEOUT_MS 50
+#define UNSUBSCRIBE_MS 200
 #define PKEY_INTERVAL (30 * SEC)
 #define MESSAGE_MAX KIB
 
@@ -28,6 +29,7 @@ struct prober {
 	struct device device;
 	struct window window;
 	int64_t batch_from; /* when the oldest reply that waits was put */
+	uint16_t subscribed_at; /* the LID of the SM that was last asked for its notices, or 0 */
 	bool pressing; /* the replies are to go at once */
 };
 
@@ -77,9 +79,9 @@ static void land(struct prober *p, const struct probe_reply *reply)
 	if (!probe_is_directed(reply->kind) ||
 	    !window_land(&p->window, reply->token, &lane, &urgent))
 		return;
-	bool is_last = !p->window.flights, is_bad_news = reply->port_state != PORT_ACTIVE;
+	bool is_routine = reply->kind == PROBE_PORT_INFO && reply->port.state == PORT_ACTIVE;
 
-	if (urgent || is_last || is_bad_news)
+	if (urgent || !is_routine || !p->window.flights)
 		p->pressing = true;
 	/* Those behind it would time out too, and keep other switches waiting. */
 	while (reply->result != PROBE_ANSWERED && window_withdraw(&p->window, lane, &probe))
@@ -103,21 +105,26 @@ static void *receive(void *arg)
 {
 	struct prober *p = arg;
 	struct probe_reply reply;
+	struct notice notice;
 
 	monitor_lock(&p->worker.monitor);
 	while (!p->worker.stop) {
 		int timeout = p->channel.out.len ? (int)(BATCH_TIME / MSEC) : RECEIVE_TIMEOUT_MS;
 
 		monitor_unlock(&p->worker.monitor);
-		int rc = device_receive(&p->device, timeout, &reply);
+		enum arrival arrival = device_receive(&p->device, timeout, &reply, &notice);
 
-		if (rc < 0) {
+		if (arrival == DEVICE_FAILED) {
 			say("cannot read from %s: %s", p->device.name, strerror(errno));
 			_exit(1);
 		}
 		monitor_lock(&p->worker.monitor);
-		if (rc)
+		if (arrival == REPLY_CAME)
 			land(p, &reply);
+		if (arrival == NOTICE_CAME) {
+			channel_put(&p->channel, MSG_NOTICE, &notice, sizeof(notice));
+			p->pressing = true;
+		}
 		advance(p);
 	}
 	monitor_unlock(&p->worker.monitor);
@@ -139,6 +146,8 @@ static void take_requests(struct prober *p)
 				refuse(p, &probe, PROBE_SKIPPED, ENOBUFS);
 			continue;
 		}
+		if (probe.kind == PROBE_SUBSCRIBE && device_take_notices(&p->device))
+			p->subscribed_at = probe.lid;
 		advance(p);
 		transmit(p, &probe);
 	}
@@ -174,6 +183,25 @@ static void serve(struct prober *p)
 	} while (channel_fill(&p->channel) >= 0);
 }
 
+/* An SM would go on forwarding to this port, and log an error for each notice. */
+static void unsubscribe(struct prober *p)
+{
+	struct probe probe = { .kind = PROBE_SUBSCRIBE,
+			       .lid = p->subscribed_at,
+			       .timeout_ms = UNSUBSCRIBE_MS };
+	struct probe_reply reply = { .kind = PROBE_KINDS };
+	int64_t deadline = clock_mono() + UNSUBSCRIBE_MS * MSEC;
+	struct packet packet;
+
+	device_prepare(&p->device, &probe, &packet);
+	subscription_build(umad_get_mad(&packet), false);
+	if (device_send(&p->device, &probe, &packet))
+		return;
+	/* Closing the port would take back a datagram that has not left it. */
+	while (reply.kind != PROBE_SUBSCRIBE && clock_mono() < deadline)
+		device_receive(&p->device, poll_timeout(deadline), &reply, NULL);
+}
+
 int main(void)
 {
 	static struct prober p;
@@ -194,5 +222,7 @@ int main(void)
 	}
 	serve(&p);
 	worker_stop(&p.worker, clock_mono() + SEC);
+	if (p.subscribed_at)
+		unsubscribe(&p);
 	return 0;
 }

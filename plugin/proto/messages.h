@@ -38,7 +38,7 @@ enum message_type {
 	/* Between the engine and the prober. */
 	MSG_M_KEY, /* uint64_t */
 	MSG_PROBE, /* struct probe */
-	MSG_REPLY, /* struct probe_reply */
+	MSG_REPLY, /* struct probe_reply; the prober also sends MSG_NOTICE */
 
 	/* From the engine to the server. */
 	MSG_HISTORY, /* struct history_start; it comes second */
@@ -75,6 +75,7 @@ struct start {
 
 struct plugin_info {
 	int64_t started; /* by the wall clock */
+	bool has_opensm; /* ibheraldd has none, and sends the configuration's path as the options */
 };
 
 /* What OpenSM reports no event for, and the tap's own counts. */

@@ -3,16 +3,25 @@
 #ifndef IBHERALD_PROTO_PROBE_H
 #define IBHERALD_PROTO_PROBE_H
 
-#include "common/util/base.h"
+#include "common/model/address.h"
+#include "common/model/terms.h"
 
 /* The values are those of PortInfo's PortState. */
 enum port_state { PORT_UNREAD, PORT_DOWN, PORT_INIT, PORT_ARMED, PORT_ACTIVE };
 
-enum probe_kind { PROBE_PORT_INFO, PROBE_NODE_INFO, PROBE_HOST, PROBE_KINDS };
+enum probe_kind {
+	PROBE_PORT_INFO,
+	PROBE_NODE_INFO,
+	PROBE_NAME,
+	PROBE_SM_INFO,
+	PROBE_HOST,
+	PROBE_SUBSCRIBE,
+	PROBE_KINDS
+};
 
 #define HOPS_MAX 63
 
-/* One Get. A host probe goes to @lid, and the others along @path. */
+/* One Get, or the Set that subscribes. That and a host probe go to @lid, the others along @path. */
 struct probe {
 	uint64_t lane; /* the GUID of the node that is asked; each has its own window */
 	uint32_t token; /* comes back in the reply */
@@ -29,12 +38,30 @@ enum probe_result {
 	PROBE_SKIPPED, /* not sent, as an earlier one in its lane timed out */
 };
 
+/* The member of the union that is set goes by @kind. */
 struct probe_reply {
-	uint64_t guid; /* NodeInfo's PortGUID */
 	uint32_t token;
 	int32_t error; /* an errno */
-	uint16_t mad_status, lid;
-	uint8_t kind, result, port_state;
+	uint16_t mad_status;
+	uint8_t kind, result;
+	union {
+		struct port_reply {
+			uint64_t prefix;
+			uint16_t lid, master_lid;
+			uint8_t state, lmc;
+			struct rate rate;
+		} port;
+		struct node_reply {
+			uint64_t guid, node_guid;
+			uint8_t type, port_count;
+			uint8_t num; /* the port by which the probe came in */
+		} node;
+		struct {
+			uint64_t guid;
+			bool is_master;
+		} sm;
+		char description[64]; /* as it came: any bytes, and perhaps no end */
+	};
 };
 
 #endif

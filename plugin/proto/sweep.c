@@ -30,3 +30,18 @@ struct sweep *sweep_copy(const void *block, size_t len)
 	sweep_place_arrays(s);
 	return s;
 }
+
+struct rate rate_of_fields(unsigned int width, unsigned int speed, unsigned int extended)
+{
+	/* Each field has one bit set. Widths are not in order: 2x came last. */
+	static const uint8_t lanes[] = { [1] = 1, [2] = 4, [4] = 8, [8] = 12, [16] = 2 };
+	static const uint8_t speeds[16] = { [1] = SPEED_SDR, [2] = SPEED_DDR, [4] = SPEED_QDR };
+	static const uint8_t extended_speeds[16] = {
+		[1] = SPEED_FDR, [2] = SPEED_EDR, [4] = SPEED_HDR, [8] = SPEED_NDR
+	};
+
+	return (struct rate){
+		.lanes = width < ARRAY_LEN(lanes) ? lanes[width] : 0,
+		.speed = extended ? extended_speeds[extended % 16] : speeds[speed % 16],
+	};
+}

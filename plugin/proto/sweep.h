@@ -43,6 +43,9 @@ struct sweep {
 	struct sweep_port *ports;
 };
 
+/* The rate that PortInfo's three active fields give. @extended is 0 if it does not count. */
+struct rate rate_of_fields(unsigned int width, unsigned int speed, unsigned int extended);
+
 /* A sweep travels as one block of this size: the struct, its nodes, and then its ports. */
 size_t sweep_size(size_t nodes, size_t ports);
 /* Points the arrays of such a block to their places, by its count of nodes. */

@@ -144,7 +144,7 @@ static void report(void *log, const char *line)
 
 static struct letter *info_letter(const char *options)
 {
-	struct plugin_info info = { .started = clock_wall() };
+	struct plugin_info info = { .started = clock_wall(), .has_opensm = true };
 	size_t len = options ? strlen(options) : 0;
 	struct letter *letter = letter_new(MSG_PLUGIN, NULL, sizeof(info) + len);
 

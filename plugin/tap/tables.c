@@ -6,23 +6,15 @@
 
 static struct rate rate_of(osm_physp_t *p)
 {
-	/* Both fields have one bit set. Widths are not in order: 2x came last. */
-	static const uint8_t lanes[] = { [1] = 1, [2] = 4, [4] = 8, [8] = 12, [16] = 2 };
-	static const uint8_t speeds[16] = { [1] = SPEED_SDR, [2] = SPEED_DDR, [4] = SPEED_QDR };
-	static const uint8_t extended[16] = {
-		[1] = SPEED_FDR, [2] = SPEED_EDR, [4] = SPEED_HDR, [8] = SPEED_NDR
-	};
 	const ib_port_info_t *info = &p->port_info;
 	/* A switch states its capabilities on port 0 only. */
 	const osm_physp_t *able = p->p_node->sw ? osm_node_get_physp_ptr(p->p_node, 0) : p;
-	uint8_t ext = ib_port_info_get_link_speed_ext_active(info);
-	struct rate rate = { .speed = speeds[ib_port_info_get_link_speed_active(info)] };
+	bool has_extended = able && (able->port_info.capability_mask & IB_PORT_CAP_HAS_EXT_SPEEDS);
+	struct rate rate =
+		rate_of_fields(info->link_width_active, ib_port_info_get_link_speed_active(info),
+			       has_extended ? ib_port_info_get_link_speed_ext_active(info) : 0);
 
-	if (info->link_width_active < ARRAY_LEN(lanes))
-		rate.lanes = lanes[info->link_width_active];
-	if (ext && able && (able->port_info.capability_mask & IB_PORT_CAP_HAS_EXT_SPEEDS))
-		rate.speed = extended[ext];
-	else if (rate.speed == SPEED_QDR && (p->ext_port_info.link_speed_active & FDR10))
+	if (rate.speed == SPEED_QDR && (p->ext_port_info.link_speed_active & FDR10))
 		rate.speed = SPEED_FDR10;
 	return rate;
 }

@@ -46,9 +46,8 @@ static void tell_port(struct announcer *a, struct node *n, struct verdict v)
 		.reason = v.reason,
 		.evidence = n->evidence ? n->evidence : BY_SWEEP,
 	};
-	/* The starting state is no event, and neither is the first look at one port alone. */
-	bool is_master = role_traits(a->role)->sm_role == ROLE_MASTER;
-	bool is_news = has_been_told(n) || (a->has_baseline && is_master && n != a->graph->root);
+	/* The starting state is no event. */
+	bool is_news = has_been_told(n) || (a->has_baseline && n != a->graph->root);
 
 	if (v.state == STATE_UP) {
 		remember_peer(n);
@@ -262,7 +261,8 @@ static void announce_link(struct announcer *a, struct cable *c)
 	c->fell = false;
 	if (first->told.state != STATE_UP || second->told.state != STATE_UP)
 		return;
-	if (c->told.state == STATE_UP && (fell || (!up && !may_be_training)))
+	if (c->told.state == STATE_UP &&
+	    (fell || (!up && !may_be_training && !is_being_checked(a->role, c))))
 		tell_link_state(a, c, STATE_DOWN);
 	if (c->told.state != STATE_UP && up)
 		tell_link_state(a, c, STATE_UP);
@@ -391,8 +391,9 @@ static void announce_role(struct announcer *a, enum role role)
 enum reason announce_view_reason(const struct announcer *a)
 {
 	const struct role_traits *traits = role_traits(a->role);
-	/* With two hosts back to back, a master without its link still sees all there is. */
-	bool misses_nothing = a->role->state == MASTER_ISOLATED && !a->unknown_ports;
+	/* With two hosts back to back, an SM without its link still sees all there is. */
+	bool misses_nothing =
+		traits->scope == SEES_NEIGHBOUR && a->has_baseline && !a->unknown_ports;
 
 	if (traits->blindness && !misses_nothing)
 		return traits->blindness;
@@ -436,9 +437,26 @@ static void announce_view(struct announcer *a)
 	publish_event(a->publisher, &event);
 }
 
+static void announce_master(struct announcer *a)
+{
+	bool is_missing = a->role->master_is_missing;
+	struct event event = {
+		.type = is_missing ? EVENT_SM_MISSING : EVENT_SM_FOUND,
+		.evidence = BY_SM_STATE,
+		.master = a->role->master,
+	};
+
+	/* An earlier run may have told that it is missing, and only an answer ends that. */
+	if (is_missing == a->told_master_missing || (!is_missing && !a->role->master) ||
+	    a->told_role == ROLE_STARTING)
+		return;
+	a->told_master_missing = is_missing;
+	publish_event(a->publisher, &event);
+}
+
 void announce(struct announcer *a)
 {
-	enum role role = role_traits(a->role)->role;
+	enum role role = role_now(a->role);
 
 	announce_addresses(a);
 	if (role == ROLE_STOPPED) {
@@ -450,6 +468,7 @@ void announce(struct announcer *a)
 	else if (role_traits(a->role)->scope != a->shown_scope)
 		mark_everything(a);
 	a->shown_scope = role_traits(a->role)->scope;
+	announce_master(a);
 	if (role_sees_fabric(a->role) && !links_are_in_doubt(a->links))
 		announce_fabric(a);
 	else

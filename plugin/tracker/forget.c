@@ -10,8 +10,9 @@
 
 static bool is_gone_for(const struct forgetter *f, const struct node *n, int64_t time)
 {
-	return n->missing_since && n->told.state == STATE_DOWN &&
-	       f->now->wall - n->told.since >= time;
+	bool is_absent = n->missing_since || role_reads_alone(f->role);
+
+	return is_absent && n->told.state == STATE_DOWN && f->now->wall - n->told.since >= time;
 }
 
 static bool may_be_removed(const struct forgetter *f, const struct node *n)
@@ -56,7 +57,7 @@ static void forget_links(struct forgetter *f)
 void forget_tick(struct forgetter *f)
 {
 	/* A cable that waits to be told still points at its nodes. */
-	bool all_told = f->announcer->told_role == role_traits(f->role)->role &&
+	bool all_told = f->announcer->told_role == role_now(f->role) &&
 			TAILQ_EMPTY(&f->graph->changed_cables);
 
 	if (f->now->mono < f->due_at || !role_sees_fabric(f->role) || !all_told)

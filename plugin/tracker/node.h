@@ -34,6 +34,14 @@ enum reach {
 /* How soon a port is to be read, from least to most. */
 enum urgency { READ_NONE, READ_POLL, READ_SOON, READ_URGENT, URGENCIES };
 
+/* What can be asked of a port. Several that wait are asked in this order. */
+enum question {
+	ASK_IDENTITY = 1 << 0, /* who its node is */
+	ASK_NAME = 1 << 1,
+	ASK_PORT = 1 << 2, /* its state and, of an end port or a switch's port 0, its address */
+	ASK_PEER = 1 << 3, /* who is at the other end of its cable */
+};
+
 struct end {
 	struct node *node;
 	uint8_t num;
@@ -49,6 +57,8 @@ struct cable {
 	/* watch/links.c */
 	uint8_t state;
 	bool flapping;
+	bool doubted; /* it is rising only because it is being checked, and has not been seen down
+		       */
 	bool fell; /* it has been down since it was last told as up */
 	uint16_t evidence;
 	int64_t read_at; /* the newest reading was taken no earlier than this */
@@ -77,7 +87,10 @@ struct cable {
 /* One port of a node. */
 struct slot {
 	struct cable *cable;
-	uint8_t wanted; /* schedule.c: the urgency of the read that waits */
+	uint8_t questions, wanted; /* schedule.c: those that wait, and their urgency */
+	bool read_active; /* explore.c, as are the next two */
+	struct rate rate;
+	uint8_t peer_failures;
 	bool has_stranger; /* watch/traps.c: it has a link, but no cable that is known */
 };
 
@@ -95,6 +108,9 @@ struct hub {
 	uint32_t visited_in; /* the number of the last walk that came by */
 	uint16_t sm_depth; /* the hops of the SM's own routes, which may be out of date */
 	bool sm_route_broken; /* one of those crosses something that has failed */
+
+	/* explore.c */
+	int64_t identified_at;
 
 	/* watch/traps.c */
 	uint16_t traps; /* in the present chain */
@@ -148,9 +164,12 @@ struct node {
 
 	/* schedule.c */
 	uint8_t queued; /* the urgency of its most urgent read */
-	uint8_t question; /* the kind of probe that an end port gets next */
 	uint16_t in_flight;
 	TAILQ_ENTRY(node) queue_link;
+
+	/* explore.c */
+	bool awaits_address; /* it has been found anew, and is not up until that has been read */
+	uint32_t description; /* a digest of the one that it last gave, or 0 */
 
 	/* watch/answers.c */
 	uint16_t failures; /* in a row */

@@ -66,7 +66,7 @@ struct link_status link_entry(const struct cable *c)
 	return (struct link_status){
 		.end = { link_end_of(c->end[0]), link_end_of(c->end[1]) },
 		.state = c->told.state,
-		.active = c->state == LINK_UP,
+		.active = c->state == LINK_UP || c->doubted,
 		.flapping = c->told.flapping,
 		.forgotten = c->told.forgotten,
 		.rate = c->told.rate,
@@ -105,13 +105,46 @@ static uint64_t port_digest(const struct port_status *s)
 	return digest_of(fields, ARRAY_LEN(fields));
 }
 
+/* Whether another SM is the master, and sees this too. It cannot tell of its own port. */
+static bool is_beside_master(const struct publisher *p, const struct event *event)
+{
+	const struct role_machine *role = p->role;
+	uint64_t own = p->graph->root->port.guid;
+
+	if (event_types[event->type].flags & EVENT_FOR_ALL || !role->has_opensm ||
+	    role->state != PATROLLING)
+		return false;
+	return !role->master_is_missing && role->master != own && role->master != event->port.guid;
+}
+
+/* Marks what a standby does not push, and the event with which it makes up for that. */
+static void mark_for_pushing(struct publisher *p, struct event *event)
+{
+	if (p->held_from < p->role->other_master_answered_at)
+		p->held_after = (struct event_id){ 0 };
+	event->beside_master = is_beside_master(p, event);
+	if (event->beside_master && !p->held_after.run) {
+		p->held_after = p->latest;
+		p->held_from = p->now->mono;
+	}
+	if (event->type == EVENT_SM_MISSING || event->type == EVENT_SM_MASTER) {
+		event->held_after = p->held_after;
+		p->held_after = (struct event_id){ 0 };
+	}
+}
+
 static void put_event(struct publisher *p, struct event *event, const struct port_status *status)
 {
 	event->time = p->now->wall;
 	event->sm = p->graph->root->port.guid;
 	if (event_subject(event) != SUBJECT_NOTICE)
 		p->graph->unsaved = true;
+	/* Without sweeps, what would rest on one rests on our own reads. */
+	if (role_reads_alone(p->role) && event->evidence & BY_SWEEP)
+		event->evidence = (event->evidence & ~BY_SWEEP) | BY_PORT_INFO;
+	mark_for_pushing(p, event);
 	p->out->event(p->out->arg, event, status);
+	p->latest = event->id;
 }
 
 void publish_event(struct publisher *p, struct event *event)

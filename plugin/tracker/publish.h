@@ -11,6 +11,11 @@ struct publisher {
 	struct graph *graph;
 	const struct role_machine *role;
 	const struct host_watch *hosts;
+
+	struct event_id latest;
+	/* The event before the first that was held back since the master last answered. */
+	struct event_id held_after;
+	int64_t held_from;
 };
 
 /* Why hosts are being held as unknown. */

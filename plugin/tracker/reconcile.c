@@ -12,7 +12,7 @@
 /* Until a sweep has ended so, OpenSM may yet replace the LIDs that it has found. */
 static bool is_final(const struct sweep *s)
 {
-	return s->kind == SWEEP_ROUTED || s->kind == SWEEP_STANDBY;
+	return s->kind == SWEEP_ROUTED;
 }
 
 static bool is_address(uint16_t lid)
@@ -31,9 +31,9 @@ static struct port port_as_found(const struct node *n, const struct sweep *s,
 		if (!is_switch(n))
 			host_from_name(port.host, found->name);
 	}
-	if (has_been_told(n) && !is_final(s))
+	if (s->kind == SWEEP_NAMES || (has_been_told(n) && !is_final(s)))
 		return port;
-	if (s->kind != SWEEP_NAMES && is_address(found->lid)) {
+	if (is_address(found->lid)) {
 		port.lid = found->lid;
 		port.lmc = found->lmc & LMC_MAX;
 	}
@@ -85,7 +85,8 @@ static void mark_present(struct reconciler *r, struct node *n, const struct swee
 	/* A port that OpenSM dropped is not back until its link is Active again. */
 	if (!is_switch(n) && n->missing_since && s->ports[found->first_port].state != PORT_ACTIVE)
 		return;
-	if (!n->missing_since && !n->unseen && !n->unresponsive && n->routed == routed)
+	if (!n->missing_since && !n->unseen && !n->unresponsive && !n->awaits_address &&
+	    n->routed == routed)
 		return;
 	if (!n->fell)
 		n->evidence = (n->evidence & BY_TRAP_64) | BY_SWEEP;
@@ -93,7 +94,7 @@ static void mark_present(struct reconciler *r, struct node *n, const struct swee
 	hosts_stop_awaiting(r->hosts, n);
 	n->missing_since = 0;
 	n->failures = 0;
-	n->unseen = false;
+	n->unseen = n->awaits_address = false;
 	n->routed = routed;
 	answers_set_unresponsive(r->answers, n, false);
 }
@@ -263,15 +264,14 @@ static void read_ports(struct reconciler *r, const struct sweep *s, port_reader 
 static void mark_missing(struct reconciler *r, const struct sweep *s, const struct node_list *list)
 {
 	foreach_node(n, list) {
-		if (n->swept_in == r->sweeps->latest || n == r->graph->root)
+		bool found_since = role_reads_alone(r->role) && n->answered_at > s->started;
+
+		if (n->swept_in == r->sweeps->latest || n == r->graph->root || found_since)
 			continue;
 		if (!role_sees_fabric(r->role) && !n->unseen) {
 			n->unseen = true;
 			graph_mark_node(r->graph, n);
 		}
-		/* A standby's discovery may have ended as soon as it found the master. */
-		if (s->kind == SWEEP_STANDBY)
-			continue;
 		if (!n->missing_since)
 			n->missing_since = r->now->mono;
 		n->routed = false;
@@ -294,10 +294,37 @@ static void record(struct sweeps *sweeps, const struct sweep *s)
 	sweeps->unsettled = true;
 }
 
+void reconcile_address(struct reconciler *r, struct node *n, const struct sweep_node *found,
+		       uint64_t prefix)
+{
+	update_address(r, n, &(struct sweep){ .kind = SWEEP_ROUTED, .prefix = prefix }, found);
+}
+
+/* A standby's tables may be old, or end where it met the master. But they have OpenSM's names. */
+static void read_names(struct reconciler *r, const struct sweep *s)
+{
+	for (size_t i = 0; i < s->node_count; i++) {
+		const struct sweep_node *found = &s->nodes[i];
+		struct node *n = graph_find(r->graph, found->guid);
+
+		if (!n) {
+			n = graph_ensure(r->graph, found->guid, found->type, found->num);
+			if (n)
+				n->missing_since = r->now->mono;
+		}
+		if (n)
+			update_address(r, n, &(struct sweep){ .kind = SWEEP_NAMES }, found);
+	}
+}
+
 void reconcile_sweep(struct reconciler *r, const struct sweep *s)
 {
 	bool was_isolated = role_is_isolated(r->role);
 
+	if (s->kind == SWEEP_STANDBY) {
+		read_names(r, s);
+		return;
+	}
 	r->sweeps->latest++;
 	size_t present = read_nodes(r, s);
 
@@ -344,7 +371,7 @@ bool reconcile_tick(struct reconciler *r, struct node *n)
 	/* Being cut off explains it. */
 	if (!hub || hub->hub->reach == REACH_NONE)
 		return false;
-	if (!role_sees_fabric(r->role))
+	if (!role_sees_fabric(r->role) || role_reads_alone(r->role))
 		return true;
 	struct cable *c = n->hub ? NULL : own_cable(n);
 

@@ -22,6 +22,9 @@ struct reconciler {
 };
 
 void reconcile_sweep(struct reconciler *r, const struct sweep *sweep);
+/* Gives @n the name and the address that it was @found to have by other means than a sweep. */
+void reconcile_address(struct reconciler *r, struct node *n, const struct sweep_node *found,
+		       uint64_t prefix);
 /* OpenSM has reported the port @n as new, with trap 64, or as gone, with trap 65. */
 void reconcile_port_trap(struct reconciler *r, struct node *n, unsigned int trap);
 /* Looks into a node that is missing from OpenSM's tables. Returns false once that is settled. */

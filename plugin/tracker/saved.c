@@ -56,6 +56,7 @@ struct inventory *saved_collect(const struct announcer *a)
 		};
 		collect_links(all, n);
 	}
+	all->master_missing = a->told_master_missing;
 	all->view_lost = a->told_view_lost;
 	return all;
 }
@@ -155,6 +156,7 @@ void saved_restore(struct announcer *a, const struct inventory *told)
 		restore_port(a, &told->ports[i]);
 	for (size_t i = 0; i < told->link_count; i++)
 		restore_link(a, &told->links[i]);
+	a->told_master_missing = told->master_missing;
 	a->told_view_lost = told->view_lost;
 	a->has_baseline = !told->is_partial && (told->port_count || told->switch_count);
 }

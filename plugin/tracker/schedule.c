@@ -7,6 +7,9 @@
 #define RETRY_TIMEOUT_MS 400
 #define RETRY_PAUSE (20 * MSEC)
 #define UNRESPONSIVE_PAUSE (500 * MSEC)
+/* The tokens of probes of an SM have this bit, and those of reads do not. */
+#define SM_PROBE_TOKEN (UINT32_C(1) << 31)
+#define SM_TIMEOUT_MS 900
 /* When a limit holds a read back, it is tried again after this. */
 #define LIMIT_PAUSE (4 * MSEC)
 /* After this an unanswered host probe has left the send queue. */
@@ -37,16 +40,23 @@ static void requeue(struct scheduler *s, struct node *n, enum urgency urgency)
 		TAILQ_INSERT_TAIL(&s->queues[urgency], n, queue_link);
 }
 
-void schedule_port(struct scheduler *s, struct node *n, uint8_t num, enum urgency urgency)
+void schedule_ask(struct scheduler *s, struct end end, enum question question, enum urgency urgency)
 {
-	struct slot *slot = slot_at(n, num);
+	struct node *n = end.node;
+	struct slot *slot = slot_at(n, end.num);
 
 	/* Nothing is to wait for a node that will not answer. */
 	if (n->unresponsive)
 		urgency = READ_POLL;
+	slot->questions |= question;
 	slot->wanted = MAX(slot->wanted, urgency);
 	if (urgency > n->queued)
 		requeue(s, n, urgency);
+}
+
+void schedule_port(struct scheduler *s, struct node *n, uint8_t num, enum urgency urgency)
+{
+	schedule_ask(s, (struct end){ n, num }, ASK_PORT, urgency);
 }
 
 static bool is_nearer(const struct hub *a, const struct hub *b)
@@ -54,12 +64,18 @@ static bool is_nearer(const struct hub *a, const struct hub *b)
 	return a->reach == b->reach ? a->depth < b->depth : a->reach < b->reach;
 }
 
-void schedule_cable(struct scheduler *s, struct cable *c, enum urgency urgency)
+const struct end *nearer_end(const struct cable *c)
 {
 	const struct hub *first = c->end[0].node->hub, *second = c->end[1].node->hub;
 	/* The nearer end is not reached over the cable itself. */
 	bool use_second = !first || (second && is_nearer(second, first));
-	const struct end *end = use_second ? &c->end[1] : &c->end[0];
+
+	return use_second ? &c->end[1] : &c->end[0];
+}
+
+void schedule_cable(struct scheduler *s, struct cable *c, enum urgency urgency)
+{
+	const struct end *end = nearer_end(c);
 
 	if (end->node->hub)
 		schedule_port(s, end->node, end->num, urgency);
@@ -73,20 +89,21 @@ void schedule_switch(struct scheduler *s, struct node *sw, enum urgency urgency)
 	}
 }
 
-void schedule_question(struct scheduler *s, struct node *n, enum probe_kind kind)
+void schedule_question(struct scheduler *s, struct node *n, enum question question,
+		       enum urgency urgency)
 {
-	if (n->hub || is_being_read(n))
+	if (!n->hub && is_being_read(n))
 		return;
-	n->question = kind;
-	/* Each question gets its own few tries. */
-	n->failures = 0;
-	schedule_port(s, n, 0, READ_SOON);
+	/* Each question to an end port gets its own few tries. */
+	if (!n->hub)
+		n->failures = 0;
+	schedule_ask(s, (struct end){ n, 0 }, question, urgency);
 }
 
 void schedule_cancel(struct scheduler *s, struct node *n)
 {
 	for (unsigned int i = 0; i < slot_count(n); i++)
-		n->slots[i].wanted = READ_NONE;
+		n->slots[i].wanted = n->slots[i].questions = 0;
 	requeue(s, n, READ_NONE);
 }
 
@@ -100,15 +117,32 @@ static struct read *free_entry(struct scheduler *s)
 	struct read *entry;
 
 	do {
-		s->read_serial++;
+		s->read_serial = (s->read_serial + 1) & ~SM_PROBE_TOKEN;
 		entry = &s->reads[s->read_serial % READS_IN_FLIGHT];
 	} while (entry->node);
 	entry->token = s->read_serial;
 	return entry;
 }
 
-/* @probe has its route already. Returns false if a limit holds the read back. */
-static bool send_read(struct scheduler *s, struct node *n, unsigned int slot, struct probe *probe)
+enum probe_kind probe_kind_of(enum question question)
+{
+	if (question == ASK_PORT)
+		return PROBE_PORT_INFO;
+	return question == ASK_NAME ? PROBE_NAME : PROBE_NODE_INFO;
+}
+
+static enum question take_question(struct slot *slot)
+{
+	enum question first = slot->questions & -slot->questions;
+
+	slot->questions &= ~first;
+	if (!slot->questions)
+		slot->wanted = READ_NONE;
+	return first;
+}
+
+/* @probe has the route to @n. Returns false if a limit holds the read back. */
+static bool send_read(struct scheduler *s, struct node *n, unsigned int slot, struct probe probe)
 {
 	enum urgency urgency = n->slots[slot].wanted;
 
@@ -121,30 +155,38 @@ static bool send_read(struct scheduler *s, struct node *n, unsigned int slot, st
 	read->sent = s->now->mono;
 	read->route_version = s->reach->version;
 	read->num = is_switch(n) ? slot : n->port.num;
-	read->kind = n->hub ? PROBE_PORT_INFO : n->question;
+	read->question = take_question(&n->slots[slot]);
 	read->urgency = urgency;
 	s->in_flight[urgency]++;
 	n->in_flight++;
-	n->slots[slot].wanted = READ_NONE;
 
-	probe->token = read->token;
-	probe->kind = read->kind;
-	probe->port = read->num;
-	probe->urgent = urgency == READ_URGENT;
-	probe->timeout_ms = n->failures ? RETRY_TIMEOUT_MS : FIRST_TIMEOUT_MS;
+	/* A hub that can be reached leaves room for one more hop. */
+	if (read->question == ASK_PEER)
+		probe.path[++probe.hops] = read->num;
+	probe.token = read->token;
+	probe.kind = probe_kind_of(read->question);
+	probe.port = read->num;
+	probe.urgent = urgency == READ_URGENT;
+	probe.timeout_ms = n->failures ? RETRY_TIMEOUT_MS : FIRST_TIMEOUT_MS;
 	s->reads_sent++;
-	s->out->probe(s->out->arg, probe);
+	s->out->probe(s->out->arg, &probe);
 	return true;
 }
 
 static bool find_route(const struct scheduler *s, const struct node *n, struct probe *probe)
 {
 	/* A node that OpenSM has dropped as well is back only with a sweep. */
-	if (n->unresponsive && n->missing_since)
+	if (n->unresponsive && n->missing_since && !role_reads_alone(s->role))
 		return false;
 	if (n != s->reach->graph->root && !role_traits(s->role)->may_probe)
 		return false;
 	return reach_route(s->reach, n, probe);
+}
+
+/* A node that has failed to answer gets one read at a time. */
+static bool must_wait(const struct node *n)
+{
+	return n->failures && n->in_flight;
 }
 
 /* Sends the most urgent reads of @n. Returns false if a limit stopped it. */
@@ -159,11 +201,8 @@ static bool serve(struct scheduler *s, struct node *n)
 		return true;
 	}
 	for (unsigned int i = 0; i < slot_count(n); i++) {
-		/* A node that has failed to answer gets one read at a time. */
-		bool must_wait = n->failures && n->in_flight;
-
-		if (allowed && !must_wait && n->slots[i].wanted == n->queued)
-			allowed = send_read(s, n, i, &probe);
+		while (allowed && n->slots[i].wanted == n->queued && !must_wait(n))
+			allowed = send_read(s, n, i, probe);
 		left = MAX(left, n->slots[i].wanted);
 	}
 	if (left != n->queued)
@@ -224,7 +263,7 @@ void schedule_abandon(struct scheduler *s, int64_t before)
 			continue;
 		struct read read = land(s, &s->reads[i]);
 
-		schedule_port(s, read.node, read.num, read.urgency);
+		schedule_ask(s, (struct end){ read.node, read.num }, read.question, read.urgency);
 	}
 }
 
@@ -262,6 +301,34 @@ bool schedule_is_busy(const struct scheduler *s)
 {
 	return s->in_flight[READ_SOON] || !TAILQ_EMPTY(&s->queues[READ_SOON]) ||
 	       schedule_has_urgent_reads(s);
+}
+
+void schedule_sm_probe(struct scheduler *s, const struct node *n, uint8_t tag)
+{
+	/* It has a lane of its own, as an SM may be slow while its node is not. */
+	struct probe probe = {
+		.kind = PROBE_SM_INFO,
+		.lane = ~n->port.guid,
+		.token = SM_PROBE_TOKEN | s->sm_serial++ << 8 | tag,
+		.timeout_ms = SM_TIMEOUT_MS,
+		.urgent = true,
+	};
+
+	if (!reach_route(s->reach, n, &probe) ||
+	    !budget_take(&s->budget, CLASS_URGENT, s->now->mono))
+		return;
+	s->reads_sent++;
+	s->out->probe(s->out->arg, &probe);
+}
+
+void schedule_subscription(struct scheduler *s, uint16_t lid)
+{
+	struct probe probe = { .kind = PROBE_SUBSCRIBE,
+			       .lid = lid,
+			       .token = SM_PROBE_TOKEN | s->sm_serial++ << 8,
+			       .timeout_ms = SM_TIMEOUT_MS };
+
+	s->out->probe(s->out->arg, &probe);
 }
 
 bool schedule_host_probe(struct scheduler *s, const struct node *n, enum probe_class class,

@@ -27,7 +27,7 @@ struct read {
 	int64_t sent;
 	uint32_t token;
 	uint32_t route_version;
-	uint8_t num, kind, urgency;
+	uint8_t num, question, urgency;
 };
 
 struct scheduler {
@@ -44,7 +44,7 @@ struct scheduler {
 	struct node_queue queues[URGENCIES];
 	struct read reads[READS_IN_FLIGHT]; /* by token */
 	size_t in_flight[URGENCIES];
-	uint32_t read_serial;
+	uint32_t read_serial, sm_serial;
 
 	struct {
 		int64_t sent; /* 0 if this entry is free */
@@ -57,13 +57,18 @@ void schedule_init(struct scheduler *s);
 /* Whatever was in flight is void, and the reads among it are asked for again. */
 void schedule_set_prober(struct scheduler *s, bool running);
 
+void schedule_ask(struct scheduler *s, struct end end, enum question question,
+		  enum urgency urgency);
 void schedule_port(struct scheduler *s, struct node *n, uint8_t num, enum urgency urgency);
 /* Reads the end that is nearer to the SM. */
 void schedule_cable(struct scheduler *s, struct cable *c, enum urgency urgency);
+/* The end of @c that is read for it. Its node is no hub if neither is. */
+const struct end *nearer_end(const struct cable *c);
 /* Reads every port that has a cable. */
 void schedule_switch(struct scheduler *s, struct node *sw, enum urgency urgency);
-/* Asks an end port itself, unless it is being asked already. */
-void schedule_question(struct scheduler *s, struct node *n, enum probe_kind kind);
+/* Asks a node about itself, unless it is an end port that is being asked already. */
+void schedule_question(struct scheduler *s, struct node *n, enum question question,
+		       enum urgency urgency);
 /* Drops the reads of @n that wait. */
 void schedule_cancel(struct scheduler *s, struct node *n);
 /* Drops those in flight too, as @n is about to be freed. */
@@ -71,6 +76,10 @@ void schedule_forget(struct scheduler *s, struct node *n);
 
 /* Sends the reads that may go, and returns when to try the others. */
 int64_t schedule_send(struct scheduler *s);
+/* Asks the SM on @n for its state now, if there is a route. The reply has @tag in its token. */
+void schedule_sm_probe(struct scheduler *s, const struct node *n, uint8_t tag);
+/* Asks the SM at @lid to forward its notices. */
+void schedule_subscription(struct scheduler *s, uint16_t lid);
 /* Sends a host probe now. Returns false if the budget or the window does not allow it yet. */
 bool schedule_host_probe(struct scheduler *s, const struct node *n, enum probe_class class,
 			 int64_t timeout);
@@ -86,6 +95,8 @@ void schedule_abandon(struct scheduler *s, int64_t before);
 bool schedule_has_urgent_reads(const struct scheduler *s);
 /* Whether anything but polls waits or is in flight. */
 bool schedule_is_busy(const struct scheduler *s);
+
+enum probe_kind probe_kind_of(enum question question);
 
 static inline bool is_being_read(const struct node *n)
 {

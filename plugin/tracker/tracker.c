@@ -2,12 +2,13 @@
 /* Joins the tracker's parts, hands each observation to the one it is for, and runs the timers. */
 #include <stdlib.h>
 
+#include "plugin/tracker/explore.h"
 #include "plugin/tracker/forget.h"
 #include "plugin/tracker/notices.h"
-#include "plugin/tracker/reconcile.h"
 #include "plugin/tracker/saved.h"
 #include "plugin/tracker/tracker.h"
-#include "plugin/tracker/watch/master.h"
+#include "plugin/tracker/watch/patrol.h"
+#include "plugin/tracker/watch/silence.h"
 
 /* The prober reports every timeout long before this. */
 #define READ_TIME_MAX (10 * SEC)
@@ -29,12 +30,15 @@ struct tracker {
 	struct answer_watch answers;
 	struct silence_watch silence;
 	struct master_watch master;
+	struct patrol patrol;
 	struct reconciler reconciler;
+	struct explorer explorer;
 	struct publisher publisher;
 	struct announcer announcer;
 	struct forgetter forgetter;
 	struct notice_limiter notices;
 
+	bool sm_stands_by;
 	int64_t tick_at;
 	int64_t took_over_at; /* from an earlier tracker, or 0 */
 };
@@ -42,7 +46,8 @@ struct tracker {
 /* Each part's struct begins with the parts that it uses, and its own state starts as zero. */
 static void join_parts(struct tracker *t)
 {
-	t->role = (struct role_machine){ .graph = &t->graph, .state = STARTING };
+	t->role =
+		(struct role_machine){ .graph = &t->graph, .state = STARTING, .has_opensm = true };
 	t->reach = (struct reach_map){ .graph = &t->graph };
 	t->scheduler = (struct scheduler){
 		.now = &t->now,
@@ -94,8 +99,13 @@ static void join_parts(struct tracker *t)
 		.graph = &t->graph,
 		.role = &t->role,
 		.scheduler = &t->scheduler,
-		.hosts = &t->hosts,
-		.silence = &t->silence,
+	};
+	t->patrol = (struct patrol){
+		.now = &t->now,
+		.graph = &t->graph,
+		.role = &t->role,
+		.scheduler = &t->scheduler,
+		.master = &t->master,
 	};
 	t->reconciler = (struct reconciler){
 		.now = &t->now,
@@ -107,6 +117,16 @@ static void join_parts(struct tracker *t)
 		.hosts = &t->hosts,
 		.links = &t->links,
 		.answers = &t->answers,
+	};
+	t->explorer = (struct explorer){
+		.now = &t->now,
+		.graph = &t->graph,
+		.role = &t->role,
+		.reach = &t->reach,
+		.scheduler = &t->scheduler,
+		.links = &t->links,
+		.answers = &t->answers,
+		.reconciler = &t->reconciler,
 	};
 	t->publisher = (struct publisher){
 		.now = &t->now,
@@ -176,11 +196,20 @@ void tracker_take_over(struct tracker *t)
 	links_keep_down(&t->links, t->graph.root);
 }
 
+/* We were not listening, so any silence so far may be our own. */
+static void excuse_silence(struct tracker *t)
+{
+	hosts_excuse_all(&t->hosts);
+	master_excuse(&t->master);
+}
+
 void tracker_set_time(struct tracker *t, struct moment now)
 {
-	if (now.mono - t->now.mono > STALL_TIME)
-		hosts_excuse_all(&t->hosts);
+	bool has_stalled = now.mono - t->now.mono > STALL_TIME;
+
 	t->now = now;
+	if (has_stalled)
+		excuse_silence(t);
 }
 
 void tracker_set_host_probes(struct tracker *t, int64_t interval, int64_t timeout)
@@ -191,18 +220,34 @@ void tracker_set_host_probes(struct tracker *t, int64_t interval, int64_t timeou
 void tracker_set_prober(struct tracker *t, bool running)
 {
 	schedule_set_prober(&t->scheduler, running);
-	hosts_excuse_all(&t->hosts);
+	excuse_silence(t);
 	t->tick_at = t->now.mono;
+}
+
+/* A handover ends a sweep with no word, and so does a freeze. */
+static void drop_sweep(struct tracker *t)
+{
+	t->sweeps.under_way = false;
+	t->sweeps.had_errors = false;
 }
 
 void tracker_standby(struct tracker *t, uint64_t master)
 {
-	if (!master_stand_by(&t->master, master))
+	if (t->sm_stands_by)
 		return;
-	/* A handover ends a sweep with no word. */
-	t->sweeps.under_way = false;
-	t->sweeps.had_errors = false;
+	t->sm_stands_by = true;
+	role_step(&t->role, SM_GIVES_NO_HINTS);
+	master_note_own_sm(&t->master, false);
+	if (master)
+		t->role.master = master;
+	drop_sweep(t);
 	t->sweeps.unsettled = false;
+}
+
+void tracker_observe_alone(struct tracker *t)
+{
+	t->role.has_opensm = false;
+	role_step(&t->role, SM_GIVES_NO_HINTS);
 }
 
 void tracker_notice(struct tracker *t, const struct notice *notice)
@@ -224,9 +269,21 @@ void tracker_notice(struct tracker *t, const struct notice *notice)
 	}
 }
 
+void tracker_forwarded_notice(struct tracker *t, const struct notice *notice)
+{
+	struct node *issuer = graph_find_lid(&t->graph, notice->issuer_lid);
+
+	if (!notice->generic || notice->number != TRAP_LINK_CHANGED || !issuer ||
+	    !is_switch(issuer))
+		return;
+	t->master.forwards_notices = true;
+	traps_take(&t->traps, issuer);
+}
+
 void tracker_sweep_started(struct tracker *t)
 {
 	t->sweeps.under_way = true;
+	t->sm_stands_by = false;
 }
 
 void tracker_sweep(struct tracker *t, const struct sweep *sweep)
@@ -235,17 +292,19 @@ void tracker_sweep(struct tracker *t, const struct sweep *sweep)
 	if (sweep->kind != SWEEP_NAMES)
 		t->tick_at = t->now.mono;
 	if (sweep->kind == SWEEP_STANDBY)
-		tracker_standby(t, t->role.master);
+		tracker_standby(t, 0);
 }
 
 void tracker_reply(struct tracker *t, const struct probe_reply *reply)
 {
 	if (t->now.mono - t->scheduler.heard_at > STALL_TIME)
-		hosts_excuse_all(&t->hosts);
+		excuse_silence(t);
 	if (reply->kind == PROBE_HOST)
 		hosts_take_reply(&t->hosts, reply);
+	else if (reply->kind == PROBE_SM_INFO || reply->kind == PROBE_SUBSCRIBE)
+		master_take_reply(&t->master, reply);
 	else
-		answers_take(&t->answers, reply);
+		explore_take_reply(&t->explorer, reply);
 }
 
 static void read_every_switch(struct tracker *t, enum urgency urgency)
@@ -282,10 +341,15 @@ static void tick(struct tracker *t)
 	struct node *root = t->graph.root;
 
 	t->tick_at = t->now.mono + TICK;
-	/* Nothing else tells that the SM's own link is down. */
+	/* Nothing else tells that the SM's own link is down. A survey does not wait for this. */
 	if (!root->in_flight)
-		schedule_port(&t->scheduler, root, 0, READ_URGENT);
+		schedule_port(&t->scheduler, root, 0,
+			      role_surveys(&t->role) ? READ_POLL : READ_URGENT);
+	if (t->now.mono - t->scheduler.heard_at > STALL_TIME)
+		master_excuse(&t->master);
 	master_tick(&t->master);
+	if (t->role.sm_is_silent)
+		drop_sweep(t);
 	for (struct node *n = TAILQ_FIRST(&t->graph.timed), *next; n; n = next) {
 		bool for_cables = links_tick(&t->links, n);
 		bool for_absence = reconcile_tick(&t->reconciler, n);
@@ -318,7 +382,10 @@ static void follow_sweep(struct tracker *t)
 
 	if (!t->sweeps.unsettled || links_are_in_doubt(&t->links))
 		return;
-	if (t->sweeps.routed_from < t->took_over_at && !check_old_tables(t))
+	if (role_surveys(&t->role) || t->role.state == PATROL_ISOLATED)
+		return;
+	if (t->sweeps.routed_from < t->took_over_at && !role_reads_alone(&t->role) &&
+	    !check_old_tables(t))
 		return;
 	/* With no prober to settle it, the sweep has the last word. */
 	if (own && !t->scheduler.has_prober && own->active_in == t->sweeps.routed)
@@ -328,10 +395,12 @@ static void follow_sweep(struct tracker *t)
 	t->sweeps.unsettled = false;
 	t->took_over_at = 0;
 	role_step(&t->role, SM_HAS_ROUTED);
+	master_note_own_sm(&t->master, true);
 }
 
 int64_t tracker_run(struct tracker *t)
 {
+	explore_survey(&t->explorer);
 	follow_sweep(t);
 	links_reroute(&t->links);
 	follow_stall(t);
@@ -340,14 +409,16 @@ int64_t tracker_run(struct tracker *t)
 		links_reroute(&t->links);
 	}
 	silence_review(&t->silence);
+	int64_t patrol_due = patrol_run(&t->patrol);
 	/* Reads go first, so that none waits in the prober behind a batch of host probes. */
 	int64_t reads_due = schedule_send(&t->scheduler);
 	int64_t hosts_due = hosts_send(&t->hosts);
 
 	announce(&t->announcer);
+	int64_t probes_due = MIN(reads_due, hosts_due);
 	int64_t doubt_ends = t->links.wait_until > t->now.mono ? t->links.wait_until : NEVER;
 
-	return MIN(MIN(reads_due, hosts_due), MIN(doubt_ends, t->tick_at));
+	return MIN(MIN(probes_due, patrol_due), MIN(doubt_ends, t->tick_at));
 }
 
 void tracker_stop(struct tracker *t)
@@ -361,6 +432,9 @@ struct summary tracker_summary(const struct tracker *t)
 	return (struct summary){
 		.view.role = t->announcer.told_role,
 		.view.lost_for = announce_view_reason(&t->announcer),
+		.view.master_answers =
+			t->role.master && !t->role.master_is_missing && role_sees_fabric(&t->role),
+		.view.master_is_missing = t->announcer.told_master_missing,
 		.probes.link_probes = t->scheduler.reads_sent,
 		.probes.host_probes = t->scheduler.host_probes_sent,
 		.probes.link_timeouts = t->answers.timeouts,

@@ -32,9 +32,13 @@ void tracker_set_host_probes(struct tracker *t, int64_t interval, int64_t timeou
 /* Requests that an earlier prober has not answered are void after this. */
 void tracker_set_prober(struct tracker *t, bool running);
 
-/* OpenSM is standing by for the master on port @master. */
+/* OpenSM is standing by for the master on port @master, which is 0 if it is not known. */
 void tracker_standby(struct tracker *t, uint64_t master);
+/* There is no OpenSM, and never will be. */
+void tracker_observe_alone(struct tracker *t);
 void tracker_notice(struct tracker *t, const struct notice *notice);
+/* Another SM has forwarded it, or so it seems: any host could have sent it. */
+void tracker_forwarded_notice(struct tracker *t, const struct notice *notice);
 void tracker_sweep_started(struct tracker *t);
 void tracker_sweep(struct tracker *t, const struct sweep *sweep);
 void tracker_reply(struct tracker *t, const struct probe_reply *reply);

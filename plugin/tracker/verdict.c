@@ -15,7 +15,7 @@ static struct verdict as_told(const struct node *n)
 	return (struct verdict){ n->told.state, n->told.reason };
 }
 
-/* Judges a port whose own cable is up, by what lies between it and the SM. */
+/* Judges a port whose own cable is Active, by what lies between it and the SM. */
 static struct verdict judge_linked_port(const struct role_machine *role, const struct node *n,
 					const struct node *hub)
 {
@@ -29,15 +29,12 @@ static struct verdict judge_linked_port(const struct role_machine *role, const s
 
 		return hidden ? unknown : as_told(n);
 	}
-	if (!hub_is_seen(hub) || (n->unseen && !n->unresponsive)) {
-		/* Only a master would have been told, had it come back. */
-		bool stays_down = n->told.state == STATE_DOWN && !role_stands_by(role);
-
-		return stays_down ? as_told(n) : unknown;
-	}
+	if (!hub_is_seen(hub) || (n->unseen && !n->unresponsive) || own_cable(n)->state != LINK_UP)
+		return n->told.state == STATE_DOWN ? as_told(n) : unknown;
 	if (n->unresponsive)
 		return down(REASON_NOT_RESPONDING);
-	bool may_come_up = n->routed && hub->hub->reach != REACH_FLAPPING;
+	bool may_come_up = n->routed && !n->awaits_address && !role_surveys(role) &&
+			   hub->hub->reach != REACH_FLAPPING;
 
 	return n->told.state == STATE_UP || may_come_up ? up : as_told(n);
 }
@@ -53,8 +50,9 @@ struct verdict judge_port(const struct role_machine *role, const struct node *n)
 		return n->routed && !n->unresponsive ? up : unknown;
 	if (!hub || c->state == LINK_DOWN || c->flapping)
 		return down(REASON_LINK_DOWN);
+
 	/* A cable on its way up does not change why its port is down. */
-	if (c->state != LINK_UP)
+	if (c->state != LINK_UP && !is_being_checked(role, c))
 		return n->told.state == STATE_DOWN ? as_told(n) : down(REASON_LINK_DOWN);
 	return judge_linked_port(role, n, hub);
 }
@@ -66,7 +64,7 @@ enum state judge_switch(const struct node *sw)
 
 	if (has_been_told(sw) && sw->hub->reach == REACH_NONE)
 		return STATE_DOWN;
-	if (hub_is_seen(sw) && sw->routed && !held_by_flapping)
+	if (hub_is_seen(sw) && sw->routed && !sw->awaits_address && !held_by_flapping)
 		return STATE_UP;
 	return sw->told.state;
 }

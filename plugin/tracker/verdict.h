@@ -10,6 +10,12 @@ struct verdict {
 	enum reason reason;
 };
 
+/* Whether @c is Active, and only waits for its far end to say who it is. */
+static inline bool is_being_checked(const struct role_machine *role, const struct cable *c)
+{
+	return c->doubted || (c->state == LINK_RISING && role_reads_alone(role));
+}
+
 struct verdict judge_port(const struct role_machine *role, const struct node *n);
 enum state judge_switch(const struct node *sw);
 

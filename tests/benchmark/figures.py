@@ -7,6 +7,7 @@ import time
 
 from harness import FAST_PROBES, Fabric
 from rig import IP, TOOLS, Rig, memory, now
+from roles import observer, standby
 from simulation.simulator import stop
 from simulation.topology import Topology, fat_tree
 
@@ -251,4 +252,11 @@ def deadlines(report):
         report.fact(f"{name}, the slowest; against its limit", worst(*how), f"{limit} ms")
 
 
-FIGURES = {f.__name__: f for f in (pull, size, leaf, fanout, sweep, tracker, deadlines)}
+def roles(report):
+    standby(report)
+    ours = observer(report)
+    report.ratio("ibheraldd with notices: cable pulled; against trap 65", ours,
+                 pull_rounds(report, 2048)[2], 50, sooner=True)
+
+
+FIGURES = {f.__name__: f for f in (pull, size, leaf, roles, fanout, sweep, tracker, deadlines)}

@@ -25,6 +25,8 @@ PATIENCE = 30
 FAST_PROBES = "[probe]\nhost_interval = 100ms\nhost_timeout = 300ms\n"
 # With these OpenSM does nothing about a change, so only probes can have seen it.
 NO_SWEEPS = ["sweep_interval 0", "sweep_on_trap FALSE"]
+# Preloaded into ibheraldd, this makes ibsim hand it the notices that the SM forwards.
+TAKE_NOTICES = str(ROOT / "build/plain/tests/tools/.libs/libtake-notices.so")
 _addresses = itertools.count(1)
 
 
@@ -92,6 +94,17 @@ def child_of(parent, name):
 
 def environment(**more):
     return {"PATH": os.environ["PATH"], "LD_LIBRARY_PATH": str(PREFIX / "lib"), "TZ": "UTC", **more}
+
+
+def sanitized(more=""):
+    """The environment for a program on the simulator that may be a sanitized build."""
+    preload = f"{SANITIZER} {more} {preload_library()}".strip()
+    return {"LD_PRELOAD": preload, "PRELOAD": preload,
+            "ASAN_OPTIONS": f"suppressions={ROOT}/tests/fabric/asan.supp:detect_leaks=0",
+            # OpenSM itself prints in signal handlers and unlocks what it has not locked.
+            # Looking up symbols would deadlock in the simulator's open(); use addr2line.
+            "TSAN_OPTIONS": "report_signal_unsafe=0:report_mutex_bugs=0:exitcode=0:symbolize=0:"
+                            "atexit_sleep_ms=0"}
 
 
 def ibherald(*args, status=0, **env):
@@ -198,17 +211,10 @@ class Manager:
         draft.rename(self.conf_file)
 
     def launch(self):
-        preload = f"{SANITIZER} {preload_library()}".strip()
-        env = {"LD_PRELOAD": preload, "PRELOAD": preload,
-               "ASAN_OPTIONS": f"suppressions={ROOT}/tests/fabric/asan.supp:detect_leaks=0",
-               # OpenSM itself prints in signal handlers and unlocks what it has not locked.
-               # Looking up symbols would deadlock in the simulator's open(); use addr2line.
-               "TSAN_OPTIONS": "report_signal_unsafe=0:report_mutex_bugs=0:exitcode=0:symbolize=0:"
-                               "atexit_sleep_ms=0"}
         self.process = self.fabric.sim.opensm(self.folder, self.node, self.prefix, [
             "event_plugin_name ibherald",
             f"event_plugin_options ibherald --conf_file {self.conf_file}",
-            "force_log_flush TRUE", *self.opensm_lines], env, self.before)
+            "force_log_flush TRUE", *self.opensm_lines], sanitized(), self.before)
         return self
 
     def mount(self, arguments):
@@ -222,9 +228,9 @@ class Manager:
         shutil.copytree(PREFIX / "lib", self.prefix / "lib")
         return self.prefix / "lib/ibherald"
 
-    def start(self, role="master"):
+    def start(self, role="master", **options):
         """Waits for the role, and opens self.events just past its synced frame."""
-        self.launch()
+        self.launch(**options)
         self.await_status(lambda s: s["role"] == role and s["helpers"]["prober"]["running"])
         self.events = self.stream()
         self.events.through("synced")
@@ -317,6 +323,20 @@ class Manager:
         assert list(map(brief, self.events.rest())) == ["sm.stopped"]
 
 
+class Daemon(Manager):
+    """ibheraldd, with no OpenSM."""
+
+    def launch(self, preload=""):
+        env = {**self.fabric.sim.environment(self.node), **sanitized(preload)}
+        with open(self.folder / "opensm.out", "ab") as out:
+            self.process = launch([str(PREFIX / "sbin/ibheraldd"), "--conf_file", str(self.conf_file)],
+                                  env=env, cwd=self.folder, stdout=out, stderr=out)
+        return self
+
+    def log(self):
+        return (self.folder / "opensm.out").read_text(errors="replace")
+
+
 class Fabric:
     def __init__(self, folder, topology):
         self.folder, self.topology = folder, topology
@@ -326,6 +346,18 @@ class Fabric:
     def manager(self, node="node00", **options):
         self.managers.append(Manager(self, node, **options))
         return self.managers[-1]
+
+    def observer(self, node, **options):
+        self.managers.append(Daemon(self, node, **options))
+        return self.managers[-1]
+
+    def stock_opensm(self, node, lines=()):
+        """Returns once it has swept. It has no plugin, and its log is NODE/opensm.log."""
+        folder = self.folder / node
+        folder.mkdir()
+        self.processes.append(self.sim.opensm(folder, node, PREFIX, ["force_log_flush TRUE", *lines]))
+        until(lambda: "SUBNET UP" in (folder / "opensm.log").read_text())
+        return self.processes[-1]
 
     def run(self, *argv, **env):
         program = Program(*argv, **env)

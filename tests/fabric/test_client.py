@@ -93,6 +93,7 @@ def test_prefers_the_master_and_a_crashed_host_stays_down_on_the_next(fabric):
     first = fabric.manager(conf=FAST_PROBES, opensm=["sm_priority 10", *quick]).start()
     second = fabric.manager("node08", conf=FAST_PROBES, opensm=quick).start("standby")
     first.await_hosts()
+    second.await_hosts()
     client = Subscriber(fabric, second.address, first.address)
     assert client.program.frame()["sm"] == first.guid
     for name in "node05", "node06", "node07":
@@ -101,14 +102,14 @@ def test_prefers_the_master_and_a_crashed_host_stays_down_on_the_next(fabric):
     fabric.crash("node05")
     assert client.peers(1) == [("node05", "down")]
 
-    for process in second.process, client.program.process:
-        process.send_signal(signal.SIGSTOP)
+    second.events.expect("host.down node05")
+
+    client.program.process.send_signal(signal.SIGSTOP)
     first.kill()
     fabric.pull("node06")
-    second.process.send_signal(signal.SIGCONT)
-    second.events.expect("sm.master", "view.restored")
+    second.events.expect_any_order("port.down node06 link_down", "sm.master")
     client.program.process.send_signal(signal.SIGCONT)
-    assert client.peers(1) == [("node06", "unknown")]
+    assert client.peers(1) == [("node06", "down")]
     assert "gap" in client.seen
     assert (client.state("node05"), client.state("node07")) == ("down", "up")
     fabric.revive("node05")

@@ -79,12 +79,12 @@ def test_next_engine_does_not_believe_tables_that_are_out_of_date(fabric):
     sm.finish()
 
 
-def test_next_engine_of_a_standby_sees_the_master(fabric):
+def test_next_engine_of_a_standby_sees_the_fabric(fabric):
     fabric.manager(opensm=["sm_priority 10", *NO_SWEEPS]).start()
     standby = fabric.manager("node08", conf=FAST_PROBES).start("standby")
     os.kill(standby.helper("engine"), signal.SIGKILL)
-    standby.await_status(lambda s: s["helpers"]["engine"]["restarts"] and s["hosts"]["up"] == 1)
-    assert standby.status()["role"] == "standby" and standby.states() == {"node00": "up"}
+    standby.await_status(lambda s: s["helpers"]["engine"]["restarts"] and s["hosts"]["up"] == 16)
+    assert standby.status()["role"] == "standby" and not standby.status()["view_lost"]
 
 
 def test_next_engine_keeps_the_settings_that_were_in_force(fabric):

@@ -52,8 +52,10 @@ def test_two_managers_give_one_history(fabric):
     assert [line.split()[0] for line in listed.stdout.splitlines()[1:]] == ["node05", "node06"]
     assert not listed.stderr
 
-    assert "the view is lost (standby)" in first.cli("ports", "--down", "nobody").stderr
-    assert "the view is lost (standby)" in first.cli("why", "nobody", status=1).stderr
+    fabric.pull("node00")
+    first.events.expect("sm.isolated", "view.lost isolated")
+    assert "the view is lost (isolated)" in first.cli("ports", "--down", "nobody").stderr
+    assert "the view is lost (isolated)" in first.cli("why", "nobody", status=1).stderr
     assert "nobody has watched" in marks("--server", first.address)[-1]
     away = f"{loopback()}:7865"
     partial = ibherald("why", "node05", "--server", f"{away},{second.address}")

@@ -88,6 +88,16 @@ def test_client_builds_without_infiniband_headers(tarball, tmp_path, sm):
     assert "16 up" in shell(f"p/bin/ibherald status --server {sm.address}", tmp_path)
 
 
+def test_daemon_builds_without_opensms_headers(tarball, tmp_path):
+    hide = "mount -t tmpfs none /usr/include/infiniband/opensm"
+    shell(f"tar -xf {tarball} --strip-components=1 && unshare --mount sh -c '{hide} && "
+          f"./configure --disable-plugin --prefix={tmp_path}/p CFLAGS=-O0 && make -j3 install'", tmp_path)
+    assert not (tmp_path / "p/lib/libibherald.so").exists()
+    assert (tmp_path / "p/lib/ibherald/ibherald-engine").exists()
+    unit = (tmp_path / "p/lib/systemd/system/ibheraldd.service").read_text()
+    assert "Usage: ibheraldd" in shell(re.search("ExecStart=(.*)", unit)[1] + " --help", tmp_path)
+
+
 def test_plugin_for_another_opensm_is_refused_as_the_manual_says(tarball, tmp_path, fabric):
     shell(f"tar -xf {tarball} --strip-components=1 && mkdir -p other/include && "
           "cp -r /usr/include/infiniband other/include && "

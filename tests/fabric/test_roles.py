@@ -1,9 +1,9 @@
 """Restarts, standbys and two hosts back to back."""
-import json
 import signal
 
 import pytest
 from harness import FAST_PROBES, NO_SWEEPS, brief, until
+from receivers import Tcp
 from simulation.topology import Topology
 
 # ibsim never times out a request that it has passed to another program. A sweep that asks an
@@ -37,46 +37,105 @@ def test_restart_tells_what_changed_and_nothing_else(fabric, sm, end):
     sm.finish()
 
 
+def test_standby_sees_the_whole_fabric(fabric):
+    fabric.pull("node07")
+    master = fabric.manager(opensm=MASTER).start()
+    standby = fabric.manager("node08", conf=FAST_PROBES, opensm=NO_SWEEPS).start("standby")
+    standby.await_hosts(15)
+    standby.cli("status", "--check")
+    fields = "guid", "gid", "lid", "lmc", "num", "node_guid", "name", "peer", "state"
+    theirs, ours = ({name: [port[field] for field in fields] for name, port in sm.ports().items()}
+                    for sm in (master, standby))
+    assert ours == theirs
+    fabric.pull("node05")
+    standby.events.expect("port.down node05 link_down")
+    fabric.pull("leaf1", 5)
+    standby.events.expect("link.down leaf1 spine0")
+    fabric.pull("leaf3")
+    standby.events.expect("switch.down leaf3", *(f"port.down node{n} unreachable" for n in range(12, 16)))
+    fabric.plug("node07")
+    fabric.sim.do('Link "node05"[1] "leaf2"[7]')
+    master.sweep()
+    ups = standby.events.expect_any_order("port.up node07", "port.up node05")
+    assert {(e["peer"]["name"], e["peer"]["num"]) for e in ups} == {("leaf1", 4), ("leaf2", 7)}
+    standby.await_hosts()
+    fabric.crash("node09")
+    standby.events.expect("host.down node09")
+    standby.finish(sweep=False)
+
+
 def test_takeover_and_handback(fabric):
     first = fabric.manager(opensm=MASTER).start()
-    second = fabric.manager("node08", opensm=["sm_priority 5", *QUICK_TAKEOVER]).start("standby")
-    assert [brief(json.loads(line)) for line in until(lambda: second.journal()[:2])] == [
-        "sm.standby", "view.lost standby"]
-    assert second.stream().frame()["view_lost"]
-    second.process.send_signal(signal.SIGSTOP)
-    first.stop()
+    second = fabric.manager("node08", conf=FAST_PROBES, opensm=["sm_priority 5", *QUICK_TAKEOVER]).start("standby")
+    second.await_hosts()
     fabric.pull("node05")
-    second.process.send_signal(signal.SIGCONT)
-    second.events.expect("sm.master", "view.restored")
-    states = second.states()
-    assert "node05" not in states and list(states.values()) == ["up"] * 15
+    fabric.crash("node06")
+    second.events.expect_any_order("port.down node05 link_down", "host.down node06")
+    first.stop()
+    fabric.pull("node09")
+    second.events.expect_any_order("sm.master", "port.down node09 link_down")
+    assert [n for n, s in second.states().items() if s != "up"] == ["node05", "node09"]
+    assert second.states("host_state")["node06"] == "down"
 
     # A standby of higher priority would wait for a TrapRepress, which ibsim drops.
     # So the first comes back as the lower, and then the second steps down.
     first.opensm_lines.append("sm_priority 3")
     first.start("standby")
+    assert first.states() == second.states()
     with open(second.folder / "opensm.conf", "a") as conf:
         conf.write("sm_priority 1\n")
     second.process.send_signal(signal.SIGHUP)
-    second.events.expect("sm.standby", "view.lost standby")
+    second.events.expect("sm.standby")
     # Its first sweep ends early if it finds the other still handing over.
     first.process.send_signal(signal.SIGHUP)
-    first.events.expect("sm.master", "port.down node05 link_down", "view.restored")
-    assert [n for n, s in second.states().items() if s != "unknown"] in ([], ["node00"])
-    assert first.states()["node05"] == "down"
-
+    first.events.through("sm.master")
+    assert first.states() == second.states()
     second.finish(sweep=False)
 
 
-def test_standby_tells_that_the_masters_host_crashed(fabric):
+def test_masters_leaf_dies_and_a_standby_takes_over(fabric):
     fabric.manager(opensm=MASTER).start()
-    standby = fabric.manager("node08", conf=FAST_PROBES).start("standby")
-    standby.await_hosts(1)
-    fabric.crash("node00")
-    standby.events.expect("host.down node00")
-    fabric.revive("node00")
-    standby.events.expect("host.up node00")
-    standby.finish(sweep=False)
+    second = fabric.manager("node08", opensm=QUICK_TAKEOVER).start("standby")
+    fabric.pull("leaf0")
+    second.events.expect_any_order("sm.master", "switch.down leaf0", *(f"port.down node0{n} unreachable" for n in range(4)))
+    assert not second.status()["view_lost"]
+    second.finish()
+
+
+def test_standby_pushes_only_what_a_master_may_not_have(fabric):
+    usual, always = Tcp().listen().serve(), Tcp().listen().serve()
+    conf = f"[subscriber a]\nurl = {usual.url}\n[subscriber b]\nurl = {always.url}\nfrom = always"
+    first = fabric.manager(opensm=MASTER).start()
+    second = fabric.manager("node08", conf=conf, opensm=NO_SWEEPS).start("standby")
+    fabric.pull("node05")
+    second.events.expect("port.down node05 link_down")
+    # The master has to answer after that event, and is asked once a second.
+    second.await_probes(40)
+    first.stop()
+    fabric.pull("node06")
+    second.events.expect("port.down node06 link_down")
+    assert second.events.expect("sm.missing")[0]["master"] == first.guid
+    assert "no master" in second.cli("status", "--check", status=1).stdout
+    fabric.pull("node07")
+    rest = "port.down node06 link_down", "sm.missing", "port.down node07 link_down"
+    usual.expect("sm.standby", *rest)
+    always.expect("sm.standby", "port.down node05 link_down", *rest)
+    first.start()
+    usual.expect("sm.found")
+
+
+def test_frozen_opensm_leaves_an_observer(fabric):
+    sm = fabric.manager(opensm=NO_SWEEPS).start()
+    sm.process.send_signal(signal.SIGSTOP)
+    try:
+        fabric.pull("node05")
+        sm.events.expect("port.down node05 link_down", "sm.observer", "sm.missing")
+        fabric.pull("node06")
+        sm.events.expect("port.down node06 link_down")
+    finally:
+        sm.process.send_signal(signal.SIGCONT)
+    sm.events.expect("sm.master", "sm.found")
+    sm.finish()
 
 
 @pytest.fixture
@@ -88,7 +147,7 @@ def pair(build):
     master = fabric.manager("left", conf=FAST_PROBES, opensm=MASTER).start()
     standby = fabric.manager("right", conf=FAST_PROBES).start("standby")
     master.await_hosts(2)
-    standby.await_hosts(1)
+    standby.await_hosts(2)
     return fabric, master, standby
 
 

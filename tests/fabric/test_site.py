@@ -7,6 +7,7 @@ import socket
 import ssl
 import subprocess
 import urllib.request
+from urllib.parse import quote
 
 import pytest
 from harness import FAST_PROBES, NO_SWEEPS, PREFIX, ROOT, environment, loopback, until
@@ -23,24 +24,42 @@ def fetch(url):
         return json.load(answer)
 
 
-def test_prometheus_fires_after_a_pulled_cable(fabric, sm, tmp_path):
+def test_prometheus_fires_once_and_stays_firing_through_a_takeover(fabric, tmp_path):
     """With the rules as they are, but for how long they wait."""
+    def firing():
+        return sorted((a["labels"]["alertname"], a["labels"].get("host"), a["activeAt"])
+                      for a in fetch(f"http://{address}/api/v1/alerts")["data"]["alerts"]
+                      if a["state"] == "firing" and a["labels"]["alertname"].endswith("Down"))
+
+    def scraped_as_master(sm):
+        query = f'ibherald_role{{role="master",instance="{sm.address}"}}[5s]'
+        found = fetch(f"http://{address}/api/v1/query?query={quote(query)}")["data"]["result"]
+        return found and all(value == "1" for _, value in found[0]["values"])
+
+    first = fabric.manager(opensm=["sm_priority 10", *NO_SWEEPS]).start()
+    second = fabric.manager("node08", opensm=[
+        "sminfo_polling_timeout 2000", "polling_retry_number 2", *NO_SWEEPS]).start("standby")
     (tmp_path / "rules.yml").write_text(re.sub(r"for: \w+", "for: 1s", RULES.read_text()))
     (tmp_path / "prometheus.yml").write_text(json.dumps({
         "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
         "rule_files": ["rules.yml"],
-        "scrape_configs": [{"job_name": "ib", "static_configs": [{"targets": [sm.address]}]}]}))
+        "scrape_configs": [{"job_name": "ib", "static_configs": [
+            {"targets": [first.address, second.address]}]}]}))
     address = f"{loopback()}:9090"
     fabric.daemon(program("prometheus"), "--config.file=prometheus.yml", "--storage.tsdb.path=data",
                   f"--web.listen-address={address}", cwd=tmp_path)
     fabric.pull("node05")
-    sm.events.take(1)
-    metrics = sm.request("/metrics").read()
+    first.events.take(1)
+    metrics = first.request("/metrics").read()
     subprocess.run([program("promtool"), "check", "metrics"], input=metrics, check=True)
     assert set(re.findall(rb"node\d\d", metrics)) == {b"node05"}
-    firing = until(lambda: [a["labels"] for a in fetch(f"http://{address}/api/v1/alerts")
-                            ["data"]["alerts"] if a["state"] == "firing"], patience=90)
-    assert [(a["alertname"], a["host"]) for a in firing] == [("InfinibandHostDown", "node05")]
+    fabric.pull("spine1")
+    before = until(lambda: len(alerts := firing()) == 2 and alerts, patience=90)
+    assert [alert[:2] for alert in before] == [
+        ("InfinibandHostDown", "node05"), ("InfinibandSwitchDown", None)]
+    first.kill()
+    until(lambda: scraped_as_master(second), patience=90)
+    assert firing() == before
 
 
 def test_alert_rules(tmp_path):
@@ -62,8 +81,9 @@ def test_alert_rules(tmp_path):
               'ibherald_host_down{job="j",host="h",guid="2"}': always}, ["InfinibandHostDown"]),
         case({**master, 'ibherald_port_down{job="j",host="rebooting"}': "_x10 1x12"}, []),
         case({**master, 'ibherald_view_lost{job="j",instance="a"}': always}, ["IbheraldViewLost"]),
-        case({role("master", "b"): "0x30", role("standby", "b"): always,
-              'ibherald_view_lost{job="j",instance="b"}': always}, ["InfinibandNoMaster"]),
+        case({role("master", "b"): "0x30", role("standby", "b"): always}, ["InfinibandNoMaster"]),
+        case({role("master", "b"): "0x30", role("observer", "b"): always,
+              'ibherald_master_answers{job="j",instance="b"}': always}, []),
         case({role("master", "a"): "1x5 stale"}, ["InfinibandNoMaster"]),
         case({**master, role("master", "b"): always}, ["InfinibandTwoMasters"])]}))
     subprocess.run([program("promtool"), "test", "rules", tmp_path / "test.yml"], check=True)

@@ -148,7 +148,7 @@ static void fuzz_mad(struct buffer *input)
 	memcpy(exact, input->data, input->len);
 	for (int error = 0; error < 2; error++)
 		require(!datagram_parse(exact, input->len, error, &reply) ||
-			reply.port_state <= PORT_ACTIVE);
+			reply.port.state <= PORT_ACTIVE);
 	free(exact);
 	event.trap.notice.generic = input->len % 2;
 	event.trap.notice.number = (uint16_t)(input->len / 2);

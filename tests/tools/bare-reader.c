@@ -29,7 +29,7 @@ int main(int argc, char **argv)
 				device_prepare(&device, &probe, &packet);
 				device_send(&device, &probe, &packet);
 			} else {
-				got += device_receive(&device, 1000, &reply) > 0;
+				got += device_receive(&device, 1000, &reply, NULL) > 0;
 			}
 		}
 		sendto(fd, line,

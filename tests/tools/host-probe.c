@@ -33,7 +33,7 @@ int main(int argc, char **argv)
 		memcpy(address->gid, (uint64_t[]){ htobe64(prefix), htobe64(peer) },
 		       sizeof(address->gid));
 		if (device_send(&device, &probe, &packet) ||
-		    device_receive(&device, 30000, &reply) < 1 || reply.token != probe.token)
+		    device_receive(&device, 30000, &reply, NULL) < 1 || reply.token != probe.token)
 			err(1, "probe %u", probe.token);
 		answered += reply.result == PROBE_ANSWERED;
 		silent += reply.result == PROBE_TIMED_OUT;

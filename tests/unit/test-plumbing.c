@@ -208,7 +208,7 @@ TEST(datagrams_are_gets_and_carry_the_m_key)
 	assert_false(datagram_parse(mad, MAD_LEN, 0, &reply));
 	/* The kernel returns only the header of a request that timed out. */
 	assert_true(datagram_parse(mad, 24, ETIMEDOUT, &reply));
-	assert_true(reply.result == PROBE_TIMED_OUT && reply.port_state == PORT_UNREAD &&
+	assert_true(reply.result == PROBE_TIMED_OUT && reply.port.state == PORT_UNREAD &&
 		    reply.token == probe.token);
 
 	probe.kind = PROBE_HOST;

@@ -94,7 +94,7 @@ TEST(neighbour_of_a_flapping_port_is_noticed_within_250_ms)
 	expect(w, "link.stable n5; port.up n5; ");
 	w->link_probes = 0;
 	world_run(w, 10 * SEC);
-	assert_in_range(w->link_probes, 90, 100);
+	assert_in_range(w->link_probes, 100, 110);
 	world_free(w);
 }
 
@@ -437,42 +437,114 @@ TEST(notices_are_limited_for_each_issuer_and_counted)
 	world_free(w);
 }
 
-TEST(standby_watches_the_masters_port_and_no_other)
+/* Beside the master on n9. */
+static struct world *standby(struct world *w)
 {
-	struct world *w = world_tree(4, 4, 2);
-
 	tracker_set_host_probes(w->tracker, SEC, 3 * SEC);
 	w->master = 9;
 	world_sweep(w);
 	world_stand_by(w, 9);
-	world_run(w, 3 * SEC);
-	expect(w, "sm.standby; view.lost; ");
+	world_run(w, 12 * SEC);
+	expect(w, "sm.standby; ");
+	return w;
+}
+
+TEST(standby_sees_faults_and_what_is_added_or_moved)
+{
+	struct world *w = world_tree(4, 4, 2);
+
+	w->cables[7].state = PORT_DOWN;
+	standby(w);
 	world_set(w, 5, false);
-	w->nodes[9].crashed = true;
+	w->nodes[6].crashed = true;
 	world_run(w, 5 * SEC);
-	expect(w, "host.down n9; ");
-	world_set(w, 9, false);
+	expect(w, "port.down n5; host.down n6; ");
+	assert_true(w->last.beside_master);
+	world_set(w, 7, true);
+	world_move(w, 5, world_find(w, "leaf2"));
+	world_sweep(w);
 	world_run(w, SEC);
-	expect(w, "port.down n9; ");
+	expect(w, "port.up n7; port.up n5; ");
+	assert_string_equal(w->nodes[5].status.peer.name, "leaf2");
+	cut_switch(w, "leaf3");
+	world_run(w, SEC);
+	expect(w,
+	       "switch.down leaf3; port.down n12; port.down n13; port.down n14; port.down n15; ");
 	world_free(w);
 }
 
-TEST(master_that_stood_by_tells_what_changed_meanwhile)
+TEST(takeover_forgets_nothing_and_repeats_nothing)
+{
+	struct world *w = standby(world_tree(4, 4, 2));
+
+	world_set(w, 5, false);
+	world_run(w, SEC);
+	cut_switch(w, "leaf2");
+	world_run(w, 6 * SEC);
+	expect(w, "port.down n5; switch.down leaf2; port.down n8; port.down n9; port.down n10; "
+		  "port.down n11; sm.missing; ");
+	assert_int_equal(w->last.master, world_guid(9));
+	world_take_over(w);
+	world_sweep(w);
+	/* Its trap still goes to the old master. */
+	w->trap_loss = 100;
+	world_set(w, 6, false);
+	world_run(w, 3 * SEC);
+	expect(w, "sm.master; sm.found; port.down n6; ");
+	assert_int_equal(w->nodes[5].status.state, STATE_DOWN);
+	world_free(w);
+}
+
+TEST(frozen_sm_leaves_an_observer)
 {
 	struct world *w = tree();
 
-	world_stand_by(w, 9);
-	expect(w, "sm.standby; view.lost; ");
-	assert_int_equal(w->nodes[5].status.state, STATE_UNKNOWN);
+	w->nodes[0].sm_is_dead = true;
+	w->trap_loss = 100;
 	world_set(w, 5, false);
-	world_set(w, 6, false);
-	world_set(w, 6, true);
-	world_sweep(w);
-	world_run(w, SEC);
-	expect(w, "");
-	world_take_over(w);
-	world_sweep(w);
-	expect(w, "sm.master; port.down n5; view.restored; ");
+	world_run(w, 6 * SEC);
+	expect(w, "port.down n5; sm.observer; sm.missing; ");
+	w->nodes[0].sm_is_dead = false;
+	world_run(w, 2 * SEC);
+	expect(w, "sm.master; sm.found; ");
+	world_free(w);
+}
+
+TEST(patrol_of_2048_hosts_keeps_its_rates_and_its_deadline)
+{
+	struct world *w = standby(world_tree(64, 32, 32));
+
+	w->link_probes = 0;
+	world_run(w, 10 * SEC);
+	assert_in_range(w->link_probes, 7000, 10 * 1000);
+	w->nodes[9].sm_is_dead = true;
+	w->link_probes = w->host_probes = 0;
+	for (int host = 16; host < 2048; host += 32)
+		world_set(w, host, false);
+	world_run(w, 3 * SEC);
+	for (int host = 16; host < 2048; host += 32)
+		assert_int_equal(w->nodes[host].status.state, STATE_DOWN);
+	assert_in_range(w->link_probes + w->host_probes, 0, 3 * 5000);
+	world_free(w);
+}
+
+TEST(standby_is_not_misled_by_uplinks_that_were_swapped_unseen)
+{
+	struct world *w = world_tree(4, 4, 1);
+	struct world_node *spine = &w->nodes[world_find(w, "spine0")];
+
+	w->cables[13].state = PORT_DOWN;
+	standby(w);
+	/* leaf1 and leaf3 change places on the spine, and the second port of leaf3 is empty. */
+	w->cables[17].num[1] = 4;
+	w->cables[19].num[1] = 2;
+	spine->cable[2] = 20;
+	spine->cable[4] = 18;
+	world_run(w, 3 * SEC);
+	assert_int_equal(w->nodes[5].status.state, STATE_UP);
+	assert_null(strstr(w->story.data, "port.up n13"));
+	assert_int_equal(
+		store_link(&w->published, (struct link_end){ world_guid(17), 5 })->end[1].num, 4);
 	world_free(w);
 }
 
@@ -709,8 +781,11 @@ int main(void)
 		CASE(port_that_never_answers_is_asked_rarely_but_every_10_s),
 		CASE(host_probes_are_even_and_within_their_rate),
 		CASE(notices_are_limited_for_each_issuer_and_counted),
-		CASE(standby_watches_the_masters_port_and_no_other),
-		CASE(master_that_stood_by_tells_what_changed_meanwhile),
+		CASE(standby_sees_faults_and_what_is_added_or_moved),
+		CASE(takeover_forgets_nothing_and_repeats_nothing),
+		CASE(frozen_sm_leaves_an_observer),
+		CASE(patrol_of_2048_hosts_keeps_its_rates_and_its_deadline),
+		CASE(standby_is_not_misled_by_uplinks_that_were_swapped_unseen),
 		CASE(moved_cable_is_down_and_then_up_on_its_new_port),
 		CASE(own_cable_is_moved_while_a_probe_times_out),
 		CASE(flapping_cable_that_is_moved_is_told_as_stable),

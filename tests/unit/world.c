@@ -8,6 +8,7 @@
 
 #define GUID_BASE UINT64_C(0x0002c90300000000)
 
+#define PREFIX (UINT64_C(0xfe80) << 48)
 #define ROUND_TRIP 100
 
 static void *need(void *pointer)
@@ -321,6 +322,54 @@ static int follow(const struct world *w, const struct probe *probe)
 	return node;
 }
 
+static bool runs_sm(const struct world *w, int node)
+{
+	return (node == 0 || node == w->master) && !w->nodes[node].sm_is_dead;
+}
+
+/* The port by which a directed probe comes to the node at its end. */
+static uint8_t entry_port(const struct world *w, const struct probe *probe)
+{
+	struct probe shorter = *probe;
+
+	if (!probe->hops)
+		return 1;
+	shorter.hops--;
+	int before = follow(w, &shorter);
+	const struct world_cable *c = cable_at(w, before, probe->path[probe->hops]);
+
+	return c->num[far_side(c, before, probe->path[probe->hops])];
+}
+
+static void fill_reply(const struct world *w, int node, const struct probe *probe,
+		       struct probe_reply *reply)
+{
+	const struct world_node *n = &w->nodes[node];
+	const struct world_cable *c =
+		cable_at(w, node, probe->port || n->is_switch ? probe->port : 1);
+
+	if (probe->kind == PROBE_PORT_INFO) {
+		reply->port = (struct port_reply){ .prefix = PREFIX,
+						   .lid = n->lid,
+						   .master_lid = w->nodes[w->master].lid };
+		/* Port 0 is the switch itself, and any other port without a cable is down. */
+		reply->port.state = probe->port ? PORT_DOWN : PORT_ACTIVE;
+		if (c) {
+			reply->port.state = c->state;
+			reply->port.rate = c->rate;
+		}
+	} else if (probe->kind == PROBE_NODE_INFO) {
+		reply->node = (struct node_reply){ world_guid(node), world_guid(node),
+						   n->is_switch ? NODE_SWITCH : NODE_ADAPTER,
+						   n->ports, entry_port(w, probe) };
+	} else if (probe->kind == PROBE_NAME) {
+		memcpy(reply->description, n->name, sizeof(n->name));
+	} else if (probe->kind == PROBE_SM_INFO) {
+		reply->sm.guid = world_guid(node);
+		reply->sm.is_master = node == w->master;
+	}
+}
+
 static void answer(struct world *w, struct pending *p)
 {
 	int node = follow(w, &p->probe);
@@ -330,18 +379,13 @@ static void answer(struct world *w, struct pending *p)
 	if (p->probe.kind == PROBE_HOST)
 		w->nodes[p->probe.lid - 1].asked++;
 	/* As on a real fabric, a timeout takes its time. */
-	if (node < 0 || (!local && (int)world_random(w, 100) < w->loss)) {
+	if (node < 0 || (p->probe.kind == PROBE_SM_INFO && !runs_sm(w, node)) ||
+	    (!local && (int)world_random(w, 100) < w->loss)) {
 		p->reply.result = PROBE_TIMED_OUT;
 		p->due = w->now + p->probe.timeout_ms * MSEC;
 		return;
 	}
-	const struct world_cable *c =
-		cable_at(w, node, p->probe.port || w->nodes[node].is_switch ? p->probe.port : 1);
-
-	/* Port 0 is the switch itself, and any other port without a cable is down. */
-	p->reply.port_state = c ? c->state : p->probe.port ? PORT_DOWN : PORT_ACTIVE;
-	p->reply.guid = world_guid(node);
-	p->reply.lid = w->nodes[node].lid;
+	fill_reply(w, node, &p->probe, &p->reply);
 	p->due = w->now + ROUND_TRIP + world_random(w, w->jitter + 1) +
 		 (p->probe.kind == PROBE_HOST ? w->nodes[node].delay : 0);
 }
@@ -393,10 +437,9 @@ void world_run(struct world *w, int64_t duration)
 static void report(struct world *w, enum sweep_kind kind)
 {
 	size_t nodes = (size_t)w->node_count, ports = 0, all_ports = 0;
-	struct sweep s = { .kind = kind,
-			   .started = w->sweep_started,
-			   .ended = w->now,
-			   .prefix = UINT64_C(0xfe80) << 48 };
+	struct sweep s = {
+		.kind = kind, .started = w->sweep_started, .ended = w->now, .prefix = PREFIX
+	};
 
 	if (w->master && kind != SWEEP_STANDBY)
 		return;

@@ -21,7 +21,7 @@ struct world_cable {
 };
 
 struct world_node {
-	bool is_switch, crashed, mute;
+	bool is_switch, crashed, mute, sm_is_dead;
 	uint8_t ports;
 	uint16_t lid;
 	int cable[WORLD_PORTS + 1]; /* its index plus 1, or 0 for an empty port */

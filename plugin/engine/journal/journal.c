@@ -40,7 +40,7 @@ struct journal {
 	enum { READING, READ, UNREADABLE } recovered;
 	int shared_fd; /* of the folder, for the server; or -1 */
 	int error; /* the errno of the last failure, until all has been written */
-	int64_t busy_since;
+	int64_t busy_since, checked_at;
 };
 
 /* Disk work is done between these two, without the lock. */
@@ -356,10 +356,15 @@ uint64_t journal_health(struct journal *j, char *problem, size_t size)
 	monitor_lock(&j->worker.monitor);
 	const char *what = j->error ? strerror(j->error) : NULL;
 	uint64_t lost = j->lost;
+	int64_t now = clock_mono();
 
+	/* If the whole process has stood still, that was not the disk's doing. */
+	if (j->busy_since && now - j->checked_at > HANG_TIME / 2)
+		j->busy_since = now;
+	j->checked_at = now;
 	if (j->error == EWOULDBLOCK)
 		what = "another OpenSM is using it";
-	if (j->busy_since && clock_mono() - j->busy_since > HANG_TIME)
+	if (j->busy_since && now - j->busy_since > HANG_TIME)
 		what = "the disk is hanging";
 	monitor_unlock(&j->worker.monitor);
 	*problem = '\0';

@@ -18,7 +18,7 @@
 struct replay {
 	struct store store;
 	bool lacks_memory;
-	bool has_been_master;
+	bool has_seen_fabric;
 	struct event_id latest;
 	int64_t latest_time;
 	struct buffer last_notice; /* its line, if no other event has come since */
@@ -69,8 +69,9 @@ static bool apply_line(void *arg, const char *line, size_t len)
 		buffer_consume(&replay->last_notice, replay->last_notice.len);
 		replay->latest = event.id;
 		replay->latest_time = event.time;
-		if (event.type == EVENT_SM_MASTER)
-			replay->has_been_master = true;
+		if (event.type == EVENT_SM_MASTER || event.type == EVENT_SM_OBSERVER ||
+		    event.beside_master)
+			replay->has_seen_fabric = true;
 		if (store_apply(&replay->store, &event) < 0)
 			replay->lacks_memory = true;
 	}
@@ -110,8 +111,9 @@ static void recover_state(int dirfd, struct recovery *r)
 		saved = read_state(dirfd, SPARE_STATE_FILE);
 	store_init(&replay.store);
 	bool is_unbroken = replay_after(dirfd, saved, &replay);
-	/* A state is first saved by a master, so until then none is missing. */
-	bool is_lost = !is_newest && (is_damaged || saved || replay.has_been_master);
+	/* A state is first saved once the whole fabric has been seen. Until then none is missing.
+	 */
+	bool is_lost = !is_newest && (is_damaged || saved || replay.has_seen_fabric);
 
 	r->latest = replay.latest;
 	if (r->watched_until)

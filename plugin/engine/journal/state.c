@@ -88,9 +88,10 @@ int state_encode(struct buffer *out, const struct inventory *told)
 {
 	json_int_t nodes = (json_int_t)told->switch_count + (json_int_t)told->port_count;
 
-	json_append_line(out, json_pack("{si so sb sI sI}", "v", STATE_VERSION, "id",
+	json_append_line(out, json_pack("{si so sb sI sI so*}", "v", STATE_VERSION, "id",
 					json_id(told->id), "view_lost", told->view_lost, "nodes",
-					nodes, "cables", (json_int_t)told->link_count));
+					nodes, "cables", (json_int_t)told->link_count,
+					"master_missing", rare_flag(told->master_missing)));
 	for (size_t i = 0; i < told->switch_count; i++)
 		json_append_line(out, switch_encode(&told->switches[i]));
 	for (size_t i = 0; i < told->port_count; i++)
@@ -157,8 +158,10 @@ struct inventory *state_decode(const char *text, size_t len)
 		told = inventory_new(nodes, links, nodes);
 	bool whole = told && id_parse(json_get_text(head, "id"), &told->id);
 
-	if (whole)
+	if (whole) {
 		told->view_lost = json_get_flag(head, "view_lost");
+		told->master_missing = json_get_flag(head, "master_missing");
+	}
 	json_decref(head);
 	for (size_t i = 0; whole && i < nodes; i++)
 		whole = read_node(&lines, told);

@@ -101,6 +101,8 @@ void metrics_write(const struct sources *s, struct buffer *out)
 	family(out, "role", "1 for this subnet manager's role.");
 	for (int i = 0; i < ROLES; i++)
 		labelled(out, "role", "role", role_names[i], h->tracker.view.role == i);
+	single(out, "master_answers", "Whether a master subnet manager answers this engine.",
+	       h->tracker.view.master_answers);
 	single(out, "view_lost", "Whether ports or hosts are held as unknown.",
 	       h->tracker.view.lost_for != REASON_NONE);
 	by_state(out, "ports", "Adapter and router ports by state.",

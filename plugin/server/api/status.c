@@ -79,6 +79,8 @@ static json_t *list_warnings(const struct sources *s)
 	if (h->tracker.view.lost_for)
 		warn(list, "the view is lost (%s): silence means nothing for what is unknown",
 		     reason_names[h->tracker.view.lost_for]);
+	if (h->tracker.view.master_is_missing)
+		warn(list, "no master subnet manager answers");
 	if (!h->prober.running)
 		warn(list,
 		     "the prober is not running: events come only from sweeps; see OpenSM's log");

@@ -26,6 +26,8 @@ struct item *item_new(const struct event *event, const char *line, size_t len)
 	item->note = false;
 	item->is_repeat = false;
 	item->id = event->id;
+	item->beside_master = event->beside_master;
+	item->held_after = event->held_after;
 	item->time = event->time;
 	item->guid = subject_guid(event);
 	item->keys = keys;

@@ -17,6 +17,8 @@ struct item {
 	bool note;
 	bool is_repeat; /* of an event that the server has told in the engine's place */
 	struct event_id id; /* of a note, the event before it */
+	bool beside_master; /* as the event has these two */
+	struct event_id held_after;
 	int64_t time;
 	uint64_t guid; /* of what it is about */
 	struct event_keys *keys;

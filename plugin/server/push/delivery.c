@@ -49,6 +49,7 @@ void delivery_disconnect(struct delivery *d, bool after_failure)
 	d->ops->close(d->sink);
 	d->sink = NULL;
 	feed_seek(&d->feed, d->passed);
+	d->making_up_until = (struct event_id){ 0 };
 	settle(d);
 }
 
@@ -144,6 +145,7 @@ static enum delivery_result send_gap(struct delivery *d)
 		return DELIVERY_IDLE;
 	if (feed_snapshot(d->history, &d->feed, filter, PORTS_TROUBLED, &ports) < 0)
 		return DELIVERY_FAILED;
+	d->making_up_until = (struct event_id){ 0 };
 	struct event_id id = d->feed.cursor;
 	enum delivery_result result = send_frame(d, gap_frame_new(), id, 0);
 
@@ -160,24 +162,47 @@ static enum delivery_result send_gap(struct delivery *d)
 	return result;
 }
 
-static enum delivery_result send_item(struct delivery *d, const struct item *item)
+static enum delivery_result send_if_wanted(struct delivery *d, const struct item *item)
 {
 	/* A type that this version does not know has no name to be sent under. */
 	const char *type = event_types[item->keys->type].name;
 	bool is_news = !item->note && !item->is_repeat;
 	char id[ID_TEXT_LEN];
 
-	if (!is_news || !type || !filter_match(&d->destination->config->filter, item->keys)) {
-		d->passed = item->id;
+	if (!is_news || !type || !filter_match(&d->destination->config->filter, item->keys))
 		return DELIVERY_MOVED_ON;
-	}
 	struct parcel parcel = { id_format(id, item->id), type, item->guid, item->line, item->len };
 
 	if (send_parcel(d, &parcel) == DELIVERY_FAILED)
 		return DELIVERY_FAILED;
-	d->passed = d->last_sent = item->id;
+	d->last_sent = item->id;
 	d->sent++;
 	return DELIVERY_SENT;
+}
+
+/*
+ * A standby passes over what the master pushes too. When it learns that the
+ * master was gone by then, it goes back and sends those events first. Its
+ * cursor stays meanwhile, so that a failure makes it begin that again.
+ */
+static enum delivery_result send_item(struct delivery *d, const struct item *item)
+{
+	bool holds_back = !d->destination->config->from_always;
+	enum delivery_result result = DELIVERY_MOVED_ON;
+
+	if (d->making_up_until.run && !id_equal(item->id, d->making_up_until))
+		return item->beside_master ? send_if_wanted(d, item) : DELIVERY_MOVED_ON;
+	if (holds_back && item->held_after.run && !d->making_up_until.run) {
+		d->making_up_until = item->id;
+		feed_seek(&d->feed, item->held_after);
+		return DELIVERY_MOVED_ON;
+	}
+	d->making_up_until = (struct event_id){ 0 };
+	if (!holds_back || !item->beside_master)
+		result = send_if_wanted(d, item);
+	if (result != DELIVERY_FAILED)
+		d->passed = item->id;
+	return result;
 }
 
 /* It says what was sent, so that the receiver can tell what it has not got. */

@@ -18,6 +18,7 @@ struct delivery {
 
 	struct feed feed;
 	bool owes_gap;
+	struct event_id making_up_until; /* it has gone back for what it held, up to this event */
 	struct event_id passed; /* every event up to this was sent or filtered out */
 	struct event_id last_sent;
 	uint64_t sent;

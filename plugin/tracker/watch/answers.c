@@ -85,7 +85,7 @@ static void take_hubs_answer(struct answer_watch *w, const struct read *read, en
 	};
 
 	/* One that OpenSM has dropped is back only with the next sweep. */
-	if (!n->missing_since)
+	if (!n->missing_since || role_reads_alone(w->role))
 		answers_set_unresponsive(w, n, false);
 	if (!is_switch(n) && state == PORT_ACTIVE)
 		role_step(w->role, OWN_PORT_READ_ACTIVE);
@@ -95,65 +95,57 @@ static void take_hubs_answer(struct answer_watch *w, const struct read *read, en
 		links_read_down(w->links, c, down);
 	else
 		links_read_empty(w->links, (struct end){ n, read->num }, state);
-	if (n == w->graph->root && state == PORT_DOWN)
+	/* With no sweep of its own to come, a port that only has a link is of no use yet. */
+	bool is_useless = role_reads_alone(w->role) ? state != PORT_ACTIVE : state == PORT_DOWN;
+
+	if (n == w->graph->root && is_useless)
 		links_own_port_down(w->links);
 }
 
-/* The end port that was expected has said who it is. */
-static void take_identity(struct answer_watch *w, struct node *n)
-{
-	struct cable *c = own_cable(n);
-
-	if (role_traits(w->role)->raiser == RAISED_BY_READING && c && c->state == LINK_RISING)
-		links_raise(w->links, c, BY_PORT_INFO | BY_NODE_INFO);
-	schedule_question(w->scheduler, n, PROBE_PORT_INFO);
-}
-
-static void take_lid(struct answer_watch *w, const struct read *read, uint16_t lid)
+/* Nothing is routed to a new LID until OpenSM has seen it. */
+static void check_lid(struct answer_watch *w, const struct read *read, uint16_t lid)
 {
 	struct node *n = read->node;
 
-	if (role_traits(w->role)->raiser == RAISED_BY_READING) {
-		graph_set_lid(w->graph, n, lid);
-		n->routed = n->port.lid != 0;
-	} else if (lid != n->port.lid && read->sent >= w->sweeps->routed_at) {
-		/* Nothing is routed to its new LID until OpenSM has seen it. */
+	if (lid != n->port.lid && read->sent >= w->sweeps->routed_at)
 		n->routed = false;
-	}
 	n->unseen = false;
 	graph_mark_node(w->graph, n);
 }
 
-static bool is_usable(const struct read *read, const struct probe_reply *reply)
+bool answer_is_usable(const struct read *read, const struct probe_reply *reply)
 {
-	if (reply->result != PROBE_ANSWERED || reply->mad_status || reply->kind != read->kind)
+	if (reply->result != PROBE_ANSWERED || reply->mad_status ||
+	    reply->kind != probe_kind_of(read->question))
 		return false;
-	if (read->kind == PROBE_NODE_INFO)
-		return reply->guid == read->node->port.guid;
-	return reply->port_state >= PORT_DOWN && reply->port_state <= PORT_ACTIVE;
+	if (reply->kind == PROBE_NODE_INFO)
+		return reply->node.type >= NODE_ADAPTER && reply->node.type < NODE_TYPES;
+	return reply->kind != PROBE_PORT_INFO ||
+	       (reply->port.state >= PORT_DOWN && reply->port.state <= PORT_ACTIVE);
 }
 
-void answers_take(struct answer_watch *w, const struct probe_reply *reply)
+bool answers_note(struct answer_watch *w, const struct read *read, const struct probe_reply *reply)
 {
-	struct read read;
+	struct node *n = read->node;
 
-	if (!schedule_land_read(w->scheduler, reply, &read))
-		return;
-	struct node *n = read.node;
-
-	if (!is_usable(&read, reply)) {
-		if (reply->result != PROBE_SKIPPED)
-			take_failure(w, &read);
-		if (n->hub || n->failures < QUESTION_TRIES)
-			schedule_port(w->scheduler, n, read.num, read.urgency);
-		return;
+	if (answer_is_usable(read, reply)) {
+		n->answered_at = w->now->mono;
+		n->failures = 0;
+		return true;
 	}
-	n->answered_at = w->now->mono;
-	n->failures = 0;
-	if (n->hub)
-		take_hubs_answer(w, &read, reply->port_state);
-	else if (read.kind == PROBE_NODE_INFO)
-		take_identity(w, n);
-	else
-		take_lid(w, &read, reply->lid);
+	if (reply->result != PROBE_SKIPPED)
+		take_failure(w, read);
+	if (n->hub || n->failures < QUESTION_TRIES)
+		schedule_ask(w->scheduler, (struct end){ n, read->num }, read->question,
+			     read->urgency);
+	return false;
+}
+
+void answers_take_port(struct answer_watch *w, const struct read *read,
+		       const struct port_reply *port)
+{
+	if (read->node->hub)
+		take_hubs_answer(w, read, port->state);
+	else if (!role_reads_alone(w->role))
+		check_lid(w, read, port->lid);
 }

@@ -24,7 +24,11 @@ struct answer_watch {
 	uint64_t timeouts;
 };
 
-void answers_take(struct answer_watch *w, const struct probe_reply *reply);
+bool answer_is_usable(const struct read *read, const struct probe_reply *reply);
+/* Notes whether the node has answered, and asks again if it has not. Returns true if it has. */
+bool answers_note(struct answer_watch *w, const struct read *read, const struct probe_reply *reply);
+void answers_take_port(struct answer_watch *w, const struct read *read,
+		       const struct port_reply *port);
 void answers_set_unresponsive(struct answer_watch *w, struct node *n, bool unresponsive);
 
 #endif

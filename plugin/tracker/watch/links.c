@@ -141,16 +141,12 @@ static void check_switches(struct link_watch *w, struct cable *fallen)
 
 static void fall(struct link_watch *w, struct cable *c)
 {
-	/* What a standby saw in passing is old news by the time it is master. */
-	bool remember = !role_stands_by(w->role);
-
 	for (int i = 0; i < 2; i++) {
 		struct node *n = c->end[i].node;
 
 		if (is_switch(n))
 			continue;
-		if (remember || role_sees(w->role, n))
-			n->fell = true;
+		n->fell = true;
 		hosts_reset(w->hosts, n);
 	}
 	c->fell_at = w->now->mono;
@@ -158,14 +154,13 @@ static void fall(struct link_watch *w, struct cable *c)
 		role_step(w->role, OWN_CABLE_FELL);
 	if (!joins_switches(c))
 		return;
-	if (remember)
-		c->fell = true;
+	c->fell = true;
 	w->switch_cable_fell_at = w->now->mono;
 	if (role_sees_fabric(w->role) && w->scheduler->has_prober)
 		check_switches(w, c);
 }
 
-/* Whether the latest sweep may have activated @c since we last read it. */
+/* Whether an SM may have activated @c since we last read it. */
 static bool may_have_risen(void *watch, const struct cable *c)
 {
 	const struct link_watch *w = watch;
@@ -175,8 +170,14 @@ static bool may_have_risen(void *watch, const struct cable *c)
 	/* There is no use in a doubt that no read can settle. */
 	if (!w->scheduler->has_prober || !role->may_probe)
 		return false;
+	if (is_active(c))
+		return false;
+	/* Another SM may have set it up since its last turn, and it may stand in for one that fell.
+	 */
+	if (role->raiser == RAISED_BY_READING && c->down_at < w->switch_cable_fell_at)
+		return true;
 	/* A standby has no sweeps, but for the one with which it is taking over. */
-	if (is_active(c) || (role->raiser != RAISED_BY_SWEEP && !sweeps->unsettled))
+	if (role->raiser == RAISED_BY_READING && !sweeps->unsettled)
 		return false;
 	if (c->active_in == sweeps->routed && c->read_at < sweeps->routed_at)
 		return true;
@@ -205,14 +206,17 @@ void links_read_down(struct link_watch *w, struct cable *c, struct down_reading 
 	if (was == reading.state || (c->reset_by_sm && reading.state == LINK_INIT))
 		return;
 	c->reset_by_sm = false;
+	bool was_up = was == LINK_UP || c->doubted;
+
+	c->doubted = false;
 	c->state = reading.state;
 	c->changed_at = w->now->mono;
 	note_change(w, c, reading.evidence);
 	note_traps(w, c);
-	if (was == LINK_UP)
+	if (was_up)
 		fall(w, c);
 	/* At the start it may have fallen at any time before. */
-	if (was != LINK_DOWN && role_traits(w->role)->sm_role != ROLE_STARTING)
+	if (was != LINK_DOWN && role_traits(w->role)->scope != SEES_NOTHING)
 		count_fall(w, c);
 }
 
@@ -239,6 +243,7 @@ void links_raise(struct link_watch *w, struct cable *c, unsigned int evidence)
 	if (c->state == LINK_DOWN)
 		note_traps(w, c);
 	c->state = LINK_UP;
+	c->doubted = false;
 	c->up_at = w->now->mono;
 	note_change(w, c, evidence);
 	if (is_own_cable(w, c))
@@ -278,19 +283,18 @@ void links_read_active(struct link_watch *w, struct cable *c, int64_t from)
 	c->read_at = from;
 	if (c->state == LINK_UP)
 		return;
-	if (role_traits(w->role)->raiser == RAISED_BY_SWEEP) {
-		if (is_as_swept(w, c, from))
-			links_raise(w, c, BY_SWEEP | BY_PORT_INFO);
-		else
-			set_rising(w, c);
-	} else if (c->end[0].node->hub) {
-		/* A cable between hubs is trusted to lead where it did. */
-		links_raise(w, c, BY_PORT_INFO);
-	} else {
-		/* An end port is first asked who it is. */
+	if (!role_reads_alone(w->role) && is_as_swept(w, c, from))
+		links_raise(w, c, BY_SWEEP | BY_PORT_INFO);
+	else
 		set_rising(w, c);
-		schedule_question(w->scheduler, c->end[0].node, PROBE_NODE_INFO);
-	}
+}
+
+void links_doubt(struct link_watch *w, struct cable *c)
+{
+	if (c->state != LINK_UP)
+		return;
+	set_rising(w, c);
+	c->doubted = true;
 }
 
 void links_swept_active(struct link_watch *w, struct cable *c, int64_t from)

@@ -43,6 +43,8 @@ void links_swept_active(struct link_watch *w, struct cable *c, int64_t from);
 void links_read_empty(struct link_watch *w, struct end end, enum port_state state);
 /* The SM's own port was read as Down. No cable need be known in it yet. */
 void links_own_port_down(struct link_watch *w);
+/* @c was up, but that was before a time in which it could not be read. */
+void links_doubt(struct link_watch *w, struct cable *c);
 void links_raise(struct link_watch *w, struct cable *c, unsigned int evidence);
 /* Counts each cable of @n that is not up as read so just now, so that no older sweep raises it. */
 void links_keep_down(struct link_watch *w, struct node *n);

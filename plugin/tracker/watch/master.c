@@ -1,59 +1,113 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "plugin/tracker/watch/master.h"
 
-#define TICKS_PER_READ 5
-#define SURVEY_INTERVAL (10 * SEC)
-/* While the master's port is not seen to be up, a way to it is looked for more often. */
-#define SEARCH_INTERVAL (500 * MSEC)
+#define PROBE_INTERVAL SEC
+#define LATE_TIME (PROBE_INTERVAL + 3 * TICK)
+#define SILENCE_MAX (5 * SEC)
+/* A new master knows nothing of what failed before its first sweep. */
+#define NEW_TIME (5 * SEC)
+/* An SM that restarts between two probes forgets the subscription unseen. */
+#define RENEWAL_INTERVAL (10 * SEC)
 
-bool master_stand_by(struct master_watch *w, uint64_t guid)
+enum tag { OWN_SM, OTHER_SM };
+
+static int64_t silence_since(const struct master_watch *w, int64_t answered_at)
 {
-	bool entering = !role_stands_by(w->role);
-
-	if (!entering && w->role->master == guid)
-		return false;
-	role_step(w->role, SM_STANDS_BY);
-	w->role->master = guid;
-	w->survey_at = 0;
-	foreach_node(n, &w->graph->ports) {
-		/* Links will come and go unseen from now on. */
-		if (entering) {
-			hosts_reset(w->hosts, n);
-			n->fell = false;
-		}
-		graph_mark_node(w->graph, n);
-	}
-	return true;
+	return w->now->mono - MAX(answered_at, w->counted_from);
 }
 
-/* Reads the cables on the way to @master, and those between switches that may have come back. */
-static void survey(struct master_watch *w, struct node *master)
+void master_excuse(struct master_watch *w)
 {
-	bool is_up = master->told.shown == STATE_UP;
+	w->counted_from = w->now->mono;
+}
 
-	w->survey_at = w->now->mono + (is_up ? SURVEY_INTERVAL : SEARCH_INTERVAL);
-	silence_check_path(w->silence, master, w->now->mono);
-	foreach_node(sw, &w->graph->switches) {
-		foreach_cable(c, sw) {
-			if (joins_switches(c) && c->state != LINK_UP)
-				schedule_cable(w->scheduler, c, READ_POLL);
-		}
+bool master_is_late(const struct master_watch *w)
+{
+	if (w->changed_at && w->now->mono - w->changed_at < NEW_TIME)
+		return true;
+	return w->role->master_is_missing ||
+	       silence_since(w, w->role->master_answered_at) > LATE_TIME;
+}
+
+static void note_master(struct master_watch *w, uint64_t guid)
+{
+	if (w->role->master && w->role->master != guid)
+		w->changed_at = w->now->mono;
+	/* A master that is new, or has been away, may not know the subscription. */
+	if (w->role->master != guid || master_is_late(w)) {
+		w->subscribe_at = 0;
+		w->forwards_notices = false;
 	}
+	w->role->master = guid;
+	w->role->master_answered_at = w->now->mono;
+	w->role->master_is_missing = false;
+}
+
+void master_note_own_sm(struct master_watch *w, bool is_master)
+{
+	w->own_answered_at = w->now->mono;
+	w->own_is_master = is_master;
+	w->role->sm_is_silent = false;
+	w->was_master = false;
+	if (is_master)
+		note_master(w, w->graph->root->port.guid);
+}
+
+void master_take_reply(struct master_watch *w, const struct probe_reply *reply)
+{
+	bool is_good = reply->result == PROBE_ANSWERED && !reply->mad_status;
+
+	if (reply->kind == PROBE_SUBSCRIBE && !is_good)
+		w->forwards_notices = false;
+	if (reply->kind == PROBE_SUBSCRIBE || !is_good)
+		return;
+	if ((uint8_t)reply->token == OTHER_SM) {
+		if (reply->sm.is_master && !w->own_is_master) {
+			note_master(w, reply->sm.guid);
+			w->role->other_master_answered_at = w->now->mono;
+		}
+		return;
+	}
+	/* It goes on from the sweep that it had made before it fell silent. */
+	if (w->was_master && reply->sm.is_master)
+		role_step(w->role, SM_HAS_ROUTED);
+	master_note_own_sm(w, reply->sm.is_master);
+}
+
+static void ask(struct master_watch *w)
+{
+	const struct node *root = w->graph->root;
+	const struct node *master = graph_find_lid(w->graph, w->role->master_lid);
+
+	w->asked_at = w->now->mono;
+	if (w->role->has_opensm)
+		schedule_sm_probe(w->scheduler, root, OWN_SM);
+	if (master && !w->own_is_master && !(master == root && w->role->has_opensm))
+		schedule_sm_probe(w->scheduler, master, OTHER_SM);
 }
 
 void master_tick(struct master_watch *w)
 {
-	struct node *master = graph_find(w->graph, w->role->master);
-	int64_t now = w->now->mono;
+	struct role_machine *role = w->role;
 
-	if (role_traits(w->role)->scope != SEES_MASTER)
+	if (!role_sees_fabric(role) || !w->scheduler->has_prober) {
+		master_excuse(w);
 		return;
-	if (!master || master->hub || !own_cable(master))
-		return;
-	if (now / TICK % TICKS_PER_READ == 0 || own_cable(master)->state != LINK_UP)
-		schedule_cable(w->scheduler, own_cable(master), READ_POLL);
-	if (now >= w->survey_at || !master->routed)
-		schedule_question(w->scheduler, master, PROBE_NODE_INFO);
-	if (now >= w->survey_at)
-		survey(w, master);
+	}
+	if (w->now->mono - w->asked_at >= PROBE_INTERVAL)
+		ask(w);
+	if (!role->has_opensm && role->master && !role->master_is_missing &&
+	    w->now->mono >= w->subscribe_at) {
+		w->subscribe_at = w->now->mono + RENEWAL_INTERVAL;
+		schedule_subscription(w->scheduler, role->master_lid);
+	}
+	if (role->has_opensm && !role->sm_is_silent &&
+	    silence_since(w, w->own_answered_at) >= SILENCE_MAX) {
+		w->was_master = role->state == MASTER;
+		w->own_is_master = false;
+		role->sm_is_silent = true;
+		role_step(role, SM_GIVES_NO_HINTS);
+	}
+	if (silence_since(w, role->master_answered_at) >= SILENCE_MAX)
+		role->master_is_missing = true;
 }

@@ -13,7 +13,7 @@
 #define HOLD_UNTIL (15 * SEC)
 /* A reading of a host's link confirms a crash for this long. */
 #define CONFIRMATION_AGE SEC
-/* A standby is not told when the master has repaired the routes, and allows it this long. */
+/* Another master does not say when it has repaired the routes, and is allowed this long. */
 #define REPAIR_TIME (15 * SEC)
 
 struct path_check {
@@ -32,7 +32,8 @@ static void check_cable(void *arg, struct cable *c)
 	schedule_cable(check->scheduler, c, READ_SOON);
 }
 
-bool silence_check_path(struct silence_watch *w, const struct node *n, int64_t since)
+/* Whether every cable on the way to @n has been read since @since. Reads those that have not. */
+static bool check_path(struct silence_watch *w, const struct node *n, int64_t since)
 {
 	struct path_check check = { w->scheduler, since, true };
 	struct node *hub = graph_uplink(w->graph, n);
@@ -54,7 +55,7 @@ static bool check_lid(struct silence_watch *w, struct node *n)
 	/* Some adapters need their kernel to answer even this. */
 	if (n->failing_from > since && n->failures >= QUESTION_TRIES)
 		return true;
-	schedule_question(w->scheduler, n, PROBE_PORT_INFO);
+	schedule_question(w->scheduler, n, ASK_PORT, READ_SOON);
 	return false;
 }
 
@@ -123,7 +124,7 @@ static bool fault_is_not_ours(const struct silence_watch *w)
 
 static enum sm_use use_by_another_master(const struct silence_watch *w, const struct cable *c)
 {
-	if (c->fell_at && w->now->mono - c->fell_at < REPAIR_TIME)
+	if (c->fell_at && w->role->master_answered_at - c->fell_at < REPAIR_TIME)
 		return SM_USES_IN_VAIN;
 	return c->state == LINK_UP ? SM_USES : SM_AVOIDS;
 }
@@ -133,7 +134,7 @@ static enum sm_use use_by_sm(void *watch, const struct cable *c)
 	const struct silence_watch *w = watch;
 	bool was_routed = w->sweeps->routed && c->active_in == w->sweeps->routed;
 
-	if (role_stands_by(w->role))
+	if (role_reads_alone(w->role))
 		return use_by_another_master(w, c);
 	if (c->end[0].node->missing_since || c->end[1].node->missing_since)
 		return SM_AVOIDS;
@@ -180,7 +181,7 @@ static void judge(struct silence_watch *w, struct node *n, bool many, bool not_o
 	if (!may_be_judged || unexplained_for(w, n) < timeout / 2)
 		return;
 	/* These two checks begin at half time, so that they add nothing to the wait. */
-	bool path_checked = silence_check_path(w, n, host->unexplained_from);
+	bool path_checked = check_path(w, n, host->unexplained_from);
 	bool lid_checked = check_lid(w, n);
 	bool overdue = unexplained_for(w, n) >= timeout && host->misses >= MISSES_FOR_DOWN;
 
@@ -194,6 +195,19 @@ static void judge(struct silence_watch *w, struct node *n, bool many, bool not_o
 	hosts_hold(w->hosts, n, false);
 	host->state = STATE_DOWN;
 	graph_mark_node(w->graph, n);
+}
+
+/* No trap tells a patrol that their switch has died, and its turn may be seconds away. */
+static void check_paths_of_silent(struct silence_watch *w)
+{
+	const struct node *n, *checked = NULL;
+
+	TAILQ_FOREACH(n, &w->hosts->awaited, host.awaited_link) {
+		if (!is_silent(n) || n->host.held || graph_uplink(w->graph, n) == checked)
+			continue;
+		checked = graph_uplink(w->graph, n);
+		check_path(w, n, n->host.unanswered_from + w->hosts->timeout / 4);
+	}
 }
 
 void silence_review(struct silence_watch *w)
@@ -220,6 +234,8 @@ void silence_review(struct silence_watch *w)
 	bool many = any_half_way && many_are_silent(w);
 	bool not_ours = hosts->held && fault_is_not_ours(w);
 
+	if (many && role_reads_alone(w->role))
+		check_paths_of_silent(w);
 	/* Many are held only when the first of them would have been called down. */
 	if (many && !any_timed_out)
 		return;

@@ -23,7 +23,5 @@ struct silence_watch {
 
 /* Looks at every host that is awaited, if that is due. */
 void silence_review(struct silence_watch *w);
-/* Whether every cable on the way to @n has been read since @since. Reads those that have not. */
-bool silence_check_path(struct silence_watch *w, const struct node *n, int64_t since);
 
 #endif

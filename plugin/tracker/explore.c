@@ -1,0 +1,294 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <string.h>
+
+#include "common/util/text.h"
+#include "plugin/tracker/explore.h"
+
+/* A switch that has said who it is counts as being at the end of its route for this long. */
+#define IDENTITY_TIME SEC
+/* After so many tries a peer is left to the patrol. */
+#define PEER_TRIES 8
+
+static void ask(struct explorer *x, struct node *n, uint8_t num, enum question question,
+		enum urgency urgency)
+{
+	schedule_ask(x->scheduler, (struct end){ n, num }, question, urgency);
+}
+
+/*
+ * Cables may have been swapped between two looks, and then a route leads to
+ * another switch. So news from a switch counts only if it has just said who it
+ * is. If it has not, this asks for that and for the news again.
+ */
+static bool check_identity(struct explorer *x, const struct read *read)
+{
+	struct node *n = read->node;
+
+	if (n == x->graph->root || !n->hub || x->now->mono - n->hub->identified_at < IDENTITY_TIME)
+		return true;
+	ask(x, n, 0, ASK_IDENTITY, read->urgency);
+	ask(x, n, read->num, read->question, read->urgency);
+	return false;
+}
+
+/* Whatever was known of its cables is old, but for the one by which it was @found. */
+static void read_switch(struct explorer *x, struct node *sw, const struct cable *found)
+{
+	foreach_cable(c, sw) {
+		if (c != found)
+			links_doubt(x->links, c);
+	}
+	for (unsigned int num = 1; num < slot_count(sw); num++)
+		schedule_port(x->scheduler, sw, num, READ_SOON);
+}
+
+static struct node *ensure_node(struct explorer *x, const struct node_reply *who)
+{
+	uint8_t num = who->type == NODE_SWITCH ? who->port_count : who->num;
+	struct node *n = graph_ensure(x->graph, who->guid, who->type, num);
+
+	if (n)
+		n->port.node_guid = who->node_guid;
+	return n;
+}
+
+static void take_identity(struct explorer *x, const struct read *read, const struct node_reply *who)
+{
+	struct node *n = read->node;
+
+	if (n == x->graph->root) {
+		ensure_node(x, who);
+		ask(x, n, 0, ASK_NAME, READ_SOON);
+		if (is_switch(n))
+			read_switch(x, n, NULL);
+	} else if (who->guid == n->port.guid) {
+		n->hub->identified_at = x->now->mono;
+	} else {
+		/* One of the cables on the way leads somewhere else now. */
+		for (const struct cable *c;
+		     !x->graph->routes_outdated && (c = reach_last_cable(x->reach, n));) {
+			const struct end *hop = far_end(c, n);
+
+			ask(x, hop->node, hop->num, ASK_PEER, MAX(read->urgency, READ_SOON));
+			n = hop->node;
+		}
+	}
+}
+
+/* OpenSM's name for a node may be from its name map, and so stands until the node changes its own.
+ */
+static void take_name(struct explorer *x, const struct read *read, const char description[64])
+{
+	struct node *n = read->node;
+	struct sweep_node found = { .node_guid = n->port.node_guid,
+				    .lid = n->port.lid,
+				    .lmc = n->port.lmc };
+
+	text_clean(found.name, NAME_LEN, description, strnlen(description, 64));
+	uint32_t digest = (uint32_t)text_hash(found.name, strlen(found.name)) | 1;
+	bool has_changed = n->description && n->description != digest;
+
+	if (has_changed || !*n->port.name || !x->role->has_opensm)
+		reconcile_address(x->reconciler, n, &found, n->port.prefix);
+	n->description = digest;
+	schedule_question(x->scheduler, n, ASK_PORT, read->urgency);
+}
+
+static void take_address(struct explorer *x, struct node *n, const struct port_reply *port)
+{
+	struct sweep_node found = { .node_guid = n->port.node_guid,
+				    .lid = port->lid,
+				    .lmc = port->lmc };
+	bool routed = port->lid && port->lid <= LID_MAX;
+
+	if (routed) {
+		reconcile_address(x->reconciler, n, &found, port->prefix);
+		/* Another port may have had its LID for a while. */
+		graph_set_lid(x->graph, n, port->lid);
+	}
+	if (n->awaits_address || n->unseen || n->routed != routed)
+		graph_mark_node(x->graph, n);
+	n->routed = routed;
+	n->awaits_address = n->unseen = false;
+}
+
+static bool is_settled(const struct node *n)
+{
+	return n->routed && !n->awaits_address && !n->unseen && !n->missing_since;
+}
+
+static void take_rate(struct explorer *x, struct cable *c, struct rate rate)
+{
+	/* PortInfo gives FDR10 as QDR. */
+	if (rate.speed == SPEED_QDR && c->rate.speed == SPEED_FDR10)
+		rate.speed = SPEED_FDR10;
+	if (rate.lanes && !rate_equal(rate, c->rate)) {
+		c->rate = rate;
+		graph_mark_cable(x->graph, c);
+	}
+}
+
+static void take_port(struct explorer *x, const struct read *read, const struct port_reply *port)
+{
+	struct node *n = read->node;
+	struct slot *slot = slot_at(n, read->num);
+	struct cable *c = slot->cable;
+
+	slot->read_active = port->state == PORT_ACTIVE;
+	if (!slot->read_active) {
+		slot->peer_failures = 0;
+		return;
+	}
+	slot->rate = port->rate;
+	if (c)
+		take_rate(x, c, port->rate);
+	if (!c || c->state != LINK_UP || !is_settled(far_end(c, n)->node))
+		ask(x, n, read->num, ASK_PEER,
+		    slot->peer_failures < PEER_TRIES ? READ_SOON : READ_POLL);
+}
+
+/* @far has answered over @c, which is up. */
+static void greet(struct explorer *x, struct node *far, const struct cable *c, bool is_new)
+{
+	bool was_hidden =
+		is_switch(far) && (!hub_is_routable(far) || far->unseen || far->missing_since);
+
+	if (far == x->graph->root)
+		return;
+	if (is_switch(far))
+		far->hub->identified_at = x->now->mono;
+	else if (is_new || !is_settled(far))
+		far->awaits_address = true;
+	if (was_hidden) {
+		far->awaits_address = true;
+		read_switch(x, far, c);
+	}
+	if (far->missing_since || !is_switch(far))
+		answers_set_unresponsive(x->answers, far, false);
+	far->missing_since = 0;
+	far->unseen = false;
+	/* Its other cables may be answered for next, and are to find it within reach. */
+	if (was_hidden) {
+		x->graph->routes_outdated = true;
+		links_reroute(x->links);
+	}
+	if (far->awaits_address || !is_settled(far))
+		schedule_question(x->scheduler, far, ASK_NAME, READ_SOON);
+	else if (!is_new)
+		schedule_question(x->scheduler, far, ASK_NAME, READ_POLL);
+}
+
+static void take_peer(struct explorer *x, const struct read *read, const struct node_reply *who)
+{
+	struct end here = { read->node, read->num };
+	struct end far = { graph_find(x->graph, who->guid), who->num };
+	bool is_as_known = graph_can_join(here, far) && graph_cable_between(here, far);
+
+	if (!is_as_known && !check_identity(x, read))
+		return;
+	far.node = ensure_node(x, who);
+	struct cable *c = links_join(x->links, here, far);
+
+	if (!c)
+		return;
+	bool is_new = c->state != LINK_UP;
+
+	/* The peer was asked because the port was Active, unless a later reading says otherwise. */
+	if (!is_as_known && slot_at(here.node, here.num)->read_active)
+		links_read_active(x->links, c, read->sent);
+	if (!is_active(c)) {
+		schedule_port(x->scheduler, here.node, here.num, READ_SOON);
+		return;
+	}
+	take_rate(x, c, slot_at(here.node, here.num)->rate);
+	links_raise(x->links, c, BY_PORT_INFO | BY_NODE_INFO);
+	greet(x, far.node, c, is_new);
+}
+
+/* A peer that does not answer says nothing against the hub before it. */
+static void take_peers_reply(struct explorer *x, const struct read *read,
+			     const struct probe_reply *reply)
+{
+	struct slot *slot = slot_at(read->node, read->num);
+
+	if (answer_is_usable(read, reply)) {
+		slot->peer_failures = 0;
+		take_peer(x, read, &reply->node);
+		return;
+	}
+	if (reply->result != PROBE_SKIPPED && slot->peer_failures < PEER_TRIES)
+		slot->peer_failures++;
+	if (slot->peer_failures < PEER_TRIES)
+		ask(x, read->node, read->num, ASK_PEER, read->urgency);
+}
+
+static bool takes_cable_down(const struct read *read, const struct port_reply *port)
+{
+	const struct cable *c = slot_at(read->node, read->num)->cable;
+
+	return c && is_active(c) && port->state != PORT_ACTIVE;
+}
+
+static void take_port_reply(struct explorer *x, const struct read *read,
+			    const struct port_reply *port)
+{
+	struct node *n = read->node;
+	bool reads_alone = role_reads_alone(x->role);
+	bool has_address = !is_switch(n) || read->num == 0;
+
+	if (reads_alone && (has_address || takes_cable_down(read, port)) &&
+	    !check_identity(x, read))
+		return;
+	answers_take_port(x->answers, read, port);
+	if (has_address && n == x->graph->root)
+		x->role->master_lid = port->master_lid;
+	if (has_address && (reads_alone || n->awaits_address))
+		take_address(x, n, port);
+	if (reads_alone && n->hub && (read->num || !is_switch(n)))
+		take_port(x, read, port);
+}
+
+void explore_take_reply(struct explorer *x, const struct probe_reply *reply)
+{
+	struct read read;
+
+	if (!schedule_land_read(x->scheduler, reply, &read))
+		return;
+	if (read.question == ASK_PEER) {
+		if (role_sees_fabric(x->role) ? role_reads_alone(x->role) : role_surveys(x->role))
+			take_peers_reply(x, &read, reply);
+		return;
+	}
+	if (!answers_note(x->answers, &read, reply))
+		return;
+	if (read.question == ASK_PORT)
+		take_port_reply(x, &read, &reply->port);
+	else if (read.question == ASK_IDENTITY && role_reads_alone(x->role))
+		take_identity(x, &read, &reply->node);
+	else if (read.question == ASK_NAME && check_identity(x, &read))
+		take_name(x, &read, reply->description);
+}
+
+static void begin_survey(struct explorer *x)
+{
+	foreach_node(sw, &x->graph->switches) {
+		foreach_cable(c, sw)
+			links_doubt(x->links, c);
+	}
+	if (own_cable(x->graph->root))
+		links_doubt(x->links, own_cable(x->graph->root));
+	ask(x, x->graph->root, 0, ASK_IDENTITY, READ_SOON);
+}
+
+void explore_survey(struct explorer *x)
+{
+	if (!role_surveys(x->role)) {
+		x->surveyed_in = STARTING;
+	} else if (x->surveyed_in != x->role->state) {
+		x->surveyed_in = x->role->state;
+		begin_survey(x);
+	} else if (x->scheduler->has_prober && !schedule_is_busy(x->scheduler)) {
+		x->surveyed_in = STARTING;
+		role_step(x->role, SWITCHES_READ);
+	}
+}

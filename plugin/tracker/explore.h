@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * Finds out where cables lead, and who is there, when no sweep says so. A port
+ * that is read as Active has its peer asked who it is; that brings the cable up.
+ * The peer is then asked for its name and its address, and a switch for its ports.
+ */
+#ifndef IBHERALD_TRACKER_EXPLORE_H
+#define IBHERALD_TRACKER_EXPLORE_H
+
+#include "plugin/tracker/reconcile.h"
+
+struct explorer {
+	const struct moment *now;
+	struct graph *graph;
+	struct role_machine *role;
+	struct reach_map *reach;
+	struct scheduler *scheduler;
+	struct link_watch *links;
+	struct answer_watch *answers;
+	struct reconciler *reconciler;
+
+	enum role_state surveyed_in; /* the state whose survey is under way, or else STARTING */
+};
+
+/* Takes the reply to any read. Those that are not its own go on to the watch of answers. */
+void explore_take_reply(struct explorer *x, const struct probe_reply *reply);
+/* Begins the survey that the role calls for, or ends it once nothing is left to read. */
+void explore_survey(struct explorer *x);
+
+#endif

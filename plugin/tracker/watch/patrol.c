@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "plugin/tracker/watch/patrol.h"
+
+/* Reads a second: beside a master that tells of faults or forwards its notices, and otherwise. */
+#define CALM_RATE 900
+#define HASTY_RATE 2700
+#define BATCH_INTERVAL (20 * MSEC)
+#define ROUND_TIME_MIN (500 * MSEC)
+/* Switches send their traps to the old master until the new one has set them up. */
+#define HANDOVER_TIME (5 * SEC)
+/* In one round of so many, each cable's far end is asked for its identity, name and address. */
+#define RECHECK_ROUNDS 32
+#define RECHECK_COST 4
+
+/* Returns how many probes the turn of this port takes. */
+static int take_turn(struct patrol *p, struct node *sw, unsigned int num)
+{
+	const struct cable *c = sw->slots[num].cable;
+	struct end end = { sw, num };
+
+	if (c && (nearer_end(c)->node != sw || nearer_end(c)->num != num))
+		return 0;
+	schedule_ask(p->scheduler, end, ASK_PORT, READ_POLL);
+	if (!c || c->state != LINK_UP || !role_reads_alone(p->role) ||
+	    (p->round + num) % RECHECK_ROUNDS)
+		return 1;
+	schedule_ask(p->scheduler, end, ASK_PEER, READ_POLL);
+	return 1 + RECHECK_COST;
+}
+
+/* Returns false if it is too soon for another. */
+static bool begin_round(struct patrol *p)
+{
+	struct node *root = p->graph->root;
+
+	if (p->now->mono - p->round_from < ROUND_TIME_MIN)
+		return false;
+	p->round_from = p->now->mono;
+	p->place = p->num = 0;
+	p->round++;
+	if (!is_switch(root) && role_reads_alone(p->role) && p->round % RECHECK_ROUNDS == 0)
+		schedule_ask(p->scheduler, (struct end){ root, 0 }, ASK_PEER, READ_POLL);
+	return true;
+}
+
+static void take_turns(struct patrol *p)
+{
+	const struct node_list *switches = &p->graph->switches;
+
+	while (p->turns_due >= 1) {
+		if (p->place >= switches->count && (!begin_round(p) || !switches->count))
+			return;
+		struct node *sw = switches->all[p->place];
+
+		if (++p->num < slot_count(sw) && hub_is_routable(sw) && !sw->unresponsive) {
+			p->turns_due -= take_turn(p, sw, p->num);
+		} else {
+			p->place++;
+			p->num = 0;
+		}
+	}
+}
+
+int64_t patrol_run(struct patrol *p)
+{
+	int64_t now = p->now->mono;
+	bool is_master = p->role->state == MASTER;
+
+	if (p->role->state == PATROLLING)
+		p->until = now + HANDOVER_TIME;
+	else if (!is_master || (now >= p->until && !master_is_late(p->master)))
+		return NEVER;
+	if (now - p->ran_at < BATCH_INTERVAL)
+		return p->ran_at + BATCH_INTERVAL;
+	bool has_help = p->role->has_opensm ? !is_master : p->master->forwards_notices;
+	double rate = has_help && !master_is_late(p->master) ? CALM_RATE : HASTY_RATE;
+
+	/* Turns that were missed are not made up for in one great burst. */
+	p->turns_due = MIN(p->turns_due + rate * (double)(now - p->ran_at) / SEC,
+			   rate * 2 * BATCH_INTERVAL / SEC);
+	p->ran_at = now;
+	take_turns(p);
+	return now + BATCH_INTERVAL;
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Reads every port of every switch in turn, while no SM of our own reports their traps. */
+#ifndef IBHERALD_TRACKER_WATCH_PATROL_H
+#define IBHERALD_TRACKER_WATCH_PATROL_H
+
+#include "plugin/tracker/watch/master.h"
+
+struct patrol {
+	const struct moment *now;
+	struct graph *graph;
+	const struct role_machine *role;
+	struct scheduler *scheduler;
+	const struct master_watch *master;
+
+	size_t place; /* of the switch whose turn it is */
+	unsigned int num, round;
+	double turns_due;
+	int64_t ran_at, round_from;
+	int64_t until; /* a new master goes on until then */
+};
+
+/* Asks for the reads that are due, and returns when more will be. */
+int64_t patrol_run(struct patrol *p);
+
+#endif

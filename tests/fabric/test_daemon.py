@@ -1,0 +1,66 @@
+"""ibheraldd, beside a stock OpenSM."""
+import os
+import signal
+import subprocess
+
+import pytest
+from harness import FAST_PROBES, NO_SWEEPS, PREFIX, TAKE_NOTICES, brief, environment, until
+
+
+def test_gives_the_same_events_as_the_plugin(fabric):
+    opensm = fabric.stock_opensm("node00", NO_SWEEPS)
+    daemon = fabric.observer("node08", conf=FAST_PROBES).start("observer")
+    daemon.await_hosts(16)
+    daemon.cli("status", "--check")
+    fabric.crash("node06")
+    daemon.events.expect("host.down node06")
+    fabric.pull("node05")
+    daemon.events.expect("port.down node05 link_down")
+    fabric.pull("leaf3")
+    daemon.events.expect("switch.down leaf3", *(f"port.down node{n} unreachable" for n in range(12, 16)))
+    fabric.plug("leaf3")
+    opensm.send_signal(signal.SIGHUP)
+    daemon.events.expect("switch.up leaf3")
+    daemon.events.expect_any_order(*(f"port.up node{n}" for n in range(12, 16)))
+    assert "is down (link_down)" in daemon.cli("why", "node05").stdout
+    assert "port.down: node05" in daemon.log()
+    daemon.finish(sweep=False)
+
+
+def test_engine_is_replaced_and_a_restart_tells_what_changed(fabric):
+    fabric.stock_opensm("node00", NO_SWEEPS)
+    daemon = fabric.observer("node08").start("observer")
+    fabric.pull("node05")
+    [down] = daemon.events.take(1)
+    until(lambda: len(daemon.journal()) == 2)
+    os.kill(daemon.helper("engine"), signal.SIGKILL)
+    daemon.await_status(lambda s: s["helpers"]["engine"]["restarts"] and s["role"] == "observer")
+    daemon.stop()
+    fabric.pull("node06")
+    daemon.start("observer")
+    told = daemon.stream(f"after={down['id']}").through("synced")[1:-1]
+    assert list(map(brief, told)) == [
+        "sm.observer", "sm.stopped", "sm.observer", "port.down node06 link_down"]
+
+
+def test_subscribes_to_notices_and_ends_that_on_exit(fabric):
+    def subscriptions():
+        return fabric.sim.tool("node01", "saquery", "InformInfoRecord").count("trap_num")
+
+    fabric.stock_opensm("node00", NO_SWEEPS)
+    daemon = fabric.observer("node08").start("observer", preload=TAKE_NOTICES)
+    until(lambda: subscriptions() == 1)
+    fabric.pull("node05")
+    [down] = daemon.events.expect("port.down node05 link_down")
+    assert "trap_128" in down["evidence"]
+    daemon.stop()
+    assert subscriptions() == 0
+
+
+@pytest.mark.parametrize("args, status, words", [
+    (["--help"], 0, "Usage"), (["--port", "leaf"], 2, "not a GUID"), (["now"], 2, "Usage"),
+    (["--port", "0x1234"], 1, "no such InfiniBand port")])
+def test_errors_say_what_to_do(args, status, words):
+    done = subprocess.run([PREFIX / "sbin/ibheraldd", *args], env=environment(), text=True,
+                          capture_output=True, timeout=30)
+    assert done.returncode == status and words in done.stdout + done.stderr
