@@ -15,6 +15,8 @@ static const struct role_traits traits[ROLE_STATES] = {
 					RAISED_BY_READING, true },
 	[SURVEYING_AFTER_STALL] = { ROLE_STANDBY, SEES_NOTHING, REASON_STALLED, RAISED_BY_READING,
 				    true },
+	[SURVEYING_AFTER_PROBER_LOSS] = { ROLE_STANDBY, SEES_NOTHING, REASON_NO_PROBER,
+					  RAISED_BY_READING, true },
 	[PATROLLING] = { ROLE_STANDBY, SEES_FABRIC, REASON_NONE, RAISED_BY_READING, true },
 	[PATROL_ISOLATED] = { ROLE_ISOLATED, SEES_NEIGHBOUR, REASON_ISOLATED, RAISED_BY_READING,
 			      true },
@@ -56,17 +58,16 @@ static const struct {
 	{ MASTER_STALLED, OWN_PORT_READ_DOWN, MASTER_ISOLATED },
 	{ MASTER_STALLED, OWN_CABLE_FELL, MASTER_ISOLATED },
 
+	/* These hold for every kind of survey. */
 	{ SURVEYING, SWITCHES_READ, PATROLLING },
+	{ SURVEYING, SM_HAS_ROUTED, MASTER },
 	{ SURVEYING, OWN_PORT_READ_DOWN, PATROL_ISOLATED },
-	{ SURVEYING_AFTER_ISOLATION, SWITCHES_READ, PATROLLING },
-	{ SURVEYING_AFTER_ISOLATION, OWN_PORT_READ_DOWN, PATROL_ISOLATED },
-	{ SURVEYING_AFTER_STALL, SWITCHES_READ, PATROLLING },
-	{ SURVEYING_AFTER_STALL, OWN_PORT_READ_DOWN, PATROL_ISOLATED },
 
 	{ PATROLLING, SM_HAS_ROUTED, MASTER },
 	{ PATROLLING, OWN_PORT_READ_DOWN, PATROL_ISOLATED },
 	{ PATROLLING, OWN_CABLE_FELL, PATROL_ISOLATED },
 	{ PATROLLING, ENGINE_STALLED, SURVEYING_AFTER_STALL },
+	{ PATROLLING, PROBER_IS_GONE, SURVEYING_AFTER_PROBER_LOSS },
 
 	{ PATROL_ISOLATED, OWN_PORT_READ_ACTIVE, SURVEYING_AFTER_ISOLATION },
 	{ PATROL_ISOLATED, OWN_CABLE_ROSE, SURVEYING_AFTER_ISOLATION },
@@ -76,8 +77,10 @@ void role_step(struct role_machine *m, enum role_input input)
 {
 	if (input == SM_STOPS)
 		m->state = STOPPED;
+	enum role_state from = role_surveys(m) ? SURVEYING : m->state;
+
 	for (size_t i = 0; i < ARRAY_LEN(steps); i++) {
-		if (steps[i].from == m->state && steps[i].input == input) {
+		if (steps[i].from == from && steps[i].input == input) {
 			m->state = steps[i].to;
 			return;
 		}
@@ -99,7 +102,7 @@ enum role role_now(const struct role_machine *m)
 bool role_surveys(const struct role_machine *m)
 {
 	return m->state == SURVEYING || m->state == SURVEYING_AFTER_ISOLATION ||
-	       m->state == SURVEYING_AFTER_STALL;
+	       m->state == SURVEYING_AFTER_STALL || m->state == SURVEYING_AFTER_PROBER_LOSS;
 }
 
 bool role_sees(const struct role_machine *m, const struct node *n)

@@ -14,6 +14,8 @@
 #define READ_TIME_MAX (10 * SEC)
 /* A longer gap in our own time, or in the prober's replies, is a stall. */
 #define STALL_TIME (3 * TICK)
+/* A patrol sees nothing without its prober, but one that dies is usually back before this. */
+#define PROBER_SILENCE_MAX (2 * SEC)
 
 /* Each part uses only those that stand before it. */
 struct tracker {
@@ -277,6 +279,9 @@ void tracker_forwarded_notice(struct tracker *t, const struct notice *notice)
 	    !is_switch(issuer))
 		return;
 	t->master.forwards_notices = true;
+	/* Its news would otherwise have to wait for this, and be read again. */
+	if (issuer != t->graph.root)
+		schedule_question(&t->scheduler, issuer, ASK_IDENTITY, READ_SOON);
 	traps_take(&t->traps, issuer);
 }
 
@@ -347,6 +352,8 @@ static void tick(struct tracker *t)
 			      role_surveys(&t->role) ? READ_POLL : READ_URGENT);
 	if (t->now.mono - t->scheduler.heard_at > STALL_TIME)
 		master_excuse(&t->master);
+	if (t->now.mono - t->scheduler.heard_at > PROBER_SILENCE_MAX)
+		role_step(&t->role, PROBER_IS_GONE);
 	master_tick(&t->master);
 	if (t->role.sm_is_silent)
 		drop_sweep(t);
@@ -382,7 +389,8 @@ static void follow_sweep(struct tracker *t)
 
 	if (!t->sweeps.unsettled || links_are_in_doubt(&t->links))
 		return;
-	if (role_surveys(&t->role) || t->role.state == PATROL_ISOLATED)
+	/* A survey has put every cable in doubt, and is left to finish if it can. */
+	if ((role_surveys(&t->role) && t->scheduler.has_prober) || t->role.state == PATROL_ISOLATED)
 		return;
 	if (t->sweeps.routed_from < t->took_over_at && !role_reads_alone(&t->role) &&
 	    !check_old_tables(t))

@@ -41,6 +41,12 @@ def slowest(sm, faults):
     return datetime.fromisoformat(event["time"]).timestamp() * 1e6 - began
 
 
+def time_alone(sm, event, make):
+    # Each trap calls for 65 reads, and a run of them would use up the budget.
+    time.sleep(0.3)
+    return slowest(sm, {event: make})
+
+
 def pulls(fabric, port):
     """One on every fourth leaf, so that one of them has just had its turn."""
     names = [f"node{leaf * 32 + port:04}" for leaf in range(2, 64, 4)]
@@ -68,7 +74,8 @@ def standby(report):
                 break
         report.fact("Takeover: cable pulled, the slowest; against its limit",
                     f"{max(times) / 1000:.0f} ms", "3000 ms")
-        report.fact("Takeover: crashed host; against its limit", f"{crash / 1000:.0f} ms", "5000 ms")
+        report.fact("Takeover: crashed host; against its limit",
+                    f"{crash / 1000:.0f} ms", "5000 ms")
         report.fact("Takeover: probes a second; against its limit", f"{load:.0f}", "5,000")
 
 
@@ -80,6 +87,5 @@ def observer(report):
                     f"{slowest(daemon, pulls(fabric, 1)) / 1000:.0f} ms", "5000 ms")
         daemon.stop()
         daemon.start("observer", preload=TAKE_NOTICES).await_hosts()
-        ours = [[slowest(daemon, dict([pull])) for pull in pulls(fabric, 2 + i).items()]
+        return [[time_alone(daemon, *pull) for pull in pulls(fabric, 2 + i).items()]
                 for i in range(report.rounds)]
-    return ours

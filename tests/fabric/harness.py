@@ -329,7 +329,7 @@ class Daemon(Manager):
     def launch(self, preload=""):
         env = {**self.fabric.sim.environment(self.node), **sanitized(preload)}
         with open(self.folder / "opensm.out", "ab") as out:
-            self.process = launch([str(PREFIX / "sbin/ibheraldd"), "--conf_file", str(self.conf_file)],
+            self.process = launch([f"{PREFIX}/sbin/ibheraldd", "--conf_file", str(self.conf_file)],
                                   env=env, cwd=self.folder, stdout=out, stderr=out)
         return self
 
@@ -355,7 +355,8 @@ class Fabric:
         """Returns once it has swept. It has no plugin, and its log is NODE/opensm.log."""
         folder = self.folder / node
         folder.mkdir()
-        self.processes.append(self.sim.opensm(folder, node, PREFIX, ["force_log_flush TRUE", *lines]))
+        lines = ["force_log_flush TRUE", *lines]
+        self.processes.append(self.sim.opensm(folder, node, PREFIX, lines))
         until(lambda: "SUBNET UP" in (folder / "opensm.log").read_text())
         return self.processes[-1]
 

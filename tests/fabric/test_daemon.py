@@ -17,7 +17,8 @@ def test_gives_the_same_events_as_the_plugin(fabric):
     fabric.pull("node05")
     daemon.events.expect("port.down node05 link_down")
     fabric.pull("leaf3")
-    daemon.events.expect("switch.down leaf3", *(f"port.down node{n} unreachable" for n in range(12, 16)))
+    daemon.events.expect("switch.down leaf3",
+                         *(f"port.down node{n} unreachable" for n in range(12, 16)))
     fabric.plug("leaf3")
     opensm.send_signal(signal.SIGHUP)
     daemon.events.expect("switch.up leaf3")

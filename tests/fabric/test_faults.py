@@ -275,3 +275,20 @@ def test_without_a_prober_sweeps_tell_it(fabric, sm):
                                         *(f"port.down {n} unreachable" for n in LEAF1)]
     assert events[0]["evidence"] == ["sweep"]
     sm.finish()
+
+
+def test_one_bounce_among_newcomers_is_not_flapping(build):
+    fabric = build(fat_tree(1, 16, 0))
+    newcomers = [f"node{n:02}" for n in range(2, 16)]
+    for node in newcomers:
+        fabric.pull(node)
+    sm = fabric.manager(opensm=NO_SWEEPS).start()
+    fabric.pull("node01")
+    sm.events.expect("port.down node01 link_down")
+    for node in "node01", *newcomers:
+        fabric.plug(node)
+    goal = sm.status()["probes"]["link"] + 100
+    sm.await_status(lambda s: s["probes"]["link"] >= goal)
+    sm.sweep()
+    sm.events.expect_any_order(*(f"port.up {node}" for node in ["node01", *newcomers]))
+    sm.finish()

@@ -172,3 +172,15 @@ def test_crashed_host_is_unknown_once_probes_are_off(fabric):
     sm.events.expect("host.up node05")
     watch.through("peer.up node05")
     sm.finish()
+
+
+def test_flapping_uplink_does_not_excuse_a_crash_on_another_leaf(fabric, sm):
+    def flap_until_told():
+        for step in fabric.pull, fabric.plug:
+            step("leaf1", 5)
+            sm.await_probes(8)
+        return sm.states("host_state")["node09"] == "down"
+
+    sm.await_hosts()
+    fabric.crash("node09")
+    until(flap_until_told, patience=20)

@@ -91,7 +91,8 @@ def test_client_builds_without_infiniband_headers(tarball, tmp_path, sm):
 def test_daemon_builds_without_opensms_headers(tarball, tmp_path):
     hide = "mount -t tmpfs none /usr/include/infiniband/opensm"
     shell(f"tar -xf {tarball} --strip-components=1 && unshare --mount sh -c '{hide} && "
-          f"./configure --disable-plugin --prefix={tmp_path}/p CFLAGS=-O0 && make -j3 install'", tmp_path)
+          f"./configure --disable-plugin --prefix={tmp_path}/p CFLAGS=-O0 && make -j3 install'",
+          tmp_path)
     assert not (tmp_path / "p/lib/libibherald.so").exists()
     assert (tmp_path / "p/lib/ibherald/ibherald-engine").exists()
     unit = (tmp_path / "p/lib/systemd/system/ibheraldd.service").read_text()

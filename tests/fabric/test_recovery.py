@@ -1,6 +1,8 @@
 """Starts from a folder that is damaged, or far behind."""
 import contextlib
 import json
+import re
+from datetime import date, timedelta
 
 import pytest
 from harness import brief, until
@@ -112,3 +114,29 @@ def test_very_first_status_is_true(sm):
         status = until(status_at_once)
         assert status["helpers"]["prober"]["running"] and status["switches"]["up"] == 6
         sm.await_status(lambda s: s["role"] == "master")
+
+
+def test_moved_uplink_is_closed_and_what_is_long_gone_is_forgotten(fabric, sm):
+    fabric.pull("leaf1", 5)
+    sm.events.expect("link.down leaf1 spine0")
+    fabric.sim.do('Link "leaf1"[7] "spine0"[2]')
+    sm.sweep()
+    sm.events.expect("link.forgotten leaf1 spine0", "link.up leaf1 spine0")
+    assert "(until " in sm.cli("why", "node05").stdout and sm.status()["links"]["down"] == 0
+    fabric.pull("leaf2", 5)
+    fabric.pull("node05")
+    sm.events.expect_any_order("link.down leaf2 spine0", "port.down node05 link_down")
+    sm.stop()
+    state = sm.journal_dir / "state"
+    long_ago = str(date.today() - timedelta(9))
+    state.write_text(re.sub(r'(?<="since":")\d{4}-\d\d-\d\d', long_ago, state.read_text()))
+    sm.start()
+    until(lambda: "node05" not in sm.states())
+    assert sm.status()["links"]["down"] == 0
+    fabric.plug("leaf2", 5)
+    fabric.plug("node05")
+    sm.sweep()
+    sm.stop()
+    assert sorted(brief(json.loads(line)) for line in sm.journal()[-5:-1]) == [
+        "link.forgotten leaf2 spine0", "link.up leaf2 spine0", "port.forgotten node05",
+        "port.up node05"]

@@ -52,7 +52,8 @@ def test_standby_sees_the_whole_fabric(fabric):
     fabric.pull("leaf1", 5)
     standby.events.expect("link.down leaf1 spine0")
     fabric.pull("leaf3")
-    standby.events.expect("switch.down leaf3", *(f"port.down node{n} unreachable" for n in range(12, 16)))
+    standby.events.expect("switch.down leaf3",
+                          *(f"port.down node{n} unreachable" for n in range(12, 16)))
     fabric.plug("node07")
     fabric.sim.do('Link "node05"[1] "leaf2"[7]')
     master.sweep()
@@ -66,7 +67,8 @@ def test_standby_sees_the_whole_fabric(fabric):
 
 def test_takeover_and_handback(fabric):
     first = fabric.manager(opensm=MASTER).start()
-    second = fabric.manager("node08", conf=FAST_PROBES, opensm=["sm_priority 5", *QUICK_TAKEOVER]).start("standby")
+    second = fabric.manager("node08", conf=FAST_PROBES,
+                            opensm=["sm_priority 5", *QUICK_TAKEOVER]).start("standby")
     second.await_hosts()
     fabric.pull("node05")
     fabric.crash("node06")
@@ -97,9 +99,25 @@ def test_masters_leaf_dies_and_a_standby_takes_over(fabric):
     fabric.manager(opensm=MASTER).start()
     second = fabric.manager("node08", opensm=QUICK_TAKEOVER).start("standby")
     fabric.pull("leaf0")
-    second.events.expect_any_order("sm.master", "switch.down leaf0", *(f"port.down node0{n} unreachable" for n in range(4)))
+    second.events.expect_any_order("sm.master", "switch.down leaf0",
+                                   *(f"port.down node0{n} unreachable" for n in range(4)))
     assert not second.status()["view_lost"]
     second.finish()
+
+
+def test_master_that_was_cut_off_calls_nothing_up_unread(fabric):
+    first = fabric.manager(opensm=MASTER).start()
+    second = fabric.manager("node08", opensm=QUICK_TAKEOVER).start("standby")
+    fabric.pull("node00")
+    first.events.expect("sm.isolated", "view.lost isolated")
+    second.events.through("sm.master")
+    fabric.pull("node09")
+    fabric.plug("node00")
+    second.process.send_signal(signal.SIGHUP)
+    second.events.through("port.up node00")
+    goal = first.status()["probes"]["link"] + 10
+    first.await_status(lambda s: s["probes"]["link"] >= goal)
+    assert first.states()["node09"] != "up"
 
 
 def test_standby_pushes_only_what_a_master_may_not_have(fabric):

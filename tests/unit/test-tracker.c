@@ -755,6 +755,22 @@ TEST(nothing_is_up_after_a_stall_until_it_has_been_read)
 	world_free(w);
 }
 
+TEST(standby_without_a_prober_loses_its_view_and_can_still_take_over)
+{
+	struct world *w = standby(world_tree(4, 4, 2));
+
+	w->frozen = true;
+	tracker_set_prober(w->tracker, false);
+	world_set(w, 5, false);
+	world_run(w, 3 * SEC);
+	expect(w, "view.lost; ");
+	assert_int_equal(w->nodes[5].status.state, STATE_UNKNOWN);
+	world_take_over(w);
+	world_sweep(w);
+	expect(w, "sm.master; port.down n5; view.restored; ");
+	world_free(w);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -797,6 +813,7 @@ int main(void)
 		CASE(master_whose_cable_another_sm_sets_up_calls_nothing_up_unread),
 		CASE(crashed_host_is_unknown_while_probes_are_off),
 		CASE(nothing_is_up_after_a_stall_until_it_has_been_read),
+		CASE(standby_without_a_prober_loses_its_view_and_can_still_take_over),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -118,7 +118,7 @@ static void new_tracker(struct world *w, const struct inventory *told)
 	tracker_free(w->tracker);
 	store_free(&w->published);
 	store_init(&w->published);
-	w->tracker = need(tracker_new(GUID_BASE, &output, moment_of(w)));
+	w->tracker = need(tracker_new(world_guid(w->home), &output, moment_of(w)));
 	if (told)
 		tracker_restore(w->tracker, told);
 	tracker_set_prober(w->tracker, true);
@@ -129,9 +129,34 @@ static void new_tracker(struct world *w, const struct inventory *told)
 void world_restart(struct world *w, const struct inventory *told)
 {
 	new_tracker(w, told);
-	w->master = 0;
+	w->master = w->home;
 	w->sweep_step = 0;
 	w->last_report = SWEEP_NAMES;
+}
+
+void world_move_home(struct world *w, int home)
+{
+	w->home = home;
+	world_restart(w, NULL);
+}
+
+void world_copy_fabric(struct world *to, const struct world *from)
+{
+	for (int i = 0; i < from->cable_count; i++) {
+		uint8_t swept = to->cables[i].swept;
+
+		to->cables[i] = from->cables[i];
+		to->cables[i].swept = swept;
+	}
+	for (int i = 0; i < from->node_count; i++) {
+		memcpy(to->nodes[i].cable, from->nodes[i].cable, sizeof(from->nodes[i].cable));
+		to->nodes[i].crashed = from->nodes[i].crashed;
+	}
+}
+
+static bool stands_by(const struct world *w)
+{
+	return w->master != w->home;
 }
 
 struct world *world_new(uint64_t seed, size_t nodes)
@@ -238,8 +263,9 @@ void world_search(struct world *w, enum port_state least)
 {
 	int *queue = need(calloc((size_t)w->node_count, sizeof(int))), count = 1;
 
+	queue[0] = w->home;
 	for (int i = 0; i < w->node_count; i++)
-		w->nodes[i].found = !i;
+		w->nodes[i].found = i == w->home;
 	for (int i = 0; i < count; i++) {
 		for (unsigned int num = 1; num <= w->nodes[queue[i]].ports; num++) {
 			const struct world_cable *c = cable_at(w, queue[i], num);
@@ -260,7 +286,7 @@ void world_search(struct world *w, enum port_state least)
 void world_trap(struct world *w, int node)
 {
 	/* Switches send their traps to the master alone. */
-	if (w->master)
+	if (stands_by(w) || w->nodes[w->home].sm_is_dead)
 		return;
 	tracker_notice(w->tracker, &(struct notice){ .generic = true,
 						     .number = 128,
@@ -301,7 +327,7 @@ void world_move(struct world *w, int cable, int to)
 /* The node that a probe reaches, or -1. */
 static int follow(const struct world *w, const struct probe *probe)
 {
-	int node = 0;
+	int node = w->home;
 
 	if (probe->kind == PROBE_HOST) {
 		node = probe->lid - 1;
@@ -324,7 +350,7 @@ static int follow(const struct world *w, const struct probe *probe)
 
 static bool runs_sm(const struct world *w, int node)
 {
-	return (node == 0 || node == w->master) && !w->nodes[node].sm_is_dead;
+	return (node == w->home || node == w->master) && !w->nodes[node].sm_is_dead;
 }
 
 /* The port by which a directed probe comes to the node at its end. */
@@ -441,7 +467,7 @@ static void report(struct world *w, enum sweep_kind kind)
 		.kind = kind, .started = w->sweep_started, .ended = w->now, .prefix = PREFIX
 	};
 
-	if (w->master && kind != SWEEP_STANDBY)
+	if (stands_by(w) && kind != SWEEP_STANDBY)
 		return;
 	w->last_report = kind;
 	for (size_t i = 0; i < nodes; i++)
@@ -531,10 +557,10 @@ void world_replace_engine(struct world *w, const struct inventory *told)
 	w->now++;
 	new_tracker(w, told);
 	tracker_take_over(w->tracker);
-	if (w->master)
+	if (stands_by(w))
 		tracker_standby(w->tracker, world_guid(w->master));
 	/* The tap repeats the tables, unless a sweep is about to bring new ones. */
-	if (!w->master && w->sweep_step % 5)
+	if (!stands_by(w) && w->sweep_step % 5)
 		tracker_sweep_started(w->tracker);
 	else if (w->last_report != SWEEP_NAMES)
 		report(w, w->last_report);
@@ -543,7 +569,7 @@ void world_replace_engine(struct world *w, const struct inventory *told)
 void world_take_over(struct world *w)
 {
 	w->last_report = SWEEP_NAMES;
-	w->master = 0;
+	w->master = w->home;
 	w->sweep_step = 0;
 }
 
@@ -552,12 +578,12 @@ void world_sweep_step(struct world *w)
 	switch (w->sweep_step++ % 5) {
 	case 0:
 		w->sweep_started = w->now;
-		if (!w->master)
+		if (!stands_by(w))
 			tracker_sweep_started(w->tracker);
 		break;
 	case 1:
 		discover(w);
-		if (cable_at(w, 0, 1)->state == PORT_DOWN) {
+		if (cable_at(w, w->home, 1)->state == PORT_DOWN) {
 			report(w, SWEEP_CUT_OFF);
 			w->sweep_step = 0;
 		}

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * A fabric, an OpenSM and a prober in virtual time, around a real tracker.
- * Node 0 is the SM's adapter.
+ * Node 0 is the SM's adapter, unless world_move_home() says otherwise.
  */
 #ifndef IBHERALD_TESTS_UNIT_WORLD_H
 #define IBHERALD_TESTS_UNIT_WORLD_H
@@ -49,7 +49,8 @@ struct world {
 	int loss, trap_loss; /* in percent */
 	int64_t jitter;
 	bool frozen; /* the prober */
-	int master; /* the node whose SM is the master; while it is not 0, ours stands by */
+	int home; /* the node of our SM */
+	int master; /* the node whose SM is the master; while it is another, ours stands by */
 
 	struct pending *pending;
 	size_t pending_count;
@@ -75,6 +76,10 @@ uint32_t world_random(struct world *w, uint32_t below);
 void world_restart(struct world *w, const struct inventory *told);
 /* Replaces the tracker while OpenSM goes on, as a crash of the engine does. */
 void world_replace_engine(struct world *w, const struct inventory *told);
+/* Starts afresh, with the SM on another host. */
+void world_move_home(struct world *w, int home);
+/* Gives @to the cables and the crashes of @from, which was built as it was. */
+void world_copy_fabric(struct world *to, const struct world *from);
 int world_switch(struct world *w, const char *prefix, int number);
 int world_host(struct world *w, const char *prefix, int number, int on);
 int world_cable(struct world *w, int a, int b);
