@@ -23,8 +23,7 @@ struct window {
 		bool urgent;
 	} flying[WINDOW_TOTAL];
 	struct probe pool[WINDOW_WAITING];
-	uint16_t order[WINDOW_WAITING]; /* slots of the pool: those that wait, in order, then the
-					   free */
+	uint16_t order[WINDOW_WAITING]; /* slots of the pool: the waiting, then the free */
 	size_t waiting, used, flights;
 };
 

@@ -18,8 +18,7 @@ struct keeper {
 	struct supervisor engine;
 	char folder[PATH_MAX];
 	int engine_fd;
-	int heirloom_fd; /* a file in memory that each engine leaves for the next; we never read it
-			  */
+	int heirloom_fd; /* a file in memory that each engine leaves for the next */
 	struct letter *info; /* MSG_PLUGIN, of which each engine gets a copy */
 };
 

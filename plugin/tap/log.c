@@ -45,8 +45,7 @@ static void *run(void *arg)
 			write_line(l, line, (size_t)(newline - line));
 			line = newline + 1;
 		}
-		/* The start of a line waits for its rest, but no more of it than will be written.
-		 */
+		/* As much of an unfinished line as will be written waits for its rest. */
 		len = MIN((size_t)(end - line), LINE_LEN);
 		memmove(text, line, len);
 		flush(l);

@@ -463,6 +463,9 @@ void announce(struct announcer *a)
 		tell_role(a, role);
 		return;
 	}
+	/* Older libraries take the last sm.* event for the role, so sm.found comes before it. */
+	if (!a->role->master_is_missing)
+		announce_master(a);
 	if (role != a->told_role)
 		announce_role(a, role);
 	else if (role_traits(a->role)->scope != a->shown_scope)

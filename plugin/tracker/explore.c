@@ -75,8 +75,7 @@ static void take_identity(struct explorer *x, const struct read *read, const str
 	}
 }
 
-/* OpenSM's name for a node may be from its name map, and so stands until the node changes its own.
- */
+/* OpenSM's name may be from its name map, and so stands until the node changes its own. */
 static void take_name(struct explorer *x, const struct read *read, const char description[64])
 {
 	struct node *n = read->node;

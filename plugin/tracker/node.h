@@ -57,8 +57,7 @@ struct cable {
 	/* watch/links.c */
 	uint8_t state;
 	bool flapping;
-	bool doubted; /* it is rising only because it is being checked, and has not been seen down
-		       */
+	bool doubted; /* it is rising only to be checked, and has not been seen down */
 	bool fell; /* it has been down since it was last told as up */
 	uint16_t evidence;
 	int64_t read_at; /* the newest reading was taken no earlier than this */

@@ -105,31 +105,31 @@ static uint64_t port_digest(const struct port_status *s)
 	return digest_of(fields, ARRAY_LEN(fields));
 }
 
-/* Whether another SM is the master, and sees this too. It cannot tell of its own port. */
-static bool is_beside_master(const struct publisher *p, const struct event *event)
+/* Whether it is left to another SM, which is the master, to push what both of them see. */
+static bool leaves_pushing_to_master(const struct publisher *p)
 {
 	const struct role_machine *role = p->role;
-	uint64_t own = p->graph->root->port.guid;
 
-	if (event_types[event->type].flags & EVENT_FOR_ALL || !role->has_opensm ||
-	    role->state != PATROLLING)
-		return false;
-	return !role->master_is_missing && role->master != own && role->master != event->port.guid;
+	return role->has_opensm && role_reads_alone(role) && !role->master_is_missing &&
+	       role->master != p->graph->root->port.guid;
 }
 
-/* Marks what a standby does not push, and the event with which it makes up for that. */
+/* Marks what a standby does not push, and the event before which it makes up for that. */
 static void mark_for_pushing(struct publisher *p, struct event *event)
 {
 	if (p->held_from < p->role->other_master_answered_at)
 		p->held_after = (struct event_id){ 0 };
-	event->beside_master = is_beside_master(p, event);
+	if (!leaves_pushing_to_master(p)) {
+		event->held_after = p->held_after;
+		p->held_after = (struct event_id){ 0 };
+		return;
+	}
+	/* The master cannot tell of its own port, nor of our role and view. */
+	event->beside_master = !(event_types[event->type].flags & EVENT_FOR_ALL) &&
+			       event->port.guid != p->role->master && role_sees_fabric(p->role);
 	if (event->beside_master && !p->held_after.run) {
 		p->held_after = p->latest;
 		p->held_from = p->now->mono;
-	}
-	if (event->type == EVENT_SM_MISSING || event->type == EVENT_SM_MASTER) {
-		event->held_after = p->held_after;
-		p->held_after = (struct event_id){ 0 };
 	}
 }
 

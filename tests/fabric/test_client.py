@@ -116,6 +116,23 @@ def test_prefers_the_master_and_a_crashed_host_stays_down_on_the_next(fabric):
     assert client.peers(1) == [("node05", "up")]
 
 
+def test_leaves_a_master_that_is_frozen_with_its_engine(fabric):
+    first = fabric.manager(opensm=["sm_priority 10", *NO_SWEEPS]).start()
+    second = fabric.manager("node08", opensm=NO_SWEEPS).start("standby")
+    client = Subscriber(fabric, first.address, second.address)
+    client.tell("watch node05")
+    assert client.peers(1) == [("node05", "up")]
+    frozen = [first.process.pid, first.helper("engine")]
+    for pid in frozen:
+        os.kill(pid, signal.SIGSTOP)
+    try:
+        fabric.pull("node05")
+        assert client.peers(2) == [("node05", "unknown"), ("node05", "down")]
+    finally:
+        for pid in reversed(frozen):
+            os.kill(pid, signal.SIGCONT)
+
+
 def test_lost_view_makes_peers_unknown(fabric, sm):
     client = Subscriber(fabric, sm.address)
     client.tell("watch node05")

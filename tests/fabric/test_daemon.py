@@ -44,18 +44,32 @@ def test_engine_is_replaced_and_a_restart_tells_what_changed(fabric):
         "sm.observer", "sm.stopped", "sm.observer", "port.down node06 link_down"]
 
 
-def test_subscribes_to_notices_and_ends_that_on_exit(fabric):
-    def subscriptions():
-        return fabric.sim.tool("node01", "saquery", "InformInfoRecord").count("trap_num")
+def subscriptions(fabric):
+    return fabric.sim.tool("node01", "saquery", "InformInfoRecord").count("trap_num")
 
+
+def test_misses_the_master_and_subscribes_to_the_next(fabric):
+    first = fabric.stock_opensm("node00", NO_SWEEPS)
+    daemon = fabric.observer("node08").start("observer")
+    until(lambda: subscriptions(fabric) == 1)
+    first.terminate()
+    fabric.pull("node05")
+    daemon.events.expect("port.down node05 link_down", "sm.missing")
+    fabric.stock_opensm("node04", NO_SWEEPS)
+    assert daemon.events.expect("sm.found")[0]["master"] == fabric.topology.port_guid("node04")
+    until(lambda: subscriptions(fabric) == 1)
+    daemon.finish(sweep=False)
+
+
+def test_subscribes_to_notices_and_ends_that_on_exit(fabric):
     fabric.stock_opensm("node00", NO_SWEEPS)
     daemon = fabric.observer("node08").start("observer", preload=TAKE_NOTICES)
-    until(lambda: subscriptions() == 1)
+    until(lambda: subscriptions(fabric) == 1)
     fabric.pull("node05")
     [down] = daemon.events.expect("port.down node05 link_down")
     assert "trap_128" in down["evidence"]
     daemon.stop()
-    assert subscriptions() == 0
+    assert subscriptions(fabric) == 0
 
 
 @pytest.mark.parametrize("args, status, words", [

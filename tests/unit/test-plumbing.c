@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The journal's files, the server's feed, the tap's outbox, and the prober's window and datagrams.
- */
+/* The journal's files, the server's feed, the tap's outbox, and the prober's parts. */
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>

@@ -490,7 +490,7 @@ TEST(takeover_forgets_nothing_and_repeats_nothing)
 	w->trap_loss = 100;
 	world_set(w, 6, false);
 	world_run(w, 3 * SEC);
-	expect(w, "sm.master; sm.found; port.down n6; ");
+	expect(w, "sm.found; sm.master; port.down n6; ");
 	assert_int_equal(w->nodes[5].status.state, STATE_DOWN);
 	world_free(w);
 }
@@ -506,7 +506,7 @@ TEST(frozen_sm_leaves_an_observer)
 	expect(w, "port.down n5; sm.observer; sm.missing; ");
 	w->nodes[0].sm_is_dead = false;
 	world_run(w, 2 * SEC);
-	expect(w, "sm.master; sm.found; ");
+	expect(w, "sm.found; sm.master; ");
 	world_free(w);
 }
 

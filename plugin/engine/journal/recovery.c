@@ -111,8 +111,7 @@ static void recover_state(int dirfd, struct recovery *r)
 		saved = read_state(dirfd, SPARE_STATE_FILE);
 	store_init(&replay.store);
 	bool is_unbroken = replay_after(dirfd, saved, &replay);
-	/* A state is first saved once the whole fabric has been seen. Until then none is missing.
-	 */
+	/* No state is saved before the whole fabric has been seen, so none is missing then. */
 	bool is_lost = !is_newest && (is_damaged || saved || replay.has_seen_fabric);
 
 	r->latest = replay.latest;

@@ -82,8 +82,7 @@ static json_t *list_warnings(const struct sources *s)
 	if (h->tracker.view.master_is_missing)
 		warn(list, "no master subnet manager answers");
 	if (!h->prober.running)
-		warn(list,
-		     "the prober is not running: events come only from sweeps; see OpenSM's log");
+		warn(list, "the prober is not running: events come only from sweeps; see the log");
 	if (no_host_answers(s))
 		warn(list,
 		     "no port has answered a host probe, so a crashed host will not be noticed");

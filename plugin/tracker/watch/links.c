@@ -172,8 +172,7 @@ static bool may_have_risen(void *watch, const struct cable *c)
 		return false;
 	if (is_active(c))
 		return false;
-	/* Another SM may have set it up since its last turn, and it may stand in for one that fell.
-	 */
+	/* Another SM may have set it up since its last turn, in place of one that fell. */
 	if (role->raiser == RAISED_BY_READING && c->down_at < w->switch_cable_fell_at)
 		return true;
 	/* A standby has no sweeps, but for the one with which it is taking over. */
