@@ -35,8 +35,9 @@ static void print_summary(const struct config *c)
 	for (size_t i = 0; i < c->server_count; i++)
 		print_server(&c->servers[i]);
 	for (size_t i = 0; i < c->subscriber_count; i++)
-		printf("subscriber %s: %s, %zu filter items\n", c->subscribers[i].name,
-		       c->subscribers[i].shown, c->subscribers[i].filter.items);
+		printf("subscriber %s: %s, %zu filter items%s\n", c->subscribers[i].name,
+		       c->subscribers[i].shown, c->subscribers[i].filter.items,
+		       c->subscribers[i].from_always ? ", from always" : "");
 	printf("ok\n");
 }
 

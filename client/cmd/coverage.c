@@ -37,7 +37,11 @@ static void take_view(struct coverage *c, struct watcher *w, const struct event 
 {
 	if (e->reason == REASON_STALLED)
 		coverage_end(c, w, e->unwatched_since);
-	w->is_blind = e->reason == REASON_STALLED || e->reason == REASON_ISOLATED ||
+	/* A master goes on seeing by its sweeps. */
+	bool needs_prober = w->role != ROLE_MASTER;
+
+	w->is_blind = (needs_prober && e->reason == REASON_NO_PROBER) ||
+		      e->reason == REASON_STALLED || e->reason == REASON_ISOLATED ||
 		      e->reason == REASON_STANDBY;
 }
 

@@ -30,7 +30,8 @@ static struct source *next_source(struct sources *set)
 {
 	struct source *oldest = NULL;
 
-	for (struct source *s = set->all; s < set->all + set->count; s++) {
+	for (size_t i = 0; i < set->count; i++) {
+		struct source *s = &set->all[i];
 		const struct sourced_event *head = source_peek(s);
 
 		if (head && (!oldest || head->event.time < source_peek(oldest)->event.time))

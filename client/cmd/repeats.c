@@ -26,7 +26,8 @@ enum property { WHETHER_UP, WHETHER_FLAPPING, ANY_OTHER };
 
 static enum property property_of(const struct event *e)
 {
-	if (event_state(e) != STATE_UNKNOWN || event_forgets(e))
+	if (event_state(e) != STATE_UNKNOWN || event_forgets(e) ||
+	    event_subject(e) == SUBJECT_MASTER)
 		return WHETHER_UP;
 	if (e->type == EVENT_LINK_FLAPPING || e->type == EVENT_LINK_STABLE)
 		return WHETHER_FLAPPING;
@@ -60,8 +61,8 @@ bool repeats_take(struct repeats *r, const struct event *e, size_t source)
 		*view_changed_at = e->time;
 	}
 	/* A role, a view and a notice are each subnet manager's own. */
-	if (event_types[e->type].flags & EVENT_FOR_ALL || event_subject(e) == SUBJECT_NOTICE ||
-	    event_subject(e) == SUBJECT_UNKNOWN)
+	if (event_subject(e) == SUBJECT_SM || event_subject(e) == SUBJECT_VIEW ||
+	    event_subject(e) == SUBJECT_NOTICE || event_subject(e) == SUBJECT_UNKNOWN)
 		return false;
 	struct telling *all = topic_of(r, e)->latest, *newest = &all[TELLINGS - 1];
 

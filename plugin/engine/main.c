@@ -43,7 +43,12 @@ static void wait_for_input(struct engine *e, int64_t deadline)
 				  .events = POLLIN };
 	helper_poll_on(&e->prober.helper, of_prober);
 	helper_poll_on(&e->service.helper, of_server);
-	if (ppoll(fds, ARRAY_LEN(fds), &timeout, NULL) <= 0)
+	int ready = ppoll(fds, ARRAY_LEN(fds), &timeout, NULL);
+
+	/* A signal may end a freeze, and what came meanwhile belongs in the next turn. */
+	if (ready < 0)
+		ready = ppoll(fds, ARRAY_LEN(fds), &(struct timespec){ 0 }, NULL);
+	if (ready <= 0)
 		return;
 	helper_read(&e->prober.helper, of_prober);
 	helper_read(&e->service.helper, of_server);

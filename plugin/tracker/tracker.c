@@ -210,8 +210,12 @@ void tracker_set_time(struct tracker *t, struct moment now)
 	bool has_stalled = now.mono - t->now.mono > STALL_TIME;
 
 	t->now = now;
-	if (has_stalled)
-		excuse_silence(t);
+	if (!has_stalled)
+		return;
+	/* The prober could not be heard meanwhile, whatever it said. */
+	if (t->scheduler.has_prober)
+		t->scheduler.heard_at = now.mono;
+	excuse_silence(t);
 }
 
 void tracker_set_host_probes(struct tracker *t, int64_t interval, int64_t timeout)

@@ -62,6 +62,18 @@ def test_two_managers_give_one_history(fabric):
     assert away in partial.stderr and "is down" in partial.stdout
 
 
+def test_what_two_watchers_both_see_is_shown_once(fabric):
+    master = fabric.stock_opensm("node00", NO_SWEEPS)
+    watchers = [fabric.observer(node).start("observer") for node in ("node08", "node12")]
+    master.terminate()
+    fabric.pull("node05")
+    for watcher in watchers:
+        watcher.events.expect("port.down node05 link_down", "sm.missing")
+    log = ibherald("log", "--json", "--server", ",".join(w.address for w in watchers)).stdout
+    assert [brief(json.loads(line)) for line in log.splitlines()] == [
+        "sm.observer", "sm.observer", "port.down node05 link_down", "sm.missing"]
+
+
 def test_time_before_the_journal_is_unknown(fabric, sm):
     fabric.pull("node05")
     sm.events.take(1)

@@ -771,6 +771,23 @@ TEST(standby_without_a_prober_loses_its_view_and_can_still_take_over)
 	world_free(w);
 }
 
+TEST(standby_that_stood_still_does_not_blame_its_prober)
+{
+	struct world *w = standby(world_tree(4, 4, 2));
+
+	w->now += 10 * SEC;
+	w->pending_count = 0;
+	world_run(w, 0);
+	expect(w, "");
+	tracker_stalled(w->tracker);
+	w->wake = w->now;
+	world_run(w, 0);
+	assert_int_equal(w->last.reason, REASON_STALLED);
+	world_run(w, 11 * SEC);
+	expect(w, "view.lost; view.restored; ");
+	world_free(w);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -814,6 +831,7 @@ int main(void)
 		CASE(crashed_host_is_unknown_while_probes_are_off),
 		CASE(nothing_is_up_after_a_stall_until_it_has_been_read),
 		CASE(standby_without_a_prober_loses_its_view_and_can_still_take_over),
+		CASE(standby_that_stood_still_does_not_blame_its_prober),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
