@@ -25,17 +25,18 @@ static bool goes_on(const struct options *o)
 	return o->follow && (!o->until || clock_wall() <= o->until);
 }
 
-/* The source whose next event is the oldest, or NULL if none has one. */
-static struct source *next_source(struct sources *set)
+/* Finds the @number of the source whose next event is the oldest. Returns NULL if none has one. */
+static const struct sourced_event *next_event(struct sources *set, size_t *number)
 {
-	struct source *oldest = NULL;
+	const struct sourced_event *oldest = NULL;
 
 	for (size_t i = 0; i < set->count; i++) {
-		struct source *s = &set->all[i];
-		const struct sourced_event *head = source_peek(s);
+		const struct sourced_event *head = source_peek(&set->all[i]);
 
-		if (head && (!oldest || head->event.time < source_peek(oldest)->event.time))
-			oldest = s;
+		if (head && (!oldest || head->event.time < oldest->event.time)) {
+			oldest = head;
+			*number = i;
+		}
 	}
 	return oldest;
 }
@@ -57,17 +58,17 @@ struct merger {
 static void merge_what_has_come(struct merger *m)
 {
 	const struct past_reader *reader = m->reader;
+	const struct sourced_event *head;
+	size_t number;
 
-	for (struct source *s; (s = next_source(m->sources)); source_advance(s)) {
-		const struct sourced_event *head = source_peek(s);
-		size_t number = (size_t)(s - m->sources->all);
-
+	while ((head = next_event(m->sources, &number))) {
 		if (reader->coverage)
 			coverage_take(reader->coverage, &m->watchers[number], &head->event);
 		if (head->follows_gap && head->event.time >= m->options->since)
 			tell_gap(reader);
 		if (m->sources->count == 1 || !repeats_take(&m->repeats, &head->event, number))
 			pass_on(m->options, reader, &head->event, head->line);
+		source_advance(&m->sources->all[number]);
 	}
 	for (size_t i = 0; i < m->sources->count; i++) {
 		if (m->sources->all[i].has_gap)
