@@ -13,7 +13,7 @@ enum {
 
 /* Only @details is still in network byte order. */
 struct notice {
-	bool generic;
+	uint8_t generic; /* a flag, but any byte may come from the prober */
 	uint16_t number; /* of the trap; for a vendor's, the device id */
 	uint16_t issuer_lid;
 	uint32_t producer; /* node type, or vendor id */

@@ -58,7 +58,7 @@ struct probe_reply {
 		} node;
 		struct {
 			uint64_t guid;
-			bool is_master;
+			uint8_t is_master;
 		} sm;
 		char description[64]; /* as it came: any bytes, and perhaps no end */
 	};

@@ -15,6 +15,7 @@
 #include "plugin/engine/journal/state.h"
 #include "plugin/engine/prober.h"
 #include "plugin/prober/datagram.h"
+#include "plugin/prober/subscription.h"
 #include "plugin/server/api/parameters.h"
 #include "tests/unit/world.h"
 
@@ -116,6 +117,8 @@ static void check_framing(const struct buffer *input)
 	channel_close(&c);
 }
 
+_Static_assert(sizeof(struct probe_reply) == 80, "The seeds for messages need this size.");
+
 /* What a prober sends, through the engine's own code into a tracker that has probes in flight. */
 static void fuzz_messages(struct buffer *input)
 {
@@ -128,6 +131,9 @@ static void fuzz_messages(struct buffer *input)
 	world_sweep(w);
 	w->frozen = true;
 	tracker_overflow(w->tracker);
+	/* A standby takes more from a reply than a master does. */
+	if (input->len % 2)
+		world_stand_by(w, 3);
 	world_run(w, 100 * MSEC);
 
 	prober_init(&prober, "", NULL);
@@ -148,7 +154,9 @@ static void fuzz_mad(struct buffer *input)
 	memcpy(exact, input->data, input->len);
 	for (int error = 0; error < 2; error++)
 		require(!datagram_parse(exact, input->len, error, &reply) ||
-			reply.port.state <= PORT_ACTIVE);
+			reply.kind != PROBE_PORT_INFO || reply.port.state <= PORT_ACTIVE);
+	if (input->len >= MAD_LEN)
+		subscription_take_report(exact, &event.trap.notice);
 	free(exact);
 	event.trap.notice.generic = input->len % 2;
 	event.trap.notice.number = (uint16_t)(input->len / 2);

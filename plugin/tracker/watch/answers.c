@@ -120,8 +120,10 @@ bool answer_is_usable(const struct read *read, const struct probe_reply *reply)
 		return false;
 	if (reply->kind == PROBE_NODE_INFO)
 		return reply->node.type >= NODE_ADAPTER && reply->node.type < NODE_TYPES;
-	return reply->kind != PROBE_PORT_INFO ||
-	       (reply->port.state >= PORT_DOWN && reply->port.state <= PORT_ACTIVE);
+	if (reply->kind != PROBE_PORT_INFO)
+		return true;
+	return reply->port.state >= PORT_DOWN && reply->port.state <= PORT_ACTIVE &&
+	       reply->port.rate.speed < SPEEDS;
 }
 
 bool answers_note(struct answer_watch *w, const struct read *read, const struct probe_reply *reply)
