@@ -76,7 +76,7 @@ def test_takeover_and_handback(fabric):
     first.stop()
     fabric.pull("node09")
     second.events.expect_any_order("sm.master", "port.down node09 link_down")
-    assert [n for n, s in second.states().items() if s != "up"] == ["node05", "node09"]
+    assert sorted(n for n, s in second.states().items() if s != "up") == ["node05", "node09"]
     assert second.states("host_state")["node06"] == "down"
 
     # A standby of higher priority would wait for a TrapRepress, which ibsim drops.

@@ -230,6 +230,9 @@ def test_random_faults(build, seed):
         # A cable just plugged in carries nothing until a sweep has set it up.
         if cable not in pulled or rng.random() < 0.2:
             sm.sweep()
+        # OpenSM logs a sweep before it reports it, and the next fault must not overtake that.
+        if cable not in pulled:
+            sm.sweep()
         ever_lost |= set(t.nodes) - reachable(t, pulled)
     sm.sweep()
     alive = reachable(t, pulled)
