@@ -12,9 +12,11 @@
 static void pass_on(const struct options *o, const struct past_reader *reader,
 		    const struct event *event, const char *line)
 {
+	if (!reader->event)
+		return;
 	struct event_keys *keys = need(event_keys_new(event));
 
-	if (reader->event && event->time >= o->since && (!o->until || event->time <= o->until) &&
+	if (event->time >= o->since && (!o->until || event->time <= o->until) &&
 	    filter_match(&o->filter, keys))
 		reader->event(reader->arg, event, line);
 	free(keys);

@@ -60,4 +60,9 @@ bool port_address_differs(const struct port *a, const struct port *b);
 /* Extracts the host name from a node's name; false if it holds none. */
 bool host_from_name(char host[HOST_LEN], const char *name);
 
+static inline bool lid_is_unicast(uint16_t lid)
+{
+	return lid && lid <= LID_MAX;
+}
+
 #endif

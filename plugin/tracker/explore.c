@@ -98,7 +98,7 @@ static void take_address(struct explorer *x, struct node *n, const struct port_r
 	struct sweep_node found = { .node_guid = n->port.node_guid,
 				    .lid = port->lid,
 				    .lmc = port->lmc };
-	bool routed = port->lid && port->lid <= LID_MAX;
+	bool routed = lid_is_unicast(port->lid);
 
 	if (routed) {
 		reconcile_address(x->reconciler, n, &found, port->prefix);

@@ -15,11 +15,6 @@ static bool is_final(const struct sweep *s)
 	return s->kind == SWEEP_ROUTED;
 }
 
-static bool is_address(uint16_t lid)
-{
-	return lid && lid <= LID_MAX;
-}
-
 /* The address and name that @n has by this sweep. */
 static struct port port_as_found(const struct node *n, const struct sweep *s,
 				 const struct sweep_node *found)
@@ -33,7 +28,7 @@ static struct port port_as_found(const struct node *n, const struct sweep *s,
 	}
 	if (s->kind == SWEEP_NAMES || (has_been_told(n) && !is_final(s)))
 		return port;
-	if (is_address(found->lid)) {
+	if (lid_is_unicast(found->lid)) {
 		port.lid = found->lid;
 		port.lmc = found->lmc & LMC_MAX;
 	}
@@ -72,7 +67,7 @@ static void update_address(struct reconciler *r, struct node *n, const struct sw
 static void mark_present(struct reconciler *r, struct node *n, const struct sweep *s,
 			 const struct sweep_node *found)
 {
-	bool routed = is_address(found->lid);
+	bool routed = lid_is_unicast(found->lid);
 
 	n->swept_in = r->sweeps->latest;
 	if (found->changed && s->kind == SWEEP_DISCOVERED && is_switch(n))

@@ -85,26 +85,6 @@ static void on_event(struct world *w, const struct event *e)
 	note_failures(w);
 }
 
-static struct world *random_fabric(uint64_t seed)
-{
-	struct world *w = world_new(seed, NODES);
-	int switches = 1 + (int)world_random(w, 6);
-
-	world_host(w, "n", 0, -1);
-	for (int i = 1; i <= switches; i++)
-		world_cable(w, world_switch(w, "s", i),
-			    i == 1 ? 0 : 1 + (int)world_random(w, i - 1));
-	for (int i = (int)world_random(w, 8); i; i--)
-		world_cable(w, 1 + (int)world_random(w, switches),
-			    1 + (int)world_random(w, switches));
-	for (int i = 1; i <= HOSTS; i++)
-		world_host(w, "n", i, 1 + (int)world_random(w, switches));
-	/* Every host could be moved to one switch, and one of them once more. */
-	for (int i = 1; i <= switches; i++)
-		w->nodes[i].ports += HOSTS + 2;
-	return w;
-}
-
 static void save(struct world *w)
 {
 	struct inventory *told = tracker_save(w->tracker);
@@ -199,7 +179,11 @@ static void check_published_link(struct world *w, int cable)
 
 static void run_sequence(uint64_t seed, bool upheavals)
 {
-	struct world *w = random_fabric(seed);
+	/* Every host could be moved to one switch, and one of them once more. */
+	struct world_shape shape = {
+		.switches_max = 6, .spare_cables_max = 7, .hosts = HOSTS, .free_ports = HOSTS + 2
+	};
+	struct world *w = world_at_random(seed, NODES, shape);
 
 	memset(&judge, 0, sizeof(judge));
 	store_init(&judge.disk);

@@ -138,30 +138,15 @@ static void sweep(void)
 }
 
 /* The first and the last node are the hosts of the two SMs. */
-static struct world *random_fabric(void)
-{
-	struct world *w = world_new(seed, NODES);
-	int switches = 1 + (int)world_random(w, 5);
-
-	world_host(w, "n", 0, -1);
-	for (int i = 1; i <= switches; i++)
-		world_cable(w, world_switch(w, "s", i),
-			    i == 1 ? 0 : 1 + (int)world_random(w, i - 1));
-	for (int i = (int)world_random(w, 6); i; i--)
-		world_cable(w, 1 + (int)world_random(w, switches),
-			    1 + (int)world_random(w, switches));
-	for (int i = 1; i <= HOSTS; i++)
-		world_host(w, "n", i, 1 + (int)world_random(w, switches));
-	for (int i = 1; i <= switches; i++)
-		w->nodes[i].ports += FREE_PORTS;
-	return w;
-}
-
 static void start(void)
 {
+	struct world_shape shape = {
+		.switches_max = 5, .spare_cables_max = 5, .hosts = HOSTS, .free_ports = FREE_PORTS
+	};
+
 	foreach_engine(e)
 	{
-		*e = (struct engine){ .world = random_fabric() };
+		*e = (struct engine){ .world = world_at_random(seed, NODES, shape) };
 		if (e != engines)
 			world_move_home(e->world, e->world->node_count - 1);
 		tracker_set_host_probes(e->world->tracker, HOST_INTERVAL, HOST_TIMEOUT);

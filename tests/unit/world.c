@@ -238,6 +238,25 @@ struct world *world_tree(int leaves, int hosts, int spines)
 	return w;
 }
 
+struct world *world_at_random(uint64_t seed, size_t nodes, struct world_shape shape)
+{
+	struct world *w = world_new(seed, nodes);
+	int switches = 1 + (int)world_random(w, shape.switches_max);
+
+	world_host(w, "n", 0, -1);
+	for (int i = 1; i <= switches; i++)
+		world_cable(w, world_switch(w, "s", i),
+			    i == 1 ? 0 : 1 + (int)world_random(w, i - 1));
+	for (int i = (int)world_random(w, shape.spare_cables_max + 1); i; i--)
+		world_cable(w, 1 + (int)world_random(w, switches),
+			    1 + (int)world_random(w, switches));
+	for (int i = 1; i <= shape.hosts; i++)
+		world_host(w, "n", i, 1 + (int)world_random(w, switches));
+	for (int i = 1; i <= switches; i++)
+		w->nodes[i].ports += shape.free_ports;
+	return w;
+}
+
 int world_find(const struct world *w, const char *name)
 {
 	for (int i = 0; i < w->node_count; i++) {

@@ -68,6 +68,11 @@ struct world {
 	void (*on_event)(struct world *w, const struct event *event);
 };
 
+struct world_shape {
+	int switches_max, spare_cables_max, hosts;
+	int free_ports; /* on each switch */
+};
+
 /* With room for this many nodes, and four times as many cables. */
 struct world *world_new(uint64_t seed, size_t nodes);
 void world_free(struct world *w);
@@ -85,6 +90,8 @@ int world_host(struct world *w, const char *prefix, int number, int on);
 int world_cable(struct world *w, int a, int b);
 /* leaf0 and so on, each with hosts n0 and so on, a cable to each spine and a free port. */
 struct world *world_tree(int leaves, int hosts, int spines);
+/* The SM's host, a tree of switches with some spare cables, and then the other hosts. */
+struct world *world_at_random(uint64_t seed, size_t nodes, struct world_shape shape);
 int world_find(const struct world *w, const char *name);
 uint64_t world_guid(int node);
 int world_node_of(const struct port *port);

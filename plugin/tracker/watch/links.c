@@ -165,18 +165,17 @@ static bool may_have_risen(void *watch, const struct cable *c)
 {
 	const struct link_watch *w = watch;
 	const struct sweeps *sweeps = w->sweeps;
-	const struct role_traits *role = role_traits(w->role);
 
 	/* There is no use in a doubt that no read can settle. */
-	if (!w->scheduler->has_prober || !role->may_probe)
+	if (!w->scheduler->has_prober || !role_traits(w->role)->may_probe)
 		return false;
 	if (is_active(c))
 		return false;
 	/* Another SM may have set it up since its last turn, in place of one that fell. */
-	if (role->raiser == RAISED_BY_READING && c->down_at < w->switch_cable_fell_at)
+	if (role_reads_alone(w->role) && c->down_at < w->switch_cable_fell_at)
 		return true;
 	/* A standby has no sweeps, but for the one with which it is taking over. */
-	if (role->raiser == RAISED_BY_READING && !sweeps->unsettled)
+	if (role_reads_alone(w->role) && !sweeps->unsettled)
 		return false;
 	if (c->active_in == sweeps->routed && c->read_at < sweeps->routed_at)
 		return true;
