@@ -43,7 +43,9 @@ libcommon_la_SOURCES = \
 	common/config/files.c common/config/files.h \
 	common/config/ini.c common/config/ini.h \
 	common/config/keys.c common/config/keys.h \
-	common/config/load.c common/config/load.h
+	common/config/limits.h \
+	common/config/load.c common/config/load.h \
+	common/config/m_keys.c common/config/m_keys.h
 libcommon_la_LIBADD = $(JANSSON_LIBS)
 libcrypto_config_la_SOURCES = common/config/crypto.c common/config/crypto.h
 libcrypto_config_la_LIBADD = $(OPENSSL_LIBS)
@@ -113,6 +115,8 @@ libtracker_la_SOURCES = \
 	plugin/tracker/explore.c plugin/tracker/explore.h \
 	plugin/tracker/forget.c plugin/tracker/forget.h \
 	plugin/tracker/graph.c plugin/tracker/graph.h \
+	plugin/tracker/host_window.c plugin/tracker/host_window.h \
+	plugin/tracker/keyring.c plugin/tracker/keyring.h \
 	plugin/tracker/node.h \
 	plugin/tracker/notices.c plugin/tracker/notices.h \
 	plugin/tracker/output.h \
@@ -130,6 +134,8 @@ libtracker_la_SOURCES = \
 	plugin/tracker/watch/links.c plugin/tracker/watch/links.h \
 	plugin/tracker/watch/master.c plugin/tracker/watch/master.h \
 	plugin/tracker/watch/patrol.c plugin/tracker/watch/patrol.h \
+	plugin/tracker/watch/rates.c plugin/tracker/watch/rates.h \
+	plugin/tracker/watch/refusals.c plugin/tracker/watch/refusals.h \
 	plugin/tracker/watch/silence.c plugin/tracker/watch/silence.h \
 	plugin/tracker/watch/traps.c plugin/tracker/watch/traps.h
 libengine_la_SOURCES = \

@@ -32,10 +32,12 @@ WORLD = tests/unit/world.c tests/unit/world.h
 
 if CMOCKA
 check_PROGRAMS = tests/unit/test-tracker tests/unit/test-random tests/unit/test-takeover \
-	tests/unit/test-parsers tests/unit/test-plumbing tests/unit/test-model
+	tests/unit/test-hardware tests/unit/test-parsers tests/unit/test-plumbing tests/unit/test-model
 TESTS = $(check_PROGRAMS)
-tests_unit_test_tracker_SOURCES = tests/unit/test-tracker.c tests/unit/unit.h $(WORLD)
+tests_unit_test_tracker_SOURCES = tests/unit/test-tracker.c tests/unit/unit.h tests/unit/scenes.h $(WORLD)
 tests_unit_test_tracker_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_hardware_SOURCES = tests/unit/test-hardware.c $(WORLD)
+tests_unit_test_hardware_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_random_SOURCES = tests/unit/test-random.c $(WORLD)
 tests_unit_test_random_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_takeover_SOURCES = tests/unit/test-takeover.c $(WORLD)

@@ -9,6 +9,7 @@
 #include "client/cmd/print.h"
 #include "common/config/crypto.h"
 #include "common/config/load.h"
+#include "common/config/m_keys.h"
 
 static void print_server(const struct server_config *s)
 {
@@ -22,7 +23,7 @@ static void print_server(const struct server_config *s)
 }
 
 /* So that its writer sees what the file was taken to mean. */
-static void print_summary(const struct config *c)
+static void print_summary(const struct config *c, const struct m_keys *keys)
 {
 	printf("journal: ");
 	print_clean(c->state_dir);
@@ -32,6 +33,12 @@ static void print_summary(const struct config *c)
 		       (double)MAX(c->host_timeout, c->host_interval) / SEC);
 	else
 		printf("host probes: off\n");
+	printf("link probes: %" PRIu64 " in flight, timeout %g s; %" PRIu64
+	       " probes a second in all\n",
+	       c->limits.window, (double)c->limits.timeout / SEC, c->limits.rate);
+	if (c->m_key_file)
+		printf("M_Keys: %zu for single ports and cables, %s for the others\n", keys->count,
+		       keys->has_usual ? "one" : "none");
 	for (size_t i = 0; i < c->server_count; i++)
 		print_server(&c->servers[i]);
 	for (size_t i = 0; i < c->subscriber_count; i++)
@@ -41,6 +48,16 @@ static void print_summary(const struct config *c)
 	printf("ok\n");
 }
 
+static void check_keys(struct config *c, struct m_keys *keys)
+{
+	struct files files = { 0 };
+	char error[400];
+
+	if (!m_keys_load(keys, c->m_key_file, &files, &(struct disk){ 0 }, error, sizeof(error)))
+		config_error(c, 0, "m_key_file: %s", error);
+	files_free(&files);
+}
+
 int command_check_config(struct options *o)
 {
 	if (o->argument_count > 1)
@@ -48,7 +65,11 @@ int command_check_config(struct options *o)
 	struct config *c = need(config_load(o->argument_count ? o->arguments[0] : DEFAULT_CONF_FILE,
 					    !o->argument_count));
 
+	struct m_keys keys = { 0 };
+
 	config_check_crypto(c);
+	if (c->m_key_file)
+		check_keys(c, &keys);
 	for (size_t i = 0; !c->errors.len && i < c->server_count; i++) {
 		const struct passwd *user = getpwnam(c->servers[i].user);
 
@@ -61,7 +82,8 @@ int command_check_config(struct options *o)
 	if (wrong)
 		fputs(c->errors.data, stderr);
 	else
-		print_summary(c);
+		print_summary(c, &keys);
+	m_keys_free(&keys);
 	config_free(c);
 	return wrong ? EXIT_NO : 0;
 }

@@ -5,6 +5,7 @@
 
 #include "common/config/files.h"
 #include "common/config/ini.h"
+#include "common/config/limits.h"
 #include "common/model/filter.h"
 #include "common/util/net.h"
 
@@ -55,6 +56,8 @@ struct config {
 	uint64_t journal_size;
 	int64_t host_interval; /* 0 when off */
 	int64_t host_timeout;
+	struct probe_limits limits;
+	const char *m_key_file; /* NULL if not set */
 	struct server_config *servers; /* [server], then each [server GUID] */
 	size_t server_count;
 	struct subscriber_config *subscribers;

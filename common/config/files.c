@@ -73,7 +73,8 @@ static int fill(struct files *files, struct file *file)
 {
 	const struct disk *disk = files->disk;
 	const struct file *earlier = disk->earlier ? find(disk->earlier, file->path) : NULL;
-	size_t room = MIN(CONFIG_FILE_MAX, BUNDLE_MAX - files->bytes);
+	size_t room =
+		disk->file_max ? disk->file_max : MIN(CONFIG_FILE_MAX, BUNDLE_MAX - files->bytes);
 	bool is_pipe = false;
 	int error = look_at(disk, file->path, &file->stamp, &is_pipe);
 

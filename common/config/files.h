@@ -29,6 +29,7 @@ struct disk {
 	void (*touching)(void *arg, const char *path);
 	void *arg;
 	bool first_may_be_pipe;
+	size_t file_max; /* the limit for each file, in place of those for a configuration; or 0 */
 };
 
 /* A zeroed struct has no files and reads none. */

@@ -2,6 +2,7 @@
 /* What each key may be set to. No message repeats a URL or a secret. */
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -56,10 +57,37 @@ static void set_word(struct config *c, const struct ini_item *item, void *field)
 	*(const char **)field = item->value;
 }
 
+static void set_number(struct config *c, const struct ini_item *item, uint64_t *number,
+		       uint64_t least, uint64_t most)
+{
+	char wanted[64];
+
+	snprintf(wanted, sizeof(wanted), "a number from %" PRIu64 " to %" PRIu64, least, most);
+	if (!number_parse(item->value, 10, most, number) || *number < least)
+		refuse(c, item, item->value, wanted);
+}
+
 static void set_count(struct config *c, const struct ini_item *item, void *field)
 {
-	if (!number_parse(item->value, 10, 1000000, field) || !*(uint64_t *)field)
-		refuse(c, item, item->value, "a number from 1 to 1000000");
+	set_number(c, item, field, 1, 1000000);
+}
+
+static void set_window(struct config *c, const struct ini_item *item, void *field)
+{
+	set_number(c, item, field, 1, PROBE_WINDOW_MAX);
+}
+
+static void set_rate(struct config *c, const struct ini_item *item, void *field)
+{
+	set_number(c, item, field, 100, 50000);
+}
+
+static void set_timeout(struct config *c, const struct ini_item *item, void *field)
+{
+	int64_t *time = field;
+
+	if (!duration_parse(item->value, time) || *time < 10 * MSEC || *time > SEC)
+		refuse(c, item, item->value, "a time from 10ms to 1s, with its unit");
 }
 
 static void set_size(struct config *c, const struct ini_item *item, void *field)
@@ -245,6 +273,10 @@ const struct config_key config_keys[] = {
 	GLOBAL(SECTION_MAIN, journal_size, set_size),
 	GLOBAL(SECTION_PROBE, host_interval, set_interval),
 	GLOBAL(SECTION_PROBE, host_timeout, set_duration),
+	GLOBAL(SECTION_PROBE, m_key_file, set_path),
+	{ SECTION_PROBE, "window", set_window, offsetof(struct config, limits.window) },
+	{ SECTION_PROBE, "rate", set_rate, offsetof(struct config, limits.rate) },
+	{ SECTION_PROBE, "timeout", set_timeout, offsetof(struct config, limits.timeout) },
 	{ SECTION_SERVER, "listen", set_listen, 0 },
 	{ SECTION_SERVER, "allow", set_allow, 0 },
 	SERVER(user, set_word),

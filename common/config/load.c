@@ -9,7 +9,7 @@
 #include "common/util/text.h"
 
 #define SERVERS_MAX 256
-#define KEYS_MAX 32
+#define KEYS_MAX 48
 
 static const char *const section_names[SECTIONS] = {
 	"main",
@@ -192,6 +192,7 @@ static void parse(struct config *c, const char *text, size_t len)
 	c->journal_size = 64 * MIB;
 	c->host_interval = SEC;
 	c->host_timeout = 3 * SEC;
+	c->limits = DEFAULT_PROBE_LIMITS;
 	c->servers[c->server_count++] = (struct server_config){
 		.listen_count = 1,
 		.user = "nobody",

@@ -40,17 +40,18 @@ const char *const evidence_names[EVIDENCES] = {
 };
 
 const char *const speed_names[SPEEDS] = {
-	[SPEED_UNKNOWN] = "unknown", [SPEED_SDR] = "SDR",     [SPEED_DDR] = "DDR",
-	[SPEED_QDR] = "QDR",	     [SPEED_FDR10] = "FDR10", [SPEED_FDR] = "FDR",
-	[SPEED_EDR] = "EDR",	     [SPEED_HDR] = "HDR",     [SPEED_NDR] = "NDR",
+	[SPEED_UNKNOWN] = "unknown", [SPEED_SDR] = "SDR", [SPEED_DDR] = "DDR", [SPEED_QDR] = "QDR",
+	[SPEED_FDR10] = "FDR10",     [SPEED_FDR] = "FDR", [SPEED_EDR] = "EDR", [SPEED_HDR] = "HDR",
+	[SPEED_NDR] = "NDR",	     [SPEED_XDR] = "XDR",
 };
 
 bool rate_is_lower(struct rate now, struct rate before)
 {
 	/* The gigabits a second that one lane signals, as the specification rounds them. */
 	static const double lane_speeds[SPEEDS] = {
-		[SPEED_SDR] = 2.5, [SPEED_DDR] = 5,  [SPEED_QDR] = 10, [SPEED_FDR10] = 10.3,
-		[SPEED_FDR] = 14,  [SPEED_EDR] = 25, [SPEED_HDR] = 50, [SPEED_NDR] = 100,
+		[SPEED_SDR] = 2.5,    [SPEED_DDR] = 5,	 [SPEED_QDR] = 10,
+		[SPEED_FDR10] = 10.3, [SPEED_FDR] = 14,	 [SPEED_EDR] = 25,
+		[SPEED_HDR] = 50,     [SPEED_NDR] = 100, [SPEED_XDR] = 200,
 	};
 
 	if (now.lanes < before.lanes)

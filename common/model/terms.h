@@ -64,6 +64,7 @@ enum speed {
 	SPEED_EDR,
 	SPEED_HDR,
 	SPEED_NDR,
+	SPEED_XDR,
 	SPEEDS,
 };
 

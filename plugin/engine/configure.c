@@ -58,15 +58,47 @@ static void take_settings(struct configurator *c, struct settings *s, enum occas
 	c->has_settings = true;
 	*c->error = '\0';
 	tracker_set_host_probes(c->tracker, s->host_interval, s->host_timeout);
+	tracker_set_limits(c->tracker, s->limits);
+	prober_set_window(c->prober, s->limits.window);
 	recorder_configure(c->recorder, s, occasion == LATER ? NULL : c->tracker);
 	service_want(c->service, &s->bundle, occasion == INHERITED);
 	settings_free(s);
 }
 
+static void take_keys(struct configurator *c, int64_t deadline)
+{
+	struct key_news news;
+
+	if (!reload_take_keys(c->reload, deadline, &news))
+		return;
+	text_copy(c->key_file_error, sizeof(c->key_file_error), news.error);
+	if (!*news.error)
+		tracker_set_keys(c->tracker, &news.keys);
+}
+
+static void check_keys(struct configurator *c)
+{
+	char problem[sizeof(c->key_problem)] = "";
+	const char *place = tracker_refusal(c->tracker);
+
+	if (*c->key_file_error)
+		text_format(problem, sizeof(problem), "the M_Keys stay as they were: %s",
+			    c->key_file_error);
+	else if (place)
+		text_format(
+			problem, sizeof(problem),
+			"%s has a link and does not answer us; if the fabric has M_Keys, ours is refused: set m_key_file to a copy of the master's guid2mkey, with its neighbors file beside it",
+			place);
+	if (*problem && strcmp(problem, c->key_problem) != 0)
+		logger_add(c->logger, "%s", problem);
+	memcpy(c->key_problem, problem, sizeof(problem));
+}
+
 void configure_start(struct configurator *c)
 {
+	int64_t deadline = clock_mono() + START_PATIENCE;
 	struct settings *inherited = heirloom_take(c->service->heirloom_fd, c->recorder->sm);
-	struct settings *on_disk = reload_take(c->reload, clock_mono() + START_PATIENCE);
+	struct settings *on_disk = reload_take(c->reload, deadline);
 	bool on_disk_is_good = on_disk && !on_disk->errors.len;
 
 	report_start(c, on_disk_is_good ? on_disk : inherited);
@@ -74,6 +106,7 @@ void configure_start(struct configurator *c)
 		take_settings(c, inherited, INHERITED);
 	if (on_disk)
 		take_settings(c, on_disk, AT_START);
+	take_keys(c, deadline);
 }
 
 void configure_check(struct configurator *c)
@@ -83,6 +116,8 @@ void configure_check(struct configurator *c)
 
 	if (s)
 		take_settings(c, s, LATER);
+	take_keys(c, 0);
+	check_keys(c);
 	if (!reload_hangs(c->reload, HANG_TIME, path)) {
 		*c->hang = '\0';
 	} else if (!*c->hang) {

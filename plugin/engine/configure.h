@@ -3,6 +3,7 @@
 #ifndef IBHERALD_ENGINE_CONFIGURE_H
 #define IBHERALD_ENGINE_CONFIGURE_H
 
+#include "plugin/engine/prober.h"
 #include "plugin/engine/reload.h"
 #include "plugin/engine/service.h"
 
@@ -11,11 +12,14 @@ struct configurator {
 	struct tracker *tracker;
 	struct recorder *recorder;
 	struct service *service;
+	struct prober *prober;
 	struct reload *reload;
 
 	bool has_settings; /* some have been good */
 	char error[PROBLEM_LEN]; /* the first in the newest settings, or empty */
 	char hang[PROBLEM_LEN]; /* which file does not answer, or empty */
+	char key_file_error[PROBLEM_LEN];
+	char key_problem[2 * PROBLEM_LEN]; /* that, or a key that seems to be refused; or empty */
 };
 
 /*

@@ -69,6 +69,7 @@ static void send_health(struct engine *e)
 	/* The server that shows this is running, whether or not it has said so yet. */
 	health.server.running = true;
 	text_copy(health.config_problem, PROBLEM_LEN, configure_problem(&e->configurator));
+	text_copy(health.key_problem, sizeof(health.key_problem), e->configurator.key_problem);
 	recorder_check(&e->recorder, &health);
 	helper_send(&e->service.helper, MSG_HEALTH, &health, sizeof(health));
 }
@@ -107,7 +108,6 @@ static int64_t take_turn(struct engine *e)
 	tracker_set_time(e->tracker, now);
 	bool more_from_tap = sm_hear(&e->sm, e->tracker);
 
-	prober_set_m_key(&e->prober, e->sm.facts.m_key);
 	prober_hear(&e->prober, e->tracker);
 	service_hear(&e->service);
 	if (e->service.stalled_since) {
@@ -188,6 +188,7 @@ static void set_up(struct engine *e, const char *folder)
 		.tracker = e->tracker,
 		.recorder = &e->recorder,
 		.service = &e->service,
+		.prober = &e->prober,
 		.reload = reload,
 	};
 	configure_start(&e->configurator);

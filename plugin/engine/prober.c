@@ -6,7 +6,7 @@
 
 void prober_init(struct prober *p, const char *folder, struct logger *logger)
 {
-	*p = (struct prober){ 0 };
+	*p = (struct prober){ .window = DEFAULT_PROBE_LIMITS.window };
 	helper_init(&p->helper, folder, "prober", logger);
 	p->helper.process.keeps_preload = true;
 }
@@ -14,7 +14,7 @@ void prober_init(struct prober *p, const char *folder, struct logger *logger)
 void prober_keep(struct prober *p, uint64_t sm, int64_t now)
 {
 	if (helper_check(&p->helper, now) && helper_start(&p->helper, sm, -1))
-		helper_send(&p->helper, MSG_M_KEY, &p->m_key, sizeof(p->m_key));
+		helper_send(&p->helper, MSG_WINDOW, &p->window, sizeof(p->window));
 }
 
 bool prober_is_starting(const struct prober *p, int64_t now)
@@ -25,11 +25,10 @@ bool prober_is_starting(const struct prober *p, int64_t now)
 	       now - process->started_at < START_TIME;
 }
 
-void prober_set_m_key(struct prober *p, uint64_t m_key)
+void prober_set_window(struct prober *p, uint64_t window)
 {
-	if (m_key != p->m_key)
-		helper_send(&p->helper, MSG_M_KEY, &m_key, sizeof(m_key));
-	p->m_key = m_key;
+	p->window = window;
+	helper_send(&p->helper, MSG_WINDOW, &window, sizeof(window));
 }
 
 void prober_hear(struct prober *p, struct tracker *tracker)

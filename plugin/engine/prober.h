@@ -8,7 +8,7 @@
 
 struct prober {
 	struct helper helper;
-	uint64_t m_key;
+	uint64_t window;
 	bool tracker_has_it; /* the tracker has been told that it is running */
 };
 
@@ -17,7 +17,7 @@ void prober_init(struct prober *p, const char *folder, struct logger *logger);
 void prober_keep(struct prober *p, uint64_t sm, int64_t now);
 /* Whether the first one has only just been started, and has yet to speak. */
 bool prober_is_starting(const struct prober *p, int64_t now);
-void prober_set_m_key(struct prober *p, uint64_t m_key);
+void prober_set_window(struct prober *p, uint64_t window);
 /* Hands @tracker the replies that have been read, and tells it when the prober comes or goes. */
 void prober_hear(struct prober *p, struct tracker *tracker);
 

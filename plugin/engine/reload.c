@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/config/load.h"
 #include "common/util/text.h"
@@ -20,7 +21,13 @@ struct reload {
 	struct disk disk;
 	uint64_t last_stamp; /* of the files at the last look */
 
+	char key_path[PATH_MAX]; /* from the last good configuration; empty for OpenSM's own */
+	struct files key_files; /* as they were last read, without their content */
+	uint64_t last_key_stamp;
+
 	/* Under the lock. */
+	struct key_news key_news;
+	bool has_key_news;
 	struct settings *news;
 	char touching[PATH_MAX];
 	int64_t touching_since; /* 0 while the thread rests */
@@ -68,13 +75,62 @@ static struct settings *load(struct reload *r)
 	return settings;
 }
 
-static bool has_changed_and_settled(struct reload *r)
+static bool have_changed_and_settled(struct reload *r, const struct files *files,
+				     uint64_t *last_stamp)
 {
-	uint64_t stamp = files_stamp_now(&r->config->files, &r->disk);
-	bool settled = stamp == r->last_stamp;
+	uint64_t stamp = files_stamp_now(files, &r->disk);
+	bool settled = stamp == *last_stamp;
 
-	r->last_stamp = stamp;
-	return settled && stamp != files_stamp_as_read(&r->config->files);
+	*last_stamp = stamp;
+	return settled && stamp != files_stamp_as_read(files);
+}
+
+static void look_at_settings(struct reload *r)
+{
+	if (r->config && !have_changed_and_settled(r, &r->config->files, &r->last_stamp))
+		return;
+	struct settings *settings = load(r);
+
+	if (!settings)
+		return;
+	monitor_lock(&r->worker.monitor);
+	settings_free(r->news);
+	r->news = settings;
+	monitor_notify(&r->worker.monitor);
+	monitor_unlock(&r->worker.monitor);
+}
+
+/* Returns true if the configuration names another file of keys than it did. */
+static bool follow_key_path(struct reload *r)
+{
+	if (!r->config || r->config->errors.len)
+		return false;
+	const char *path = r->config->m_key_file ? r->config->m_key_file : "";
+	bool differs = strcmp(path, r->key_path) != 0;
+
+	text_copy(r->key_path, sizeof(r->key_path), path);
+	return differs;
+}
+
+static void look_at_keys(struct reload *r)
+{
+	struct key_news news;
+
+	if (!follow_key_path(r) && r->key_files.count &&
+	    !have_changed_and_settled(r, &r->key_files, &r->last_key_stamp))
+		return;
+	files_free(&r->key_files);
+	r->key_files = (struct files){ 0 };
+	m_keys_load(&news.keys, *r->key_path ? r->key_path : NULL, &r->key_files, &r->disk,
+		    news.error, sizeof(news.error));
+	for (size_t i = 0; i < r->key_files.count; i++)
+		buffer_free(&r->key_files.all[i]->content);
+	monitor_lock(&r->worker.monitor);
+	m_keys_free(&r->key_news.keys);
+	r->key_news = news;
+	r->has_key_news = true;
+	monitor_notify(&r->worker.monitor);
+	monitor_unlock(&r->worker.monitor);
 }
 
 static void *run(void *arg)
@@ -83,16 +139,10 @@ static void *run(void *arg)
 	struct timespec pause = to_timespec(LOOK_INTERVAL);
 
 	for (;;) {
-		struct settings *settings =
-			!r->config || has_changed_and_settled(r) ? load(r) : NULL;
-
+		look_at_settings(r);
+		look_at_keys(r);
 		monitor_lock(&r->worker.monitor);
 		r->touching_since = 0;
-		if (settings) {
-			settings_free(r->news);
-			r->news = settings;
-			monitor_notify(&r->worker.monitor);
-		}
 		monitor_unlock(&r->worker.monitor);
 		nanosleep(&pause, NULL);
 	}
@@ -129,6 +179,20 @@ struct settings *reload_take(struct reload *r, int64_t deadline)
 	r->news = NULL;
 	monitor_unlock(&r->worker.monitor);
 	return settings;
+}
+
+bool reload_take_keys(struct reload *r, int64_t deadline, struct key_news *news)
+{
+	monitor_lock(&r->worker.monitor);
+	while (!r->has_key_news && clock_mono() < deadline)
+		monitor_wait(&r->worker.monitor, deadline);
+	bool has_news = r->has_key_news;
+
+	*news = r->key_news;
+	r->key_news.keys = (struct m_keys){ 0 };
+	r->has_key_news = false;
+	monitor_unlock(&r->worker.monitor);
+	return has_news;
 }
 
 bool reload_hangs(struct reload *r, int64_t time, char path[PATH_MAX])

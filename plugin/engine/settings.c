@@ -14,6 +14,7 @@ static void take_values(struct settings *s, const struct config *config, uint64_
 	s->journal_size = config->journal_size;
 	s->host_interval = config->host_interval;
 	s->host_timeout = config->host_timeout;
+	s->limits = config->limits;
 	for (size_t i = 0; i < server->listen_count; i++)
 		buffer_printf(&s->addresses, "%s%s", i ? ", " : "",
 			      address_format(text, &server->listen[i]));

@@ -15,6 +15,7 @@ struct settings {
 	char state_dir[PATH_MAX];
 	uint64_t journal_size;
 	int64_t host_interval, host_timeout;
+	struct probe_limits limits;
 	struct buffer addresses; /* on which this SM's server is to listen, as text */
 	struct buffer bundle;
 };

@@ -12,6 +12,8 @@
 /* This PortState is a passing error on a link that stays Active. */
 #define PORT_ACTIVE_DEFER 5
 #define SM_STATE_MASTER 3
+/* Without this in the modifier, a switch may give any extended speed as QDR. */
+#define KNOWS_EXTENDED_SPEEDS (UINT32_C(1) << 31)
 
 static void read_port_info(uint8_t *data, struct probe_reply *reply)
 {
@@ -25,9 +27,8 @@ static void read_port_info(uint8_t *data, struct probe_reply *reply)
 		.lid = mad_get_field(data, 0, IB_PORT_LID_F),
 		.lmc = mad_get_field(data, 0, IB_PORT_LMC_F),
 		.master_lid = mad_get_field(data, 0, IB_PORT_SMLID_F),
-		.rate = rate_of_fields(mad_get_field(data, 0, IB_PORT_LINK_WIDTH_ACTIVE_F),
-				       mad_get_field(data, 0, IB_PORT_LINK_SPEED_ACTIVE_F),
-				       mad_get_field(data, 0, IB_PORT_LINK_SPEED_EXT_ACTIVE_F)),
+		.sm_sl = mad_get_field(data, 0, IB_PORT_SMSL_F),
+		.rate = rate_of_port_info(data, true),
 	};
 }
 
@@ -36,6 +37,8 @@ static void read_node_info(uint8_t *data, struct probe_reply *reply)
 	reply->node = (struct node_reply){
 		.guid = mad_get_field64(data, 0, IB_NODE_PORT_GUID_F),
 		.node_guid = mad_get_field64(data, 0, IB_NODE_GUID_F),
+		.vendor = mad_get_field(data, 0, IB_NODE_VENDORID_F),
+		.device = mad_get_field(data, 0, IB_NODE_DEVID_F),
 		.type = mad_get_field(data, 0, IB_NODE_TYPE_F),
 		.port_count = mad_get_field(data, 0, IB_NODE_NPORTS_F),
 		.num = mad_get_field(data, 0, IB_NODE_LOCAL_PORT_F),
@@ -56,16 +59,15 @@ static void read_sm_info(uint8_t *data, struct probe_reply *reply)
 static const struct kind {
 	uint8_t class;
 	uint16_t attribute;
-	bool is_about_port; /* the attribute's modifier is a port number */
 	/* Takes the attribute of a good reply; NULL if the reply itself is all that counts. */
 	void (*read)(uint8_t *data, struct probe_reply *reply);
 } kinds[PROBE_KINDS] = {
-	[PROBE_PORT_INFO] = { IB_SMI_DIRECT_CLASS, IB_ATTR_PORT_INFO, true, read_port_info },
-	[PROBE_NODE_INFO] = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_INFO, false, read_node_info },
-	[PROBE_NAME] = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_DESC, false, read_description },
-	[PROBE_SM_INFO] = { IB_SMI_DIRECT_CLASS, IB_ATTR_SMINFO, false, read_sm_info },
-	[PROBE_SUBSCRIBE] = { IB_SA_CLASS, IB_SA_ATTR_INFORMINFO, false, NULL },
-	[PROBE_HOST] = { HOST_CLASS, HOST_ATTRIBUTE, false, NULL },
+	[PROBE_PORT_INFO] = { IB_SMI_DIRECT_CLASS, IB_ATTR_PORT_INFO, read_port_info },
+	[PROBE_NODE_INFO] = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_INFO, read_node_info },
+	[PROBE_NAME] = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_DESC, read_description },
+	[PROBE_SM_INFO] = { IB_SMI_DIRECT_CLASS, IB_ATTR_SMINFO, read_sm_info },
+	[PROBE_SUBSCRIBE] = { IB_SA_CLASS, IB_SA_ATTR_INFORMINFO, NULL },
+	[PROBE_HOST] = { HOST_CLASS, HOST_ATTRIBUTE, NULL },
 };
 
 bool probe_is_directed(enum probe_kind kind)
@@ -73,16 +75,23 @@ bool probe_is_directed(enum probe_kind kind)
 	return kinds[kind].class == IB_SMI_DIRECT_CLASS;
 }
 
-static void set_route(uint8_t mad[MAD_LEN], const struct probe *p, uint64_t m_key)
+static void set_route(uint8_t mad[MAD_LEN], const struct probe *p)
 {
-	mad_set_field64(mad, 0, IB_MAD_MKEY_F, m_key);
+	mad_set_field64(mad, 0, IB_MAD_MKEY_F, p->m_key);
 	mad_set_field(mad, 0, IB_DRSMP_HOPCNT_F, p->hops);
 	mad_set_field(mad, 0, IB_DRSMP_DRSLID_F, PERMISSIVE_LID);
 	mad_set_field(mad, 0, IB_DRSMP_DRDLID_F, PERMISSIVE_LID);
 	mad_set_array(mad, 0, IB_DRSMP_PATH_F, (void *)p->path);
 }
 
-void datagram_build(uint8_t mad[MAD_LEN], const struct probe *p, uint64_t m_key)
+static uint32_t modifier_of(const struct probe *p)
+{
+	if (p->kind != PROBE_PORT_INFO)
+		return 0;
+	return p->plain ? p->port : p->port | KNOWS_EXTENDED_SPEEDS;
+}
+
+void datagram_build(uint8_t mad[MAD_LEN], const struct probe *p)
 {
 	const struct kind *kind = &kinds[p->kind];
 
@@ -92,11 +101,11 @@ void datagram_build(uint8_t mad[MAD_LEN], const struct probe *p, uint64_t m_key)
 	mad_set_field(mad, 0, IB_MAD_METHOD_F, IB_MAD_METHOD_GET);
 	mad_set_field(mad, 0, IB_MAD_MGMTCLASS_F, kind->class);
 	mad_set_field(mad, 0, IB_MAD_ATTRID_F, kind->attribute);
-	mad_set_field(mad, 0, IB_MAD_ATTRMOD_F, kind->is_about_port ? p->port : 0);
+	mad_set_field(mad, 0, IB_MAD_ATTRMOD_F, modifier_of(p));
 	/* The kernel overwrites the upper half. */
 	mad_set_field64(mad, 0, IB_MAD_TRID_F, p->token);
 	if (probe_is_directed(p->kind))
-		set_route(mad, p, m_key);
+		set_route(mad, p);
 	if (kind->class == HOST_CLASS)
 		mad_set_field(mad, 0, IB_VEND2_OUI_F, HOST_OUI);
 	if (p->kind == PROBE_SUBSCRIBE)

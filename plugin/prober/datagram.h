@@ -16,7 +16,7 @@
 
 /* Such a probe goes by directed route, and on VL15. Any other goes to a LID. */
 bool probe_is_directed(enum probe_kind kind);
-void datagram_build(uint8_t mad[MAD_LEN], const struct probe *probe, uint64_t m_key);
+void datagram_build(uint8_t mad[MAD_LEN], const struct probe *probe);
 /*
  * Reads a reply, or with an @error our own request as the kernel returns it.
  * Returns false if @mad is neither.

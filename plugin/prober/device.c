@@ -74,11 +74,11 @@ int device_open(struct device *d, uint64_t guid)
 void device_prepare(const struct device *d, const struct probe *probe, struct packet *packet)
 {
 	memset(packet, 0, sizeof(*packet));
-	datagram_build(umad_get_mad(packet), probe, d->m_key);
+	datagram_build(umad_get_mad(packet), probe);
 	if (probe_is_directed(probe->kind)) {
 		umad_set_addr(packet, PERMISSIVE_LID, 0, 0, 0);
 	} else {
-		umad_set_addr(packet, probe->lid, 1, 0, (int)IB_DEFAULT_QP1_QKEY);
+		umad_set_addr(packet, probe->lid, 1, probe->sl, (int)IB_DEFAULT_QP1_QKEY);
 		umad_set_pkey(packet, d->pkey_index);
 	}
 }

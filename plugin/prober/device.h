@@ -13,7 +13,6 @@ struct device {
 	int num, fd;
 	int link_agent, host_agent, notice_agent; /* negative if it is not registered */
 	int pkey_index;
-	uint64_t m_key;
 };
 
 /* The kernel's header, and the datagram after it. */

@@ -29,7 +29,7 @@ struct prober {
 	struct device device;
 	struct window window;
 	int64_t batch_from; /* when the oldest reply that waits was put */
-	uint16_t subscribed_at; /* the LID of the SM that was last asked for its notices, or 0 */
+	struct probe subscription; /* the last that was sent; its LID is 0 if none was */
 	bool pressing; /* the replies are to go at once */
 };
 
@@ -64,7 +64,7 @@ static void transmit(struct prober *p, const struct probe *probe)
 
 	if (!error)
 		return;
-	if (probe_is_directed(probe->kind))
+	if (probe->lane)
 		window_land(&p->window, probe->token, &lane, &urgent);
 	refuse(p, probe, PROBE_FAILED, error);
 }
@@ -76,9 +76,12 @@ static void land(struct prober *p, const struct probe_reply *reply)
 	bool urgent;
 
 	put_reply(p, reply);
-	if (!probe_is_directed(reply->kind) ||
-	    !window_land(&p->window, reply->token, &lane, &urgent))
+	if (!probe_is_directed(reply->kind))
 		return;
+	if (!window_land(&p->window, reply->token, &lane, &urgent)) {
+		p->pressing = true;
+		return;
+	}
 	bool is_routine = reply->kind == PROBE_PORT_INFO && reply->port.state == PORT_ACTIVE;
 
 	if (urgent || !is_routine || !p->window.flights)
@@ -135,19 +138,20 @@ static void take_requests(struct prober *p)
 {
 	struct probe probe;
 	struct message m;
+	uint64_t size;
 
 	while (channel_next(&p->channel, &m) > 0) {
-		if (m.type == MSG_M_KEY)
-			message_get(&m, &p->device.m_key, sizeof(p->device.m_key));
+		if (m.type == MSG_WINDOW && message_get(&m, &size, sizeof(size)))
+			p->window.size = MIN(size, PROBE_WINDOW_MAX);
 		if (m.type != MSG_PROBE || !message_get(&m, &probe, sizeof(probe)))
 			continue;
-		if (probe_is_directed(probe.kind)) {
+		if (probe.lane) {
 			if (!window_add(&p->window, &probe))
 				refuse(p, &probe, PROBE_SKIPPED, ENOBUFS);
 			continue;
 		}
 		if (probe.kind == PROBE_SUBSCRIBE && device_take_notices(&p->device))
-			p->subscribed_at = probe.lid;
+			p->subscription = probe;
 		advance(p);
 		transmit(p, &probe);
 	}
@@ -186,13 +190,12 @@ static void serve(struct prober *p)
 /* An SM would go on forwarding to this port, and log an error for each notice. */
 static void unsubscribe(struct prober *p)
 {
-	struct probe probe = { .kind = PROBE_SUBSCRIBE,
-			       .lid = p->subscribed_at,
-			       .timeout_ms = UNSUBSCRIBE_MS };
+	struct probe probe = p->subscription;
 	struct probe_reply reply = { .kind = PROBE_KINDS };
 	int64_t deadline = clock_mono() + UNSUBSCRIBE_MS * MSEC;
 	struct packet packet;
 
+	probe.timeout_ms = UNSUBSCRIBE_MS;
 	device_prepare(&p->device, &probe, &packet);
 	subscription_build(umad_get_mad(&packet), false);
 	if (device_send(&p->device, &probe, &packet))
@@ -222,7 +225,7 @@ int main(void)
 	}
 	serve(&p);
 	worker_stop(&p.worker, clock_mono() + SEC);
-	if (p.subscribed_at)
+	if (p.subscription.lid)
 		unsubscribe(&p);
 	return 0;
 }

@@ -41,7 +41,7 @@ static bool lane_is_full(const struct window *w, uint64_t lane)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < WINDOW_TOTAL; i++) {
+	for (size_t i = 0; i < PROBE_WINDOW_MAX; i++) {
 		if (w->flying[i].deadline && w->flying[i].lane == lane)
 			count++;
 	}
@@ -50,7 +50,7 @@ static bool lane_is_full(const struct window *w, uint64_t lane)
 
 bool window_next(struct window *w, int64_t now, struct probe *probe)
 {
-	for (size_t at = 0; w->flights < WINDOW_TOTAL && at < w->waiting; at++) {
+	for (size_t at = 0; w->flights < w->size && at < w->waiting; at++) {
 		uint64_t lane = w->pool[w->order[at]].lane;
 		size_t i = 0;
 
@@ -76,7 +76,7 @@ bool window_next(struct window *w, int64_t now, struct probe *probe)
 
 bool window_land(struct window *w, uint32_t token, uint64_t *lane, bool *urgent)
 {
-	for (size_t i = 0; i < WINDOW_TOTAL; i++) {
+	for (size_t i = 0; i < PROBE_WINDOW_MAX; i++) {
 		if (!w->flying[i].deadline || w->flying[i].token != token)
 			continue;
 		w->flying[i].deadline = 0;
@@ -101,7 +101,7 @@ bool window_withdraw(struct window *w, uint64_t lane, struct probe *probe)
 
 bool window_overdue(const struct window *w, int64_t now, struct probe_reply *reply)
 {
-	for (size_t i = 0; i < WINDOW_TOTAL; i++) {
+	for (size_t i = 0; i < PROBE_WINDOW_MAX; i++) {
 		if (w->flying[i].deadline && w->flying[i].deadline < now) {
 			*reply = (struct probe_reply){
 				.token = w->flying[i].token,

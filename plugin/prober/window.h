@@ -7,21 +7,22 @@
 #ifndef IBHERALD_PROBER_WINDOW_H
 #define IBHERALD_PROBER_WINDOW_H
 
+#include "common/config/limits.h"
 #include "plugin/proto/probe.h"
 
 #define WINDOW_PER_LANE 4
-#define WINDOW_TOTAL 16
 #define WINDOW_WAITING 1024
 
-/* A zeroed struct is an empty window. */
+/* A struct that is zeroed but for its size is an empty window. */
 struct window {
+	size_t size; /* how many may be in flight, up to PROBE_WINDOW_MAX */
 	struct {
 		uint64_t lane;
 		int64_t deadline; /* 0 if this entry is free */
 		uint32_t token;
 		uint8_t kind;
 		bool urgent;
-	} flying[WINDOW_TOTAL];
+	} flying[PROBE_WINDOW_MAX];
 	struct probe pool[WINDOW_WAITING];
 	uint16_t order[WINDOW_WAITING]; /* slots of the pool: the waiting, then the free */
 	size_t waiting, used, flights;

@@ -36,7 +36,7 @@ enum message_type {
 	MSG_STOP, /* OpenSM is exiting; a channel that just ends means that it has died */
 
 	/* Between the engine and the prober. */
-	MSG_M_KEY, /* uint64_t */
+	MSG_WINDOW, /* uint64_t: how many link probes may be in flight */
 	MSG_PROBE, /* struct probe */
 	MSG_REPLY, /* struct probe_reply; the prober also sends MSG_NOTICE */
 
@@ -103,6 +103,7 @@ struct health {
 	struct summary tracker;
 	struct process_health engine, prober, server;
 	char journal_problem[PROBLEM_LEN], config_problem[PROBLEM_LEN], state_problem[PROBLEM_LEN];
+	char key_problem[2 * PROBLEM_LEN];
 	uint64_t journal_lost, observations_lost;
 	int64_t longest_callback, started;
 };

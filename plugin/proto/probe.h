@@ -23,11 +23,14 @@ enum probe_kind {
 
 /* One Get, or the Set that subscribes. That and a host probe go to @lid, the others along @path. */
 struct probe {
-	uint64_t lane; /* the GUID of the node that is asked; each has its own window */
+	uint64_t lane; /* the GUID of the node that is asked, which has its own window; or 0 */
+	uint64_t m_key;
 	uint32_t token; /* comes back in the reply */
 	uint16_t timeout_ms, lid;
 	uint8_t kind, port, hops;
+	uint8_t sl; /* the service level on the way to @lid */
 	bool urgent;
+	bool plain; /* PortInfo is asked for without the flag that admits extended speeds */
 	uint8_t path[HOPS_MAX + 1]; /* from index 1, as in the datagram */
 };
 
@@ -48,11 +51,13 @@ struct probe_reply {
 		struct port_reply {
 			uint64_t prefix;
 			uint16_t lid, master_lid;
-			uint8_t state, lmc;
+			uint8_t state, lmc, sm_sl;
 			struct rate rate;
 		} port;
 		struct node_reply {
 			uint64_t guid, node_guid;
+			uint32_t vendor;
+			uint16_t device;
 			uint8_t type, port_count;
 			uint8_t num; /* the port by which the probe came in */
 		} node;

@@ -31,7 +31,7 @@ struct sweep *sweep_copy(const void *block, size_t len)
 	return s;
 }
 
-struct rate rate_of_fields(unsigned int width, unsigned int speed, unsigned int extended)
+struct rate rate_of_port_info(const uint8_t *info, bool has_extended)
 {
 	/* Each field has one bit set. Widths are not in order: 2x came last. */
 	static const uint8_t lanes[] = { [1] = 1, [2] = 4, [4] = 8, [8] = 12, [16] = 2 };
@@ -39,9 +39,14 @@ struct rate rate_of_fields(unsigned int width, unsigned int speed, unsigned int 
 	static const uint8_t extended_speeds[16] = {
 		[1] = SPEED_FDR, [2] = SPEED_EDR, [4] = SPEED_HDR, [8] = SPEED_NDR
 	};
+	/* Older headers have no name for the last of these, so all are read by their offsets. */
+	unsigned int width = info[31], speed = info[35] >> 4, extended = info[62] >> 4;
+	unsigned int second_extended = info[56] >> 5 & 3;
+	struct rate rate = { width < ARRAY_LEN(lanes) ? lanes[width] : 0, speeds[speed] };
 
-	return (struct rate){
-		.lanes = width < ARRAY_LEN(lanes) ? lanes[width] : 0,
-		.speed = extended ? extended_speeds[extended % 16] : speeds[speed % 16],
-	};
+	if (has_extended && second_extended)
+		rate.speed = second_extended == 1 ? SPEED_XDR : SPEED_UNKNOWN;
+	else if (has_extended && extended)
+		rate.speed = extended_speeds[extended];
+	return rate;
 }

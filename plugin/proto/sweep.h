@@ -18,9 +18,10 @@ enum sweep_kind {
 /* A switch, or one port of an adapter or router. */
 struct sweep_node {
 	uint64_t guid, node_guid;
+	uint64_t m_key; /* as the port last gave it to OpenSM */
 	uint32_t first_port; /* in the sweep's ports */
-	uint16_t lid;
-	uint8_t type, lmc;
+	uint16_t lid, device;
+	uint8_t type, lmc, sm_sl;
 	uint8_t num; /* the port's number, or a switch's count of ports */
 	bool changed; /* SwitchInfo's PortStateChange */
 	char name[NAME_LEN]; /* empty if not known */
@@ -43,8 +44,8 @@ struct sweep {
 	struct sweep_port *ports;
 };
 
-/* The rate that PortInfo's three active fields give. @extended is 0 if it does not count. */
-struct rate rate_of_fields(unsigned int width, unsigned int speed, unsigned int extended);
+/* The rate in the 64 bytes of a PortInfo. Its extended speeds count only with @has_extended. */
+struct rate rate_of_port_info(const uint8_t *info, bool has_extended);
 
 /* A sweep travels as one block of this size: the struct, its nodes, and then its ports. */
 size_t sweep_size(size_t nodes, size_t ports);

@@ -6,13 +6,10 @@
 
 static struct rate rate_of(osm_physp_t *p)
 {
-	const ib_port_info_t *info = &p->port_info;
 	/* A switch states its capabilities on port 0 only. */
 	const osm_physp_t *able = p->p_node->sw ? osm_node_get_physp_ptr(p->p_node, 0) : p;
 	bool has_extended = able && (able->port_info.capability_mask & IB_PORT_CAP_HAS_EXT_SPEEDS);
-	struct rate rate =
-		rate_of_fields(info->link_width_active, ib_port_info_get_link_speed_active(info),
-			       has_extended ? ib_port_info_get_link_speed_ext_active(info) : 0);
+	struct rate rate = rate_of_port_info((const uint8_t *)&p->port_info, has_extended);
 
 	if (rate.speed == SPEED_QDR && (p->ext_port_info.link_speed_active & FDR10))
 		rate.speed = SPEED_FDR10;
@@ -63,6 +60,9 @@ static void copy_node(struct sweep_node *out, const osm_port_t *port)
 	out->type = osm_node_get_type(node);
 	out->lid = cl_ntoh16(osm_port_get_base_lid(port));
 	out->lmc = osm_port_get_lmc(port);
+	out->device = cl_ntoh16(node->node_info.device_id);
+	out->m_key = cl_ntoh64(port->p_physp->port_info.m_key);
+	out->sm_sl = ib_port_info_get_master_smsl(&port->p_physp->port_info);
 	out->num = out->type == NODE_SWITCH ? node->node_info.num_ports : port->p_physp->port_num;
 	out->changed = node->sw && ib_switch_info_get_state_change(&node->sw->switch_info);
 	/* OpenSM has put this through its node name map. */

@@ -5,9 +5,6 @@
 
 #include "common/util/bucket.h"
 
-/* Probes a second, of all classes together. */
-#define PROBE_RATE 5000
-
 enum probe_class {
 	CLASS_URGENT, /* reads that events are waiting for */
 	CLASS_SOON, /* reads that a trap or a timeout calls for */
@@ -17,8 +14,9 @@ enum probe_class {
 	PROBE_CLASSES,
 };
 
-/* A zeroed struct is a full budget. */
+/* A struct that is zeroed but for its rate is a full budget. */
 struct budget {
+	int64_t rate; /* probes a second, of all classes together */
 	struct bucket total;
 	struct bucket host_share;
 	struct bucket ceilings[PROBE_CLASSES];

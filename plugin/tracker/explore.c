@@ -6,8 +6,12 @@
 
 /* A switch that has said who it is counts as being at the end of its route for this long. */
 #define IDENTITY_TIME SEC
-/* After so many tries a peer is left to the patrol. */
+/* After so many tries a peer is left to the patrol, which pauses for a second more each time. */
 #define PEER_TRIES 8
+#define PEER_FAILURES_MAX (PEER_TRIES + 16)
+
+/* Each try with a wrong M_Key raises a trap, so all the retries that fail share this limit. */
+static const struct bucket_limit peer_retry_limit = { SEC, 64 };
 
 static void ask(struct explorer *x, struct node *n, uint8_t num, enum question question,
 		enum urgency urgency)
@@ -47,8 +51,10 @@ static struct node *ensure_node(struct explorer *x, const struct node_reply *who
 	uint8_t num = who->type == NODE_SWITCH ? who->port_count : who->num;
 	struct node *n = graph_ensure(x->graph, who->guid, who->type, num);
 
-	if (n)
-		n->port.node_guid = who->node_guid;
+	if (!n)
+		return NULL;
+	n->port.node_guid = who->node_guid;
+	n->device = who->device;
 	return n;
 }
 
@@ -108,6 +114,7 @@ static void take_address(struct explorer *x, struct node *n, const struct port_r
 	if (n->awaits_address || n->unseen || n->routed != routed)
 		graph_mark_node(x->graph, n);
 	n->routed = routed;
+	n->sm_sl = port->sm_sl;
 	n->awaits_address = n->unseen = false;
 }
 
@@ -116,15 +123,22 @@ static bool is_settled(const struct node *n)
 	return n->routed && !n->awaits_address && !n->unseen && !n->missing_since;
 }
 
-static void take_rate(struct explorer *x, struct cable *c, struct rate rate)
+static uint8_t this_second(const struct explorer *x)
 {
-	/* PortInfo gives FDR10 as QDR. */
-	if (rate.speed == SPEED_QDR && c->rate.speed == SPEED_FDR10)
-		rate.speed = SPEED_FDR10;
-	if (rate.lanes && !rate_equal(rate, c->rate)) {
-		c->rate = rate;
-		graph_mark_cable(x->graph, c);
-	}
+	return (uint8_t)(x->now->mono / SEC);
+}
+
+static void retry_peer(struct explorer *x, const struct read *read, enum urgency urgency)
+{
+	const struct slot *slot = slot_at(read->node, read->num);
+	uint8_t paused_for = this_second(x) - slot->peer_failed_at;
+
+	if (paused_for < slot->peer_failures - PEER_TRIES || slot->questions & ASK_PEER ||
+	    bucket_level(&x->peer_retries, peer_retry_limit, x->now->mono) < 1)
+		return;
+	bucket_take(&x->peer_retries, peer_retry_limit, x->now->mono);
+	ask(x, read->node, read->num, ASK_PEER,
+	    slot->peer_failures < PEER_TRIES ? urgency : READ_POLL);
 }
 
 static void take_port(struct explorer *x, const struct read *read, const struct port_reply *port)
@@ -140,10 +154,11 @@ static void take_port(struct explorer *x, const struct read *read, const struct 
 	}
 	slot->rate = port->rate;
 	if (c)
-		take_rate(x, c, port->rate);
-	if (!c || c->state != LINK_UP || !is_settled(far_end(c, n)->node))
-		ask(x, n, read->num, ASK_PEER,
-		    slot->peer_failures < PEER_TRIES ? READ_SOON : READ_POLL);
+		rates_take_read(x->rates, c, port->rate);
+	if (slot->peer_failures)
+		retry_peer(x, read, READ_SOON);
+	else if (!c || c->state != LINK_UP || !is_settled(far_end(c, n)->node))
+		ask(x, n, read->num, ASK_PEER, READ_SOON);
 }
 
 /* @far has answered over @c, which is up. */
@@ -199,7 +214,7 @@ static void take_peer(struct explorer *x, const struct read *read, const struct 
 		schedule_port(x->scheduler, here.node, here.num, READ_SOON);
 		return;
 	}
-	take_rate(x, c, slot_at(here.node, here.num)->rate);
+	rates_take_read(x->rates, c, slot_at(here.node, here.num)->rate);
 	links_raise(x->links, c, BY_PORT_INFO | BY_NODE_INFO);
 	greet(x, far.node, c, is_new);
 }
@@ -211,14 +226,22 @@ static void take_peers_reply(struct explorer *x, const struct read *read,
 	struct slot *slot = slot_at(read->node, read->num);
 
 	if (answer_is_usable(read, reply)) {
+		/* Retries do help, so the fault is a loss and not a key. */
+		if (slot->peer_failures)
+			x->peer_retries = (struct bucket){ 0 };
 		slot->peer_failures = 0;
 		take_peer(x, read, &reply->node);
 		return;
 	}
-	if (reply->result != PROBE_SKIPPED && slot->peer_failures < PEER_TRIES)
-		slot->peer_failures++;
-	if (slot->peer_failures < PEER_TRIES)
+	if (reply->result == PROBE_SKIPPED) {
 		ask(x, read->node, read->num, ASK_PEER, read->urgency);
+		return;
+	}
+	/* The count also takes two keys in turn, so at its limit it goes back and forth. */
+	slot->peer_failures += slot->peer_failures < PEER_FAILURES_MAX ? 1 : -1;
+	slot->peer_failed_at = this_second(x);
+	if (slot->peer_failures < PEER_TRIES)
+		retry_peer(x, read, read->urgency);
 }
 
 static bool takes_cable_down(const struct read *read, const struct port_reply *port)
@@ -232,6 +255,7 @@ static void take_port_reply(struct explorer *x, const struct read *read,
 			    const struct port_reply *port)
 {
 	struct node *n = read->node;
+	struct cable *c = slot_at(n, read->num)->cable;
 	bool reads_alone = role_reads_alone(x->role);
 	bool has_address = !is_switch(n) || read->num == 0;
 
@@ -245,6 +269,8 @@ static void take_port_reply(struct explorer *x, const struct read *read,
 		take_address(x, n, port);
 	if (reads_alone && n->hub && (read->num || !is_switch(n)))
 		take_port(x, read, port);
+	else if (c && c->speed_in_doubt && port->state == PORT_ACTIVE)
+		rates_take_read(x->rates, c, port->rate);
 }
 
 void explore_take_reply(struct explorer *x, const struct probe_reply *reply)
@@ -266,6 +292,20 @@ void explore_take_reply(struct explorer *x, const struct probe_reply *reply)
 		take_identity(x, &read, &reply->node);
 	else if (read.question == ASK_NAME && check_identity(x, &read))
 		take_name(x, &read, reply->description);
+}
+
+static void forget_failures(struct node *hub)
+{
+	hub->failing_from = hub->failed_at;
+	for (unsigned int i = 0; i < slot_count(hub); i++)
+		hub->slots[i].peer_failures = 0;
+}
+
+void explore_retry_all(struct explorer *x)
+{
+	forget_failures(x->graph->root);
+	foreach_node(sw, &x->graph->switches)
+		forget_failures(sw);
 }
 
 static void begin_survey(struct explorer *x)

@@ -17,13 +17,17 @@ struct explorer {
 	struct scheduler *scheduler;
 	struct link_watch *links;
 	struct answer_watch *answers;
+	struct rate_watch *rates;
 	struct reconciler *reconciler;
 
+	struct bucket peer_retries;
 	enum role_state surveyed_in; /* the state whose survey is under way, or else STARTING */
 };
 
 /* Takes the reply to any read. Those that are not its own go on to the watch of answers. */
 void explore_take_reply(struct explorer *x, const struct probe_reply *reply);
+/* There are new M_Keys, so whoever has not answered is asked again. */
+void explore_retry_all(struct explorer *x);
 /* Begins the survey that the role calls for, or ends it once nothing is left to read. */
 void explore_survey(struct explorer *x);
 

@@ -59,16 +59,21 @@ struct cable {
 	bool flapping;
 	bool doubted; /* it is rising only to be checked, and has not been seen down */
 	bool fell; /* it has been down since it was last told as up */
+	bool trains_slowly; /* it took seconds to come back from its last fall */
 	uint16_t evidence;
 	int64_t read_at; /* the newest reading was taken no earlier than this */
 	int64_t down_from, down_at; /* the newest that was not Active was taken between these */
 	int64_t up_at, fell_at, changed_at;
-	uint32_t falls[FLAP_FALLS]; /* when it last fell, in seconds, the newest first */
+	uint32_t falls[FLAP_FALLS]; /* in seconds, the newest first; see excuse_training() */
 
 	/* reconcile.c: the numbers of the last sweeps that found it so. */
 	uint32_t active_in, inactive_in, trained_in;
 	bool reset_by_sm; /* OpenSM could not cross it, and so takes it back to Init */
+
+	/* watch/rates.c */
 	struct rate rate;
+	bool rate_is_current; /* it cannot have trained since that was read */
+	bool speed_in_doubt; /* our own read is to settle it */
 
 	/* watch/answers.c */
 	bool lossy;
@@ -87,9 +92,10 @@ struct cable {
 struct slot {
 	struct cable *cable;
 	uint8_t questions, wanted; /* schedule.c: those that wait, and their urgency */
-	bool read_active; /* explore.c, as are the next two */
+	bool read_active; /* explore.c, as are the next three */
 	struct rate rate;
 	uint8_t peer_failures;
+	uint8_t peer_failed_at; /* the last 8 bits of that second */
 	bool has_stranger; /* watch/traps.c: it has a link, but no cable that is known */
 };
 
@@ -116,6 +122,7 @@ struct hub {
 	uint8_t changed_port; /* the last whose cable changed during that chain, or 0 */
 	bool several_changed;
 	int64_t trap_at, poll_until;
+	int64_t last_look_at; /* it is polled until a poll has begun at this time or later; or 0 */
 
 	/* watch/links.c */
 	bool being_checked; /* the ports that face it have just been asked for */
@@ -131,6 +138,7 @@ struct host {
 	bool link_confirmed;
 	uint16_t misses;
 	int64_t asked_at;
+	int64_t patient_from; /* the first unanswered probe that waits for a slow reply, or 0 */
 	int64_t unanswered_from; /* the first probe of those that are unanswered */
 	int64_t unexplained_from; /* the first of those whose loss nothing else explains */
 	int64_t confirming_from; /* when its link was last asked for, to confirm a crash */
@@ -142,10 +150,14 @@ struct node {
 	/* reconcile.c. Each sweep reads these and @port, so they share cache lines. */
 	uint32_t swept_in; /* the number of the last sweep that had it */
 	uint8_t type;
+	uint8_t sm_sl; /* the service level between it and the SM */
+	uint16_t device; /* NodeInfo's DeviceID, or 0 */
+	bool has_m_key; /* a sweep has given @m_key; ask keyring.c which key to use */
 	bool routed; /* it has a LID that OpenSM has routed */
 	bool unseen; /* nothing has shown it since the view was lost */
 	bool unresponsive; /* it has stopped answering, us or OpenSM; see watch/answers.c */
 	int64_t missing_since; /* from OpenSM's tables, or 0 while it is in them */
+	uint64_t m_key;
 	size_t place; /* in its list of the graph's */
 	struct port port; /* for a switch, @num is its count of ports */
 	struct port *former; /* its address before a change that is yet to be told, or NULL */
@@ -172,6 +184,7 @@ struct node {
 
 	/* watch/answers.c */
 	uint16_t failures; /* in a row */
+	bool is_asked_plainly; /* it has refused the flag for extended speeds */
 	int64_t answered_at, failed_at, failing_from;
 
 	/* watch/hosts.c and watch/silence.c */

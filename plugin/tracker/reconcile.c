@@ -70,6 +70,10 @@ static void mark_present(struct reconciler *r, struct node *n, const struct swee
 	bool routed = lid_is_unicast(found->lid);
 
 	n->swept_in = r->sweeps->latest;
+	n->device = found->device;
+	n->sm_sl = found->sm_sl;
+	n->m_key = found->m_key;
+	n->has_m_key = true;
 	if (found->changed && s->kind == SWEEP_DISCOVERED && is_switch(n))
 		traps_note_change(r->traps, n, 0);
 	if (!is_final(s))
@@ -171,10 +175,7 @@ static void read_active(struct reconciler *r, const struct sweep *s, struct end 
 	c->active_in = this_sweep;
 	c->lossy = false;
 	c->reset_by_sm = false;
-	if (port->rate.lanes && !rate_equal(port->rate, c->rate)) {
-		c->rate = port->rate;
-		graph_mark_cable(r->graph, c);
-	}
+	rates_take_swept(r->rates, c, port->rate);
 	links_swept_active(r->links, c, s->started);
 }
 

@@ -8,6 +8,7 @@
 
 #include "plugin/proto/sweep.h"
 #include "plugin/tracker/watch/answers.h"
+#include "plugin/tracker/watch/rates.h"
 
 struct reconciler {
 	const struct moment *now;
@@ -19,6 +20,7 @@ struct reconciler {
 	struct host_watch *hosts;
 	struct link_watch *links;
 	struct answer_watch *answers;
+	struct rate_watch *rates;
 };
 
 void reconcile_sweep(struct reconciler *r, const struct sweep *sweep);

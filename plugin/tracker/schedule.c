@@ -3,17 +3,19 @@
 
 #include "plugin/tracker/schedule.h"
 
-#define FIRST_TIMEOUT_MS 100
-#define RETRY_TIMEOUT_MS 400
+#define RETRY_TIMEOUT_FACTOR 4
 #define RETRY_PAUSE (20 * MSEC)
-#define UNRESPONSIVE_PAUSE (500 * MSEC)
+/* A node that refuses our key sends a trap each time, so the pause grows with its silence. */
+#define UNRESPONSIVE_PAUSE_MIN (500 * MSEC)
+#define UNRESPONSIVE_PAUSE_MAX (10 * SEC)
 /* The tokens of probes of an SM have this bit, and those of reads do not. */
 #define SM_PROBE_TOKEN (UINT32_C(1) << 31)
 #define SM_TIMEOUT_MS 900
 /* When a limit holds a read back, it is tried again after this. */
 #define LIMIT_PAUSE (4 * MSEC)
-/* After this an unanswered host probe has left the send queue. */
-#define HOST_SEND_TIME (20 * MSEC)
+#define HOST_BRIEF_TIMEOUT (50 * MSEC)
+/* Repeats leave the rest of the window to the hosts whose turn it is. */
+#define HOST_REPEATS_MAX (HOST_WINDOW * 7 / 8)
 
 static const struct {
 	enum probe_class class;
@@ -29,6 +31,13 @@ void schedule_init(struct scheduler *s)
 	for (int i = 0; i < URGENCIES; i++)
 		TAILQ_INIT(&s->queues[i]);
 	s->heard_at = s->now->mono;
+	schedule_set_limits(s, DEFAULT_PROBE_LIMITS);
+}
+
+void schedule_set_limits(struct scheduler *s, struct probe_limits limits)
+{
+	s->budget.rate = (int64_t)limits.rate;
+	s->timeout = limits.timeout;
 }
 
 static void requeue(struct scheduler *s, struct node *n, enum urgency urgency)
@@ -157,17 +166,24 @@ static bool send_read(struct scheduler *s, struct node *n, unsigned int slot, st
 	read->num = is_switch(n) ? slot : n->port.num;
 	read->question = take_question(&n->slots[slot]);
 	read->urgency = urgency;
+	read->plain = n->is_asked_plainly;
 	s->in_flight[urgency]++;
 	n->in_flight++;
 
 	/* A hub that can be reached leaves room for one more hop. */
-	if (read->question == ASK_PEER)
+	if (read->question == ASK_PEER) {
 		probe.path[++probe.hops] = read->num;
+		probe.m_key = keyring_key_beyond(s->keyring, (struct end){ n, read->num });
+	}
+	/* The poll of our own port crosses no cable, and shows that the prober is alive. */
+	if (!probe.hops && !slot)
+		probe.lane = 0;
+	probe.plain = read->plain;
 	probe.token = read->token;
 	probe.kind = probe_kind_of(read->question);
 	probe.port = read->num;
 	probe.urgent = urgency == READ_URGENT;
-	probe.timeout_ms = n->failures ? RETRY_TIMEOUT_MS : FIRST_TIMEOUT_MS;
+	probe.timeout_ms = s->timeout * (n->failures ? RETRY_TIMEOUT_FACTOR : 1) / MSEC;
 	s->reads_sent++;
 	s->out->probe(s->out->arg, &probe);
 	return true;
@@ -192,7 +208,7 @@ static bool must_wait(const struct node *n)
 /* Sends the most urgent reads of @n. Returns false if a limit stopped it. */
 static bool serve(struct scheduler *s, struct node *n)
 {
-	struct probe probe = { .lane = n->port.guid };
+	struct probe probe = { .lane = n->port.guid, .m_key = keyring_key_of(s->keyring, n) };
 	enum urgency left = READ_NONE;
 	bool allowed = true;
 
@@ -214,7 +230,11 @@ static int64_t retry_time(const struct node *n)
 {
 	if (n->failures < QUICK_RETRIES)
 		return 0;
-	return n->failed_at + (n->unresponsive ? UNRESPONSIVE_PAUSE : RETRY_PAUSE);
+	if (!n->unresponsive)
+		return n->failed_at + RETRY_PAUSE;
+	int64_t pause = (n->failed_at - n->failing_from) / 4;
+
+	return n->failed_at + MIN(MAX(pause, UNRESPONSIVE_PAUSE_MIN), UNRESPONSIVE_PAUSE_MAX);
 }
 
 int64_t schedule_send(struct scheduler *s)
@@ -280,7 +300,7 @@ void schedule_set_prober(struct scheduler *s, bool running)
 {
 	s->has_prober = running;
 	schedule_abandon(s, NEVER);
-	memset(s->host_window, 0, sizeof(s->host_window));
+	s->host_window = (struct host_window){ 0 };
 }
 
 bool schedule_has_urgent_reads(const struct scheduler *s)
@@ -305,10 +325,10 @@ bool schedule_is_busy(const struct scheduler *s)
 
 void schedule_sm_probe(struct scheduler *s, const struct node *n, uint8_t tag)
 {
-	/* It has a lane of its own, as an SM may be slow while its node is not. */
+	/* It is in no lane, as an SM may be slow while its node is not. */
 	struct probe probe = {
 		.kind = PROBE_SM_INFO,
-		.lane = ~n->port.guid,
+		.m_key = keyring_key_of(s->keyring, n),
 		.token = SM_PROBE_TOKEN | s->sm_serial++ << 8 | tag,
 		.timeout_ms = SM_TIMEOUT_MS,
 		.urgent = true,
@@ -325,6 +345,7 @@ void schedule_subscription(struct scheduler *s, uint16_t lid)
 {
 	struct probe probe = { .kind = PROBE_SUBSCRIBE,
 			       .lid = lid,
+			       .sl = s->reach->graph->root->sm_sl,
 			       .token = SM_PROBE_TOKEN | s->sm_serial++ << 8,
 			       .timeout_ms = SM_TIMEOUT_MS };
 
@@ -332,26 +353,23 @@ void schedule_subscription(struct scheduler *s, uint16_t lid)
 }
 
 bool schedule_host_probe(struct scheduler *s, const struct node *n, enum probe_class class,
-			 int64_t timeout)
+			 int64_t patience)
 {
-	uint16_t serial = s->host_serial + 1;
-	int64_t now = s->now->mono, sent = s->host_window[serial % HOST_WINDOW].sent;
-	/* A prober that has said nothing since may not have sent that earlier probe yet. */
-	bool may_be_queued = now - sent < HOST_SEND_TIME || s->heard_at <= sent;
+	struct host_window *window = &s->host_window;
+	int64_t now = s->now->mono, timeout = patience ? patience : HOST_BRIEF_TIMEOUT;
 
-	if ((sent && may_be_queued) || !budget_take(&s->budget, class, now))
+	if (window->count >= (class == CLASS_HOST_REPEAT ? HOST_REPEATS_MAX : HOST_WINDOW) ||
+	    host_window_is_sending(window, now, s->heard_at) ||
+	    !budget_take(&s->budget, class, now))
 		return false;
-	/* The token holds the LID, so that a reply counts long after its entry has been reused. */
 	struct probe probe = {
 		.kind = PROBE_HOST,
 		.lid = n->port.lid,
-		.token = (uint32_t)n->port.lid << 16 | serial,
+		.sl = n->sm_sl,
+		.token = host_window_add(window, n->port.lid, now, timeout, patience != 0),
 		.timeout_ms = timeout / MSEC,
 	};
 
-	s->host_serial = serial;
-	s->host_window[serial % HOST_WINDOW].sent = now;
-	s->host_window[serial % HOST_WINDOW].token = probe.token;
 	s->host_probes_sent++;
 	s->out->probe(s->out->arg, &probe);
 	return true;
@@ -360,7 +378,5 @@ bool schedule_host_probe(struct scheduler *s, const struct node *n, enum probe_c
 uint32_t schedule_land_host_probe(struct scheduler *s, const struct probe_reply *reply)
 {
 	s->heard_at = s->now->mono;
-	if (s->host_window[reply->token % HOST_WINDOW].token == reply->token)
-		s->host_window[reply->token % HOST_WINDOW].sent = 0;
-	return reply->token >> 16;
+	return host_window_land(&s->host_window, reply->token);
 }

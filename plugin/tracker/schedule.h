@@ -10,14 +10,15 @@
 #ifndef IBHERALD_TRACKER_SCHEDULE_H
 #define IBHERALD_TRACKER_SCHEDULE_H
 
+#include "common/config/limits.h"
 #include "plugin/tracker/budget.h"
+#include "plugin/tracker/host_window.h"
+#include "plugin/tracker/keyring.h"
 #include "plugin/tracker/output.h"
 #include "plugin/tracker/reach.h"
 #include "plugin/tracker/role.h"
 
 #define READS_IN_FLIGHT 1024
-/* This is half of the send queue that QP1 shares with OpenSM's path queries. */
-#define HOST_WINDOW 64
 /* A node that has failed this often in a row is asked again only after a pause. */
 #define QUICK_RETRIES 4
 
@@ -28,6 +29,7 @@ struct read {
 	uint32_t token;
 	uint32_t route_version;
 	uint8_t num, question, urgency;
+	bool plain; /* as in its probe */
 };
 
 struct scheduler {
@@ -35,10 +37,12 @@ struct scheduler {
 	const struct tracker_output *out;
 	const struct reach_map *reach;
 	const struct role_machine *role;
+	const struct keyring *keyring;
 
 	bool has_prober;
 	int64_t heard_at; /* from the prober */
 	struct budget budget;
+	int64_t timeout; /* of a read's first try */
 	uint64_t reads_sent, host_probes_sent;
 
 	struct node_queue queues[URGENCIES];
@@ -46,14 +50,11 @@ struct scheduler {
 	size_t in_flight[URGENCIES];
 	uint32_t read_serial, sm_serial;
 
-	struct {
-		int64_t sent; /* 0 if this entry is free */
-		uint32_t token;
-	} host_window[HOST_WINDOW];
-	uint16_t host_serial;
+	struct host_window host_window;
 };
 
 void schedule_init(struct scheduler *s);
+void schedule_set_limits(struct scheduler *s, struct probe_limits limits);
 /* Whatever was in flight is void, and the reads among it are asked for again. */
 void schedule_set_prober(struct scheduler *s, bool running);
 
@@ -80,9 +81,12 @@ int64_t schedule_send(struct scheduler *s);
 void schedule_sm_probe(struct scheduler *s, const struct node *n, uint8_t tag);
 /* Asks the SM at @lid to forward its notices. */
 void schedule_subscription(struct scheduler *s, uint16_t lid);
-/* Sends a host probe now. Returns false if the budget or the window does not allow it yet. */
+/*
+ * Sends a host probe now, which waits for its reply for @patience, or briefly if
+ * that is 0. Returns false if the budget or the window does not allow it yet.
+ */
 bool schedule_host_probe(struct scheduler *s, const struct node *n, enum probe_class class,
-			 int64_t timeout);
+			 int64_t patience);
 
 /* Takes the read that @reply answers out of flight. Returns false if there is none. */
 bool schedule_land_read(struct scheduler *s, const struct probe_reply *reply, struct read *read);

@@ -8,6 +8,7 @@
 #include "plugin/tracker/saved.h"
 #include "plugin/tracker/tracker.h"
 #include "plugin/tracker/watch/patrol.h"
+#include "plugin/tracker/watch/refusals.h"
 #include "plugin/tracker/watch/silence.h"
 
 /* The prober reports every timeout long before this. */
@@ -25,7 +26,10 @@ struct tracker {
 	struct sweeps sweeps;
 	struct role_machine role;
 	struct reach_map reach;
+	struct keyring keyring;
 	struct scheduler scheduler;
+	struct rate_watch rates;
+	struct refusal_watch refusals;
 	struct trap_watch traps;
 	struct host_watch hosts;
 	struct link_watch links;
@@ -51,12 +55,17 @@ static void join_parts(struct tracker *t)
 	t->role =
 		(struct role_machine){ .graph = &t->graph, .state = STARTING, .has_opensm = true };
 	t->reach = (struct reach_map){ .graph = &t->graph };
+	t->keyring = (struct keyring){ .graph = &t->graph };
 	t->scheduler = (struct scheduler){
 		.now = &t->now,
 		.out = &t->out,
 		.reach = &t->reach,
 		.role = &t->role,
+		.keyring = &t->keyring,
 	};
+	t->rates = (struct rate_watch){ .graph = &t->graph, .scheduler = &t->scheduler };
+	t->refusals =
+		(struct refusal_watch){ .now = &t->now, .graph = &t->graph, .role = &t->role };
 	t->traps = (struct trap_watch){
 		.now = &t->now,
 		.graph = &t->graph,
@@ -119,6 +128,7 @@ static void join_parts(struct tracker *t)
 		.hosts = &t->hosts,
 		.links = &t->links,
 		.answers = &t->answers,
+		.rates = &t->rates,
 	};
 	t->explorer = (struct explorer){
 		.now = &t->now,
@@ -128,6 +138,7 @@ static void join_parts(struct tracker *t)
 		.scheduler = &t->scheduler,
 		.links = &t->links,
 		.answers = &t->answers,
+		.rates = &t->rates,
 		.reconciler = &t->reconciler,
 	};
 	t->publisher = (struct publisher){
@@ -180,6 +191,7 @@ void tracker_free(struct tracker *t)
 	if (!t)
 		return;
 	notices_free(&t->notices);
+	m_keys_free(&t->keyring.from_files);
 	reach_free(&t->reach);
 	graph_free(&t->graph);
 	free(t);
@@ -221,6 +233,27 @@ void tracker_set_time(struct tracker *t, struct moment now)
 void tracker_set_host_probes(struct tracker *t, int64_t interval, int64_t timeout)
 {
 	hosts_configure(&t->hosts, interval, timeout);
+}
+
+void tracker_set_limits(struct tracker *t, struct probe_limits limits)
+{
+	schedule_set_limits(&t->scheduler, limits);
+}
+
+void tracker_set_sm_key(struct tracker *t, uint64_t key)
+{
+	t->keyring.sm_key = key;
+}
+
+void tracker_set_keys(struct tracker *t, struct m_keys *keys)
+{
+	keyring_set_files(&t->keyring, keys);
+	explore_retry_all(&t->explorer);
+}
+
+const char *tracker_refusal(const struct tracker *t)
+{
+	return *t->refusals.place ? t->refusals.place : NULL;
 }
 
 void tracker_set_prober(struct tracker *t, bool running)
@@ -371,6 +404,8 @@ static void tick(struct tracker *t)
 	}
 	notices_tick(&t->notices, t->now.mono);
 	schedule_abandon(&t->scheduler, t->now.mono - READ_TIME_MAX);
+	host_window_expire(&t->scheduler.host_window, t->now.mono);
+	refusals_tick(&t->refusals);
 	forget_tick(&t->forgetter);
 }
 

@@ -9,6 +9,8 @@
 #ifndef IBHERALD_TRACKER_TRACKER_H
 #define IBHERALD_TRACKER_TRACKER_H
 
+#include "common/config/limits.h"
+#include "common/config/m_keys.h"
 #include "plugin/proto/summary.h"
 #include "plugin/proto/sweep.h"
 #include "plugin/tracker/output.h"
@@ -29,6 +31,12 @@ void tracker_take_over(struct tracker *t);
 
 void tracker_set_time(struct tracker *t, struct moment now);
 void tracker_set_host_probes(struct tracker *t, int64_t interval, int64_t timeout);
+/* The window is the prober's to keep. */
+void tracker_set_limits(struct tracker *t, struct probe_limits limits);
+/* The M_Key in OpenSM's options, for ports of which nothing better is known. */
+void tracker_set_sm_key(struct tracker *t, uint64_t key);
+/* Takes over @keys. */
+void tracker_set_keys(struct tracker *t, struct m_keys *keys);
 /* Requests that an earlier prober has not answered are void after this. */
 void tracker_set_prober(struct tracker *t, bool running);
 
@@ -52,6 +60,8 @@ int64_t tracker_run(struct tracker *t);
 void tracker_stop(struct tracker *t);
 
 struct summary tracker_summary(const struct tracker *t);
+/* Names a node that may be refusing our M_Key, or gives NULL. */
+const char *tracker_refusal(const struct tracker *t);
 /* Puts out the entry of every port, link and switch again. */
 void tracker_republish(struct tracker *t);
 

@@ -83,8 +83,9 @@ def test_uplinks_fail_one_after_the_other(fabric, sm):
     sm.events.expect("switch.down leaf1", *(f"port.down {n} unreachable" for n in LEAF1))
     fabric.plug("leaf1", 5)
     sm.events.expect("switch.up leaf1")
-    sm.events.expect_any_order("link.up leaf1 spine0", "link.down leaf1 spine1",
-                               *(f"port.up {n}" for n in LEAF1))
+    sm.events.expect_any_order("link.up leaf1 spine0", *(f"port.up {n}" for n in LEAF1))
+    # The other uplink may still be training, and was never told as down.
+    fabric.plug("leaf1", 6)
     sm.finish()
 
 

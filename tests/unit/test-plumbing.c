@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <infiniband/mad.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -174,7 +175,7 @@ TEST(next_engine_gets_a_half_sent_letter_whole)
 
 TEST(window_is_four_for_a_switch_and_sixteen_in_all)
 {
-	static struct window w;
+	static struct window w = { .size = 16 };
 	unsigned int sent[8] = { 0 };
 	struct probe probe;
 	uint64_t lane;
@@ -193,15 +194,19 @@ TEST(window_is_four_for_a_switch_and_sixteen_in_all)
 
 TEST(datagrams_are_gets_and_carry_the_m_key)
 {
-	struct probe probe = { .token = 0x01020304, .port = 9, .hops = 2, .path = { 0, 1, 17 } };
+	struct probe probe = { .token = 0x01020304,
+			       .port = 9,
+			       .hops = 2,
+			       .path = { 0, 1, 17 },
+			       .m_key = 0xa1a2a3a4a5a6a7a8 };
 	uint8_t mad[MAD_LEN],
 		expected[MAD_LEN] = { 1, 0x44, 1, 1, [12] = 1, 2, 3, 4, 0, 1, [38] = 0x14, 0x05 };
 	struct probe_reply reply;
 
-	datagram_build(mad, &probe, 0xa1a2a3a4a5a6a7a8);
+	datagram_build(mad, &probe);
 	assert_memory_equal(
 		mad,
-		"\1\x81\1\1\0\0\0\2\0\0\0\0\1\2\3\4\0\x15\0\0\0\0\0\x09\xa1\xa2\xa3\xa4\xa5\xa6\xa7\xa8\xff\xff\xff\xff",
+		"\1\x81\1\1\0\0\0\2\0\0\0\0\1\2\3\4\0\x15\0\0\x80\0\0\x09\xa1\xa2\xa3\xa4\xa5\xa6\xa7\xa8\xff\xff\xff\xff",
 		36);
 	assert_memory_equal(mad + 128, "\0\1\x11", 3);
 	assert_false(datagram_parse(mad, MAD_LEN, 0, &reply));
@@ -211,7 +216,7 @@ TEST(datagrams_are_gets_and_carry_the_m_key)
 		    reply.token == probe.token);
 
 	probe.kind = PROBE_HOST;
-	datagram_build(mad, &probe, 0xa1a2a3a4a5a6a7a8);
+	datagram_build(mad, &probe);
 	assert_memory_equal(mad, expected, MAD_LEN);
 	mad[3] = 0x81;
 	mad[5] = 0x0c;
@@ -291,6 +296,25 @@ TEST(replay_has_no_gap_when_the_journal_is_ahead_of_the_server)
 	nftw(s.path, remove_file, 4, FTW_DEPTH);
 }
 
+TEST(every_speed_is_read_from_port_info)
+{
+	static const struct {
+		uint8_t legacy, extended, second_extended, speed;
+	} cases[] = { { 1, 0, 0, SPEED_SDR }, { 4, 0, 0, SPEED_QDR },	 { 4, 1, 0, SPEED_FDR },
+		      { 4, 4, 0, SPEED_HDR }, { 4, 8, 0, SPEED_NDR },	 { 4, 8, 1, SPEED_XDR },
+		      { 4, 0, 1, SPEED_XDR }, { 4, 8, 2, SPEED_UNKNOWN } };
+
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		uint8_t info[64] = { [56] = cases[i].second_extended << 5 };
+
+		mad_set_field(info, 0, IB_PORT_LINK_WIDTH_ACTIVE_F, 16);
+		mad_set_field(info, 0, IB_PORT_LINK_SPEED_ACTIVE_F, cases[i].legacy);
+		mad_set_field(info, 0, IB_PORT_LINK_SPEED_EXT_ACTIVE_F, cases[i].extended);
+		assert_true(rate_equal(rate_of_port_info(info, true),
+				       (struct rate){ 2, cases[i].speed }));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -302,6 +326,7 @@ int main(void)
 		CASE(datagrams_are_gets_and_carry_the_m_key),
 		CASE(every_event_of_a_large_file_is_found_and_notices_count_as_the_latest),
 		CASE(replay_has_no_gap_when_the_journal_is_ahead_of_the_server),
+		CASE(every_speed_is_read_from_port_info),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -214,7 +214,7 @@ static void run_sequence(uint64_t seed, bool upheavals)
 			note_failures(w);
 		}
 		world_sweep(w);
-		world_run(w, i == 1 ? 11 * SEC : SEC);
+		world_run(w, i == 1 ? 46 * SEC : SEC);
 	}
 	world_run(w, 2 * SEC);
 	world_search(w, PORT_ACTIVE);

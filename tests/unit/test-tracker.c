@@ -1,38 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The tracker in virtual time: its deadlines, and what the simulator cannot show. */
-#include "tests/unit/unit.h"
-#include "tests/unit/world.h"
-
-/* Asserts that these events, and no others, have come since the last call. */
-#define expect(w, events) \
-	do { \
-		assert_string_equal((w)->story.data, events); \
-		buffer_consume(&(w)->story, (w)->story.len); \
-	} while (0)
-
-static struct world *started(struct world *w, int64_t interval, int64_t timeout)
-{
-	tracker_set_host_probes(w->tracker, interval, timeout);
-	world_sweep(w);
-	world_run(w, 2 * interval + 100 * MSEC);
-	expect(w, "sm.master; ");
-	return w;
-}
-
-static struct world *tree(void)
-{
-	return started(world_tree(4, 4, 2), SEC, 3 * SEC);
-}
-
-static void cut_switch(struct world *w, const char *name)
-{
-	const struct world_node *n = &w->nodes[world_find(w, name)];
-
-	for (int num = 1; num <= n->ports; num++) {
-		if (n->cable[num])
-			world_set(w, n->cable[num] - 1, false);
-	}
-}
+#include "tests/unit/scenes.h"
 
 TEST(local_poll_during_the_first_sweep_makes_no_events)
 {
@@ -150,9 +118,12 @@ TEST(every_lower_speed_is_degraded_and_no_higher_one)
 	struct world *w = tree();
 
 	for (int speed = SPEED_HDR; speed >= SPEED_SDR; speed--) {
+		world_set(w, 5, false);
 		w->cables[5].rate.speed = speed;
+		world_set(w, 5, true);
 		world_sweep(w);
-		expect(w, "link.degraded n5; ");
+		expect(w, "port.down n5; port.up n5; link.degraded n5; ");
+		world_run(w, 10 * SEC);
 		assert_int_equal(w->last.rates.before.speed, speed + 1);
 	}
 	w->cables[5].rate.speed = SPEED_NDR;

@@ -10,6 +10,7 @@
 
 #define PREFIX (UINT64_C(0xfe80) << 48)
 #define ROUND_TRIP 100
+#define HARDWARE_ROUND_TRIP (3 * MSEC)
 
 static void *need(void *pointer)
 {
@@ -94,10 +95,13 @@ static void on_probe(void *arg, const struct probe *probe)
 	struct world *w = arg;
 	struct pending *pending = need(ARRAY_APPEND(w->pending, w->pending_count));
 
-	if (probe->kind == PROBE_HOST)
+	if (probe->kind == PROBE_HOST) {
 		w->host_probes++;
-	else
+		w->hosts_waiting++;
+		w->most_hosts_waiting = MAX(w->most_hosts_waiting, w->hosts_waiting);
+	} else {
 		w->link_probes++;
+	}
 	*pending = (struct pending){
 		.read_at = w->now + 1 + world_random(w, w->jitter + 1),
 		.due = NEVER,
@@ -122,7 +126,7 @@ static void new_tracker(struct world *w, const struct inventory *told)
 	if (told)
 		tracker_restore(w->tracker, told);
 	tracker_set_prober(w->tracker, true);
-	w->pending_count = 0;
+	w->pending_count = w->hosts_waiting = 0;
 	w->wake = w->now;
 }
 
@@ -307,21 +311,63 @@ void world_trap(struct world *w, int node)
 	/* Switches send their traps to the master alone. */
 	if (stands_by(w) || w->nodes[w->home].sm_is_dead)
 		return;
+	if (w->is_hardware && w->now - w->nodes[node].trap_at < SEC)
+		return;
+	w->nodes[node].trap_at = w->now;
 	tracker_notice(w->tracker, &(struct notice){ .generic = true,
 						     .number = 128,
 						     .issuer_guid = world_guid(node) });
 	w->wake = w->now;
 }
 
-void world_set(struct world *w, int cable, bool plugged)
+static void set_link(struct world *w, struct world_cable *c, enum port_state state)
 {
-	struct world_cable *c = &w->cables[cable];
-
-	c->state = plugged ? PORT_INIT : PORT_DOWN;
+	c->state = state;
+	c->trained_at = 0;
 	for (int i = 0; i < 2; i++) {
 		if (w->nodes[c->node[i]].is_switch && (int)world_random(w, 100) >= w->trap_loss)
 			world_trap(w, c->node[i]);
 	}
+}
+
+void world_set(struct world *w, int cable, bool plugged)
+{
+	if (plugged && w->is_hardware)
+		w->cables[cable].trained_at = w->now + 5 * SEC + world_random(w, 25 * SEC);
+	else
+		set_link(w, &w->cables[cable], plugged ? PORT_INIT : PORT_DOWN);
+}
+
+static void train_links(struct world *w)
+{
+	for (struct world_cable *c = w->cables; c < w->cables + w->cable_count; c++) {
+		if (c->trained_at && c->trained_at <= w->now)
+			set_link(w, c, PORT_INIT);
+	}
+}
+
+void world_give_keys(struct world *w)
+{
+	struct m_keys keys = { 0 };
+
+	for (int i = 0; i < w->node_count; i++) {
+		for (unsigned int num = 0; num <= w->nodes[i].ports; num++) {
+			const struct world_cable *c = cable_at(w, i, num);
+			int owner = c ? c->node[far_side(c, i, num)] : i;
+
+			if (c || !num)
+				*(struct m_key *)need(ARRAY_APPEND(keys.all, keys.count)) =
+					(struct m_key){ world_guid(i), w->nodes[owner].m_key, num };
+		}
+	}
+	tracker_set_keys(w->tracker, &keys);
+}
+
+static struct rate rate_as_read(const struct world *w, const struct world_cable *c, bool with_flag)
+{
+	bool is_hidden = w->hides_speeds && !with_flag && c->rate.speed >= SPEED_FDR;
+
+	return (struct rate){ c->rate.lanes, is_hidden ? SPEED_QDR : c->rate.speed };
 }
 
 void world_move(struct world *w, int cable, int to)
@@ -353,7 +399,9 @@ static int follow(const struct world *w, const struct probe *probe)
 		bool has_lid = w->nodes[node].lid == probe->lid;
 		bool linked = cable_at(w, node, 1)->state == PORT_ACTIVE;
 
-		return has_lid && linked && !w->nodes[node].crashed ? node : -1;
+		bool arrives = has_lid && linked && probe->sl == w->nodes[node].sl;
+
+		return arrives && !w->nodes[node].crashed ? node : -1;
 	}
 	for (int hop = 1; hop <= probe->hops; hop++) {
 		const struct world_cable *c = cable_at(w, node, probe->path[hop]);
@@ -396,17 +444,27 @@ static void fill_reply(const struct world *w, int node, const struct probe *prob
 	if (probe->kind == PROBE_PORT_INFO) {
 		reply->port = (struct port_reply){ .prefix = PREFIX,
 						   .lid = n->lid,
+						   .sm_sl = n->sl,
 						   .master_lid = w->nodes[w->master].lid };
 		/* Port 0 is the switch itself, and any other port without a cable is down. */
 		reply->port.state = probe->port ? PORT_DOWN : PORT_ACTIVE;
+		if (n->is_switch && !probe->port && w->is_hardware)
+			reply->port.state = PORT_UNREAD;
 		if (c) {
 			reply->port.state = c->state;
-			reply->port.rate = c->rate;
+			reply->port.rate = rate_as_read(w, c, !probe->plain);
 		}
+		if (n->refuses_flag && !probe->plain)
+			reply->mad_status = 0x1c;
 	} else if (probe->kind == PROBE_NODE_INFO) {
-		reply->node = (struct node_reply){ world_guid(node), world_guid(node),
-						   n->is_switch ? NODE_SWITCH : NODE_ADAPTER,
-						   n->ports, entry_port(w, probe) };
+		reply->node = (struct node_reply){
+			.guid = world_guid(node),
+			.node_guid = world_guid(node),
+			.device = n->device,
+			.type = n->is_switch ? NODE_SWITCH : NODE_ADAPTER,
+			.port_count = n->ports,
+			.num = entry_port(w, probe),
+		};
 	} else if (probe->kind == PROBE_NAME) {
 		memcpy(reply->description, n->name, sizeof(n->name));
 	} else if (probe->kind == PROBE_SM_INFO) {
@@ -423,16 +481,24 @@ static void answer(struct world *w, struct pending *p)
 	p->reply = (struct probe_reply){ .token = p->probe.token, .kind = p->probe.kind };
 	if (p->probe.kind == PROBE_HOST)
 		w->nodes[p->probe.lid - 1].asked++;
-	/* As on a real fabric, a timeout takes its time. */
-	if (node < 0 || (p->probe.kind == PROBE_SM_INFO && !runs_sm(w, node)) ||
+	if (node >= 0 && p->probe.kind != PROBE_HOST && w->nodes[node].m_key &&
+	    w->nodes[node].m_key != p->probe.m_key) {
+		w->nodes[node].refusals++;
+		node = -1;
+	}
+	int64_t delay = node >= 0 && p->probe.kind == PROBE_HOST ? w->nodes[node].delay : 0;
+
+	/* As on a real fabric, a timeout takes its time, and a later reply is discarded. */
+	if (node < 0 || delay > p->probe.timeout_ms * MSEC ||
+	    (p->probe.kind == PROBE_SM_INFO && !runs_sm(w, node)) ||
 	    (!local && (int)world_random(w, 100) < w->loss)) {
 		p->reply.result = PROBE_TIMED_OUT;
 		p->due = w->now + p->probe.timeout_ms * MSEC;
 		return;
 	}
 	fill_reply(w, node, &p->probe, &p->reply);
-	p->due = w->now + ROUND_TRIP + world_random(w, w->jitter + 1) +
-		 (p->probe.kind == PROBE_HOST ? w->nodes[node].delay : 0);
+	p->due = w->now + (w->is_hardware ? HARDWARE_ROUND_TRIP : ROUND_TRIP) +
+		 world_random(w, w->jitter + 1) + delay;
 }
 
 /* Returns when the prober next has something to do. */
@@ -447,6 +513,7 @@ static int64_t run_prober(struct world *w)
 		if (p->due == NEVER && p->read_at <= w->now)
 			answer(w, p);
 		if (p->due <= w->now) {
+			w->hosts_waiting -= p->probe.kind == PROBE_HOST;
 			tracker_reply(w->tracker, &p->reply);
 			w->wake = w->now;
 			continue;
@@ -462,6 +529,8 @@ void world_run(struct world *w, int64_t duration)
 {
 	for (int64_t end = w->now + duration;;) {
 		tracker_set_time(w->tracker, moment_of(w));
+		if (w->is_hardware)
+			train_links(w);
 		int64_t next = w->frozen ? NEVER : run_prober(w);
 
 		if (w->wake <= w->now) {
@@ -500,15 +569,17 @@ static void report(struct world *w, enum sweep_kind kind)
 		if (!n->swept)
 			continue;
 		s.node_count++;
-		*out = (struct sweep_node){ GUID_BASE + i,
-					    GUID_BASE + i,
-					    (uint32_t)ports,
-					    n->lid,
-					    n->is_switch ? NODE_SWITCH : NODE_ADAPTER,
-					    0,
-					    n->ports,
-					    false,
-					    "" };
+		*out = (struct sweep_node){
+			.guid = GUID_BASE + i,
+			.node_guid = GUID_BASE + i,
+			.m_key = n->m_key,
+			.first_port = (uint32_t)ports,
+			.lid = n->lid,
+			.device = n->device,
+			.type = n->is_switch ? NODE_SWITCH : NODE_ADAPTER,
+			.sm_sl = n->sl,
+			.num = n->ports,
+		};
 		memcpy(out->name, n->name, sizeof(n->name));
 		for (unsigned int num = 1; num <= n->ports; num++) {
 			const struct world_cable *c = cable_at(w, (int)i, num);
@@ -522,7 +593,8 @@ static void report(struct world *w, enum sweep_kind kind)
 
 			s.ports[ports++] =
 				(struct sweep_port){ linked ? world_guid(c->node[far]) : 0,
-						     c->num[far], c->swept, c->rate };
+						     c->num[far], c->swept,
+						     rate_as_read(w, c, false) };
 		}
 	}
 	if (w->before_report)

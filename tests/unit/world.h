@@ -18,6 +18,7 @@ struct world_cable {
 	/* As the current sweep has it. A cable that moves meanwhile is down in that sweep. */
 	uint8_t swept;
 	struct rate rate;
+	int64_t trained_at; /* when it comes to Init, or 0 if it is not training */
 };
 
 struct world_node {
@@ -26,6 +27,12 @@ struct world_node {
 	uint16_t lid;
 	int cable[WORLD_PORTS + 1]; /* its index plus 1, or 0 for an empty port */
 	int64_t delay; /* of its kernel's answers */
+	uint64_t m_key; /* if not 0, it drops what comes with another */
+	unsigned int refusals; /* each of these would be a trap */
+	uint8_t sl; /* a host probe on another service level is lost */
+	uint16_t device;
+	bool refuses_flag; /* the one that admits extended speeds */
+	int64_t trap_at;
 	bool swept, found;
 	unsigned int asked;
 	char name[24];
@@ -48,6 +55,14 @@ struct world {
 	uint64_t random, seq;
 	int loss, trap_loss; /* in percent */
 	int64_t jitter;
+	/*
+	 * As hardware does: links take 5 to 30 s to train, a switch sends one trap a
+	 * second, replies take milliseconds, and port 0 of a switch has no state.
+	 */
+	bool is_hardware;
+	bool hides_speeds; /* extended ones read as QDR, to OpenSM and to a probe without the flag
+			    */
+	unsigned int hosts_waiting, most_hosts_waiting; /* host probes in the kernel */
 	bool frozen; /* the prober */
 	int home; /* the node of our SM */
 	int master; /* the node whose SM is the master; while it is another, ours stands by */
@@ -101,6 +116,8 @@ void world_trap(struct world *w, int node);
 void world_set(struct world *w, int cable, bool plugged);
 /* Pulls the end of a cable that is in a switch, and plugs it into a free port of @to. */
 void world_move(struct world *w, int cable, int to);
+/* Tells the tracker every key, as OpenSM's two files would. */
+void world_give_keys(struct world *w);
 /* Our SM finds a master on this node, and stands by. */
 void world_stand_by(struct world *w, int master);
 /* Our SM becomes the master, and is yet to sweep. */

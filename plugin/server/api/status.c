@@ -88,6 +88,8 @@ static json_t *list_warnings(const struct sources *s)
 		     "no port has answered a host probe, so a crashed host will not be noticed");
 	if (*h->journal_problem)
 		warn(list, "the journal is not being written: %s", h->journal_problem);
+	if (*h->key_problem)
+		warn(list, "%s", h->key_problem);
 	if (*h->state_problem)
 		warn(list, "%s", h->state_problem);
 	if (cursors_damaged_at && clock_mono() - cursors_damaged_at < DAMAGE_WARNING_TIME)

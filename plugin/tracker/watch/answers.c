@@ -122,8 +122,11 @@ bool answer_is_usable(const struct read *read, const struct probe_reply *reply)
 		return reply->node.type >= NODE_ADAPTER && reply->node.type < NODE_TYPES;
 	if (reply->kind != PROBE_PORT_INFO)
 		return true;
-	return reply->port.state >= PORT_DOWN && reply->port.state <= PORT_ACTIVE &&
-	       reply->port.rate.speed < SPEEDS;
+	/* A switch's port 0 need not be a real port, and then its state means nothing. */
+	bool needs_state = !is_switch(read->node) || read->num;
+
+	return (reply->port.state >= PORT_DOWN || !needs_state) &&
+	       reply->port.state <= PORT_ACTIVE && reply->port.rate.speed < SPEEDS;
 }
 
 bool answers_note(struct answer_watch *w, const struct read *read, const struct probe_reply *reply)
@@ -135,6 +138,10 @@ bool answers_note(struct answer_watch *w, const struct read *read, const struct 
 		n->failures = 0;
 		return true;
 	}
+	/* An old node may take the flag for a bad port number. If that was not it, this is undone.
+	 */
+	if (reply->result == PROBE_ANSWERED && reply->mad_status && read->question == ASK_PORT)
+		n->is_asked_plainly = !read->plain;
 	if (reply->result != PROBE_SKIPPED)
 		take_failure(w, read);
 	if (n->hub || n->failures < QUESTION_TRIES)

@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <string.h>
+
 #include "common/model/host_set.h"
 #include "plugin/tracker/watch/hosts.h"
 
@@ -8,9 +10,13 @@
 /* A port that has never answered gets a few tries, and then one this often. */
 #define EAGER_TRIES 5
 #define RARE_INTERVAL (9 * SEC)
-/* The kernel discards a reply that comes after the send's timeout. */
-#define SEND_TIMEOUT_MIN SEC
-#define SEND_TIMEOUT_MAX (10 * SEC)
+/* A patient probe waits for as long as the timeout, within these bounds. */
+#define PATIENCE_MIN SEC
+#define PATIENCE_MAX (10 * SEC)
+/* So many may wait at once. The second half is for those that a verdict needs. */
+#define PATIENT_MAX (HOST_WINDOW / 2)
+/* Mellanox's SHARP aggregation node is a part of a switch, and has no kernel. */
+#define AGGREGATION_DEVICE 0xcf09
 /* The prober answers the poll of the SM's port on every tick. */
 #define PROBER_LATE (3 * TICK)
 #define PROBER_GONE (10 * SEC)
@@ -27,7 +33,7 @@ int64_t hosts_repeat_interval(const struct host_watch *w)
 
 static int64_t planned_interval(const struct host_watch *w)
 {
-	return MAX(w->interval, (int64_t)w->graph->ports.count * SEC / PROBE_RATE);
+	return MAX(w->interval, (int64_t)w->graph->ports.count * SEC / w->scheduler->budget.rate);
 }
 
 int64_t hosts_interval(const struct host_watch *w)
@@ -47,11 +53,23 @@ bool hosts_are_probed(const struct host_watch *w)
 	return w->interval && s->has_prober && w->now->mono - s->heard_at <= PROBER_LATE;
 }
 
+bool hosts_has_kernel(const struct node *n)
+{
+	return n->type == NODE_ADAPTER && n->device != AGGREGATION_DEVICE &&
+	       !strstr(n->port.name, "Aggregation Node");
+}
+
+bool hosts_were_patient(const struct host_watch *w, const struct node *n)
+{
+	return n->host.patient_from &&
+	       w->now->mono - n->host.patient_from >= MIN(w->timeout, PATIENCE_MAX);
+}
+
 bool hosts_can_ask(const struct host_watch *w, const struct node *n)
 {
 	const struct node *hub = graph_uplink(w->graph, n);
 
-	if (n->type != NODE_ADAPTER || n->told.shown != STATE_UP || !n->routed)
+	if (n->told.shown != STATE_UP || !n->routed || !hosts_has_kernel(n))
 		return false;
 	return !hub || !hub->missing_since;
 }
@@ -62,7 +80,7 @@ void hosts_stop_awaiting(struct host_watch *w, struct node *n)
 		TAILQ_REMOVE(&w->awaited, n, host.awaited_link);
 	n->host.awaited = false;
 	n->host.misses = 0;
-	n->host.confirming_from = 0;
+	n->host.confirming_from = n->host.patient_from = 0;
 }
 
 void hosts_hold(struct host_watch *w, struct node *n, bool held)
@@ -146,20 +164,26 @@ void hosts_take_reply(struct host_watch *w, const struct probe_reply *reply)
 /* Returns false if the scheduler does not allow it yet. */
 static bool ask(struct host_watch *w, struct node *n, enum probe_class class)
 {
-	int64_t timeout = MIN(MAX(w->timeout, SEND_TIMEOUT_MIN), SEND_TIMEOUT_MAX);
 	struct host *host = &n->host;
+	/* Our own kernel is alive, or we would not be asking. */
+	bool is_expected = host->answered && host->state != STATE_DOWN && n != w->graph->root;
+	bool needs_patience = is_expected && !host->patient_from;
+	bool is_patient = w->scheduler->host_window.patient_count <
+			  (needs_patience ? PATIENT_MAX : PATIENT_MAX / 2);
+	int64_t patience = is_patient ? MIN(MAX(w->timeout, PATIENCE_MIN), PATIENCE_MAX) : 0;
 
-	if (!schedule_host_probe(w->scheduler, n, class, timeout))
+	if (!schedule_host_probe(w->scheduler, n, class, patience))
 		return false;
 	host->asked_at = w->now->mono;
+	if (needs_patience && is_patient)
+		host->patient_from = host->asked_at;
 	if (host->awaited)
 		TAILQ_REMOVE(&w->awaited, n, host.awaited_link);
 	else
 		host->unanswered_from = host->unexplained_from = host->asked_at;
 	if (host->misses < UINT16_MAX)
 		host->misses++;
-	/* Our own kernel is alive, or we would not be asking. */
-	host->awaited = host->answered && host->state != STATE_DOWN && n != w->graph->root;
+	host->awaited = is_expected;
 	if (host->awaited)
 		TAILQ_INSERT_TAIL(&w->awaited, n, host.awaited_link);
 	return true;
@@ -211,7 +235,7 @@ static void ask_in_turn(struct host_watch *w)
 	int64_t now = w->now->mono;
 	double share_of_round = (double)(now - w->ran_at) / (double)planned_interval(w);
 	/* Turns that were missed are not made up for in one great burst. */
-	double most = (double)MIN(ports->count, 2 * HOST_WINDOW);
+	double most = (double)MIN(ports->count, 2 * HOST_BURST);
 
 	w->turns_due = MIN(w->turns_due + (double)ports->count * share_of_round, most);
 	while (w->turns_due >= 1) {

@@ -3,7 +3,10 @@
 
 #include "plugin/tracker/watch/links.h"
 
-/* FLAP_FALLS within this time is flapping. A reboot makes at most four. */
+/* A real link takes from 5 to 30 s to train. */
+#define TRAINING_TIME_MIN (3 * SEC)
+#define TRAINING_TIME_MAX (35 * SEC)
+/* FLAP_FALLS within this time, apart from training, is flapping. A reboot makes at most four. */
 #define FLAP_WINDOW_SECONDS 30
 #define SETTLE_TIME (10 * SEC)
 /*
@@ -16,7 +19,7 @@
 /* Events wait at most this long for urgent reads. */
 #define DOUBT_TIME SEC
 /* The cables of a switch that comes back do not all train at once. */
-#define RETURN_TIME (2 * SEC)
+#define RETURN_TIME (TRAINING_TIME_MAX + 5 * SEC)
 
 static bool is_own_cable(const struct link_watch *w, const struct cable *c)
 {
@@ -85,6 +88,25 @@ static void count_fall(struct link_watch *w, struct cable *c)
 
 	if (oldest && now - oldest <= FLAP_WINDOW_SECONDS)
 		start_flapping(w, c);
+}
+
+/* A link cannot fall while it trains, so its earlier falls are moved on by that time. */
+static void excuse_training(struct link_watch *w, struct cable *c)
+{
+	int64_t training = MIN(w->now->mono - c->changed_at, TRAINING_TIME_MAX);
+
+	c->trains_slowly = training >= TRAINING_TIME_MIN;
+	for (size_t i = 0; c->trains_slowly && i < FLAP_FALLS && c->falls[i]; i++)
+		c->falls[i] += (uint32_t)(training / SEC);
+}
+
+static void set_state(struct link_watch *w, struct cable *c, enum link_state state)
+{
+	if (c->state == LINK_DOWN)
+		excuse_training(w, c);
+	if (state < c->state)
+		c->rate_is_current = false;
+	c->state = state;
 }
 
 static void begin_doubt(struct link_watch *w)
@@ -207,7 +229,7 @@ void links_read_down(struct link_watch *w, struct cable *c, struct down_reading 
 	bool was_up = was == LINK_UP || c->doubted;
 
 	c->doubted = false;
-	c->state = reading.state;
+	set_state(w, c, reading.state);
 	c->changed_at = w->now->mono;
 	note_change(w, c, reading.evidence);
 	note_traps(w, c);
@@ -240,7 +262,7 @@ void links_raise(struct link_watch *w, struct cable *c, unsigned int evidence)
 		return;
 	if (c->state == LINK_DOWN)
 		note_traps(w, c);
-	c->state = LINK_UP;
+	set_state(w, c, LINK_UP);
 	c->doubted = false;
 	c->up_at = w->now->mono;
 	note_change(w, c, evidence);
@@ -254,7 +276,7 @@ static void set_rising(struct link_watch *w, struct cable *c)
 		return;
 	if (c->state == LINK_DOWN)
 		note_traps(w, c);
-	c->state = LINK_RISING;
+	set_state(w, c, LINK_RISING);
 	note_change(w, c, BY_PORT_INFO);
 }
 
@@ -369,7 +391,9 @@ static bool has_settled(const struct link_watch *w, const struct cable *c)
 
 	if (c->state == LINK_UP)
 		return quiet >= SETTLE_TIME && w->now->mono - c->up_at >= SETTLE_ACTIVE_TIME;
-	return quiet >= (c->state == LINK_DOWN ? SETTLE_TIME : SETTLE_INIT_TIME);
+	if (c->state == LINK_DOWN)
+		return quiet >= SETTLE_TIME + (c->trains_slowly ? TRAINING_TIME_MAX : 0);
+	return quiet >= SETTLE_INIT_TIME;
 }
 
 /* Returns whether any cable of @n is still flapping. */

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "plugin/tracker/watch/patrol.h"
 
-/* Reads a second: beside a master that tells of faults or forwards its notices, and otherwise. */
-#define CALM_RATE 900
-#define HASTY_RATE 2700
+/* Its share of the rate: beside a master that tells of faults or forwards them, and otherwise. */
+#define CALM_SHARE 0.18
+#define HASTY_SHARE 0.54
 #define BATCH_INTERVAL (20 * MSEC)
 #define ROUND_TIME_MIN (500 * MSEC)
 /* Switches send their traps to the old master until the new one has set them up. */
@@ -22,7 +22,7 @@ static int take_turn(struct patrol *p, struct node *sw, unsigned int num)
 		return 0;
 	schedule_ask(p->scheduler, end, ASK_PORT, READ_POLL);
 	if (!c || c->state != LINK_UP || !role_reads_alone(p->role) ||
-	    (p->round + num) % RECHECK_ROUNDS)
+	    sw->slots[num].peer_failures || (p->round + num) % RECHECK_ROUNDS)
 		return 1;
 	schedule_ask(p->scheduler, end, ASK_PEER, READ_POLL);
 	return 1 + RECHECK_COST;
@@ -73,11 +73,12 @@ int64_t patrol_run(struct patrol *p)
 	if (now - p->ran_at < BATCH_INTERVAL)
 		return p->ran_at + BATCH_INTERVAL;
 	bool has_help = p->role->has_opensm ? !is_master : p->master->forwards_notices;
-	double rate = has_help && !master_is_late(p->master) ? CALM_RATE : HASTY_RATE;
+	double share = has_help && !master_is_late(p->master) ? CALM_SHARE : HASTY_SHARE;
+	double rate = share * (double)p->scheduler->budget.rate;
 
 	/* Turns that were missed are not made up for in one great burst. */
 	p->turns_due = MIN(p->turns_due + rate * (double)(now - p->ran_at) / SEC,
-			   rate * 2 * BATCH_INTERVAL / SEC);
+			   MAX(rate * 2 * BATCH_INTERVAL / SEC, 1));
 	p->ran_at = now;
 	take_turns(p);
 	return now + BATCH_INTERVAL;

@@ -83,7 +83,8 @@ static bool confirm_link(struct silence_watch *w, struct node *n)
 
 static bool has_answered(const struct node *n)
 {
-	return n->host.answered && n->host.state != STATE_DOWN && n->told.shown == STATE_UP;
+	return n->host.answered && n->host.state != STATE_DOWN && n->told.shown == STATE_UP &&
+	       hosts_has_kernel(n);
 }
 
 static bool is_silent(const struct node *n)
@@ -183,7 +184,8 @@ static void judge(struct silence_watch *w, struct node *n, bool many, bool not_o
 	/* These two checks begin at half time, so that they add nothing to the wait. */
 	bool path_checked = check_path(w, n, host->unexplained_from);
 	bool lid_checked = check_lid(w, n);
-	bool overdue = unexplained_for(w, n) >= timeout && host->misses >= MISSES_FOR_DOWN;
+	bool overdue = unexplained_for(w, n) >= timeout && host->misses >= MISSES_FOR_DOWN &&
+		       hosts_were_patient(w->hosts, n);
 
 	if (!path_checked || !lid_checked || !overdue)
 		return;

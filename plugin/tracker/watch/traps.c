@@ -12,6 +12,8 @@
 #define POLL_TIME (12 * SEC)
 
 #define EVIDENCE_TIME SEC
+/* A switch may send only one trap a second, and drop those in between. */
+#define TRAP_PAUSE (1100 * MSEC)
 
 void traps_take(struct trap_watch *w, struct node *sw)
 {
@@ -25,10 +27,10 @@ void traps_take(struct trap_watch *w, struct node *sw)
 	}
 	hub->trap_at = now;
 	hub->traps = MIN(hub->traps + 1, TRAPS_REPORTED);
-	if (hub->traps >= TRAPS_BEFORE_POLLING) {
+	if (hub->traps >= TRAPS_BEFORE_POLLING)
 		hub->poll_until = now + POLL_TIME;
-		graph_start_timer(w->graph, sw);
-	}
+	hub->last_look_at = now + TRAP_PAUSE;
+	graph_start_timer(w->graph, sw);
 	schedule_switch(w->scheduler, sw, READ_SOON);
 	/* Before one cable is blamed for them all, newcomers must be ruled out. */
 	for (unsigned int num = 1; hub->traps == TRAPS_REPORTED && num < slot_count(sw); num++)
@@ -82,9 +84,15 @@ struct cable *traps_take_culprit(struct trap_watch *w, struct node *sw)
 
 bool traps_poll(struct trap_watch *w, struct node *sw)
 {
-	if (sw->hub->poll_until <= w->now->mono)
+	struct hub *hub = sw->hub;
+
+	if (hub->poll_until <= w->now->mono && !hub->last_look_at)
 		return false;
-	if (!is_being_read(sw) && !sw->unresponsive)
+	if (is_being_read(sw) && !sw->unresponsive)
+		return true;
+	if (!sw->unresponsive)
 		schedule_switch(w->scheduler, sw, READ_POLL);
+	if (w->now->mono >= hub->last_look_at)
+		hub->last_look_at = 0;
 	return true;
 }

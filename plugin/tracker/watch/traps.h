@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Follows a switch's traps. OpenSM drops them after ten in a chain, so a switch
- * that sends many is polled instead.
+ * Follows a switch's traps. A switch may hold back the next for a second, and is
+ * polled meanwhile. OpenSM drops them after ten in a chain, so a switch that
+ * sends many is polled for longer.
  */
 #ifndef IBHERALD_TRACKER_WATCH_TRAPS_H
 #define IBHERALD_TRACKER_WATCH_TRAPS_H
