@@ -103,6 +103,7 @@ noinst_LTLIBRARIES += libproto.la libtracker.la libengine.la libprober.la
 libproto_la_SOURCES = \
 	plugin/proto/channel.c plugin/proto/channel.h \
 	plugin/proto/child.c plugin/proto/child.h \
+	plugin/proto/entry.c plugin/proto/entry.h \
 	plugin/proto/messages.h \
 	plugin/proto/probe.h \
 	plugin/proto/spawn.c plugin/proto/spawn.h \
@@ -110,6 +111,7 @@ libproto_la_SOURCES = \
 	plugin/proto/supervisor.c plugin/proto/supervisor.h \
 	plugin/proto/sweep.c plugin/proto/sweep.h
 libtracker_la_SOURCES = \
+	plugin/tracker/aliases.c plugin/tracker/aliases.h \
 	plugin/tracker/announce.c plugin/tracker/announce.h \
 	plugin/tracker/budget.c plugin/tracker/budget.h \
 	plugin/tracker/explore.c plugin/tracker/explore.h \
@@ -158,6 +160,7 @@ libengine_la_SOURCES = \
 libprober_la_SOURCES = \
 	plugin/prober/datagram.c plugin/prober/datagram.h \
 	plugin/prober/device.c plugin/prober/device.h \
+	plugin/prober/local_ports.c plugin/prober/local_ports.h \
 	plugin/prober/subscription.c plugin/prober/subscription.h \
 	plugin/prober/window.c plugin/prober/window.h
 libprober_la_LIBADD = $(UMAD_LIBS) $(MAD_LIBS)
@@ -170,6 +173,7 @@ if PLUGIN
 lib_LTLIBRARIES += libibherald.la
 libibherald_la_SOURCES = \
 	plugin/tap/keeper.c plugin/tap/keeper.h \
+	plugin/tap/layout.c plugin/tap/layout.h \
 	plugin/tap/log.c plugin/tap/log.h \
 	plugin/tap/observer.c plugin/tap/observer.h \
 	plugin/tap/opensm.h \
@@ -192,7 +196,7 @@ endif
 sbin_PROGRAMS = ibheraldd
 ibheraldd_SOURCES = plugin/daemon/main.c
 ibheraldd_CPPFLAGS = $(AM_CPPFLAGS) -DHELPERDIR='"$(helperdir)"'
-ibheraldd_LDADD = libproto.la libcommon.la $(UMAD_LIBS)
+ibheraldd_LDADD = libprober.la libproto.la libcommon.la
 unitdir = $(prefix)/lib/systemd/system
 unit_DATA = ibheraldd.service
 CLEANFILES += ibheraldd.service

@@ -20,8 +20,10 @@
 
 static void add_event(struct source *s, const struct event *event, const char *line, size_t len)
 {
-	s->batch[s->count++] =
-		(struct sourced_event){ *event, need(strndup(line, len)), s->has_gap };
+	struct sourced_event *added = &s->batch[s->count++];
+
+	*added = (struct sourced_event){ *event, need(strndup(line, len)), s->has_gap };
+	port_keep_aliases(&added->event.port);
 	s->has_gap = false;
 }
 
@@ -54,6 +56,7 @@ static struct ibherald_event *next_from_server(struct source *s)
 static void read_from_server(struct source *s)
 {
 	struct ibherald_event *event;
+	struct alias_room room;
 	struct event parsed;
 
 	while (s->count < SOURCE_BATCH && (event = next_from_server(s))) {
@@ -67,7 +70,7 @@ static void read_from_server(struct source *s)
 				ibherald_event_field(event, "text"));
 		if (kind == IBHERALD_GAP)
 			s->has_gap = true;
-		if (kind == IBHERALD_EVENT && event_parse(line, strlen(line), &parsed))
+		if (kind == IBHERALD_EVENT && event_parse(line, strlen(line), &parsed, &room))
 			add_event(s, &parsed, line, strlen(line));
 		if (kind == IBHERALD_SYNCED)
 			s->synced = true;
@@ -91,6 +94,7 @@ const struct sourced_event *source_peek(struct source *s)
 
 void source_advance(struct source *s)
 {
+	port_free_aliases(&s->batch[s->next].event.port);
 	free(s->batch[s->next++].line);
 }
 

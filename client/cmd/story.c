@@ -16,13 +16,18 @@ void story_add(void *story, const struct event *event, const char *line)
 	struct record *record = need(ARRAY_APPEND(s->records, s->count));
 
 	record->event = *event;
+	port_keep_aliases(&record->event.port);
 	record->line = need(strdup(line));
 }
 
 void story_free(struct story *s)
 {
-	for (size_t i = 0; i < s->count; i++)
+	for (size_t i = 0; i < s->count; i++) {
+		port_free_aliases(&s->records[i].event.port);
 		free(s->records[i].line);
+	}
+	for (size_t i = 0; i < s->port_count; i++)
+		port_free_aliases(&s->ports[i].port);
 	free(s->records);
 	free(s->ports);
 	coverage_free(&s->coverage);
@@ -44,6 +49,7 @@ static void undo(struct store *store, const struct event *e)
 		if (after)
 			before = *after;
 		before.port = e->before;
+		before.port.aliases = e->port.aliases;
 		before.peer = e->peer;
 	} else if (event_forgets(e)) {
 		before.state = STATE_DOWN;
@@ -124,6 +130,7 @@ struct port_status *story_ports(const struct story *s, const struct target *targ
 		bool first_seen_later = at && port->since > at;
 
 		*p = *port;
+		p->port.aliases = NULL;
 		if (blind || first_seen_later) {
 			p->state = p->host_state = STATE_UNKNOWN;
 			p->reason = REASON_NONE;

@@ -162,8 +162,13 @@ static void gather_from_servers(const struct options *o, const struct reached *r
 
 	s->port_count = json_array_size(list);
 	s->ports = need(calloc(s->port_count + 1, sizeof(*s->ports)));
-	for (size_t i = 0; i < s->port_count; i++)
+	for (size_t i = 0; i < s->port_count; i++) {
+		struct alias_room room;
+
 		json_to_port_status(json_array_get(list, i), &s->ports[i]);
+		s->ports[i].port.aliases = json_get_aliases(json_array_get(list, i), &room);
+		port_keep_aliases(&s->ports[i].port);
+	}
 	json_decref(answer);
 	past_from_servers(o, reader);
 	if (!o->at)

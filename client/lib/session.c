@@ -148,13 +148,14 @@ static void take_event(struct session *s, struct server_state *server, json_t *o
 		       const char *line)
 {
 	enum ibherald_state state = IBHERALD_UNKNOWN;
+	struct alias_room room;
 	struct event event;
 
 	advance_cursor(server, object);
 	s->gap_told = false;
 	if (s->synced)
 		update_rank(server, object);
-	event_decode(object, &event);
+	event_decode(object, &event, &room);
 	bool for_all = event_types[event.type].flags & EVENT_FOR_ALL;
 
 	if (!for_all && !watchlist_wants(&s->watchlist, &event.port))
@@ -170,8 +171,10 @@ static void take_event(struct session *s, struct server_state *server, json_t *o
 static void take_state(struct session *s, json_t *object, const char *line)
 {
 	struct port_status status;
+	struct alias_room room;
 
 	json_to_port_status(object, &status);
+	status.port.aliases = json_get_aliases(object, &room);
 	bool wanted = watchlist_wants(&s->watchlist, &status.port);
 
 	/* A port that was wanted may just have lost the name under which it was. */
@@ -212,7 +215,7 @@ static void take_absence(struct session *s, struct port_notes *port)
 
 	if (state != port->told)
 		event_queue_add(&s->queue, IBHERALD_STATE, state,
-				json_port_status(&status, "state"), NULL);
+				json_port_status(known_status(&s->known, port), "state"), NULL);
 	port->told = state;
 }
 

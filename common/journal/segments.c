@@ -126,9 +126,10 @@ struct reading {
 static bool visit_event(void *arg, const char *line, size_t len)
 {
 	struct reading *r = arg;
+	struct alias_room room;
 	struct event event;
 
-	if (len > EVENT_LINE_MAX || !event_parse(line, len, &event))
+	if (len > EVENT_LINE_MAX || !event_parse(line, len, &event, &room))
 		return true;
 	return r->visit(r->arg, &event, line, len);
 }

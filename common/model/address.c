@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/model/address.h"
@@ -172,6 +173,10 @@ size_t port_keys(const struct port *port, uint64_t keys[PORT_KEYS_MAX])
 		keys[n++] = port->guid;
 		keys[n++] = gid_key(port->prefix, port->guid);
 	}
+	for (const uint64_t *alias = port->aliases; alias && *alias; alias++) {
+		keys[n++] = *alias;
+		keys[n++] = gid_key(port->prefix, *alias);
+	}
 	if (port->node_guid != port->guid)
 		keys[n++] = port->node_guid;
 	/* A host goes by the first label of its name as well as by all of it. */
@@ -199,6 +204,39 @@ bool port_address_differs(const struct port *a, const struct port *b)
 {
 	return a->lid != b->lid || a->lmc != b->lmc || a->prefix != b->prefix ||
 	       strcmp(a->name, b->name) != 0;
+}
+
+size_t aliases_count(const uint64_t *aliases)
+{
+	size_t count = 0;
+
+	while (aliases && aliases[count])
+		count++;
+	return count;
+}
+
+size_t aliases_size(const uint64_t *aliases)
+{
+	size_t count = aliases_count(aliases);
+
+	return count ? (count + 1) * sizeof(*aliases) : 0;
+}
+
+bool port_keep_aliases(struct port *port)
+{
+	size_t size = aliases_size(port->aliases);
+	uint64_t *copy = size ? malloc(size) : NULL;
+
+	if (copy)
+		memcpy(copy, port->aliases, size);
+	port->aliases = copy;
+	return copy || !size;
+}
+
+void port_free_aliases(struct port *port)
+{
+	free((uint64_t *)port->aliases);
+	port->aliases = NULL;
 }
 
 bool host_from_name(char host[HOST_LEN], const char *name)

@@ -14,14 +14,26 @@
 #define HOST_LEN 65
 #define LID_MAX 0xbfff
 #define LMC_MAX 7
+/* A port's table of GUIDs has no more room. */
+#define ALIASES_MAX 255
 
 /* An adapter's or router's port, or one port of a switch. */
 struct port {
 	uint64_t guid, node_guid, prefix;
+	/*
+	 * The GUIDs of its virtual functions, ending in 0; or NULL. They belong to
+	 * whatever the port was copied from, so a copy that is kept needs its own.
+	 */
+	const uint64_t *aliases;
 	uint16_t lid; /* 0 if it has none */
 	uint8_t lmc, num;
 	char name[NAME_LEN];
 	char host[HOST_LEN]; /* empty if it has none */
+};
+
+/* Room for the aliases of a port that is being read. */
+struct alias_room {
+	uint64_t guids[ALIASES_MAX + 1];
 };
 
 /* The other end of a port's cable. */
@@ -40,7 +52,7 @@ struct target {
 	uint64_t value; /* the GUID, the GID's GUID or the LID */
 };
 
-#define PORT_KEYS_MAX (6 + (1 << LMC_MAX))
+#define PORT_KEYS_MAX (6 + (1 << LMC_MAX) + 2 * ALIASES_MAX)
 
 const char *guid_format(char out[GUID_TEXT_LEN], uint64_t guid);
 const char *gid_format(char out[GID_TEXT_LEN], uint64_t prefix, uint64_t guid);
@@ -57,6 +69,12 @@ size_t port_keys(const struct port *port, uint64_t keys[PORT_KEYS_MAX]);
 bool port_has_key(const struct port *port, uint64_t key);
 /* Whether the LID, LMC, subnet prefix or name differs. */
 bool port_address_differs(const struct port *a, const struct port *b);
+size_t aliases_count(const uint64_t *aliases);
+/* The bytes that they take with their end, or 0 if there are none. */
+size_t aliases_size(const uint64_t *aliases);
+/* Gives @port its own copy of them, to free. Without memory it returns false, and has none. */
+bool port_keep_aliases(struct port *port);
+void port_free_aliases(struct port *port);
 /* Extracts the host name from a node's name; false if it holds none. */
 bool host_from_name(char host[HOST_LEN], const char *name);
 

@@ -223,7 +223,7 @@ int event_encode(struct buffer *out, const struct event *e, const char *text)
 	return json_append_line(out, object);
 }
 
-bool event_decode(const json_t *object, struct event *e)
+bool event_decode(const json_t *object, struct event *e, struct alias_room *room)
 {
 	const char *name = json_get_text(object, "type");
 
@@ -243,14 +243,16 @@ bool event_decode(const json_t *object, struct event *e)
 		subject->decode(object, e);
 	if (detail->decode)
 		detail->decode(object, e);
+	if (room)
+		e->port.aliases = json_get_aliases(json_object_get(object, "port"), room);
 	/* A frame may have an id too, but its type has no dot. */
 	return id_parse(json_get_text(object, "id"), &e->id) && strchr(name, '.');
 }
 
-bool event_parse(const char *line, size_t len, struct event *event)
+bool event_parse(const char *line, size_t len, struct event *event, struct alias_room *room)
 {
 	json_t *object = json_loadb(line, len, 0, NULL);
-	bool is_event = event_decode(object, event);
+	bool is_event = event_decode(object, event, room);
 
 	json_decref(object);
 	return is_event;

@@ -28,14 +28,38 @@ json_t *json_cause(struct event_id id)
 	return id.seq ? json_id(id) : NULL;
 }
 
+static json_t *json_aliases(const uint64_t *aliases)
+{
+	json_t *list = aliases_count(aliases) ? json_array() : NULL;
+
+	for (; list && *aliases; aliases++)
+		json_array_append_new(list, json_guid(*aliases));
+	return list;
+}
+
+const uint64_t *json_get_aliases(const json_t *port, struct alias_room *room)
+{
+	const json_t *list = json_object_get(port, "aliases");
+	size_t count = 0;
+
+	for (size_t i = 0; i < json_array_size(list) && count < ALIASES_MAX; i++) {
+		const char *text = json_string_value(json_array_get(list, i));
+
+		if (text && guid_parse(text, &room->guids[count]) && room->guids[count])
+			count++;
+	}
+	room->guids[count] = 0;
+	return count ? room->guids : NULL;
+}
+
 json_t *json_port(const struct port *p)
 {
 	char gid[GID_TEXT_LEN];
 
-	return json_pack("{so ss si si si so ss ss*}", "guid", json_guid(p->guid), "gid",
+	return json_pack("{so ss si si si so ss ss* so*}", "guid", json_guid(p->guid), "gid",
 			 gid_format(gid, p->prefix, p->guid), "lid", p->lid, "lmc", p->lmc, "num",
 			 p->num, "node_guid", json_guid(p->node_guid), "name", p->name, "host",
-			 *p->host ? p->host : NULL);
+			 *p->host ? p->host : NULL, "aliases", json_aliases(p->aliases));
 }
 
 void json_to_port(const json_t *object, struct port *port)

@@ -16,6 +16,8 @@ json_t *json_cause(struct event_id id);
 
 json_t *json_port(const struct port *port);
 void json_to_port(const json_t *object, struct port *port);
+/* The readers of a port leave out its aliases. This gives them, in @room, or NULL. */
+const uint64_t *json_get_aliases(const json_t *port, struct alias_room *room);
 
 json_t *json_peer(const struct peer *peer);
 void json_to_peer(const json_t *object, struct peer *peer);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/model/ports.h"
 #include "common/util/array.h"
@@ -97,9 +98,10 @@ int ports_set(struct port_table *table, const struct port_status *s)
 {
 	uint64_t keys[PORT_KEYS_MAX];
 	size_t key_count = port_keys(&s->port, keys);
+	size_t alias_bytes = aliases_size(s->port.aliases);
 	struct port_entry *old = entry_find(table, s->port.guid);
 	struct port_entry *entry = malloc(sizeof(*entry) + key_count * sizeof(entry->keys[0]));
-	struct port_record *record = malloc(sizeof(*record));
+	struct port_record *record = malloc(sizeof(*record) + alias_bytes);
 
 	if (!entry || !record) {
 		free(entry);
@@ -108,6 +110,8 @@ int ports_set(struct port_table *table, const struct port_status *s)
 	}
 	atomic_init(&record->refs, 1);
 	record->status = *s;
+	record->status.port.aliases =
+		alias_bytes ? memcpy(record->aliases, s->port.aliases, alias_bytes) : NULL;
 	entry->record = record;
 	entry->key_count = key_count;
 	for (size_t i = 0; i < key_count; i++)

@@ -23,6 +23,7 @@ struct port_table {
 struct port_record {
 	atomic_uint refs;
 	struct port_status status;
+	uint64_t aliases[];
 };
 
 struct snapshot {

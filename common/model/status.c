@@ -19,10 +19,20 @@ struct inventory *inventory_new(size_t ports, size_t links, size_t switches)
 	return NULL;
 }
 
+bool inventory_add_port(struct inventory *inventory, const struct port_status *status)
+{
+	struct port_status *added = &inventory->ports[inventory->port_count++];
+
+	*added = *status;
+	return port_keep_aliases(&added->port);
+}
+
 void inventory_free(struct inventory *inventory)
 {
 	if (!inventory)
 		return;
+	for (size_t i = 0; i < inventory->port_count; i++)
+		port_free_aliases(&inventory->ports[i].port);
 	free(inventory->ports);
 	free(inventory->links);
 	free(inventory->switches);

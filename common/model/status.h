@@ -61,6 +61,8 @@ struct inventory {
 
 /* Has room for so many of each, and counts of 0. Returns NULL without memory. */
 struct inventory *inventory_new(size_t ports, size_t links, size_t switches);
+/* Adds a copy, with its aliases, for which there is room. Returns false without memory. */
+bool inventory_add_port(struct inventory *inventory, const struct port_status *status);
 void inventory_free(struct inventory *inventory);
 
 static inline bool link_end_equal(struct link_end a, struct link_end b)

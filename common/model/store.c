@@ -174,7 +174,7 @@ struct inventory *store_inventory(const struct store *store)
 		return NULL;
 	}
 	for (size_t i = 0; i < ports.count; i++)
-		all->ports[all->port_count++] = ports.records[i]->status;
+		inventory_add_port(all, &ports.records[i]->status);
 	snapshot_free(&ports);
 	TAILQ_FOREACH(link, &store->links, link)
 		all->links[all->link_count++] = link->status;

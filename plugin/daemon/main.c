@@ -5,7 +5,6 @@
  */
 #include <endian.h>
 #include <getopt.h>
-#include <infiniband/umad.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -14,6 +13,7 @@
 #include <sys/mman.h>
 
 #include "common/util/quantity.h"
+#include "plugin/prober/local_ports.h"
 #include "plugin/proto/channel.h"
 #include "plugin/proto/supervisor.h"
 
@@ -58,9 +58,9 @@ static void read_arguments(struct daemon *d, int argc, char **argv)
 		if (code == 'c') {
 			d->conf_file = optarg;
 		} else if (code == 'p') {
-			const char *digits = strncasecmp(optarg, "0x", 2) ? optarg : optarg + 2;
-
-			if (number_parse(digits, 16, UINT64_MAX, &d->port) && d->port)
+			if ((guid_parse(optarg, &d->port) ||
+			     number_parse(optarg, 16, UINT64_MAX, &d->port)) &&
+			    d->port)
 				continue;
 			fprintf(stderr, "ibheraldd: \"%s\" is not a GUID; 'ibstat -p' lists them\n",
 				optarg);
@@ -82,29 +82,13 @@ static void read_arguments(struct daemon *d, int argc, char **argv)
 /* Returns the InfiniBand port with the GUID @wanted or, if that is 0, the best; or else 0. */
 static uint64_t find_port(uint64_t wanted)
 {
-	char names[UMAD_MAX_DEVICES][UMAD_CA_NAME_LEN];
-	int count = umad_get_cas_names(names, UMAD_MAX_DEVICES);
-	unsigned int best_state = 0;
-	uint64_t best = 0;
-	umad_ca_t ca;
+	static struct local_ports ports;
 
-	for (int i = 0; i < count; i++) {
-		if (umad_get_ca(names[i], &ca) < 0)
-			continue;
-		for (int num = 0; num < UMAD_CA_MAX_PORTS && num <= ca.numports; num++) {
-			const umad_port_t *port = ca.ports[num];
+	local_ports_list(&ports);
+	const struct local_port *port =
+		wanted ? local_ports_find(&ports, wanted, true) : local_ports_best(&ports);
 
-			if (!port || !strcmp(port->link_layer, "Ethernet"))
-				continue;
-			if (wanted ? be64toh(port->port_guid) == wanted :
-				     port->state > best_state) {
-				best = be64toh(port->port_guid);
-				best_state = port->state;
-			}
-		}
-		umad_release_ca(&ca);
-	}
-	return best;
+	return port && !port->is_ethernet ? port->guid : 0;
 }
 
 static void report(void *arg UNUSED, const char *line)
@@ -174,7 +158,7 @@ int main(int argc, char **argv)
 	read_arguments(&d, argc, argv);
 	uint64_t wanted = d.port;
 
-	d.port = umad_init() < 0 ? 0 : find_port(wanted);
+	d.port = find_port(wanted);
 	if (!d.port) {
 		fprintf(stderr,
 			"ibheraldd: this host has no %sInfiniBand port; see 'ibstat -p', and load ib_umad\n",

@@ -3,6 +3,7 @@
 
 #include "common/model/event_json.h"
 #include "common/model/event_text.h"
+#include "plugin/proto/entry.h"
 #include "plugin/engine/outlets.h"
 
 /* In a long burst of events, subscribers need not wait for its end. */
@@ -28,14 +29,16 @@ void outlets_update_view(struct outlets *o)
 static void send_event(struct outlets *o, const struct event *event,
 		       const struct port_status *status, const struct buffer *line)
 {
+	struct packed_entry packed;
+
 	/* Whoever asks the server upon this event is to find the new role and view. */
 	if (event_types[event->type].flags & EVENT_FOR_ALL)
 		outlets_update_view(o);
 	if (!status)
 		helper_send(o->server, MSG_EVENT, line->data, line->len);
 	else if (helper_is_connected(o->server))
-		channel_put_parts(&o->server->channel, MSG_PORT_EVENT, status, sizeof(*status),
-				  line->data, line->len);
+		channel_put_parts(&o->server->channel, MSG_PORT_EVENT, &packed,
+				  entry_pack(&packed, status), line->data, line->len);
 }
 
 static void on_event(void *arg, struct event *event, const struct port_status *status)
@@ -69,7 +72,9 @@ static void tell_server(void *arg, enum message_type type, const void *data, siz
 
 static void on_set_port(void *arg, const struct port_status *status)
 {
-	tell_server(arg, MSG_PORT, status, sizeof(*status));
+	struct packed_entry packed;
+
+	tell_server(arg, MSG_PORT, &packed, entry_pack(&packed, status));
 }
 
 static void on_set_link(void *arg, const struct link_status *status)

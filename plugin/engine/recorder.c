@@ -151,7 +151,7 @@ struct history_start recorder_history(struct recorder *r, struct buffer *lines)
 	recorder_flush(r);
 	if (r->journal)
 		journal_unwritten(r->journal, lines);
-	if (!lines->len || !event_parse(lines->data, strcspn(lines->data, "\n"), &first)) {
+	if (!lines->len || !event_parse(lines->data, strcspn(lines->data, "\n"), &first, NULL)) {
 		buffer_free(lines);
 		return start;
 	}

@@ -64,6 +64,17 @@ static void take_sweep(struct tracker *tracker, const struct message *m)
 	free(sweep);
 }
 
+static void take_aliases(struct tracker *tracker, const struct message *m)
+{
+	struct alias *all = malloc(m->len + 1);
+
+	if (!all)
+		child_give_up("out of memory for OpenSM's tables");
+	memcpy(all, m->data, m->len);
+	tracker_aliases(tracker, all, m->len / sizeof(*all));
+	free(all);
+}
+
 static void take_message(struct sm *sm, struct tracker *tracker, const struct message *m)
 {
 	struct sm_facts facts;
@@ -77,6 +88,8 @@ static void take_message(struct sm *sm, struct tracker *tracker, const struct me
 		tracker_sweep_started(tracker);
 	else if (m->type == MSG_SWEEP)
 		take_sweep(tracker, m);
+	else if (m->type == MSG_ALIASES)
+		take_aliases(tracker, m);
 	else if (m->type == MSG_STOP)
 		sm->fate = SM_EXITS;
 }

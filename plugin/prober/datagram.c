@@ -50,6 +50,12 @@ static void read_description(uint8_t *data, struct probe_reply *reply)
 	memcpy(reply->description, data, sizeof(reply->description));
 }
 
+static void read_guids(uint8_t *data, struct probe_reply *reply)
+{
+	for (size_t i = 0; i < GUIDS_PER_BLOCK; i++)
+		reply->guids[i] = mad_get_field64(data + i * sizeof(uint64_t), 0, IB_GUID_GUID0_F);
+}
+
 static void read_sm_info(uint8_t *data, struct probe_reply *reply)
 {
 	reply->sm.guid = mad_get_field64(data, 0, IB_SMINFO_GUID_F);
@@ -65,6 +71,7 @@ static const struct kind {
 	[PROBE_PORT_INFO] = { IB_SMI_DIRECT_CLASS, IB_ATTR_PORT_INFO, read_port_info },
 	[PROBE_NODE_INFO] = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_INFO, read_node_info },
 	[PROBE_NAME] = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_DESC, read_description },
+	[PROBE_GUIDS] = { IB_SMI_DIRECT_CLASS, IB_ATTR_GUID_INFO, read_guids },
 	[PROBE_SM_INFO] = { IB_SMI_DIRECT_CLASS, IB_ATTR_SMINFO, read_sm_info },
 	[PROBE_SUBSCRIBE] = { IB_SA_CLASS, IB_SA_ATTR_INFORMINFO, NULL },
 	[PROBE_HOST] = { HOST_CLASS, HOST_ATTRIBUTE, NULL },
@@ -87,7 +94,7 @@ static void set_route(uint8_t mad[MAD_LEN], const struct probe *p)
 static uint32_t modifier_of(const struct probe *p)
 {
 	if (p->kind != PROBE_PORT_INFO)
-		return 0;
+		return p->kind == PROBE_GUIDS ? p->port : 0;
 	return p->plain ? p->port : p->port | KNOWS_EXTENDED_SPEEDS;
 }
 

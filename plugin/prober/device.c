@@ -2,43 +2,21 @@
 #include <endian.h>
 #include <errno.h>
 #include <infiniband/mad.h>
+#include <poll.h>
 #include <string.h>
 
-#include "common/util/text.h"
 #include "plugin/prober/device.h"
 
-#define DEVICES_MAX 256
 /* The default partition's key, for a full member and for a limited one. */
 #define PKEY_FULL 0xffff
 #define PKEY_LIMITED 0x7fff
-
-static bool find_port(struct device *d, uint64_t guid)
-{
-	static char names[DEVICES_MAX][UMAD_CA_NAME_LEN];
-	int count = umad_get_cas_names(names, DEVICES_MAX);
-	bool found = false;
-
-	for (int i = 0; i < count && !found; i++) {
-		umad_ca_t ca;
-
-		if (umad_get_ca(names[i], &ca) < 0)
-			continue;
-		for (int num = 0; num <= ca.numports && num < UMAD_CA_MAX_PORTS && !found; num++) {
-			found = ca.ports[num] && be64toh(ca.ports[num]->port_guid) == guid;
-			d->num = num;
-		}
-		text_copy(d->name, sizeof(d->name), names[i]);
-		umad_release_ca(&ca);
-	}
-	return found;
-}
 
 int device_find_pkey(const struct device *d)
 {
 	umad_port_t port;
 	int index = -1;
 
-	if (umad_get_port(d->name, d->num, &port) < 0)
+	if (umad_get_port(d->general.name, d->general.num, &port) < 0)
 		return 0;
 	for (unsigned int i = 0; i < port.pkeys_size; i++) {
 		bool has_full = index >= 0 && port.pkeys[index] == PKEY_FULL;
@@ -54,18 +32,28 @@ int device_open(struct device *d, uint64_t guid)
 {
 	uint8_t oui[3] = { HOST_OUI >> 16, HOST_OUI >> 8 & 0xff, HOST_OUI & 0xff };
 
-	if (umad_init() < 0 || !find_port(d, guid)) {
+	static struct local_ports ports;
+
+	local_ports_list(&ports);
+	const struct local_port *management = local_ports_find(&ports, guid, true);
+	const struct local_port *general = local_ports_find(&ports, guid, false);
+
+	if (!management) {
 		errno = ENODEV;
 		return -1;
 	}
-	d->fd = umad_open_port(d->name, d->num);
-	if (d->fd < 0) {
-		errno = -d->fd;
+	d->management = *management;
+	d->general = *general;
+	d->management_fd = d->general_fd = umad_open_port(management->name, management->num);
+	if (d->management_fd >= 0 && general != management)
+		d->general_fd = umad_open_port(general->name, general->num);
+	if (d->general_fd < 0) {
+		errno = -d->general_fd;
 		return -1;
 	}
 	/* Without a method mask these get replies only, never OpenSM's requests. */
-	d->link_agent = umad_register(d->fd, IB_SMI_DIRECT_CLASS, 1, 0, NULL);
-	d->host_agent = umad_register_oui(d->fd, HOST_CLASS, 0, oui, NULL);
+	d->link_agent = umad_register(d->management_fd, IB_SMI_DIRECT_CLASS, 1, 0, NULL);
+	d->host_agent = umad_register_oui(d->general_fd, HOST_CLASS, 0, oui, NULL);
 	d->notice_agent = -1;
 	d->pkey_index = device_find_pkey(d);
 	return 0;
@@ -85,6 +73,7 @@ void device_prepare(const struct device *d, const struct probe *probe, struct pa
 
 int device_send(const struct device *d, const struct probe *probe, struct packet *packet)
 {
+	int fd = probe_is_directed(probe->kind) ? d->management_fd : d->general_fd;
 	int agent = probe_is_directed(probe->kind) ? d->link_agent : d->host_agent;
 
 	if (probe->kind == PROBE_SUBSCRIBE)
@@ -92,7 +81,7 @@ int device_send(const struct device *d, const struct probe *probe, struct packet
 	if (agent < 0)
 		return ENODEV;
 	errno = 0;
-	if (!umad_send(d->fd, agent, packet, MAD_LEN, probe->timeout_ms, 0))
+	if (!umad_send(fd, agent, packet, MAD_LEN, probe->timeout_ms, 0))
 		return 0;
 	return errno ? errno : EIO;
 }
@@ -102,8 +91,22 @@ bool device_take_notices(struct device *d)
 	long methods[16 / sizeof(long)] = { 1 << IB_MAD_METHOD_REPORT };
 
 	if (d->notice_agent < 0)
-		d->notice_agent = umad_register(d->fd, IB_SA_CLASS, SA_CLASS_VERSION, 0, methods);
+		d->notice_agent =
+			umad_register(d->general_fd, IB_SA_CLASS, SA_CLASS_VERSION, 0, methods);
 	return d->notice_agent >= 0;
+}
+
+/* Returns a descriptor that has a datagram, or -1. */
+static int wait_for_datagram(const struct device *d, int timeout_ms)
+{
+	struct pollfd fds[] = { { .fd = d->management_fd, .events = POLLIN },
+				{ .fd = d->general_fd, .events = POLLIN } };
+
+	if (d->general_fd == d->management_fd)
+		return umad_poll(d->general_fd, timeout_ms) < 0 ? -1 : d->general_fd;
+	if (poll(fds, ARRAY_LEN(fds), timeout_ms) <= 0)
+		return -1;
+	return fds[0].revents ? d->management_fd : d->general_fd;
 }
 
 enum arrival device_receive(const struct device *d, int timeout_ms, struct probe_reply *reply,
@@ -111,19 +114,19 @@ enum arrival device_receive(const struct device *d, int timeout_ms, struct probe
 {
 	struct packet packet = { 0 };
 	uint8_t *mad = umad_get_mad(&packet);
-	int len = MAD_LEN;
+	int len = MAD_LEN, fd = wait_for_datagram(d, timeout_ms);
 
-	if (umad_poll(d->fd, timeout_ms) < 0)
+	if (fd < 0)
 		return NOTHING_CAME;
 	errno = 0;
-	int agent = umad_recv(d->fd, &packet, &len, 0);
+	int agent = umad_recv(fd, &packet, &len, 0);
 
 	if (agent < 0)
 		return errno == EAGAIN || errno == EINTR ? NOTHING_CAME : DEVICE_FAILED;
 	if (notice && !umad_status(&packet) && subscription_take_report(mad, notice)) {
 		/* The packet still has the sender's address, but not the key to its queue. */
 		umad_get_mad_addr(&packet)->qkey = htobe32(IB_DEFAULT_QP1_QKEY);
-		umad_send(d->fd, agent, &packet, MAD_LEN, 0, 0);
+		umad_send(fd, agent, &packet, MAD_LEN, 0, 0);
 		return NOTICE_CAME;
 	}
 	return datagram_parse(mad, (size_t)len, umad_status(&packet), reply) ? REPLY_CAME :

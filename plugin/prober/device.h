@@ -6,11 +6,13 @@
 #include <infiniband/umad.h>
 
 #include "plugin/prober/datagram.h"
+#include "plugin/prober/local_ports.h"
 #include "plugin/prober/subscription.h"
 
 struct device {
-	char name[UMAD_CA_NAME_LEN];
-	int num, fd;
+	/* Directed probes use the first, and all others the second. Mostly they are the same. */
+	struct local_port management, general;
+	int management_fd, general_fd;
 	int link_agent, host_agent, notice_agent; /* negative if it is not registered */
 	int pkey_index;
 };

@@ -118,7 +118,7 @@ static void *receive(void *arg)
 		enum arrival arrival = device_receive(&p->device, timeout, &reply, &notice);
 
 		if (arrival == DEVICE_FAILED) {
-			say("cannot read from %s: %s", p->device.name, strerror(errno));
+			say("cannot read from %s: %s", p->device.management.name, strerror(errno));
 			_exit(1);
 		}
 		monitor_lock(&p->worker.monitor);
@@ -218,7 +218,7 @@ int main(void)
 	}
 	if (p.device.host_agent < 0)
 		say("cannot register for host probes on %s; crashed hosts will not be noticed",
-		    p.device.name);
+		    p.device.general.name);
 	if (worker_start(&p.worker, "receive", receive, &p) < 0) {
 		say("cannot start a thread: %s", strerror(errno));
 		return 1;

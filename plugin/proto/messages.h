@@ -33,6 +33,7 @@ enum message_type {
 	MSG_NOTICE, /* struct notice */
 	MSG_SWEEP_START,
 	MSG_SWEEP, /* struct sweep, then its nodes and its ports */
+	MSG_ALIASES, /* every struct alias that the master has */
 	MSG_STOP, /* OpenSM is exiting; a channel that just ends means that it has died */
 
 	/* Between the engine and the prober. */
@@ -46,8 +47,8 @@ enum message_type {
 	MSG_SUMMARY, /* struct summary, which is also part of the next */
 	MSG_HEALTH, /* struct health */
 	MSG_EVENT, /* a line */
-	MSG_PORT_EVENT, /* struct port_status, then a line */
-	MSG_PORT, /* struct port_status */
+	MSG_PORT_EVENT, /* as MSG_PORT, then a line */
+	MSG_PORT, /* see entry.h */
 	MSG_LINK, /* struct link_status */
 	MSG_SWITCH, /* struct switch_status */
 	MSG_FORGET_NODE, /* uint64_t, the GUID of a port or a switch */

@@ -16,10 +16,12 @@ enum probe_kind {
 	PROBE_SM_INFO,
 	PROBE_HOST,
 	PROBE_SUBSCRIBE,
+	PROBE_GUIDS,
 	PROBE_KINDS
 };
 
 #define HOPS_MAX 63
+#define GUIDS_PER_BLOCK 8
 
 /* One Get, or the Set that subscribes. That and a host probe go to @lid, the others along @path. */
 struct probe {
@@ -27,7 +29,8 @@ struct probe {
 	uint64_t m_key;
 	uint32_t token; /* comes back in the reply */
 	uint16_t timeout_ms, lid;
-	uint8_t kind, port, hops;
+	uint8_t kind, hops;
+	uint8_t port; /* or the block of GUIDs */
 	uint8_t sl; /* the service level on the way to @lid */
 	bool urgent;
 	bool plain; /* PortInfo is asked for without the flag that admits extended speeds */
@@ -65,6 +68,7 @@ struct probe_reply {
 			uint64_t guid;
 			uint8_t is_master;
 		} sm;
+		uint64_t guids[GUIDS_PER_BLOCK];
 		char description[64]; /* as it came: any bytes, and perhaps no end */
 	};
 };

@@ -44,6 +44,11 @@ struct sweep {
 	struct sweep_port *ports;
 };
 
+/* The GUID of a virtual function, and that of its port. */
+struct alias {
+	uint64_t port, guid;
+};
+
 /* The rate in the 64 bytes of a PortInfo. Its extended speeds count only with @has_extended. */
 struct rate rate_of_port_info(const uint8_t *info, bool has_extended);
 

@@ -5,6 +5,7 @@
 #include "common/model/event_text.h"
 #include "common/model/host_set.h"
 #include "plugin/proto/child.h"
+#include "plugin/proto/entry.h"
 #include "plugin/server/news.h"
 
 static void need_memory(bool got_it)
@@ -28,9 +29,10 @@ static void add_note(struct news *n, const struct port_status *status, const str
 
 static struct item *read_event(struct news *n, const char *line, size_t len)
 {
+	struct alias_room room;
 	struct event event;
 
-	if (!event_parse(line, len, &event))
+	if (!event_parse(line, len, &event, &room))
 		child_give_up("cannot read an event");
 	struct item *item = item_new(&event, line, len);
 
@@ -52,6 +54,7 @@ static void take_port_and_event(struct news *n, const struct port_status *status
 		status ? ports_find(&h->store.ports, status->port.guid) : NULL;
 	struct port before = old ? old->port : (struct port){ 0 };
 
+	need_memory(port_keep_aliases(&before));
 	monitor_lock(&h->monitor);
 	if (status)
 		need_memory(ports_set(&h->store.ports, status) == 0);
@@ -62,6 +65,7 @@ static void take_port_and_event(struct news *n, const struct port_status *status
 		dispatch_offer(n->dispatcher, event);
 	if (status && n->dispatcher->wanting_notes)
 		add_note(n, status, &before);
+	port_free_aliases(&before);
 }
 
 /* These change the store, and no subscriber is told. */
@@ -97,10 +101,20 @@ static void note_role(struct news *n)
 	monitor_unlock(&h->monitor);
 }
 
+static void take_port(struct news *n, const struct message *m)
+{
+	struct packed_entry entry;
+	size_t size = entry_unpack(&entry, m->data, m->len);
+	bool has_event = m->type == MSG_PORT_EVENT;
+
+	if (size)
+		take_port_and_event(n, &entry.status,
+				    has_event ? read_event(n, m->data + size, m->len - size) :
+						NULL);
+}
+
 void news_take(struct news *n, const struct message *m)
 {
-	struct port_status status;
-
 	switch (m->type) {
 	case MSG_SUMMARY:
 		message_get(m, &n->health.tracker, sizeof(n->health.tracker));
@@ -116,16 +130,8 @@ void news_take(struct news *n, const struct message *m)
 		take_port_and_event(n, NULL, read_event(n, m->data, m->len));
 		break;
 	case MSG_PORT:
-		if (message_get(m, &status, sizeof(status)))
-			take_port_and_event(n, &status, NULL);
-		break;
 	case MSG_PORT_EVENT:
-		if (m->len <= sizeof(status))
-			break;
-		memcpy(&status, m->data, sizeof(status));
-		take_port_and_event(
-			n, &status,
-			read_event(n, m->data + sizeof(status), m->len - sizeof(status)));
+		take_port(n, m);
 		break;
 	default:
 		monitor_lock(&n->history->monitor);

@@ -9,6 +9,8 @@
 
 #include "plugin/tap/keeper.h"
 
+#include "plugin/tap/layout.h"
+
 #define POLL_INTERVAL (100 * MSEC)
 /* This is how often it looks while it waits for OpenSM to choose a port, or for an engine. */
 #define QUICK_INTERVAL (5 * MSEC)
@@ -119,7 +121,7 @@ static void *run(void *arg)
 	struct keeper *k = arg;
 
 	find_folder(k->folder);
-	while (!is_stopping(k)) {
+	while (!is_stopping(k) && !k->observer->has_misread) {
 		bool due = supervisor_check(&k->engine, clock_mono());
 
 		if (!k->engine.connected && k->engine_fd >= 0)
@@ -133,6 +135,8 @@ static void *run(void *arg)
 
 		exchange(k, may_rest ? POLL_INTERVAL : QUICK_INTERVAL);
 	}
+	if (k->observer->has_misread)
+		log_line(k->log, LAYOUT_REFUSAL);
 	stop_engine(k);
 	return NULL;
 }

@@ -4,9 +4,13 @@
 
 #include "plugin/tap/observer.h"
 
+#include "plugin/tap/layout.h"
+
 /* OpenSM fetches a new name after the trap, and does not say when it has it. */
 #define RENAME_TIME (2 * SEC)
 #define NAMES_INTERVAL (500 * MSEC)
+/* OpenSM reports no event when a virtual function gets its GUID. */
+#define ALIASES_INTERVAL SEC
 
 int observer_init(struct observer *o, osm_opensm_t *osm)
 {
@@ -108,6 +112,14 @@ static void take_sweep_start(struct observer *o)
 static void take_sweep(struct observer *o, enum sweep_kind kind)
 {
 	cl_plock_acquire(&o->osm->lock);
+	if (!o->has_checked_layout && cl_qmap_count(&o->osm->subn.port_guid_tbl)) {
+		o->has_misread = !layout_of_ports_fits(&o->osm->subn);
+		o->has_checked_layout = true;
+	}
+	if (o->has_misread) {
+		cl_plock_release(&o->osm->lock);
+		return;
+	}
 	struct letter *tables = tables_copy(&o->osm->subn, kind, o->sweep_started);
 
 	cl_plock_release(&o->osm->lock);
@@ -136,7 +148,7 @@ static void note_duration(struct observer *o, int64_t took)
 void observer_report(struct observer *o, osm_epi_event_id_t id, const void *event)
 {
 	/* This one comes for every block of every forwarding table. */
-	if (id == OSM_EVENT_ID_LFT_CHANGE)
+	if (id == OSM_EVENT_ID_LFT_CHANGE || o->has_misread)
 		return;
 	int64_t began = clock_mono();
 
@@ -170,6 +182,7 @@ void observer_connect(struct observer *o, int engine_fd, struct letter *start, s
 	outbox_add_first(&o->outbox, info);
 	outbox_add_first(&o->outbox, start);
 	o->facts_at = 0;
+	o->aliases_digest = 0;
 	send_facts(o);
 	/* An earlier engine may have taken the start of this sweep, or the last tables, with it. */
 	if (o->sweeping)
@@ -224,7 +237,8 @@ static void repeat_tables(struct observer *o)
 static void refresh_names(struct observer *o)
 {
 	int64_t now = clock_mono(), renamed_at = o->renamed_at;
-	bool may_be_stale = renamed_at && o->names_at <= renamed_at + RENAME_TIME;
+	bool may_be_stale =
+		o->has_checked_layout && renamed_at && o->names_at <= renamed_at + RENAME_TIME;
 
 	if (!may_be_stale || now - o->names_at < NAMES_INTERVAL || !try_subnet_lock(o))
 		return;
@@ -235,6 +249,35 @@ static void refresh_names(struct observer *o)
 	post(o, names);
 }
 
+/* They are queued with the subnet lock held, so that they do not overtake a sweep's tables. */
+static void refresh_aliases(struct observer *o)
+{
+	int64_t now = clock_mono();
+
+	if (now - o->aliases_at < ALIASES_INTERVAL || !try_subnet_lock(o))
+		return;
+	pthread_mutex_lock(&o->lock);
+	bool is_due = o->has_tables && !o->tables_owed && !o->sweeping && !o->facts.standby &&
+		      o->last_kind == SWEEP_ROUTED;
+	uint64_t sweep = (uint64_t)o->sweep_started;
+
+	pthread_mutex_unlock(&o->lock);
+	struct letter *aliases = is_due ? tables_copy_aliases(&o->osm->subn) : NULL;
+
+	if (aliases) {
+		uint64_t digest = sweep + hash_numbers(aliases->payload,
+						       aliases->header.len / sizeof(uint64_t));
+
+		o->aliases_at = now;
+		if (digest == o->aliases_digest)
+			free(aliases);
+		else
+			post(o, aliases);
+		o->aliases_digest = digest;
+	}
+	cl_plock_release(&o->osm->lock);
+}
+
 void observer_poll(struct observer *o)
 {
 	pthread_mutex_lock(&o->lock);
@@ -242,6 +285,7 @@ void observer_poll(struct observer *o)
 	pthread_mutex_unlock(&o->lock);
 	repeat_tables(o);
 	refresh_names(o);
+	refresh_aliases(o);
 }
 
 bool observer_flush(struct observer *o)

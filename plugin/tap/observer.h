@@ -27,7 +27,12 @@ struct observer {
 	int64_t facts_at;
 
 	_Atomic int64_t renamed_at, longest_callback;
-	int64_t names_at; /* the keeper's */
+	_Atomic bool has_checked_layout;
+	_Atomic bool has_misread; /* OpenSM's ports are not laid out as in our headers */
+
+	/* The keeper's. */
+	int64_t names_at, aliases_at;
+	uint64_t aliases_digest; /* of those that were last sent, and of the sweep before that */
 };
 
 /* Returns -1 if there is no descriptor to be had. */

@@ -127,3 +127,28 @@ struct letter *tables_copy(osm_subn_t *subn, enum sweep_kind kind, int64_t start
 	s->ended = clock_mono();
 	return letter;
 }
+
+struct letter *tables_copy_aliases(osm_subn_t *subn)
+{
+	cl_qmap_t *table = &subn->alias_port_guid_tbl;
+	/* Each port is in this table under its own GUID too, and most fabrics have no others. */
+	size_t room = cl_qmap_count(table) == cl_qmap_count(&subn->port_guid_tbl) ?
+			      0 :
+			      cl_qmap_count(table);
+	struct letter *letter = letter_new(MSG_ALIASES, NULL, room * sizeof(struct alias));
+	size_t count = 0;
+
+	if (!letter)
+		return NULL;
+	for (cl_map_item_t *item = cl_qmap_head(table); room && item != cl_qmap_end(table);
+	     item = cl_qmap_next(item)) {
+		const osm_alias_guid_t *in = (osm_alias_guid_t *)item;
+
+		if (in->alias_guid != in->p_base_port->guid)
+			((struct alias *)letter->payload)[count++] =
+				(struct alias){ cl_ntoh64(in->p_base_port->guid),
+						cl_ntoh64(in->alias_guid) };
+	}
+	letter->header.len = (uint32_t)(count * sizeof(struct alias));
+	return letter;
+}

@@ -12,4 +12,7 @@
  */
 struct letter *tables_copy(osm_subn_t *subn, enum sweep_kind kind, int64_t started);
 
+/* Copies the alias GUIDs, with the same lock held. Returns NULL without memory. */
+struct letter *tables_copy_aliases(osm_subn_t *subn);
+
 #endif

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "plugin/tap/keeper.h"
+#include "plugin/tap/layout.h"
 
 /* When OpenSM exits, each thread has until this long after that began. */
 #define KEEPER_STOP_TIME (810 * MSEC)
@@ -20,6 +21,8 @@ struct tap {
 
 static void *create(osm_opensm_t *osm)
 {
+	if (!layout_fits(osm))
+		return NULL;
 	struct tap *tap = calloc(1, sizeof(*tap));
 	bool log_is_stuck = false;
 

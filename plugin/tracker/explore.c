@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "common/util/text.h"
+#include "plugin/tracker/aliases.h"
 #include "plugin/tracker/explore.h"
 
 /* A switch that has said who it is counts as being at the end of its route for this long. */
@@ -96,6 +97,7 @@ static void take_name(struct explorer *x, const struct read *read, const char de
 	if (has_changed || !*n->port.name || !x->role->has_opensm)
 		reconcile_address(x->reconciler, n, &found, n->port.prefix);
 	n->description = digest;
+	n->aliases_are_due = n->type == NODE_ADAPTER;
 	schedule_question(x->scheduler, n, ASK_PORT, read->urgency);
 }
 
@@ -116,6 +118,9 @@ static void take_address(struct explorer *x, struct node *n, const struct port_r
 	n->routed = routed;
 	n->sm_sl = port->sm_sl;
 	n->awaits_address = n->unseen = false;
+	if (n->aliases_are_due && role_reads_alone(x->role))
+		aliases_ask(x->scheduler, n);
+	n->aliases_are_due = false;
 }
 
 static bool is_settled(const struct node *n)
@@ -282,6 +287,13 @@ void explore_take_reply(struct explorer *x, const struct probe_reply *reply)
 	if (read.question == ASK_PEER) {
 		if (role_sees_fabric(x->role) ? role_reads_alone(x->role) : role_surveys(x->role))
 			take_peers_reply(x, &read, reply);
+		return;
+	}
+	/* An adapter refuses a block beyond its table, and nothing waits for one that is lost. */
+	if (read.question == ASK_ALIASES) {
+		if (reply->result == PROBE_ANSWERED && reply->kind == PROBE_GUIDS)
+			aliases_take_block(x->scheduler, read.node,
+					   reply->mad_status ? NULL : reply->guids);
 		return;
 	}
 	if (!answers_note(x->answers, &read, reply))

@@ -115,6 +115,8 @@ static bool set_port_count(struct node *n, uint8_t num)
 
 static void node_free(struct node *n)
 {
+	port_free_aliases(&n->port);
+	free(n->aliases_read);
 	free(n->former);
 	free(n->slots);
 	free(n->hub);

@@ -29,6 +29,7 @@ struct graph {
 	struct node_queue timed;
 
 	bool routes_outdated; /* reach.c has to search again */
+	bool may_have_aliases; /* some port has had one */
 	bool unsaved;
 };
 

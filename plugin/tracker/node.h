@@ -40,6 +40,7 @@ enum question {
 	ASK_NAME = 1 << 1,
 	ASK_PORT = 1 << 2, /* its state and, of an end port or a switch's port 0, its address */
 	ASK_PEER = 1 << 3, /* who is at the other end of its cable */
+	ASK_ALIASES = 1 << 4, /* the next block of its table of GUIDs */
 };
 
 struct end {
@@ -181,6 +182,11 @@ struct node {
 	/* explore.c */
 	bool awaits_address; /* it has been found anew, and is not up until that has been read */
 	uint32_t description; /* a digest of the one that it last gave, or 0 */
+
+	/* aliases.c */
+	struct alias_room *aliases_read; /* so far, or NULL if none have been */
+	uint8_t alias_block; /* the next to read */
+	bool aliases_are_due;
 
 	/* watch/answers.c */
 	uint16_t failures; /* in a row */

@@ -99,8 +99,14 @@ static uint64_t name_hash(const char *name)
 
 static uint64_t port_digest(const struct port_status *s)
 {
-	uint64_t fields[] = { s->port.lid,	 s->state,    s->host_state,	      s->reason,
-			      s->peer.node_guid, s->peer.num, name_hash(s->peer.name) };
+	uint64_t fields[] = { s->port.lid,
+			      s->state,
+			      s->host_state,
+			      s->reason,
+			      s->peer.node_guid,
+			      s->peer.num,
+			      name_hash(s->peer.name),
+			      hash_numbers(s->port.aliases, aliases_count(s->port.aliases)) };
 
 	return digest_of(fields, ARRAY_LEN(fields));
 }

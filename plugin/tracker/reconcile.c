@@ -55,6 +55,7 @@ static void update_address(struct reconciler *r, struct node *n, const struct sw
 			if (!n->former)
 				return;
 			*n->former = n->port;
+			n->former->aliases = NULL;
 		}
 		r->graph->unsaved = true;
 		graph_mark_node(r->graph, n);

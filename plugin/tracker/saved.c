@@ -42,7 +42,7 @@ struct inventory *saved_collect(const struct announcer *a)
 	foreach_node(n, &g->ports) {
 		if (!has_been_told(n))
 			continue;
-		all->ports[all->port_count++] = (struct port_status){
+		struct port_status status = {
 			.port = n->port,
 			.peer.num = n->told.peer_num,
 			.peer_guid = n->told.peer_guid,
@@ -54,6 +54,8 @@ struct inventory *saved_collect(const struct announcer *a)
 			.since = n->told.since,
 			.cause = n->told.cause,
 		};
+
+		inventory_add_port(all, &status);
 		collect_links(all, n);
 	}
 	all->master_missing = a->told_master_missing;
@@ -73,7 +75,10 @@ static struct node *restore_node(struct graph *g, const struct port *port, uint8
 	graph_set_lid(g, n, port->lid);
 	restored.lid = n->port.lid;
 	restored.num = n->port.num;
+	port_keep_aliases(&restored);
+	port_free_aliases(&n->port);
 	n->port = restored;
+	g->may_have_aliases |= restored.aliases != NULL;
 	return n;
 }
 

@@ -137,6 +137,8 @@ enum probe_kind probe_kind_of(enum question question)
 {
 	if (question == ASK_PORT)
 		return PROBE_PORT_INFO;
+	if (question == ASK_ALIASES)
+		return PROBE_GUIDS;
 	return question == ASK_NAME ? PROBE_NAME : PROBE_NODE_INFO;
 }
 
@@ -181,7 +183,7 @@ static bool send_read(struct scheduler *s, struct node *n, unsigned int slot, st
 	probe.plain = read->plain;
 	probe.token = read->token;
 	probe.kind = probe_kind_of(read->question);
-	probe.port = read->num;
+	probe.port = read->question == ASK_ALIASES ? n->alias_block : read->num;
 	probe.urgent = urgency == READ_URGENT;
 	probe.timeout_ms = s->timeout * (n->failures ? RETRY_TIMEOUT_FACTOR : 1) / MSEC;
 	s->reads_sent++;

@@ -2,6 +2,7 @@
 /* Joins the tracker's parts, hands each observation to the one it is for, and runs the timers. */
 #include <stdlib.h>
 
+#include "plugin/tracker/aliases.h"
 #include "plugin/tracker/explore.h"
 #include "plugin/tracker/forget.h"
 #include "plugin/tracker/notices.h"
@@ -335,6 +336,11 @@ void tracker_sweep(struct tracker *t, const struct sweep *sweep)
 		t->tick_at = t->now.mono;
 	if (sweep->kind == SWEEP_STANDBY)
 		tracker_standby(t, 0);
+}
+
+void tracker_aliases(struct tracker *t, struct alias *all, size_t count)
+{
+	aliases_take_table(&t->graph, all, count);
 }
 
 void tracker_reply(struct tracker *t, const struct probe_reply *reply)

@@ -49,6 +49,8 @@ void tracker_notice(struct tracker *t, const struct notice *notice);
 void tracker_forwarded_notice(struct tracker *t, const struct notice *notice);
 void tracker_sweep_started(struct tracker *t);
 void tracker_sweep(struct tracker *t, const struct sweep *sweep);
+/* Every alias GUID that OpenSM has as master. It may reorder them. */
+void tracker_aliases(struct tracker *t, struct alias *all, size_t count);
 void tracker_reply(struct tracker *t, const struct probe_reply *reply);
 /* Some observations were lost. */
 void tracker_overflow(struct tracker *t);

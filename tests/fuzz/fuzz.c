@@ -77,13 +77,14 @@ static void fuzz_journal(struct buffer *input)
 {
 	struct inventory *saved = state_decode(input->data, input->len);
 	struct world *w = world_tree(1, 2, 0);
+	struct alias_room room;
 	struct event event;
 	struct store store;
 
 	store_init(&store);
 	require(!saved || !store_load(&store, saved));
 	for (char *rest = input->data, *line; (line = strsep(&rest, "\n"));) {
-		if (event_parse(line, strlen(line), &event))
+		if (event_parse(line, strlen(line), &event, &room))
 			require(!store_apply(&store, &event));
 	}
 	struct inventory *told = store_inventory(&store);

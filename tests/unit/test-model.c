@@ -47,7 +47,7 @@ TEST(every_type_is_read_back_as_it_was_written)
 		if (event_types[type].detail == DETAIL_BEFORE)
 			written.before = (struct port){ .guid = host.guid, .lid = 8 };
 		encode(&line, &written);
-		assert_true(event_parse(line.data, line.len, &read));
+		assert_true(event_parse(line.data, line.len, &read, NULL));
 		assert_int_equal(read.type, type);
 		encode(&again, &read);
 		assert_string_equal(again.data, line.data);
@@ -63,7 +63,7 @@ TEST(type_of_a_later_version_is_an_event_and_changes_nothing)
 	struct event event;
 	struct store store;
 
-	assert_true(event_parse(line, strlen(line), &event));
+	assert_true(event_parse(line, strlen(line), &event, NULL));
 	assert_int_equal(event.type, EVENT_UNKNOWN);
 	assert_int_equal(event.port.guid, 0x15);
 	store_init(&store);

@@ -94,7 +94,8 @@ static int begin_file(struct folder *f, const char *line, uint64_t cap)
 	struct segments list;
 	struct event first;
 
-	if (!event_parse(line, strcspn(line, "\n"), &first) || segments_list(f->dirfd, &list) < 0)
+	if (!event_parse(line, strcspn(line, "\n"), &first, NULL) ||
+	    segments_list(f->dirfd, &list) < 0)
 		return -1;
 	for (size_t i = 0; i < list.count; i++)
 		total += list.all[i].size;

@@ -59,13 +59,14 @@ static struct position first_file_after(int dirfd, struct event_id id)
 static bool apply_line(void *arg, const char *line, size_t len)
 {
 	struct replay *replay = arg;
+	struct alias_room room;
 	struct event event;
 
 	/* Notices change no state, and a storm makes many. Only the last one's id is needed. */
 	if (event_line_is_notice(line, len)) {
 		buffer_consume(&replay->last_notice, replay->last_notice.len);
 		buffer_add(&replay->last_notice, line, len);
-	} else if (event_parse(line, len, &event)) {
+	} else if (event_parse(line, len, &event, &room)) {
 		buffer_consume(&replay->last_notice, replay->last_notice.len);
 		replay->latest = event.id;
 		replay->latest_time = event.time;
@@ -93,7 +94,7 @@ static bool replay_after(int dirfd, const struct inventory *saved, struct replay
 	}
 	segments_read_lines(dirfd, &at, apply_line, replay);
 	if (replay->last_notice.len &&
-	    event_parse(replay->last_notice.data, replay->last_notice.len, &notice))
+	    event_parse(replay->last_notice.data, replay->last_notice.len, &notice, NULL))
 		replay->latest = notice.id;
 	buffer_free(&replay->last_notice);
 	return is_unbroken;

@@ -125,11 +125,14 @@ static bool read_node(struct lines *lines, struct inventory *told)
 	if (!line)
 		return false;
 	struct port_status n = node_decode(line);
+	struct alias_room room;
 
-	if (n.type == NODE_SWITCH)
+	if (n.type == NODE_SWITCH) {
 		told->switches[told->switch_count++] = switch_decode(&n);
-	else
-		told->ports[told->port_count++] = n;
+	} else {
+		n.port.aliases = json_get_aliases(json_object_get(line, "port"), &room);
+		inventory_add_port(told, &n);
+	}
 	json_decref(line);
 	return true;
 }

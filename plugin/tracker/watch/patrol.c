@@ -8,9 +8,9 @@
 #define ROUND_TIME_MIN (500 * MSEC)
 /* Switches send their traps to the old master until the new one has set them up. */
 #define HANDOVER_TIME (5 * SEC)
-/* In one round of so many, each cable's far end is asked for its identity, name and address. */
+/* In one round of so many, each cable's far end is asked for its identity, names and address. */
 #define RECHECK_ROUNDS 32
-#define RECHECK_COST 4
+#define RECHECK_COST 5
 
 /* Returns how many probes the turn of this port takes. */
 static int take_turn(struct patrol *p, struct node *sw, unsigned int num)
