@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I build-aux
 AM_CPPFLAGS = -include config.h -I$(srcdir) -I$(srcdir)/include \
-	-DSYSCONFDIR='"$(sysconfdir)"' $(JANSSON_CFLAGS) $(OPENSSL_CFLAGS) \
+	-DSYSCONFDIR='"$(sysconfdir)"' -DLIBDIR='"$(libdir)"' $(JANSSON_CFLAGS) $(OPENSSL_CFLAGS) \
 	$(UMAD_CFLAGS) $(MAD_CFLAGS) $(EVENT_CFLAGS) $(CURL_CFLAGS) $(NATS_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes \
 	-ffunction-sections
@@ -30,6 +30,7 @@ libcommon_la_SOURCES = \
 	common/model/event_json.c common/model/event_json.h \
 	common/model/event_text.c common/model/event_text.h \
 	common/model/filter.c common/model/filter.h \
+	common/model/finding.c common/model/finding.h \
 	common/model/host_set.c common/model/host_set.h \
 	common/model/json.c common/model/json.h \
 	common/model/notice.c common/model/notice.h \
@@ -80,6 +81,7 @@ ibherald_SOURCES = \
 	client/cmd/connect.c client/cmd/connect.h \
 	client/cmd/coverage.c client/cmd/coverage.h \
 	client/cmd/die.c client/cmd/die.h \
+	client/cmd/doctor.c \
 	client/cmd/exec.c client/cmd/exec.h \
 	client/cmd/hostlist.c client/cmd/hostlist.h \
 	client/cmd/log.c \
@@ -191,11 +193,17 @@ libibherald_la_CPPFLAGS = $(AM_CPPFLAGS) $(OPENSM_CFLAGS)
 libibherald_la_LIBADD = -ldl
 libibherald_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -Wl,-z,nodelete \
 	-export-symbols-regex '^osm_event_plugin$$'
+
+install-exec-hook:
+	@echo "To load the plugin, run 'make enable', which adds it to $(OPENSM_CONF)."
+
+.PHONY: enable
+enable:
+	$(srcdir)/contrib/enable-plugin $(OPENSM_CONF)
 endif
 
 sbin_PROGRAMS = ibheraldd
 ibheraldd_SOURCES = plugin/daemon/main.c
-ibheraldd_CPPFLAGS = $(AM_CPPFLAGS) -DHELPERDIR='"$(helperdir)"'
 ibheraldd_LDADD = libprober.la libproto.la libcommon.la
 unitdir = $(prefix)/lib/systemd/system
 unit_DATA = ibheraldd.service
@@ -206,7 +214,14 @@ ibheraldd.service: conf/ibheraldd.service.in Makefile
 # The plugin looks for the engine in a folder beside itself, and the engine for
 # the other two beside itself.
 helperdir = $(libdir)/ibherald
-helper_PROGRAMS = ibherald-engine ibherald-prober ibherald-server
+helper_PROGRAMS = ibherald-engine ibherald-prober ibherald-server ibherald-doctor
+ibherald_doctor_SOURCES = \
+	plugin/doctor/diagnosis.c plugin/doctor/diagnosis.h \
+	plugin/doctor/main.c \
+	plugin/doctor/opensm.c plugin/doctor/opensm.h \
+	plugin/doctor/tell.h \
+	plugin/doctor/trial.c plugin/doctor/trial.h
+ibherald_doctor_LDADD = libengine.la libtracker.la libprober.la libproto.la libcommon.la
 ibherald_engine_SOURCES = plugin/engine/main.c
 ibherald_engine_LDADD = libengine.la libtracker.la libproto.la libcommon.la
 ibherald_prober_SOURCES = plugin/prober/main.c
@@ -242,7 +257,8 @@ ibherald_server_SOURCES = \
 ibherald_server_LDADD = libproto.la libcrypto-config.la libcommon.la \
 	$(EVENT_LIBS) $(CURL_LIBS) $(NATS_LIBS)
 if NATS
-ibherald_server_SOURCES += plugin/server/push/sink_nats.c
+ibherald_server_SOURCES += plugin/server/push/nats_tls.c plugin/server/push/nats_tls.h \
+	plugin/server/push/sink_nats.c
 endif
 endif
 
@@ -260,7 +276,7 @@ nobase_dist_doc_DATA = README.md conf/event.schema.json conf/ibherald.conf \
 	docs/performance.md docs/roles.md docs/subscribers.md docs/time-to-notice.png
 EXTRA_DIST = LICENSE .ci .clang-format .clang-tidy .flake8 client/lib/client.map \
 	conf/ibheraldd.service.in \
-	contrib/build contrib/demo contrib/install-packages contrib/packaging \
+	contrib/build contrib/demo contrib/enable-plugin contrib/install-packages contrib/packaging \
 	contrib/simulation tests/bench tests/benchmark tests/fabric tests/fuzz/run \
 	tests/fuzz/seeds tests/lint tests/pytest.ini tests/run
 

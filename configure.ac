@@ -34,7 +34,7 @@ NEED([OPENSSL], [openssl >= 1.1.1], [libssl-dev], [openssl-devel])
 
 with_engine=$enable_plugin
 AS_IF([test "$enable_plugin" != yes], [
-	PKG_CHECK_EXISTS([libibumad libibmad libevent_core >= 2.1 libcurl >= 7.77],
+	PKG_CHECK_EXISTS([libibumad libibmad libevent_core >= 2.1 libcurl >= 7.61],
 		[AC_CHECK_HEADER([infiniband/mad.h], [with_engine=yes])])
 	AS_IF([test "$with_engine" != yes], [AC_MSG_NOTICE([ibheraldd is left out: it needs libibumad, libibmad, libevent and libcurl])])])
 
@@ -42,7 +42,7 @@ AS_IF([test "$with_engine" = yes], [
 	NEED([UMAD], [libibumad], [libibumad-dev], [rdma-core-devel])
 	NEED([MAD], [libibmad], [libibmad-dev], [rdma-core-devel])
 	NEED([EVENT], [libevent_core >= 2.1], [libevent-dev], [libevent-devel])
-	NEED([CURL], [libcurl >= 7.77], [libcurl4-openssl-dev], [libcurl-devel])
+	NEED([CURL], [libcurl >= 7.61], [libcurl4-openssl-dev], [libcurl-devel])
 	AC_CHECK_HEADERS([linux/landlock.h])
 
 	AS_IF([test "$with_nats" = yes], [NEED([NATS], [libnats >= 3.0], [libnats-dev], [cnats-devel])],
@@ -58,6 +58,8 @@ AS_IF([test "$enable_plugin" = yes], [
 		[AC_MSG_ERROR([OpenSM's headers are not in $opensm_include: install libopensm-dev (Debian) or opensm-devel (RPM), or use --with-opensm=PREFIX or --disable-plugin])])
 	opensm_version=`sed -n 's/^#define OSM_VERSION "\(.*\)"/\1/p' "$opensm_include/opensm/osm_version.h"`
 	AC_MSG_RESULT([$opensm_version])
+	opensm_conf=`sed -n 's/^#define HAVE_DEFAULT_OPENSM_CONFIG_FILE "\(.*\)"/\1/p' "$opensm_include/opensm/osm_config.h"`
+	AC_SUBST([OPENSM_CONF], ["${opensm_conf:-/etc/opensm/opensm.conf}"])
 	AC_SUBST([OPENSM_CFLAGS], ["-isystem $opensm_include"])
 ])
 AM_CONDITIONAL([ENGINE], [test "$with_engine" = yes])
@@ -73,3 +75,5 @@ AS_IF([test "$prefix" = /usr], [
 
 AC_CONFIG_FILES([Makefile client/lib/ibherald-client.pc])
 AC_OUTPUT
+AS_IF([test "$enable_plugin" = yes],
+	[AC_MSG_NOTICE([this OpenSM reads $OPENSM_CONF; 'make enable' adds the plugin to it])])

@@ -3,9 +3,11 @@
 if PLUGIN
 # What the fabric tests and the benchmark run.
 TOOLS = tests/tools/send-traps tests/tools/subscriber tests/tools/crowd \
-	tests/tools/bare-reader tests/tools/tracker-scale tests/tools/host-probe
+	tests/tools/bare-reader tests/tools/tracker-scale tests/tools/host-probe \
+	tests/tools/set-alias
 EXTRA_PROGRAMS = $(TOOLS)
-EXTRA_LTLIBRARIES = tests/tools/libbare.la tests/tools/libtake-notices.la
+EXTRA_LTLIBRARIES = tests/tools/libbare.la tests/tools/libtake-notices.la \
+	tests/tools/libguard-ports.la
 CLEANFILES += $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
 tests_tools_host_probe_LDADD = libprober.la libproto.la libcommon.la
 tests_tools_crowd_LDADD = libcommon.la
@@ -18,6 +20,10 @@ tests_tools_libbare_la_LDFLAGS = -module -avoid-version -rpath $(libdir)
 tests_tools_libtake_notices_la_SOURCES = tests/tools/take-notices.c
 tests_tools_libtake_notices_la_LIBADD = $(UMAD_LIBS) -ldl
 tests_tools_libtake_notices_la_LDFLAGS = -module -avoid-version -rpath $(libdir)
+tests_tools_libguard_ports_la_SOURCES = tests/tools/guard-ports.c
+tests_tools_libguard_ports_la_LIBADD = $(UMAD_LIBS) $(MAD_LIBS) -ldl
+tests_tools_libguard_ports_la_LDFLAGS = -module -avoid-version -rpath $(libdir)
+tests_tools_set_alias_LDADD = $(UMAD_LIBS) $(MAD_LIBS)
 tests_tools_send_traps_LDADD = libprober.la libproto.la libcommon.la
 
 tests_tools_subscriber_LDADD = libibherald-client.la
@@ -32,7 +38,8 @@ WORLD = tests/unit/world.c tests/unit/world.h
 
 if CMOCKA
 check_PROGRAMS = tests/unit/test-tracker tests/unit/test-random tests/unit/test-takeover \
-	tests/unit/test-hardware tests/unit/test-parsers tests/unit/test-plumbing tests/unit/test-model
+	tests/unit/test-hardware tests/unit/test-parsers tests/unit/test-plumbing tests/unit/test-model \
+	tests/unit/test-device
 TESTS = $(check_PROGRAMS)
 tests_unit_test_tracker_SOURCES = tests/unit/test-tracker.c tests/unit/unit.h tests/unit/scenes.h $(WORLD)
 tests_unit_test_tracker_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
@@ -45,6 +52,7 @@ tests_unit_test_takeover_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_parsers_SOURCES = tests/unit/test-parsers.c $(REQUEST) \
 	client/cmd/times.c client/cmd/hostlist.c
 tests_unit_test_parsers_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_device_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_model_LDADD = libcommon.la $(CMOCKA_LIBS)
 tests_unit_test_plumbing_SOURCES = tests/unit/test-plumbing.c plugin/tap/outbox.c \
 	plugin/server/feed/feed.c plugin/server/feed/history.c plugin/server/feed/item.c

@@ -10,6 +10,7 @@ int command_ports(struct options *o);
 int command_status(struct options *o);
 int command_why(struct options *o);
 int command_log(struct options *o);
+int command_doctor(struct options *o);
 int command_check_config(struct options *o);
 
 #endif

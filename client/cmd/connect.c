@@ -12,18 +12,20 @@
 
 #define FETCH_TIMEOUT_MS 10000
 
+const char *advice_for_unreachable(const char *why)
+{
+	if (strstr(why, "HTTP 401"))
+		return "Give a token with --token-file FILE.";
+	if (strstr(why, "HTTP "))
+		return "See the [server] section of the server's configuration.";
+	if (strstr(why, "TLS"))
+		return "See --ca-file, --cert-file and --key-file.";
+	return "Is OpenSM running with the plugin? Run 'grep ibherald' on its log, or name the server with --server HOST:PORT.";
+}
+
 void die_unreachable(const char *why)
 {
-	const char *advice =
-		"Is OpenSM running with the plugin? Run 'grep ibherald' on its log, or name the server with --server HOST:PORT.";
-
-	if (strstr(why, "HTTP 401"))
-		advice = "Give a token with --token-file FILE.";
-	else if (strstr(why, "HTTP "))
-		advice = "See the [server] section of the server's configuration.";
-	else if (strstr(why, "TLS"))
-		advice = "See --ca-file, --cert-file and --key-file.";
-	die(EXIT_UNREACHABLE, "%s. %s", why, advice);
+	die(EXIT_UNREACHABLE, "%s. %s", why, advice_for_unreachable(why));
 }
 
 static const char *or_variable(const char *value, const char *name)

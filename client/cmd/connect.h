@@ -7,6 +7,7 @@
 #include "common/util/json.h"
 #include "ibherald/client.h"
 
+const char *advice_for_unreachable(const char *why);
 /* Ends the command with @why, and advice that fits it. */
 void die_unreachable(const char *why) __attribute__((noreturn));
 bool server_is_given(const struct options *o);

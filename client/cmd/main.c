@@ -60,6 +60,15 @@ static const struct command {
 		  FILTER_HELP TYPE_HELP JOURNAL_HELP
 	  "      --since TIME, --until TIME\n  -f, --follow            go on with new events\n" TIME_HELP
 	  "\nExamples:\n  ibherald log --since 2h\n  ibherald log --server sm1 --type 'trap.*' --follow\n" },
+	{ "doctor", command_doctor, OPTIONS_SERVER | OPTIONS_JOURNAL | OPTIONS_DOCTOR,
+	  "Usage: ibherald doctor [OPTION...]\n"
+	  "Check the plugin, the devices, the keys, the switches, the host probe and the server.\n"
+	  "Run it as root on the SM's host. It takes under a minute, sends only Gets, and prints\n"
+	  "no secret. Exits with 1 if a check has failed.\n\n" SERVER_HELP
+	  "      --opensm-conf FILE  OpenSM's configuration (default: that of the one that runs)\n"
+	  "      --conf-file FILE    ibherald's (default: the one that OpenSM's names)\n"
+	  "      --port GUID         the local port (default: the server's)\n\n"
+	  "Example:\n  sudo ibherald doctor\n" },
 	{ "check-config", command_check_config, 0,
 	  "Usage: ibherald check-config [FILE]\n"
 	  "Check a configuration and the files that it names. Exits with 1 if it is wrong.\n\n"
@@ -74,6 +83,7 @@ static const char overview[] =
 	"  status         show the server's role, counts and health\n"
 	"  why TARGET     explain the state of a host name, LID, GID or GUID\n"
 	"  log            print past events\n"
+	"  doctor         check the installation and how the fabric answers\n"
 	"  check-config   check a configuration file\n\n"
 	"Examples:\n  ibherald watch --host 'oss*'\n  ibherald why node042 --at 03:12\n  ibherald log --since 1h\n\n"
 	"Exit status: 0 done, 1 the answer is no, 2 wrong usage, 3 no server or journal.\n"

@@ -43,6 +43,8 @@ static const struct option_row {
 	{ "follow", 'f', OPTIONS_LOG, VALUE_NONE, FIELD(follow) },
 	{ "state-dir", 0, OPTIONS_JOURNAL, VALUE_TEXT, FIELD(state_dir) },
 	{ "conf-file", 0, OPTIONS_JOURNAL, VALUE_TEXT, FIELD(conf_file) },
+	{ "opensm-conf", 0, OPTIONS_DOCTOR, VALUE_TEXT, FIELD(opensm_conf) },
+	{ "port", 0, OPTIONS_DOCTOR, VALUE_TEXT, FIELD(port) },
 	{ "help", 'h', 0, VALUE_NONE, FIELD(help) },
 	{ "version", 'V', 0, VALUE_NONE, FIELD(version) },
 };

@@ -17,11 +17,12 @@ enum option_group {
 	OPTIONS_STATUS = 1 << 6,
 	OPTIONS_WHY = 1 << 7,
 	OPTIONS_LOG = 1 << 8,
+	OPTIONS_DOCTOR = 1 << 9,
 };
 
 struct options {
 	const char *server, *token_file, *ca_file, *cert_file, *key_file;
-	const char *state_dir, *conf_file, *exec, *after;
+	const char *state_dir, *conf_file, *exec, *after, *opensm_conf, *port;
 	struct buffer lists[FILTER_FIELDS]; /* each filter as it was written */
 	struct filter filter;
 	int64_t since, until, at; /* 0 if not given */

@@ -13,7 +13,9 @@ struct probe_limits {
 	int64_t timeout; /* of a link probe's first try */
 };
 
+#define DEFAULT_PROBE_WINDOW 16
 #define DEFAULT_PROBE_RATE 5000
-#define DEFAULT_PROBE_LIMITS ((struct probe_limits){ 16, DEFAULT_PROBE_RATE, 100 * MSEC })
+#define DEFAULT_PROBE_LIMITS \
+	((struct probe_limits){ DEFAULT_PROBE_WINDOW, DEFAULT_PROBE_RATE, 100 * MSEC })
 
 #endif

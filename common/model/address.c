@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "common/model/address.h"
+#include "common/model/terms.h"
 #include "common/util/quantity.h"
 #include "common/util/text.h"
 
@@ -237,6 +238,14 @@ void port_free_aliases(struct port *port)
 {
 	free((uint64_t *)port->aliases);
 	port->aliases = NULL;
+}
+
+bool port_has_kernel(const struct port *port, uint8_t type, uint16_t device)
+{
+	/* Mellanox's SHARP aggregation node looks like an adapter, and is a part of a switch. */
+	bool aggregates = device == 0xcf09 || strstr(port->name, "Aggregation Node");
+
+	return type == NODE_ADAPTER && !aggregates;
 }
 
 bool host_from_name(char host[HOST_LEN], const char *name)

@@ -75,6 +75,8 @@ size_t aliases_size(const uint64_t *aliases);
 /* Gives @port its own copy of them, to free. Without memory it returns false, and has none. */
 bool port_keep_aliases(struct port *port);
 void port_free_aliases(struct port *port);
+/* Whether a host is behind @port, by NodeInfo's @type and @device. Others have only firmware. */
+bool port_has_kernel(const struct port *port, uint8_t type, uint16_t device);
 /* Extracts the host name from a node's name; false if it holds none. */
 bool host_from_name(char host[HOST_LEN], const char *name);
 

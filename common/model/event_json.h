@@ -10,7 +10,8 @@
 int event_encode(struct buffer *out, const struct event *event, const char *text);
 /*
  * Reads all but the text and a notice's own details. A type that this version
- * does not know gives EVENT_UNKNOWN. Both return false if it is no event.
+ * does not know gives EVENT_UNKNOWN. The port's aliases are put in @room, or left
+ * out if that is NULL. Both return false if it is no event.
  */
 bool event_decode(const json_t *object, struct event *event, struct alias_room *room);
 bool event_parse(const char *line, size_t len, struct event *event, struct alias_room *room);

@@ -5,7 +5,7 @@ Summary:        Tells hosts that an InfiniBand port or host has gone
 License:        BSD-2-Clause
 Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  gcc make pkgconfig jansson-devel libcurl-devel libevent-devel
-BuildRequires:  opensm-devel openssl-devel rdma-core-devel
+BuildRequires:  opensm-devel openssl-devel rdma-core-devel selinux-policy-devel
 Requires:       %{name}-libs = %{version}-%{release}
 
 # OpenSM loads only a plugin that was built for its own version.
@@ -18,9 +18,19 @@ The command that watches ibherald's events and explains them.
 Summary:        The ibherald plugin for OpenSM
 Requires:       %{name}-daemon = %{version}-%{release}
 Requires:       opensm = %{opensm_version}
+Requires:       (%{name}-selinux = %{version}-%{release} if selinux-policy-targeted)
 
 %description plugin
-Add "event_plugin_name ibherald" to opensm.conf to load it.
+Add "event_plugin_name ibherald" to /etc/rdma/opensm.conf to load it.
+
+%package selinux
+Summary:        The SELinux policy that lets OpenSM run ibherald
+BuildArch:      noarch
+Requires(post): policycoreutils selinux-policy-targeted
+Requires(postun): policycoreutils
+
+%description selinux
+A policy module that gives ibherald's programs a domain of their own.
 
 %package daemon
 Summary:        The ibherald engine, and ibheraldd
@@ -48,11 +58,26 @@ The client library's header and manual pages.
 %build
 %configure
 %make_build
+make -C contrib/packaging/selinux -f %{_datadir}/selinux/devel/Makefile ibherald.pp
 
 %install
 %make_install
 rm %{buildroot}%{_libdir}/*.la
 install -Dm644 conf/ibherald.conf %{buildroot}%{_sysconfdir}/ibherald/ibherald.conf
+install -Dm644 -t %{buildroot}%{_datadir}/selinux/packages contrib/packaging/selinux/ibherald.pp
+
+%post selinux
+semodule -i %{_datadir}/selinux/packages/ibherald.pp || :
+
+%postun selinux
+[ "$1" -ne 0 ] || semodule -r ibherald || :
+
+# The other packages may have been unpacked before the module was there to label them.
+%posttrans selinux
+restorecon -iR /usr/lib64/ibherald %{_sbindir}/ibheraldd %{_sysconfdir}/ibherald /var/lib/ibherald || :
+
+%files selinux
+%{_datadir}/selinux/packages/ibherald.pp
 
 %files
 %{_bindir}/ibherald

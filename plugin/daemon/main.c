@@ -149,7 +149,7 @@ int main(int argc, char **argv)
 	static struct daemon d = {
 		.conf_file = "",
 		.engine = { .name = "engine",
-			    .folder = HELPERDIR,
+			    .folder = LIBDIR "/ibherald",
 			    .keeps_preload = true,
 			    .report = report },
 		.channel = { .fd = -1, .limit = KIB },

@@ -6,7 +6,7 @@
 
 void prober_init(struct prober *p, const char *folder, struct logger *logger)
 {
-	*p = (struct prober){ .window = DEFAULT_PROBE_LIMITS.window };
+	*p = (struct prober){ .window = DEFAULT_PROBE_WINDOW };
 	helper_init(&p->helper, folder, "prober", logger);
 	p->helper.process.keeps_preload = true;
 }

@@ -11,7 +11,7 @@ static void set_aliases(struct graph *g, struct node *n, const uint64_t *aliases
 	size_t size = aliases_size(aliases);
 
 	if (size == aliases_size(n->port.aliases) &&
-	    (!size || !memcmp(aliases, n->port.aliases, size)))
+	    (!aliases || !n->port.aliases || !memcmp(aliases, n->port.aliases, size)))
 		return;
 	port_free_aliases(&n->port);
 	n->port.aliases = aliases;

@@ -216,6 +216,11 @@ static inline bool is_switch(const struct node *n)
 	return n->type == NODE_SWITCH;
 }
 
+static inline bool has_kernel(const struct node *n)
+{
+	return port_has_kernel(&n->port, n->type, n->device);
+}
+
 static inline bool has_been_told(const struct node *n)
 {
 	return n->told.state != STATE_UNKNOWN;

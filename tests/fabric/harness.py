@@ -27,6 +27,8 @@ FAST_PROBES = "[probe]\nhost_interval = 100ms\nhost_timeout = 300ms\n"
 NO_SWEEPS = ["sweep_interval 0", "sweep_on_trap FALSE"]
 # Preloaded into ibheraldd, this makes ibsim hand it the notices that the SM forwards.
 TAKE_NOTICES = str(ROOT / "build/plain/tests/tools/.libs/libtake-notices.so")
+# With this, each port wants the M_Key that key_lines() gives it, and has a virtual function.
+GUARD_PORTS = str(ROOT / "build/plain/tests/tools/.libs/libguard-ports.so")
 _addresses = itertools.count(1)
 
 
@@ -34,6 +36,12 @@ def loopback():
     """An address of its own for each use, so that tests never meet on a port."""
     n = next(_addresses)
     return f"127.{os.getpid() % 250 + 1}.{n // 250}.{n % 250 + 1}"
+
+
+def key_lines(topology):
+    """OpenSM's guid2mkey for a fabric under GUARD_PORTS."""
+    guids = map(topology.port_guid, topology.nodes)
+    return "".join(f"{guid} 0x{int(guid, 16) * 3:016x}\n\n" for guid in guids)
 
 
 def until(condition, what=None, patience=PATIENCE):

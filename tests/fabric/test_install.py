@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from harness import ROOT, environment
+from harness import ROOT, environment, until
 from simulation.topology import fat_tree
 
 pytestmark = pytest.mark.slow
@@ -75,6 +75,7 @@ def test_rpm_spec_builds(tarball, tmp_path):
           f"-tb {tarball}", tmp_path)
     assert re.search(r"opensm = \d+\.\d+", shell(
         f"rpm --dbpath {tmp_path}/db -qpR RPMS/*/ibherald-plugin-*.rpm", tmp_path))
+    assert "ibherald.pp" in shell(f"rpm --dbpath {tmp_path}/db -qpl RPMS/*/*selinux*", tmp_path)
 
 
 def test_client_builds_without_infiniband_headers(tarball, tmp_path, sm):
@@ -110,6 +111,24 @@ def test_plugin_for_another_opensm_is_refused_as_the_manual_says(tarball, tmp_pa
     sm.launch().await_log("SUBNET UP")
     words = "Error loading plugin 'ibherald': OpenSM version mismatch - plugin was built against"
     assert words in sm.log() and words in (ROOT / "docs/install.md").read_text()
+
+
+@pytest.mark.parametrize("header, change", [
+    ("osm_config.h", "/define ENABLE_OSM_PERF_MGR 1/d"),
+    ("osm_node.h", "s/^\\tosm_physp_t physp_table/\\tuint64_t added[3];\\n&/")])
+def test_opensm_with_other_offsets_is_left_alone(tarball, tmp_path, fabric, header, change):
+    shell(f"tar -xf {tarball} --strip-components=1 && mkdir -p other/include && "
+          "cp -r /usr/include/infiniband other/include && "
+          f"sed -i '{change}' other/include/infiniband/opensm/{header} && "
+          "./configure --with-opensm=$PWD/other --without-nats --prefix=$PWD/p CFLAGS=-O0 && "
+          "make -j3 install", tmp_path)
+    sm = fabric.manager()
+    sm.prefix = tmp_path / "p"
+    sm.launch().await_log("SUBNET UP")
+    until(lambda: "or run ibheraldd instead" in sm.log() + (sm.folder / "opensm.out").read_text())
+    sm.sweep()
+    assert "sm.master" not in sm.log()
+    sm.stop()
 
 
 def test_manual_pages_are_well_formed():

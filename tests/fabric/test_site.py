@@ -1,16 +1,22 @@
 """Debian's Prometheus, Slurm and NATS, fed by the plugin."""
 import base64
+import binascii
 import json
 import os
 import re
+import shutil
 import socket
 import ssl
 import subprocess
+import tempfile
 import urllib.request
+from contextlib import suppress
 from urllib.parse import quote
 
 import pytest
-from harness import FAST_PROBES, NO_SWEEPS, PREFIX, ROOT, environment, loopback, until
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+from harness import FAST_PROBES, NO_SWEEPS, PATIENCE, PREFIX, ROOT, environment, loopback, until
 from receivers import certificate
 from simulation.simulator import program
 from simulation.topology import fat_tree
@@ -92,7 +98,7 @@ def test_alert_rules(tmp_path):
 class Slurm:
     """A slurmctld with sixteen nodes and no slurmd, and the handler."""
 
-    def __init__(self, fabric, sm):
+    def __init__(self, fabric, sm, timeout=0, nodes=range(16)):
         self.fabric, folder = fabric, fabric.folder
         (folder / "munge.key").write_bytes(os.urandom(64))
         fabric.daemon(program("munged"), "-F", "-f", f"--socket={folder}/munge", *(
@@ -101,10 +107,10 @@ class Slurm:
         (folder / "slurm.conf").write_text(
             f"ClusterName=test\nSlurmctldHost={socket.gethostname().split('.')[0]}(127.0.0.1)\n"
             f"SlurmctldPort={20000 + os.getpid() % 10000}\nAuthInfo=socket={folder}/munge\n"
-            f"CommunicationParameters=NoCtldInAddrAny\nSlurmUser=root\nSlurmdTimeout=0\n"
+            f"CommunicationParameters=NoCtldInAddrAny\nSlurmUser=root\nSlurmdTimeout={timeout}\n"
             f"StateSaveLocation={folder}\nSlurmctldPidFile={folder}/slurmctld.pid\n"
             "RebootProgram=/bin/true\nProctrackType=proctrack/linuxproc\nMailProg=/bin/true\n"
-            + "".join(f"NodeName=node{n:02} NodeAddr={loopback()} State=IDLE\n" for n in range(16))
+            + "".join(f"NodeName=node{n:02} NodeAddr={loopback()} State=IDLE\n" for n in nodes)
             + "PartitionName=all Nodes=ALL Default=YES\n")
         self.env = environment(SLURM_CONF=str(folder / "slurm.conf"), IBHERALD_SERVER=sm.address,
                                PATH=f"{PREFIX}/bin:{os.environ['PATH']}")
@@ -157,7 +163,7 @@ def test_slurm_nodes_are_drained_and_resumed(fabric):
     slurm.control("update", "NodeName=node06", "State=DRAIN", "Reason=mine now")
     for node in "node01", "node06", "node05":
         fabric.plug(node)
-    slurm.await_said("resumed node05")
+    slurm.await_said("undrained node05")
     slurm.await_said("node06 is up, but its reason is no longer ours")
     assert [slurm.reason(f"node0{n}") for n in (1, 5, 6)] == ["fan", None, "mine now"]
     assert slurm.reason("node09").startswith("ibherald: no_answer")
@@ -182,6 +188,34 @@ def test_host_that_takes_anothers_name_drains_nobody(build):
     subprocess.run([*slurm.handler, "--accept", "node05"], env=slurm.env, check=True)
     fabric.pull("liar")
     slurm.await_said("drained node05")
+
+
+def test_node_that_slurm_has_called_down_stays_down(fabric):
+    """ReturnToService is 0. The fault is older than the handler, too."""
+    sm = fabric.manager().start()
+    fabric.pull("node05")
+    sm.events.expect("port.down node05 link_down")
+    slurm = Slurm(fabric, sm, timeout=12)
+    slurm.start_handler()
+    slurm.await_said("drained node05")
+    until(lambda: slurm.reason("node05").endswith(" : Not responding"), "the timeout", 120)
+    fabric.plug("node05")
+    slurm.await_said("undrained node05, which Slurm still has as DOWN")
+    state = re.search(r"State=(\S+)", slurm.control("show", "node", "node05"))[1]
+    assert "DOWN" in state and "DRAIN" not in state
+    assert slurm.reason("node05") == "Not responding"
+
+
+def test_description_with_a_trailing_dot_names_its_node(build):
+    t = fat_tree(2, 2, 1, spare=1)
+    t.host("dotted", description="node839. mlx5_0")
+    fabric = build(t)
+    fabric.sim.do('Link "dotted"[1] "leaf1"[4]')
+    slurm = Slurm(fabric, fabric.manager().start(), nodes=[839])
+    slurm.start_handler()
+    subprocess.run([*slurm.handler, "--accept", "node839"], env=slurm.env, check=True)
+    fabric.pull("dotted")
+    slurm.await_said("drained node839")
 
 
 def test_slurm_unit_is_valid(tmp_path):
@@ -265,3 +299,109 @@ def test_nats_with_tls_and_a_password(fabric, tmp_path):
     assert [line] == sm.journal()
     status = sm.await_status(lambda s: [x["ok"] for x in s["subscribers"]] == [True, False, False])
     assert "s3cret" not in str(status) + sm.log()
+
+
+def test_nats_trusts_no_authority_but_ca_file(fabric, tmp_path):
+    ip = loopback()
+    cert, key = certificate(tmp_path, "nats", ip)
+    other = certificate(tmp_path, "other", ip)[0]
+    fabric.daemon(program("nats-server"), "-js", "-sd", tmp_path, "-a", ip, "--tls",
+                  "--tlscert", cert, "--tlskey", key)
+    sm = fabric.manager(conf="".join(
+        f"[subscriber s{n}]\nurl = nats://{ip}\nca_file = {ca}\nfabric = f{n}\n"
+        for n, ca in enumerate([cert, other])))
+    # The server's own certificate is now one of the system's authorities.
+    with tempfile.NamedTemporaryFile() as system:
+        os.chmod(system.name, 0o644)
+        shutil.copyfile(cert, system.name)
+        sm.before = ("env", f"SSL_CERT_FILE={system.name}")
+        sm.start()
+        tls = ssl.create_default_context(cafile=cert)
+        stored_messages(ip, 1, tls=tls)
+        failures = sm.status()["subscribers"][1]["failures"]
+        sm.await_status(lambda s: s["subscribers"][1]["failures"] > failures + 1)
+    assert [m[0].split(".")[1] for m in stored_messages(ip, 1, tls=tls)] == ["f0"]
+
+
+def test_nats_handshake_that_hangs_is_given_up(fabric, tmp_path):
+    ip = loopback()
+    with socket.create_server((ip, 4222)) as listener:
+        sm = fabric.manager(conf=f"[subscriber bus]\nurl = nats://{ip}\n"
+                                 f"ca_file = {certificate(tmp_path, 'nats', ip)[0]}").start()
+        listener.settimeout(PATIENCE)
+        hello = b""
+        while not hello:
+            link = listener.accept()[0]
+            link.sendall(b'INFO {"tls_required":true,"max_payload":1048576}\r\n')
+            with suppress(ConnectionError):
+                hello = link.recv(1)
+        assert hello == b"\x16"
+        listener.accept()
+        assert not sm.status()["subscribers"][0]["ok"]
+
+
+def test_nats_cluster_of_two_takes_two_fabrics_on_one_stream_with_a_token(fabric, tmp_path):
+    ips = [loopback(), loopback()]
+    for ip, other in ips, ips[::-1]:
+        fabric.daemon(program("nats-server"), "-js", "-sd", tmp_path / ip, "-a", ip, "-n", ip,
+                      "--auth", "t0ken", "--cluster_name", "test", "--cluster", f"nats://{ip}:6222",
+                      "--routes", f"nats://{other}:6222")
+    (tmp_path / "token").write_text("t0ken\n")
+    fabric.manager(conf="".join(
+        f"[subscriber {name}]\nurl = nats://{','.join(ips)}\nfabric = {name}\n"
+        f"credentials_file = {tmp_path}/token\n" for name in ("east", "west"))).start()
+    login = {"auth_token": "t0ken"}
+    assert sorted(m[0].split(".")[1] for m in stored_messages(ips[0], 2, login=login)) == [
+        "east", "west"]
+    assert jetstream(ips[0], "STREAM.INFO.ibherald", login=login)["config"]["num_replicas"] == 2
+
+
+class NatsKey:
+    """An operator, an account or a user, which can sign the claims of those below it."""
+
+    def __init__(self, letter):
+        self.seed, kind = os.urandom(32), ord(letter) - ord("A") << 3
+        self.key = Ed25519PrivateKey.from_private_bytes(self.seed)
+        self.public = self.spell(
+            bytes([kind]) + self.key.public_key().public_bytes(Encoding.Raw, PublicFormat.Raw))
+        self.secret = self.spell(bytes([18 << 3 | kind >> 5, (kind & 31) << 3]) + self.seed)
+
+    @staticmethod
+    def spell(data):
+        checked = data + binascii.crc_hqx(data, 0).to_bytes(2, "little")
+        return base64.b32encode(checked).decode().rstrip("=")
+
+    def sign(self, subject, kind, **claims):
+        def part(data):
+            return base64.urlsafe_b64encode(data).decode().rstrip("=")
+
+        body = ".".join(part(json.dumps(value).encode()) for value in (
+            {"typ": "JWT", "alg": "ed25519-nkey"},
+            {"iss": self.public, "sub": subject.public, "iat": 1, "name": kind,
+             "nats": {"type": kind, "version": 2, **claims}}))
+        return f"{body}.{part(self.key.sign(body.encode()))}"
+
+
+def test_nats_with_a_creds_file(fabric, tmp_path):
+    ip, (operator, system, account, user) = loopback(), map(NatsKey, "OAAU")
+    limits = dict.fromkeys(["subs", "data", "payload"], -1)
+    roomy = {**limits, "wildcards": True, **dict.fromkeys(
+        ["conn", "mem_storage", "disk_storage", "streams", "consumer"], -1)}
+    (tmp_path / "nats.conf").write_text(json.dumps({
+        "operator": operator.sign(operator, "operator"), "system_account": system.public,
+        "resolver": "MEMORY", "resolver_preload": {
+            system.public: operator.sign(system, "account"),
+            account.public: operator.sign(account, "account", limits=roomy)}}, indent=1))
+    fabric.daemon(program("nats-server"), "-js", "-sd", tmp_path, "-a", ip,
+                  "-c", tmp_path / "nats.conf")
+    for name, signer in ("right", user), ("wrong", NatsKey("U")):
+        (tmp_path / name).write_text("".join(
+            f"-----BEGIN {title}-----\n{text}\n------END {title}------\n\n" for title, text in (
+                ("NATS USER JWT", account.sign(user, "user", **limits)),
+                ("USER NKEY SEED", signer.secret))))
+    sm = fabric.manager(conf="".join(
+        f"[subscriber {name}]\nurl = nats://{ip}\ncredentials_file = {tmp_path}/{name}\n"
+        for name in ("right", "wrong"))).start()
+    status = sm.await_status(lambda s: [(x["ok"], x["delivered"]) for x in s["subscribers"]]
+                             == [(True, 1), (False, 0)])
+    assert user.secret not in str(status) + sm.log()

@@ -210,8 +210,13 @@ TEST(every_spelling_names_the_port)
 	static const char *const other[] = { "30", "fec0::2:c903:0:15", "gpu7.example", "host:28" };
 	static const char *const bad[] = { "", "0", "65535", "0xg", "a b", "fe80::1::2", "gpu*" };
 	const struct port port = {
-		0x0002c90300000015, 0x0002c90300000014, UINT64_C(0xfe80) << 48, 28, 1, 1, "",
-		"gpu7.example.org"
+		.guid = 0x0002c90300000015,
+		.node_guid = 0x0002c90300000014,
+		.prefix = UINT64_C(0xfe80) << 48,
+		.lid = 28,
+		.lmc = 1,
+		.num = 1,
+		.host = "gpu7.example.org",
 	};
 	struct target target;
 

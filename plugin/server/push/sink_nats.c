@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/util/text.h"
+#include "plugin/server/push/nats_tls.h"
 #include "plugin/server/push/sink.h"
 
 #define SERVERS_MAX 32
@@ -100,7 +101,7 @@ static void *nats_open(const struct destination *to, char *problem)
 	if (!status && config->credentials_file.text)
 		status = set_credentials(sink, options, config->credentials_file.text);
 	if (!status)
-		status = natsConnection_Connect(&sink->connection, options);
+		status = nats_connect(&sink->connection, options, to->authorities);
 	if (!status)
 		status = natsConnection_JetStream(&sink->js, sink->connection, NULL);
 	natsOptions_Destroy(options);
@@ -113,7 +114,7 @@ static void *nats_open(const struct destination *to, char *problem)
 }
 
 /* For a site that has made no stream. One that exists is left as it is. */
-static natsStatus add_stream(struct nats_sink *sink)
+static natsStatus add_stream(struct nats_sink *sink, const char *url)
 {
 	const char *subjects[] = { "ibherald.>" };
 	jsOptions options;
@@ -132,9 +133,13 @@ static natsStatus add_stream(struct nats_sink *sink)
 	config.Replicas = 3;
 	natsStatus status = js_AddStream(NULL, sink->js, &config, &options, &code);
 
-	if (code != JSStreamReplicasNotSupportedErr)
+	/* If the url names three servers, the third is only late. */
+	bool is_too_small = (code == JSInsufficientResourcesErr || code == JSClusterNoPeersErr) &&
+			    strchr(url, ',') == strrchr(url, ',');
+
+	if (code != JSStreamReplicasNotSupportedErr && !is_too_small)
 		return status;
-	config.Replicas = 1;
+	config.Replicas = is_too_small ? 2 : 1;
 	return js_AddStream(NULL, sink->js, &config, &options, &code);
 }
 
@@ -142,22 +147,24 @@ static int nats_send(void *arg, const struct subscriber_config *config, const st
 		     char *problem)
 {
 	struct nats_sink *sink = arg;
-	char subject[256], guid[GUID_TEXT_LEN];
+	const char *fabric = config->fabric ? config->fabric : "default";
+	char subject[256], id[256], guid[GUID_TEXT_LEN];
 	jsPubOptions options;
 	natsStatus status;
 
-	snprintf(subject, sizeof(subject), "ibherald.%s.%s%s%s",
-		 config->fabric ? config->fabric : "default", parcel->type, parcel->guid ? "." : "",
-		 parcel->guid ? guid_format(guid, parcel->guid) : "");
+	snprintf(subject, sizeof(subject), "ibherald.%s.%s%s%s", fabric, parcel->type,
+		 parcel->guid ? "." : "", parcel->guid ? guid_format(guid, parcel->guid) : "");
 	jsPubOptions_Init(&options);
-	options.MsgId = parcel->id;
+	/* One stream takes every fabric's subjects, and drops an id that it has had on any. */
+	snprintf(id, sizeof(id), "%s.%s", fabric, parcel->id);
+	options.MsgId = strcmp(fabric, "default") != 0 ? id : parcel->id;
 	options.MaxWait = WAIT_MS;
 	for (int try = 0; try < 2; try++) {
 		status = js_Publish(NULL, sink->js, subject, parcel->line, (int)parcel->len,
 				    &options, NULL);
 		if (!status)
 			return 0;
-		if (status != NATS_NO_RESPONDERS || add_stream(sink))
+		if (status != NATS_NO_RESPONDERS || add_stream(sink, config->url))
 			break;
 	}
 	snprintf(problem, SINK_PROBLEM_LEN, "%s",

@@ -1,6 +1,4 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <string.h>
-
 #include "common/model/host_set.h"
 #include "plugin/tracker/watch/hosts.h"
 
@@ -15,8 +13,7 @@
 #define PATIENCE_MAX (10 * SEC)
 /* So many may wait at once. The second half is for those that a verdict needs. */
 #define PATIENT_MAX (HOST_WINDOW / 2)
-/* Mellanox's SHARP aggregation node is a part of a switch, and has no kernel. */
-#define AGGREGATION_DEVICE 0xcf09
+
 /* The prober answers the poll of the SM's port on every tick. */
 #define PROBER_LATE (3 * TICK)
 #define PROBER_GONE (10 * SEC)
@@ -53,12 +50,6 @@ bool hosts_are_probed(const struct host_watch *w)
 	return w->interval && s->has_prober && w->now->mono - s->heard_at <= PROBER_LATE;
 }
 
-bool hosts_has_kernel(const struct node *n)
-{
-	return n->type == NODE_ADAPTER && n->device != AGGREGATION_DEVICE &&
-	       !strstr(n->port.name, "Aggregation Node");
-}
-
 bool hosts_were_patient(const struct host_watch *w, const struct node *n)
 {
 	return n->host.patient_from &&
@@ -69,7 +60,7 @@ bool hosts_can_ask(const struct host_watch *w, const struct node *n)
 {
 	const struct node *hub = graph_uplink(w->graph, n);
 
-	if (n->told.shown != STATE_UP || !n->routed || !hosts_has_kernel(n))
+	if (n->told.shown != STATE_UP || !n->routed || !has_kernel(n))
 		return false;
 	return !hub || !hub->missing_since;
 }

@@ -41,8 +41,6 @@ bool hosts_are_probed(const struct host_watch *w);
 int64_t hosts_interval(const struct host_watch *w);
 /* The time between two probes of a port that has missed one. */
 int64_t hosts_repeat_interval(const struct host_watch *w);
-/* Whether an answer from @n would be a host's. Firmware may answer for other ports. */
-bool hosts_has_kernel(const struct node *n);
 /* Whether @n has been given the time that a slow answer takes. */
 bool hosts_were_patient(const struct host_watch *w, const struct node *n);
 /* Whether a probe can be expected to reach @n. */

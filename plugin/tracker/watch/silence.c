@@ -84,7 +84,7 @@ static bool confirm_link(struct silence_watch *w, struct node *n)
 static bool has_answered(const struct node *n)
 {
 	return n->host.answered && n->host.state != STATE_DOWN && n->told.shown == STATE_UP &&
-	       hosts_has_kernel(n);
+	       has_kernel(n);
 }
 
 static bool is_silent(const struct node *n)
