@@ -190,15 +190,20 @@ def test_host_that_takes_anothers_name_drains_nobody(build):
     slurm.await_said("drained node05")
 
 
-def test_node_that_slurm_has_called_down_stays_down(fabric):
-    """ReturnToService is 0. The fault is older than the handler, too."""
+@pytest.mark.parametrize("appended", ["", " : Not responding"])
+def test_node_that_slurm_has_called_down_stays_down(fabric, appended):
+    """ReturnToService is 0. Debian's Slurm leaves our reason as it is; newer ones append."""
     sm = fabric.manager().start()
     fabric.pull("node05")
     sm.events.expect("port.down node05 link_down")
     slurm = Slurm(fabric, sm, timeout=12)
+    # With no slurmd, this is what starts the node's timeout.
+    slurm.control("update", "NodeName=node05", "State=DOWN", "Reason=new")
+    slurm.control("update", "NodeName=node05", "State=RESUME")
     slurm.start_handler()
     slurm.await_said("drained node05")
-    until(lambda: slurm.reason("node05").endswith(" : Not responding"), "the timeout", 120)
+    until(lambda: "State=DOWN" in slurm.control("show", "node", "node05"), "the timeout", 120)
+    slurm.control("update", "NodeName=node05", f"Reason={slurm.reason('node05')}{appended}")
     fabric.plug("node05")
     slurm.await_said("undrained node05, which Slurm still has as DOWN")
     state = re.search(r"State=(\S+)", slurm.control("show", "node", "node05"))[1]

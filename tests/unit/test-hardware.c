@@ -300,9 +300,13 @@ TEST(rate_and_timeout_are_the_sites_to_set)
 	world_set(w, 40, false);
 	world_run(w, 10 * SEC);
 	expect(w, "port.down n40; ");
+	uint64_t timeouts = tracker_summary(w->tracker).probes.link_timeouts;
+
 	w->nodes[world_find(w, "leaf0")].mute = true;
 	world_run(w, 600 * MSEC);
-	assert_int_equal(tracker_summary(w->tracker).probes.link_timeouts, 0);
+	assert_int_equal(tracker_summary(w->tracker).probes.link_timeouts, timeouts);
+	world_run(w, 200 * MSEC);
+	assert_true(tracker_summary(w->tracker).probes.link_timeouts > timeouts);
 	world_free(w);
 }
 
