@@ -15,6 +15,7 @@ libcommon_la_SOURCES = \
 	common/util/base.h \
 	common/util/bucket.h \
 	common/util/buffer.c common/util/buffer.h \
+	common/util/hostlist.c common/util/hostlist.h \
 	common/util/index.c common/util/index.h \
 	common/util/json.c common/util/json.h \
 	common/util/monitor.c common/util/monitor.h \
@@ -31,14 +32,18 @@ libcommon_la_SOURCES = \
 	common/model/event_text.c common/model/event_text.h \
 	common/model/filter.c common/model/filter.h \
 	common/model/finding.c common/model/finding.h \
+	common/model/guesses.c common/model/guesses.h \
 	common/model/host_set.c common/model/host_set.h \
 	common/model/json.c common/model/json.h \
+	common/model/links.c common/model/links.h \
 	common/model/notice.c common/model/notice.h \
+	common/model/place.c common/model/place.h \
 	common/model/ports.c common/model/ports.h \
 	common/model/status.c common/model/status.h \
 	common/model/store.c common/model/store.h \
 	common/model/terms.c common/model/terms.h \
 	common/journal/segments.c common/journal/segments.h \
+	common/journal/state.c common/journal/state.h \
 	common/journal/watched.c common/journal/watched.h \
 	common/config/config.c common/config/config.h \
 	common/config/files.c common/config/files.h \
@@ -76,6 +81,9 @@ pkgconfig_DATA = client/lib/ibherald-client.pc
 
 bin_PROGRAMS = ibherald
 ibherald_SOURCES = \
+	client/cmd/atlas.c client/cmd/atlas.h \
+	client/cmd/blame.c client/cmd/blame.h \
+	client/cmd/cabling.c client/cmd/cabling.h \
 	client/cmd/check.c \
 	client/cmd/commands.h \
 	client/cmd/connect.c client/cmd/connect.h \
@@ -84,18 +92,21 @@ ibherald_SOURCES = \
 	client/cmd/doctor.c \
 	client/cmd/exec.c client/cmd/exec.h \
 	client/cmd/hostlist.c client/cmd/hostlist.h \
+	client/cmd/lists.c \
 	client/cmd/log.c \
 	client/cmd/main.c \
 	client/cmd/options.c client/cmd/options.h \
 	client/cmd/past.c client/cmd/past.h \
-	client/cmd/ports.c \
 	client/cmd/present.c client/cmd/present.h \
 	client/cmd/print.c client/cmd/print.h \
 	client/cmd/repeats.c client/cmd/repeats.h \
+	client/cmd/report.c \
 	client/cmd/source.c client/cmd/source.h \
 	client/cmd/status.c \
 	client/cmd/story.c client/cmd/story.h \
+	client/cmd/targets.c client/cmd/targets.h \
 	client/cmd/times.c client/cmd/times.h \
+	client/cmd/verify.c \
 	client/cmd/watch.c \
 	client/cmd/why.c
 ibherald_LDADD = libibherald-client.la libcrypto-config.la libcommon.la
@@ -115,6 +126,7 @@ libproto_la_SOURCES = \
 libtracker_la_SOURCES = \
 	plugin/tracker/aliases.c plugin/tracker/aliases.h \
 	plugin/tracker/announce.c plugin/tracker/announce.h \
+	plugin/tracker/announce_links.c plugin/tracker/announce_links.h \
 	plugin/tracker/budget.c plugin/tracker/budget.h \
 	plugin/tracker/explore.c plugin/tracker/explore.h \
 	plugin/tracker/forget.c plugin/tracker/forget.h \
@@ -134,9 +146,12 @@ libtracker_la_SOURCES = \
 	plugin/tracker/tracker.c plugin/tracker/tracker.h \
 	plugin/tracker/verdict.c plugin/tracker/verdict.h \
 	plugin/tracker/watch/answers.c plugin/tracker/watch/answers.h \
+	plugin/tracker/watch/counters.c plugin/tracker/watch/counters.h \
+	plugin/tracker/watch/errors.c plugin/tracker/watch/errors.h \
 	plugin/tracker/watch/hosts.c plugin/tracker/watch/hosts.h \
 	plugin/tracker/watch/links.c plugin/tracker/watch/links.h \
 	plugin/tracker/watch/master.c plugin/tracker/watch/master.h \
+	plugin/tracker/watch/outages.c plugin/tracker/watch/outages.h \
 	plugin/tracker/watch/patrol.c plugin/tracker/watch/patrol.h \
 	plugin/tracker/watch/rates.c plugin/tracker/watch/rates.h \
 	plugin/tracker/watch/refusals.c plugin/tracker/watch/refusals.h \
@@ -158,7 +173,7 @@ libengine_la_SOURCES = \
 	plugin/engine/journal/folder.c plugin/engine/journal/folder.h \
 	plugin/engine/journal/journal.c plugin/engine/journal/journal.h \
 	plugin/engine/journal/recovery.c plugin/engine/journal/recovery.h \
-	plugin/engine/journal/state.c plugin/engine/journal/state.h
+	plugin/engine/journal/thin.c plugin/engine/journal/thin.h
 libprober_la_SOURCES = \
 	plugin/prober/datagram.c plugin/prober/datagram.h \
 	plugin/prober/device.c plugin/prober/device.h \
@@ -243,6 +258,7 @@ ibherald_server_SOURCES = \
 	plugin/server/feed/history.c plugin/server/feed/history.h \
 	plugin/server/feed/item.c plugin/server/feed/item.h \
 	plugin/server/feed/replay.c plugin/server/feed/replay.h \
+	plugin/server/feed/roster.c plugin/server/feed/roster.h \
 	plugin/server/http/answer.c plugin/server/http/answer.h \
 	plugin/server/http/conn.c plugin/server/http/conn.h \
 	plugin/server/http/listener.c plugin/server/http/listener.h \
@@ -270,7 +286,7 @@ nobase_dist_doc_DATA = README.md conf/event.schema.json conf/ibherald.conf \
 	conf/prometheus-rules.yml contrib/examples/feed-kernel-module \
 	contrib/examples/rdma-writer.c contrib/examples/subscriber.py \
 	contrib/slurm/ibherald-slurm contrib/slurm/ibherald-slurm.service \
-	docs/architecture.md docs/client.md docs/configuration.md docs/events.md \
+	docs/architecture.md docs/cables.md docs/client.md docs/configuration.md docs/events.md \
 	docs/guarantees.md docs/host-probe.md docs/http.md docs/install.md \
 	docs/integrations.md docs/investigating.md docs/journal.md \
 	docs/performance.md docs/roles.md docs/subscribers.md docs/time-to-notice.png

@@ -13,19 +13,59 @@ groups:
           summary: "{{ $labels.host }} has been off the fabric for 15 minutes"
           description: "Run: ibherald why {{ $labels.host }}"
 
-      # These two name no instance, so that each fires once and outlasts a takeover.
+      # These name no instance, so that each fires once and outlasts a takeover.
       - alert: InfinibandSwitchDown
-        expr: max by (job) (ibherald_switches_down unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1) > 0
+        expr: max by (job, switch, switch_guid) (ibherald_switch_down unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1)
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: "No path reaches {{ $value }} switches"
+          summary: "No path reaches the switch {{ $labels.switch }}"
+          description: "Run: ibherald why {{ $labels.switch_guid }}"
 
-      - alert: InfinibandLinkFlapping
-        expr: max by (job) (ibherald_links_flapping unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1) > 0
+      - alert: InfinibandLinkDown
+        expr: max by (job, switch, switch_guid, switch_port, peer, peer_port) (ibherald_link_down unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1)
+        for: 1m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $value }} cables are flapping"
+          summary: "The cable from {{ $labels.switch }} port {{ $labels.switch_port }} to {{ $labels.peer }} port {{ $labels.peer_port }} is down"
+          description: "Run: ibherald why {{ $labels.switch_guid }}:{{ $labels.switch_port }}"
+
+      - alert: InfinibandLinkFlapping
+        expr: max by (job, switch, switch_guid, switch_port, peer, peer_port) (ibherald_link_flapping unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1)
+        labels: {severity: warning}
+        annotations:
+          summary: "The cable from {{ $labels.switch }} port {{ $labels.switch_port }} to {{ $labels.peer }} port {{ $labels.peer_port }} is flapping"
+          description: "Run: ibherald why {{ $labels.switch_guid }}:{{ $labels.switch_port }}"
+
+      - alert: InfinibandLinkErrors
+        expr: max by (job, switch, switch_guid, switch_port, peer, peer_port) (ibherald_link_errors unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1)
+        labels: {severity: warning}
+        annotations:
+          summary: "The cable from {{ $labels.switch }} port {{ $labels.switch_port }} to {{ $labels.peer }} port {{ $labels.peer_port }} has errors"
+          description: "Run: ibherald why {{ $labels.switch_guid }}:{{ $labels.switch_port }}"
+
+      - alert: InfinibandLinkUnreliable
+        expr: max by (job, switch, switch_guid, switch_port, peer, peer_port) (ibherald_link_unreliable unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1)
+        labels: {severity: warning}
+        annotations:
+          summary: "The cable from {{ $labels.switch }} port {{ $labels.switch_port }} to {{ $labels.peer }} port {{ $labels.peer_port }} keeps failing"
+          description: "Run: ibherald why {{ $labels.switch_guid }}:{{ $labels.switch_port }}"
+
+      - alert: InfinibandLinkDegraded
+        expr: max by (job, switch, switch_guid, switch_port, peer, peer_port) (ibherald_link_degraded unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1)
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The cable from {{ $labels.switch }} port {{ $labels.switch_port }} to {{ $labels.peer }} port {{ $labels.peer_port }} could be wider or faster"
+          description: "Run: ibherald why {{ $labels.switch_guid }}:{{ $labels.switch_port }}"
+
+      - alert: InfinibandLinkSaturated
+        expr: max by (job, switch, switch_guid, switch_port, peer, peer_port) (ibherald_link_saturated unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1)
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: "The cable from {{ $labels.switch }} port {{ $labels.switch_port }} to {{ $labels.peer }} port {{ $labels.peer_port }} has an error counter at its maximum; clear it"
+          description: "Run: ibherald why {{ $labels.switch_guid }}:{{ $labels.switch_port }}"
 
       - alert: IbheraldViewLost
         expr: ibherald_view_lost == 1

@@ -13,7 +13,7 @@ tests_tools_host_probe_LDADD = libprober.la libproto.la libcommon.la
 tests_tools_crowd_LDADD = libcommon.la
 tests_tools_bare_reader_LDADD = libprober.la libproto.la libcommon.la
 tests_tools_tracker_scale_SOURCES = tests/tools/tracker-scale.c $(WORLD)
-tests_tools_tracker_scale_LDADD = libtracker.la libcommon.la
+tests_tools_tracker_scale_LDADD = libtracker.la libproto.la libcommon.la
 tests_tools_libbare_la_SOURCES = tests/tools/bare-plugin.c
 tests_tools_libbare_la_CPPFLAGS = $(libibherald_la_CPPFLAGS)
 tests_tools_libbare_la_LDFLAGS = -module -avoid-version -rpath $(libdir)
@@ -39,7 +39,7 @@ WORLD = tests/unit/world.c tests/unit/world.h
 if CMOCKA
 check_PROGRAMS = tests/unit/test-tracker tests/unit/test-random tests/unit/test-takeover \
 	tests/unit/test-hardware tests/unit/test-parsers tests/unit/test-plumbing tests/unit/test-model \
-	tests/unit/test-device
+	tests/unit/test-device tests/unit/test-cables
 TESTS = $(check_PROGRAMS)
 tests_unit_test_tracker_SOURCES = tests/unit/test-tracker.c tests/unit/unit.h tests/unit/scenes.h $(WORLD)
 tests_unit_test_tracker_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
@@ -52,6 +52,8 @@ tests_unit_test_takeover_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_parsers_SOURCES = tests/unit/test-parsers.c $(REQUEST) \
 	client/cmd/times.c client/cmd/hostlist.c
 tests_unit_test_parsers_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_cables_SOURCES = tests/unit/test-cables.c $(WORLD)
+tests_unit_test_cables_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_device_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_model_LDADD = libcommon.la $(CMOCKA_LIBS)
 tests_unit_test_plumbing_SOURCES = tests/unit/test-plumbing.c plugin/tap/outbox.c \

@@ -22,6 +22,22 @@ static void print_server(const struct server_config *s)
 	       s->token_file.path ? ", tokens" : "", s->allow_count ? ", allow list" : "", s->user);
 }
 
+static void print_counters(const struct counter_limits *limits)
+{
+	if (!limits->interval) {
+		printf("counters: off\n");
+		return;
+	}
+	printf("counters: every %g s\n", (double)limits->interval / SEC);
+	for (int i = 0; i < CABLE_COUNTERS; i++) {
+		if (limits->of[i].period)
+			printf("  %s: up to %" PRIu64 " in %g s\n", counter_names[i],
+			       limits->of[i].count, (double)limits->of[i].period / SEC);
+		else
+			printf("  %s: no limit\n", counter_names[i]);
+	}
+}
+
 /* So that its writer sees what the file was taken to mean. */
 static void print_summary(const struct config *c, const struct m_keys *keys)
 {
@@ -36,6 +52,7 @@ static void print_summary(const struct config *c, const struct m_keys *keys)
 	printf("link probes: %" PRIu64 " in flight, timeout %g s; %" PRIu64
 	       " probes a second in all\n",
 	       c->limits.window, (double)c->limits.timeout / SEC, c->limits.rate);
+	print_counters(&c->counters);
 	if (c->m_key_file)
 		printf("M_Keys: %zu for single ports and cables, %s for the others\n", keys->count,
 		       keys->has_usual ? "one" : "none");

@@ -7,6 +7,10 @@
 
 int command_watch(struct options *o);
 int command_ports(struct options *o);
+int command_links(struct options *o);
+int command_switches(struct options *o);
+int command_verify(struct options *o);
+int command_report(struct options *o);
 int command_status(struct options *o);
 int command_why(struct options *o);
 int command_log(struct options *o);

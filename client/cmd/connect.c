@@ -11,11 +11,15 @@
 #include "common/util/text.h"
 
 #define FETCH_TIMEOUT_MS 10000
+/* A server that has given its status may take a while over a large fabric or journal. */
+#define LONG_FETCH_TIMEOUT_MS 120000
 
 const char *advice_for_unreachable(const char *why)
 {
 	if (strstr(why, "HTTP 401"))
 		return "Give a token with --token-file FILE.";
+	if (strstr(why, "HTTP 404"))
+		return "The server is older than this command; restart OpenSM or ibheraldd.";
 	if (strstr(why, "HTTP "))
 		return "See the [server] section of the server's configuration.";
 	if (strstr(why, "TLS"))
@@ -79,6 +83,15 @@ json_t *client_get(struct ibherald *client, const char *target)
 		die(EXIT_UNREACHABLE, "that is not an ibherald server; check --server");
 	free(body);
 	return value;
+}
+
+char *client_fetch(struct ibherald *client, const char *target)
+{
+	char *body = ibherald_fetch(client, target, LONG_FETCH_TIMEOUT_MS);
+
+	if (!body)
+		die_unreachable(ibherald_error(client));
+	return body;
 }
 
 /* A whole view is better than a lost one, and a master hears of a fault before the others. */

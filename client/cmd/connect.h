@@ -17,6 +17,9 @@ void client_set_filters(struct ibherald *client, const struct options *o);
 /* Returns NULL if the server cannot be reached; ibherald_error() says why. */
 json_t *client_get(struct ibherald *client, const char *target);
 
+/* Returns the text of the answer, for the caller to free, or ends the command. */
+char *client_fetch(struct ibherald *client, const char *target);
+
 /* The servers that answer, with those that see the most first. */
 struct reached {
 	struct reached_server {

@@ -110,3 +110,17 @@ struct span *coverage_holes(struct coverage *c, size_t *count)
 		holes[(*count)++] = (struct span){ covered_until, NEVER };
 	return holes;
 }
+
+int64_t coverage_within(struct coverage *c, int64_t from, int64_t until)
+{
+	size_t count;
+	struct span *holes = coverage_holes(c, &count);
+
+	from = c->begins ? MAX(from, c->begins) : until;
+	int64_t covered = MAX(until - from, 0);
+
+	for (size_t i = 0; i < count; i++)
+		covered -= MAX(MIN(holes[i].until, until) - MAX(holes[i].from, from), 0);
+	free(holes);
+	return covered;
+}

@@ -35,4 +35,7 @@ bool coverage_has(const struct coverage *c, int64_t time);
 /* The times since @c->begins that nobody watched, oldest first. The caller frees them. */
 struct span *coverage_holes(struct coverage *c, size_t *count);
 
+/* How much of a span somebody watched. */
+int64_t coverage_within(struct coverage *c, int64_t from, int64_t until);
+
 #endif

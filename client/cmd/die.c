@@ -5,17 +5,38 @@
 #include "client/cmd/die.h"
 #include "common/util/text.h"
 
-void die(int status, const char *format, ...)
+static void PRINTF_LIKE(1, 0) say(const char *format, va_list args)
 {
 	char text[2 * PATH_MAX];
+
+	text_vformat(text, sizeof(text), format, args);
+	fflush(stdout);
+	fprintf(stderr, "ibherald: %s\n", text);
+}
+
+void warn_user(const char *format, ...)
+{
 	va_list args;
 
 	va_start(args, format);
-	text_vformat(text, sizeof(text), format, args);
+	say(format, args);
 	va_end(args);
-	fflush(stdout);
-	fprintf(stderr, "ibherald: %s\n", text);
+}
+
+void die(int status, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say(format, args);
+	va_end(args);
 	exit(status);
+}
+
+void need_success(int rc)
+{
+	if (rc < 0)
+		die(EXIT_NO, "out of memory");
 }
 
 void *need(void *pointer)

@@ -11,4 +11,9 @@ void die(int status, const char *format, ...) PRINTF_LIKE(2, 3) __attribute__((n
 /* Returns @pointer, or dies for want of memory if it is NULL. */
 void *need(void *pointer) __attribute__((returns_nonnull));
 
+/* Dies for want of memory if @rc is negative. */
+void need_success(int rc);
+/* Says something on standard error, and goes on. */
+void warn_user(const char *format, ...) PRINTF_LIKE(1, 2);
+
 #endif

@@ -12,6 +12,7 @@
 #include "client/cmd/print.h"
 #include "client/cmd/times.h"
 #include "common/util/array.h"
+#include "client/cmd/targets.h"
 
 /* Lines are held back this long after a switch's event, for its ports to join it. */
 #define INCIDENT_TIME (2 * SEC)
@@ -146,18 +147,6 @@ static void on_gap(void *arg)
 					 "-- some events are missing here --");
 }
 
-static void read_past(const struct options *o, const struct past_reader *reader)
-{
-	char where[PATH_MAX];
-
-	if (server_is_given(o))
-		past_from_servers(o, reader);
-	else if (!past_from_journals(o, reader, where))
-		die(EXIT_UNREACHABLE,
-		    "there is no journal in %s. Name its folder with --state-dir DIR, or the subnet manager's host with --server HOST:PORT",
-		    where);
-}
-
 /* Who was watching depends on events that the options leave out, so all are read for that. */
 static void find_holes(const struct options *o, struct log *log)
 {
@@ -168,7 +157,7 @@ static void find_holes(const struct options *o, struct log *log)
 	memset(everything.lists, 0, sizeof(everything.lists));
 	everything.since = 0;
 	everything.follow = false;
-	read_past(&everything, &(struct past_reader){ .coverage = &coverage });
+	past_read(&everything, &(struct past_reader){ .coverage = &coverage });
 	log->holes = coverage_holes(&coverage, &log->hole_count);
 	while (log->next_hole < log->hole_count && log->holes[log->next_hole].until <= o->since)
 		log->next_hole++;
@@ -186,17 +175,28 @@ static void on_idle(void *arg)
 	flush(log);
 }
 
+static void take_targets(struct options *o)
+{
+	struct targets targets = { 0 };
+	struct atlas atlas;
+
+	if (!options_name_ports(o))
+		return;
+	targets_of_command(&targets, o, &atlas, atlas_open(&atlas, o, FROM_JOURNAL));
+	targets_to_filter(&targets, o);
+	atlas_close(&atlas);
+}
+
 int command_log(struct options *o)
 {
 	struct log log = { .json = o->json, .until = o->until ? o->until : NEVER };
 
-	for (int i = 0; i < o->argument_count; i++)
-		options_add_filter(o, FILTER_PEER, o->arguments[i]);
+	take_targets(o);
 	if (o->until && o->until < o->since)
 		die(EXIT_USAGE, "--until is before --since");
 	if (!o->json)
 		find_holes(o, &log);
-	read_past(o, &(struct past_reader){ on_event, on_gap, on_idle, &log, NULL });
+	past_read(o, &(struct past_reader){ on_event, on_gap, on_idle, &log, NULL });
 	free(log.holes);
 	free(log.held);
 	return 0;

@@ -19,6 +19,8 @@
 #define JOURNAL_HELP \
 	"      --state-dir DIR     read the journal there\n" \
 	"      --conf-file FILE    read the journal that this file names\n"
+#define TARGET_HELP \
+	"\nA TARGET is a host or a hostlist; a LID, GID, GUID or IP address; a switch; or a cable, as leaf2:9.\n"
 #define TIME_HELP \
 	"\nTIME is 2026-01-31T04:00, 04:00:18, 'Jan 31 04:00', 10m (ago), yesterday or @SECONDS.\n"
 
@@ -29,13 +31,14 @@ static const struct command {
 	const char *help;
 } commands[] = {
 	{ "watch", command_watch, OPTIONS_SERVER | OPTIONS_FILTERS | OPTIONS_TYPE | OPTIONS_WATCH,
-	  "Usage: ibherald watch [OPTION...] [PEER...]\n"
-	  "Print events as they happen. With a PEER (a host name, LID, GID or GUID), also\n"
-	  "its state, at once and whenever it changes.\n\n" SERVER_HELP FILTER_HELP TYPE_HELP
+	  "Usage: ibherald watch [OPTION...] [TARGET...]\n"
+	  "Print events as they happen. With hosts or ports as targets, also print\n"
+	  "their state, at once and whenever it changes.\n\n" SERVER_HELP FILTER_HELP TYPE_HELP
 	  "      --after ID          first replay what came after this event\n"
 	  "      --all               begin with every port's state, not only the failed\n"
 	  "      --exec PROGRAM      run it for each event: JSON on its standard input,\n"
-	  "                          fields in IBHERALD_* variables, and never a shell\n\n"
+	  "                          fields in IBHERALD_* variables, and never a shell\n" TARGET_HELP
+	  "\n"
 	  "Examples:\n  ibherald watch --type '*.down' --host 'oss*'\n"
 	  "  ibherald watch --server sm1,sm2 --exec /usr/local/sbin/on-event\n" },
 	{ "ports", command_ports, OPTIONS_SERVER | OPTIONS_FILTERS | OPTIONS_PORTS,
@@ -43,6 +46,27 @@ static const struct command {
 		  FILTER_HELP
 	  "      --down              only those that are not up, or whose host is down\n\n"
 	  "Examples:\n  ibherald ports --down\n  ibherald ports --host 'gpu*' --json\n" },
+	{ "links", command_links, OPTIONS_SERVER | OPTIONS_FILTERS | OPTIONS_PROBLEMS,
+	  "Usage: ibherald links [OPTION...] [TARGET...]\nList cables, with their width, speed and problems. --json has their counters too.\n\n" SERVER_HELP
+		  FILTER_HELP "      --problems          only those in trouble\n" TARGET_HELP
+	  "\nExamples:\n  ibherald links --problems\n  ibherald links leaf2:9 --json\n" },
+	{ "switches", command_switches, OPTIONS_SERVER | OPTIONS_PROBLEMS,
+	  "Usage: ibherald switches [OPTION...] [SWITCH...]\nList switches and their state.\n\n" SERVER_HELP
+	  "      --problems          only those that are not up\n\n"
+	  "Example:\n  ibherald switches --problems\n" },
+	{ "verify", command_verify, OPTIONS_SERVER,
+	  "Usage: ibherald verify [OPTION...] FILE\n"
+	  "Compare the fabric with saved output of ibnetdiscover, or with - that on standard input.\n"
+	  "Exits with 1 if a cable is missing, miswired, unexpected, slower or out of view.\n\n" SERVER_HELP
+	  "\nExample:\n  ibnetdiscover > plan.txt; ibherald verify plan.txt\n" },
+	{ "report", command_report,
+	  OPTIONS_SERVER | OPTIONS_JOURNAL | OPTIONS_SPAN | OPTIONS_REPORT,
+	  "Usage: ibherald report [OPTION...]\n"
+	  "Rank the cables to replace, from this host's journal unless a server is given.\n\n" SERVER_HELP
+		  JOURNAL_HELP "      --since TIME, --until TIME  (default: the last 30 days)\n"
+	  "      --top N             only the worst\n"
+	  "      --csv               for a spreadsheet\n" TIME_HELP
+	  "\nExample:\n  ibherald report --since 30d --top 10\n" },
 	{ "status", command_status, OPTIONS_SERVER | OPTIONS_STATUS,
 	  "Usage: ibherald status [OPTION...]\nShow the server's role, counts and health.\n\n" SERVER_HELP
 	  "      --check             exit with 1 if there is a warning\n\n"
@@ -54,11 +78,13 @@ static const struct command {
 	  "      --at TIME           as it was then; a LID means its owner at that time\n" TIME_HELP
 	  "\nExamples:\n  ibherald why node042\n  ibherald why 0x1c --at 03:12\n" },
 	{ "log", command_log,
-	  OPTIONS_SERVER | OPTIONS_FILTERS | OPTIONS_TYPE | OPTIONS_JOURNAL | OPTIONS_LOG,
+	  OPTIONS_SERVER | OPTIONS_FILTERS | OPTIONS_TYPE | OPTIONS_JOURNAL | OPTIONS_SPAN |
+		  OPTIONS_LOG,
 	  "Usage: ibherald log [OPTION...] [TARGET...]\n"
 	  "Print past events, from this host's journal unless a server is given.\n\n" SERVER_HELP
 		  FILTER_HELP TYPE_HELP JOURNAL_HELP
-	  "      --since TIME, --until TIME\n  -f, --follow            go on with new events\n" TIME_HELP
+	  "      --since TIME, --until TIME\n  -f, --follow            go on with new events\n" TARGET_HELP
+		  TIME_HELP
 	  "\nExamples:\n  ibherald log --since 2h\n  ibherald log --server sm1 --type 'trap.*' --follow\n" },
 	{ "doctor", command_doctor, OPTIONS_SERVER | OPTIONS_JOURNAL | OPTIONS_DOCTOR,
 	  "Usage: ibherald doctor [OPTION...]\n"
@@ -80,6 +106,10 @@ static const char overview[] =
 	"Tells which InfiniBand port went away, and why.\n\n"
 	"  watch          print events as they happen, or run a program for each\n"
 	"  ports          list ports and their state\n"
+	"  links          list cables and their problems\n"
+	"  switches       list switches and their state\n"
+	"  report         rank the cables to replace\n"
+	"  verify FILE    compare the cabling with saved output of ibnetdiscover\n"
 	"  status         show the server's role, counts and health\n"
 	"  why TARGET     explain the state of a host name, LID, GID or GUID\n"
 	"  log            print past events\n"

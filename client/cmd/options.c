@@ -36,10 +36,13 @@ static const struct option_row {
 	{ "after", 0, OPTIONS_WATCH, VALUE_TEXT, FIELD(after) },
 	{ "all", 0, OPTIONS_WATCH, VALUE_NONE, FIELD(all) },
 	{ "down", 0, OPTIONS_PORTS, VALUE_NONE, FIELD(down) },
+	{ "problems", 0, OPTIONS_PROBLEMS, VALUE_NONE, FIELD(problems) },
+	{ "top", 0, OPTIONS_REPORT, VALUE_TEXT, FIELD(top) },
+	{ "csv", 0, OPTIONS_REPORT, VALUE_NONE, FIELD(csv) },
 	{ "check", 0, OPTIONS_STATUS, VALUE_NONE, FIELD(check) },
 	{ "at", 0, OPTIONS_WHY, VALUE_TIME, FIELD(at) },
-	{ "since", 0, OPTIONS_LOG, VALUE_TIME, FIELD(since) },
-	{ "until", 0, OPTIONS_LOG, VALUE_TIME, FIELD(until) },
+	{ "since", 0, OPTIONS_SPAN, VALUE_TIME, FIELD(since) },
+	{ "until", 0, OPTIONS_SPAN, VALUE_TIME, FIELD(until) },
 	{ "follow", 'f', OPTIONS_LOG, VALUE_NONE, FIELD(follow) },
 	{ "state-dir", 0, OPTIONS_JOURNAL, VALUE_TEXT, FIELD(state_dir) },
 	{ "conf-file", 0, OPTIONS_JOURNAL, VALUE_TEXT, FIELD(conf_file) },
@@ -127,4 +130,13 @@ const char *options_outside(const struct options *o, unsigned int groups)
 			return rows[i].name;
 	}
 	return NULL;
+}
+
+bool options_name_ports(const struct options *o)
+{
+	for (int field = 0; field < FILTER_FIELDS; field++) {
+		if (field != FILTER_TYPE && o->lists[field].len)
+			return true;
+	}
+	return o->argument_count > 0;
 }

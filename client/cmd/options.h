@@ -18,15 +18,18 @@ enum option_group {
 	OPTIONS_WHY = 1 << 7,
 	OPTIONS_LOG = 1 << 8,
 	OPTIONS_DOCTOR = 1 << 9,
+	OPTIONS_PROBLEMS = 1 << 10,
+	OPTIONS_SPAN = 1 << 11,
+	OPTIONS_REPORT = 1 << 12,
 };
 
 struct options {
 	const char *server, *token_file, *ca_file, *cert_file, *key_file;
-	const char *state_dir, *conf_file, *exec, *after, *opensm_conf, *port;
+	const char *state_dir, *conf_file, *exec, *after, *opensm_conf, *port, *top;
 	struct buffer lists[FILTER_FIELDS]; /* each filter as it was written */
 	struct filter filter;
 	int64_t since, until, at; /* 0 if not given */
-	bool json, follow, check, all, down, help, version;
+	bool json, follow, check, all, down, problems, csv, help, version;
 	uint64_t given; /* a bit for each option that was */
 	char **arguments; /* the words that are no options */
 	int argument_count;
@@ -36,5 +39,8 @@ void options_parse(struct options *o, int argc, char **argv);
 /* The name of an option that was given and is in none of @groups, or NULL. */
 const char *options_outside(const struct options *o, unsigned int groups);
 void options_add_filter(struct options *o, enum filter_field field, const char *list);
+
+/* Whether there is an argument, or a filter other than the type. */
+bool options_name_ports(const struct options *o);
 
 #endif

@@ -6,8 +6,8 @@
 #include "client/cmd/repeats.h"
 #include "client/cmd/source.h"
 #include "common/config/config.h"
-#include "common/config/load.h"
 #include "common/util/text.h"
+#include "client/cmd/atlas.h"
 
 static void pass_on(const struct options *o, const struct past_reader *reader,
 		    const struct event *event, const char *line)
@@ -103,30 +103,15 @@ void past_from_servers(const struct options *o, const struct past_reader *reader
 {
 	struct options asked = *o;
 	struct sources set = { 0 };
-	char every_type[] = "*";
+	char every_type[] = "*", all_but_notices[] = "port.*,host.*,link.*,switch.*,address.*";
 
 	/* It takes the ups between them to tell two downs from one that is told twice. */
 	if (asked.lists[FILTER_TYPE].len)
-		asked.lists[FILTER_TYPE].data = every_type;
+		asked.lists[FILTER_TYPE].data = filter_takes_type(&o->filter, EVENT_TRAP_NOTICE) ?
+							every_type :
+							all_but_notices;
 	sources_from_servers(&set, &asked, o->since);
 	merge(o, reader, &set);
-}
-
-static void find_state_dir(const struct options *o, char where[PATH_MAX])
-{
-	if (o->state_dir) {
-		text_copy(where, PATH_MAX, o->state_dir);
-		return;
-	}
-	struct config *c =
-		need(config_load(o->conf_file ? o->conf_file : DEFAULT_CONF_FILE, !o->conf_file));
-
-	/* Another line may be wrong, or name a secret that this user cannot read. */
-	if (!c->state_dir)
-		die(EXIT_UNREACHABLE, "%s; name the journal with --state-dir DIR",
-		    text_trim(c->errors.data));
-	text_copy(where, PATH_MAX, c->state_dir);
-	config_free(c);
 }
 
 bool past_from_journals(const struct options *o, const struct past_reader *reader,
@@ -142,4 +127,16 @@ bool past_from_journals(const struct options *o, const struct past_reader *reade
 	}
 	merge(o, reader, &set);
 	return true;
+}
+
+void past_read(const struct options *o, const struct past_reader *reader)
+{
+	char where[PATH_MAX];
+
+	if (server_is_given(o))
+		past_from_servers(o, reader);
+	else if (!past_from_journals(o, reader, where))
+		die(EXIT_UNREACHABLE,
+		    "there is no journal in %s. Name its folder with --state-dir DIR, or the subnet manager's host with --server HOST:PORT",
+		    where);
 }

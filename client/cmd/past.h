@@ -23,4 +23,7 @@ void past_from_servers(const struct options *o, const struct past_reader *reader
 bool past_from_journals(const struct options *o, const struct past_reader *reader,
 			char where[PATH_MAX]);
 
+/* The first if a server is given, and else the second. It ends the command if there is none. */
+void past_read(const struct options *o, const struct past_reader *reader);
+
 #endif

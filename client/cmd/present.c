@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <stdio.h>
 #include <string.h>
+#include <stdlib.h>
 
 #include "client/cmd/die.h"
 #include "client/cmd/present.h"
@@ -12,42 +13,91 @@ static bool is_known(const json_t *entry)
 	return json_get_word(entry, "state", state_names, STATES) != STATE_UNKNOWN;
 }
 
+struct merge {
+	void (*visit)(void *arg, json_t *entry);
+	void *arg;
+	json_t *by_name; /* true for each entry that has been visited, or one that waits */
+};
+
 /* An entry of a server that sees more stands, unless it says nothing. */
-static void merge_ports(json_t *by_guid, const json_t *list)
+static void merge_entry(struct merge *m, json_t *entry)
 {
-	json_t *entry;
-	size_t i;
+	const json_t *port =
+		json_object_get(entry, "port") ? json_object_get(entry, "port") : entry;
+	char name[64];
 
-	json_array_foreach(list, i, entry) {
-		const char *guid = json_get_text(entry, "guid");
-		const json_t *earlier = json_object_get(by_guid, guid);
+	text_format(name, sizeof(name), "%s %d", json_get_text(port, "node_guid"),
+		    (int)json_get_number(port, "num"));
+	const json_t *earlier = json_object_get(m->by_name, name);
 
-		if (!earlier || (!is_known(earlier) && is_known(entry)))
-			json_object_set(by_guid, guid, entry);
+	if (json_is_true(earlier) || (earlier && !is_known(entry)))
+		return;
+	json_object_set(m->by_name, name, is_known(entry) ? json_true() : entry);
+	if (is_known(entry))
+		m->visit(m->arg, entry);
+}
+
+/* It is parsed an entry at a time, as the whole would take twenty times its size. */
+static void merge_answer(struct merge *m, const char *body)
+{
+	const char *end = body + strlen(body);
+	json_error_t error;
+
+	for (const char *at = strchr(body, '['); at && (at = strchr(at, '{'));
+	     at += error.position) {
+		json_t *entry = json_loadb(at, (size_t)(end - at), JSON_DISABLE_EOF_CHECK, &error);
+
+		if (!entry)
+			die(EXIT_UNREACHABLE, "that is not an ibherald server; check --server");
+		merge_entry(m, entry);
+		json_decref(entry);
 	}
 }
 
-json_t *present_ports(const struct reached *reached, const char *target)
+void present_each(const struct reached *reached, const char *name, const char *query,
+		  void (*visit)(void *arg, json_t *entry), void *arg)
 {
-	json_t *by_guid = need(json_object()), *list = need(json_array());
-	json_t *first = NULL, *entry;
-	const char *guid;
+	struct merge m = { visit, arg, need(json_object()) };
+	struct buffer target = { 0 };
+	const char *key;
+	json_t *entry;
 
+	buffer_printf(&target, "/v1/%s?%s", name, query);
 	for (size_t i = 0; i < reached->count; i++) {
-		json_t *answer = client_get(reached->all[i].client, target);
+		char *body = client_fetch(reached->all[i].client, need(target.data));
 
-		if (!answer)
-			die_unreachable(ibherald_error(reached->all[i].client));
-		merge_ports(by_guid, json_object_get(answer, "ports"));
-		if (first)
-			json_decref(answer);
-		else
-			first = answer;
+		merge_answer(&m, body);
+		free(body);
 	}
-	json_object_foreach(by_guid, guid, entry) json_array_append(list, entry);
-	json_decref(by_guid);
-	json_object_set_new(first, "ports", list);
-	return first;
+	json_object_foreach(m.by_name, key, entry) {
+		if (!json_is_true(entry))
+			visit(arg, entry);
+	}
+	json_decref(m.by_name);
+	buffer_free(&target);
+}
+
+struct collection {
+	json_t *entries;
+	bool (*keep)(const json_t *entry);
+};
+
+static void collect(void *collection, json_t *entry)
+{
+	struct collection *c = collection;
+
+	if (!c->keep || c->keep(entry))
+		need_success(json_array_append(c->entries, entry));
+}
+
+json_t *present_list(const struct reached *reached, const char *name, const char *query,
+		     bool (*keep)(const json_t *entry))
+{
+	struct collection c = { need(json_array()), keep };
+
+	present_each(reached, name, query, collect, &c);
+	return need(json_pack("{sO so}", "id", json_object_get(reached->all[0].status, "id"), name,
+			      c.entries));
 }
 
 void present_warn_of_lost_view(const struct reached *reached)

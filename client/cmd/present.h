@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The ports as they are now, merged from every server that answers. */
-#ifndef IBHERALD_CLIENT_CMD_PRESENT_H
-#define IBHERALD_CLIENT_CMD_PRESENT_H
+/* The ports, links and switches as they are now, merged from every server that answers. */
+#ifndef IBHERALD_CMD_PRESENT_H
+#define IBHERALD_CMD_PRESENT_H
 
 #include "client/cmd/connect.h"
 
-/* Returns an answer like that of @target, which is /v1/ports with any query. */
-json_t *present_ports(const struct reached *reached, const char *target);
+/* Visits each entry of /v1/@name that passes the filters in @query, which may be empty. */
+void present_each(const struct reached *reached, const char *name, const char *query,
+		  void (*visit)(void *arg, json_t *entry), void *arg);
+/* The same as an answer like a server's, with the entries that @keep takes, or all. */
+json_t *present_list(const struct reached *reached, const char *name, const char *query,
+		     bool (*keep)(const json_t *entry));
 /* Says on standard error if no server has the whole fabric in view. */
 void present_warn_of_lost_view(const struct reached *reached);
 

@@ -25,9 +25,10 @@ static int colour_of(const char *word)
 		const char *pattern;
 		int code;
 	} colours[] = {
-		{ "?(*.)@(down|isolated|stopped)", 31 },
-		{ "?(*.)@(up|master|restored|stable)", 32 },
-		{ "?(*.)@(unknown|lost|flapping|degraded|standby|gap|warning:)", 33 },
+		{ "?(*.)@(down|isolated|stopped|silent|missing|miswired|failed|fault:)", 31 },
+		{ "?(*.)@(up|master|restored|stable|clean|reliable|ok|healthy:)", 32 },
+		{ "?(*.)@(unknown?(:)|lost|flapping|degraded|errors|unreliable|slower|unexpected|standby|gap|warning?(:))",
+		  33 },
 	};
 
 	for (size_t i = 0; i < ARRAY_LEN(colours); i++) {
@@ -86,10 +87,18 @@ void print_json(json_t *value)
 	putchar('\n');
 }
 
+void table_head(struct table *t, const char *const *headings)
+{
+	while (headings[t->columns])
+		t->columns++;
+	for (size_t i = 0; i < t->columns; i++)
+		table_add(t, "%s", headings[i]);
+}
+
 void table_add(struct table *t, const char *format, ...)
 {
 	size_t column = t->next++ % t->columns;
-	char cell[256];
+	char cell[1024];
 	va_list args;
 
 	va_start(args, format);

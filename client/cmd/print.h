@@ -20,6 +20,8 @@ struct table {
 	size_t widths[TABLE_COLUMNS];
 };
 
+/* Begins a table with these headings, which end with NULL. */
+void table_head(struct table *t, const char *const *headings);
 void table_add(struct table *t, const char *format, ...) PRINTF_LIKE(2, 3);
 void table_print(struct table *t);
 

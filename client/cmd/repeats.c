@@ -22,15 +22,16 @@ struct topic {
 	struct telling latest[TELLINGS]; /* the newest last */
 };
 
-enum property { WHETHER_UP, WHETHER_FLAPPING, ANY_OTHER };
+/* Each defect is a property too, from FIRST_DEFECT on. */
+enum property { WHETHER_UP, ANY_OTHER, FIRST_DEFECT };
 
-static enum property property_of(const struct event *e)
+static unsigned int property_of(const struct event *e)
 {
 	if (event_state(e) != STATE_UNKNOWN || event_forgets(e) ||
 	    event_subject(e) == SUBJECT_MASTER)
 		return WHETHER_UP;
-	if (e->type == EVENT_LINK_FLAPPING || e->type == EVENT_LINK_STABLE)
-		return WHETHER_FLAPPING;
+	if (event_changes_defect(e))
+		return FIRST_DEFECT + event_types[e->type].defect;
 	return ANY_OTHER;
 }
 

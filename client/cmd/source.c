@@ -33,8 +33,11 @@ static bool collect(void *arg, const struct event *event, const char *line, size
 
 	if (s->count == SOURCE_BATCH)
 		return false;
-	s->has_gap = s->seq && event->id.seq != s->seq + 1;
-	s->seq = event->id.seq;
+	/* A file may still stand beside the one that it has been merged into. */
+	if (event->id.run == s->last.run && event->id.seq <= s->last.seq)
+		return true;
+	s->has_gap = s->last.seq && !event_follows(event, s->last.seq);
+	s->last = event->id;
 	add_event(s, event, line, len - 1);
 	return true;
 }

@@ -22,7 +22,7 @@ struct source {
 	const char *path;
 	int folder;
 	struct position at;
-	uint64_t seq;
+	struct event_id last;
 
 	struct sourced_event batch[SOURCE_BATCH];
 	size_t count, next;

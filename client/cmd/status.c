@@ -8,6 +8,7 @@
 #include "client/cmd/die.h"
 #include "client/cmd/print.h"
 #include "client/cmd/times.h"
+#include "common/model/terms.h"
 
 static int64_t number(const json_t *status, const char *group, const char *key)
 {
@@ -38,8 +39,8 @@ static void add_fabric(struct table *t, const json_t *s)
 	table_add(t, "host probes");
 	if (interval)
 		table_add(t,
-			  "every %g s; %" PRId64 " ports answer, %" PRId64 " down, %" PRId64
-			  " unknown",
+			  "every %g s; answering: %" PRId64 ", silent: %" PRId64
+			  ", unknown: %" PRId64,
 			  (double)interval / 1000, number(s, "hosts", "up"),
 			  number(s, "hosts", "down"), number(s, "hosts", "unknown"));
 	else
@@ -48,9 +49,31 @@ static void add_fabric(struct table *t, const json_t *s)
 	table_add(t, "%" PRId64 " up, %" PRId64 " down", number(s, "switches", "up"),
 		  number(s, "switches", "down"));
 	table_add(t, "links");
-	table_add(t, "%" PRId64 " up, %" PRId64 " down, %" PRId64 " flapping",
+	table_add(t,
+		  "%" PRId64 " up, %" PRId64 " down, %" PRId64 " flapping, %" PRId64
+		  " with errors, %" PRId64 " unreliable, %" PRId64 " degraded",
 		  number(s, "links", "up"), number(s, "links", "down"),
-		  number(s, "links", "flapping"));
+		  number(s, "links", "flapping"), number(s, "links", "errors"),
+		  number(s, "links", "unreliable"), number(s, "links", "degraded"));
+	table_add(t, "error counters");
+	if (number(s, "counters", "interval_ms"))
+		table_add(t, "every %g s", (double)number(s, "counters", "interval_ms") / 1000);
+	else
+		table_add(t, "off");
+}
+
+static void print_hints(const json_t *s)
+{
+	int64_t troubled_links = number(s, "links", "down");
+
+	for (int i = 0; i < DEFECTS; i++)
+		troubled_links += number(s, "links", defect_names[i]);
+	if (number(s, "ports", "down") || number(s, "hosts", "down"))
+		puts("For the ports that are down, run: ibherald ports --down");
+	if (number(s, "switches", "down"))
+		puts("For the switches, run: ibherald switches --problems");
+	if (troubled_links)
+		puts("For the links in trouble, run: ibherald links --problems");
 }
 
 static void print_status(const json_t *s)
@@ -87,6 +110,7 @@ static void print_status(const json_t *s)
 			  json_get_number(entry, "delivered"), json_get_number(entry, "behind"));
 	}
 	table_print(&t);
+	print_hints(s);
 	json_array_foreach(json_object_get(s, "warnings"), i, entry) {
 		print_word("warning:", (int)sizeof("warning:"));
 		print_clean(json_is_string(entry) ? json_string_value(entry) : "");

@@ -13,6 +13,7 @@
 #include "client/cmd/print.h"
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
+#include "client/cmd/targets.h"
 
 struct watch {
 	const struct options *o;
@@ -119,6 +120,25 @@ static void check_program(const char *program)
 		    program);
 }
 
+/* The library follows hosts and ports. With a switch or a cable among them, all are a filter. */
+static void take_targets(struct options *o, struct ibherald *client)
+{
+	struct targets targets = { 0 };
+	struct atlas atlas;
+
+	targets_of_command(&targets, o, &atlas, atlas_open(&atlas, o, FROM_SERVERS));
+	atlas_close(&atlas);
+	if (targets_have_switch(&targets))
+		targets_to_filter(&targets, o);
+	for (const struct named *n = targets.all; n < targets.all + targets.count; n++) {
+		const char *name = n->port == n->guesses.all ? n->text : n->port->text;
+
+		if (ibherald_watch(client, name) < 0 && errno != EEXIST)
+			die(EXIT_USAGE, "%s", ibherald_error(client));
+	}
+	targets_free(&targets);
+}
+
 int command_watch(struct options *o)
 {
 	struct watch w = { .o = o };
@@ -128,13 +148,11 @@ int command_watch(struct options *o)
 		check_program(o->exec);
 	struct ibherald *client = client_open(o);
 
+	if (options_name_ports(o))
+		take_targets(o, client);
 	client_set_filters(client, o);
 	client_set(client, "after", o->after);
 	client_set(client, "state", o->all ? "all" : NULL);
-	for (int i = 0; i < o->argument_count; i++) {
-		if (ibherald_watch(client, o->arguments[i]) < 0 && errno != EEXIST)
-			die(EXIT_USAGE, "%s; for a pattern use --host", ibherald_error(client));
-	}
 	while (ibherald_next(client, -1, &event) > 0 || errno == EINTR) {
 		if (event)
 			take(&w, event);

@@ -157,7 +157,7 @@ static void warn_of_gap(void *arg UNUSED)
 static void gather_from_servers(const struct options *o, const struct reached *reached,
 				const struct past_reader *reader, struct story *s)
 {
-	json_t *answer = present_ports(reached, "/v1/ports");
+	json_t *answer = present_list(reached, "ports", "", NULL);
 	const json_t *list = json_object_get(answer, "ports");
 
 	s->port_count = json_array_size(list);

@@ -57,6 +57,7 @@ struct config {
 	int64_t host_interval; /* 0 when off */
 	int64_t host_timeout;
 	struct probe_limits limits;
+	struct counter_limits counters;
 	const char *m_key_file; /* NULL if not set */
 	struct server_config *servers; /* [server], then each [server GUID] */
 	size_t server_count;

@@ -114,6 +114,30 @@ static void set_interval(struct config *c, const struct ini_item *item, void *fi
 		set_duration(c, item, field);
 }
 
+/* "120/h" or "10/5m". */
+static bool error_limit_parse(const char *text, struct error_limit *limit)
+{
+	char copy[64], *rest = copy, one[sizeof(copy) + 1];
+
+	text_copy(copy, sizeof(copy), text);
+	const char *count = text_trim(strsep(&rest, "/"));
+
+	if (!rest || !number_parse(count, 10, 1000000000, &limit->count))
+		return false;
+	rest = text_trim(rest);
+	snprintf(one, sizeof(one), "1%s", rest);
+	return duration_parse(isalpha((unsigned char)*rest) ? one : rest, &limit->period) &&
+	       limit->period >= SEC && limit->period <= DAY;
+}
+
+static void set_error_limit(struct config *c, const struct ini_item *item, void *field)
+{
+	*(struct error_limit *)field = (struct error_limit){ 0 };
+	if (strcasecmp(item->value, "off") != 0 && !error_limit_parse(item->value, field))
+		refuse(c, item, item->value,
+		       "a count in a time from 1s to 1d, such as 120/h or 10/5m, or off");
+}
+
 static void set_from(struct config *c, const struct ini_item *item, void *field)
 {
 	*(bool *)field = !strcasecmp(item->value, "always");
@@ -255,6 +279,11 @@ static void set_filter(struct config *c, const struct ini_item *item, void *fiel
 	{ \
 		section, #key, set, offsetof(struct config, key) \
 	}
+#define COUNTER(key, counter) \
+	{ \
+		SECTION_COUNTERS, key, set_error_limit, \
+			offsetof(struct config, counters.of[counter]) \
+	}
 #define SERVER(key, set) \
 	{ \
 		SECTION_SERVER, #key, set, offsetof(struct server_config, key) \
@@ -277,6 +306,12 @@ const struct config_key config_keys[] = {
 	{ SECTION_PROBE, "window", set_window, offsetof(struct config, limits.window) },
 	{ SECTION_PROBE, "rate", set_rate, offsetof(struct config, limits.rate) },
 	{ SECTION_PROBE, "timeout", set_timeout, offsetof(struct config, limits.timeout) },
+	{ SECTION_COUNTERS, "interval", set_interval, offsetof(struct config, counters.interval) },
+	COUNTER("SymbolErrorCounter", COUNTER_SYMBOL),
+	COUNTER("LinkErrorRecoveryCounter", COUNTER_RECOVERY),
+	COUNTER("PortRcvErrors", COUNTER_RECEIVE),
+	COUNTER("LocalLinkIntegrityErrors", COUNTER_INTEGRITY),
+	COUNTER("ExcessiveBufferOverrunErrors", COUNTER_OVERRUN),
 	{ SECTION_SERVER, "listen", set_listen, 0 },
 	{ SECTION_SERVER, "allow", set_allow, 0 },
 	SERVER(user, set_word),

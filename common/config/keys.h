@@ -5,7 +5,14 @@
 
 #include "common/config/config.h"
 
-enum section { SECTION_MAIN, SECTION_PROBE, SECTION_SERVER, SECTION_SUBSCRIBER, SECTIONS };
+enum section {
+	SECTION_MAIN,
+	SECTION_PROBE,
+	SECTION_COUNTERS,
+	SECTION_SERVER,
+	SECTION_SUBSCRIBER,
+	SECTIONS
+};
 
 struct config_key {
 	enum section section;

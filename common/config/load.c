@@ -12,10 +12,7 @@
 #define KEYS_MAX 48
 
 static const char *const section_names[SECTIONS] = {
-	"main",
-	"probe",
-	"server",
-	"subscriber",
+	"main", "probe", "counters", "server", "subscriber",
 };
 
 /* The lines on which a section's keys were set. */
@@ -103,7 +100,7 @@ static void read_header(struct reader *r, const struct ini_item *item)
 	} else if (r->section < 0 || *item->argument) {
 		config_error(
 			r->c, item->line,
-			"unknown section [%s%s%s]; the sections are main, server, probe and subscriber NAME",
+			"unknown section [%s%s%s]; the sections are main, server, probe, counters and subscriber NAME",
 			item->section, *item->argument ? " " : "", item->argument);
 	} else {
 		r->target = r->section == SECTION_SERVER ? (void *)r->c->servers : r->c;
@@ -193,6 +190,7 @@ static void parse(struct config *c, const char *text, size_t len)
 	c->host_interval = SEC;
 	c->host_timeout = 3 * SEC;
 	c->limits = DEFAULT_PROBE_LIMITS;
+	c->counters = DEFAULT_COUNTER_LIMITS;
 	c->servers[c->server_count++] = (struct server_config){
 		.listen_count = 1,
 		.user = "nobody",

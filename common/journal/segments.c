@@ -85,8 +85,7 @@ int segments_list(int dirfd, struct segments *list)
 	return rc;
 }
 
-/* Returns 1 if @visit stopped it, 0 at the end of the file, or -1. */
-static int read_lines(int dirfd, const char *name, int64_t *offset, line_visitor *visit, void *arg)
+int segment_read_lines(int dirfd, const char *name, int64_t *offset, line_visitor *visit, void *arg)
 {
 	int fd = openat(dirfd, name, O_RDONLY | O_CLOEXEC);
 	char block[2 * EVENT_LINE_MAX];
@@ -144,7 +143,7 @@ int segments_read_lines(int dirfd, struct position *at, line_visitor *visit, voi
 			continue;
 		if (list.all[i].number > at->number)
 			*at = (struct position){ list.all[i].number, 0 };
-		rc = read_lines(dirfd, list.all[i].name, &at->offset, visit, arg);
+		rc = segment_read_lines(dirfd, list.all[i].name, &at->offset, visit, arg);
 	}
 	free(list.all);
 	return MIN(rc, 0);
@@ -172,8 +171,8 @@ static int64_t offset_near(int dirfd, const struct segment *s, uint64_t seq)
 		uint64_t found = UINT64_MAX;
 
 		/* The middle is within a line, whose rest is passed over as a damaged one is. */
-		read_lines(dirfd, s->name, &offset, visit_event,
-			   &(struct reading){ note_first_number, &found });
+		segment_read_lines(dirfd, s->name, &offset, visit_event,
+				   &(struct reading){ note_first_number, &found });
 		if (found <= seq)
 			low = offset;
 		else
@@ -183,28 +182,34 @@ static int64_t offset_near(int dirfd, const struct segment *s, uint64_t seq)
 }
 
 struct search {
-	char needle[ID_TEXT_LEN + 8];
-	size_t found; /* the length of the line */
+	uint64_t seq;
+	bool found;
 };
 
-/* The id comes before any text from the fabric, so no line needs parsing. */
-static bool visit_until_id(void *arg, const char *line, size_t len)
+/* Stops before the first event after the one that is sought, which may have been dropped. */
+static bool visit_until_past(void *arg, const char *line, size_t len)
 {
 	struct search *s = arg;
+	struct event_head head;
+	struct event event;
 
-	if (memmem(line, MIN(len, 64), s->needle, strlen(s->needle)))
-		s->found = len;
-	return !s->found;
+	if (!event_peek(line, len, &head))
+		return true;
+	if (head.id.seq <= s->seq) {
+		s->found = head.id.seq == s->seq;
+		return true;
+	}
+	s->found = s->found || (event_parse(line, len, &event, NULL) && event.notices_dropped &&
+				event_follows(&event, s->seq));
+	return false;
 }
 
 bool segments_find(int dirfd, struct event_id id, struct position *at)
 {
-	struct search search = { .found = 0 };
-	char text[ID_TEXT_LEN];
+	struct search search = { .seq = id.seq };
 	struct segments list;
 	bool found = false;
 
-	snprintf(search.needle, sizeof(search.needle), "\"id\":\"%s\"", id_format(text, id));
 	segments_list(dirfd, &list);
 	for (size_t i = list.count; i--;) {
 		const struct segment *s = &list.all[i];
@@ -217,9 +222,8 @@ bool segments_find(int dirfd, struct event_id id, struct position *at)
 		if (found)
 			break;
 		at->offset = offset_near(dirfd, s, id.seq);
-		read_lines(dirfd, s->name, &at->offset, visit_until_id, &search);
-		at->offset += (int64_t)search.found;
-		found = search.found != 0;
+		segment_read_lines(dirfd, s->name, &at->offset, visit_until_past, &search);
+		found = search.found;
 		break;
 	}
 	free(list.all);

@@ -56,4 +56,8 @@ int segments_read(int dirfd, struct position *at, event_visitor *visit, void *ar
 /* The same for every whole line, without parsing any. */
 int segments_read_lines(int dirfd, struct position *at, line_visitor *visit, void *arg);
 
+/* The same in one file. Returns 1 if @visit stopped it, 0 at the end of the file, or -1. */
+int segment_read_lines(int dirfd, const char *name, int64_t *offset, line_visitor *visit,
+		       void *arg);
+
 #endif

@@ -207,6 +207,14 @@ bool port_address_differs(const struct port *a, const struct port *b)
 	       strcmp(a->name, b->name) != 0;
 }
 
+struct peer peer_of_port(const struct port *port, uint8_t num)
+{
+	struct peer peer = { .node_guid = port->node_guid, .num = num };
+
+	memcpy(peer.name, port->name, NAME_LEN);
+	return peer;
+}
+
 size_t aliases_count(const uint64_t *aliases)
 {
 	size_t count = 0;
@@ -246,6 +254,13 @@ bool port_has_kernel(const struct port *port, uint8_t type, uint16_t device)
 	bool aggregates = device == 0xcf09 || strstr(port->name, "Aggregation Node");
 
 	return type == NODE_ADAPTER && !aggregates;
+}
+
+bool ports_are_of_one_host(const struct port *a, const struct port *b)
+{
+	if (a->node_guid == b->node_guid)
+		return true;
+	return *a->host && !strcasecmp(a->host, b->host) && strcmp(a->name, b->name) != 0;
 }
 
 bool host_from_name(char host[HOST_LEN], const char *name)

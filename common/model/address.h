@@ -69,6 +69,8 @@ size_t port_keys(const struct port *port, uint64_t keys[PORT_KEYS_MAX]);
 bool port_has_key(const struct port *port, uint64_t key);
 /* Whether the LID, LMC, subnet prefix or name differs. */
 bool port_address_differs(const struct port *a, const struct port *b);
+struct peer peer_of_port(const struct port *port, uint8_t num);
+
 size_t aliases_count(const uint64_t *aliases);
 /* The bytes that they take with their end, or 0 if there are none. */
 size_t aliases_size(const uint64_t *aliases);
@@ -77,6 +79,8 @@ bool port_keep_aliases(struct port *port);
 void port_free_aliases(struct port *port);
 /* Whether a host is behind @port, by NodeInfo's @type and @device. Others have only firmware. */
 bool port_has_kernel(const struct port *port, uint8_t type, uint16_t device);
+/* Two machines may have one name, but one host has no two adapters that are named alike. */
+bool ports_are_of_one_host(const struct port *a, const struct port *b);
 /* Extracts the host name from a node's name; false if it holds none. */
 bool host_from_name(char host[HOST_LEN], const char *name);
 

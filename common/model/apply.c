@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "common/model/apply.h"
+#include "common/util/base.h"
 
 /* An event names the far end by its node, but the store knows ends by their port. */
 static struct link_end peer_end(const struct store *store, const struct peer *peer)
@@ -89,6 +90,23 @@ static int apply_to_port(struct store *store, const struct event *e)
 	return apply_to_own_cable(store, e);
 }
 
+static void change_defect(struct link_status *link, const struct event *e)
+{
+	link->has[event_types[e->type].defect] = event_begins_defect(e);
+	if (e->type == EVENT_LINK_DEGRADED && !link->best.lanes)
+		link->best = e->rates.before;
+	if (event_types[e->type].detail == DETAIL_RATES) {
+		link->rate = e->rates.after;
+		link->could_be = event_begins_defect(e) ? e->rates.before : e->rates.after;
+	}
+	if (e->type == EVENT_LINK_ERRORS)
+		link->errors = e->errors;
+	if (e->type == EVENT_LINK_UNRELIABLE) {
+		link->failures.count = e->failures;
+		link->failures.at[0] = (uint32_t)(e->time / SEC);
+	}
+}
+
 static int apply_to_link(struct store *store, const struct event *e)
 {
 	struct link_status link = link_of(store, e);
@@ -103,10 +121,8 @@ static int apply_to_link(struct store *store, const struct event *e)
 		link.state = STATE_DOWN;
 		link.forgotten = true;
 	}
-	if (e->type == EVENT_LINK_FLAPPING || e->type == EVENT_LINK_STABLE)
-		link.flapping = e->type == EVENT_LINK_FLAPPING;
-	if (event_types[e->type].detail == DETAIL_RATES)
-		link.rate = e->rates.after;
+	if (event_changes_defect(e))
+		change_defect(&link, e);
 	return store_set_link(store, &link);
 }
 
@@ -135,6 +151,9 @@ int store_apply(struct store *store, const struct event *e)
 	case SUBJECT_HOST:
 		return apply_to_port(store, e);
 	case SUBJECT_LINK:
+		/* The up that comes with a move has said where the cable is now. */
+		if (e->type == EVENT_LINK_MOVED)
+			return 0;
 		return apply_to_link(store, e);
 	case SUBJECT_SWITCH:
 		return apply_to_switch(store, e);

@@ -16,9 +16,23 @@ const struct event_type_info event_types[EVENT_TYPES] = {
 	[EVENT_LINK_DOWN] = { "link.down", SUBJECT_LINK, .state = STATE_DOWN },
 	[EVENT_LINK_UP] = { "link.up", SUBJECT_LINK, .state = STATE_UP },
 	[EVENT_LINK_FORGOTTEN] = { "link.forgotten", SUBJECT_LINK, .flags = EVENT_FORGETS },
-	[EVENT_LINK_FLAPPING] = { "link.flapping", .subject = SUBJECT_LINK },
-	[EVENT_LINK_STABLE] = { "link.stable", .subject = SUBJECT_LINK },
-	[EVENT_LINK_DEGRADED] = { "link.degraded", SUBJECT_LINK, .detail = DETAIL_RATES },
+	[EVENT_LINK_FLAPPING] = { "link.flapping", SUBJECT_LINK, EVENT_BEGINS_DEFECT,
+				  .defect = DEFECT_FLAPPING },
+	[EVENT_LINK_STABLE] = { "link.stable", SUBJECT_LINK, EVENT_ENDS_DEFECT,
+				.defect = DEFECT_FLAPPING },
+	[EVENT_LINK_DEGRADED] = { "link.degraded", SUBJECT_LINK, EVENT_BEGINS_DEFECT, DETAIL_RATES,
+				  .defect = DEFECT_DEGRADED },
+	[EVENT_LINK_RESTORED] = { "link.restored", SUBJECT_LINK, EVENT_ENDS_DEFECT, DETAIL_RATES,
+				  .defect = DEFECT_DEGRADED },
+	[EVENT_LINK_ERRORS] = { "link.errors", SUBJECT_LINK, EVENT_BEGINS_DEFECT, DETAIL_ERRORS,
+				.defect = DEFECT_ERRORS },
+	[EVENT_LINK_CLEAN] = { "link.clean", SUBJECT_LINK, EVENT_ENDS_DEFECT, DETAIL_ERRORS,
+			       .defect = DEFECT_ERRORS },
+	[EVENT_LINK_UNRELIABLE] = { "link.unreliable", SUBJECT_LINK, EVENT_BEGINS_DEFECT,
+				    DETAIL_FAILURES, .defect = DEFECT_UNRELIABLE },
+	[EVENT_LINK_RELIABLE] = { "link.reliable", SUBJECT_LINK, EVENT_ENDS_DEFECT, DETAIL_FAILURES,
+				  .defect = DEFECT_UNRELIABLE },
+	[EVENT_LINK_MOVED] = { "link.moved", SUBJECT_LINK, .detail = DETAIL_OLD_PEER },
 	[EVENT_SWITCH_DOWN] = { "switch.down", SUBJECT_SWITCH, .state = STATE_DOWN },
 	[EVENT_SWITCH_UP] = { "switch.up", SUBJECT_SWITCH, .state = STATE_UP },
 	[EVENT_SWITCH_FORGOTTEN] = { "switch.forgotten", SUBJECT_SWITCH, .flags = EVENT_FORGETS },
@@ -51,6 +65,17 @@ enum event_type event_type_of_role(enum role role)
 {
 	for (int type = 0; type < EVENT_TYPES; type++) {
 		if (event_types[type].subject == SUBJECT_SM && event_types[type].role == role)
+			return type;
+	}
+	return EVENT_UNKNOWN;
+}
+
+enum event_type event_type_of_defect(enum defect defect, bool begins)
+{
+	unsigned int flag = begins ? EVENT_BEGINS_DEFECT : EVENT_ENDS_DEFECT;
+
+	for (int type = 0; type < EVENT_TYPES; type++) {
+		if (event_types[type].flags & flag && event_types[type].defect == defect)
 			return type;
 	}
 	return EVENT_UNKNOWN;

@@ -9,6 +9,7 @@
 
 #define EVENT_VERSION 1
 #define ID_TEXT_LEN 32
+#define SILENCE_REASON_LEN 128
 #define EVENT_LINE_MAX (16 * KIB)
 
 /*
@@ -35,6 +36,12 @@ enum event_type {
 	EVENT_LINK_FLAPPING,
 	EVENT_LINK_STABLE,
 	EVENT_LINK_DEGRADED,
+	EVENT_LINK_RESTORED,
+	EVENT_LINK_ERRORS,
+	EVENT_LINK_CLEAN,
+	EVENT_LINK_UNRELIABLE,
+	EVENT_LINK_RELIABLE,
+	EVENT_LINK_MOVED,
 	EVENT_SWITCH_DOWN,
 	EVENT_SWITCH_UP,
 	EVENT_SWITCH_FORGOTTEN,
@@ -68,7 +75,17 @@ enum subject {
 };
 
 /* Which member of an event's union is set. */
-enum detail { DETAIL_NONE, DETAIL_RATES, DETAIL_HELD, DETAIL_TRAP, DETAIL_BEFORE, DETAILS };
+enum detail {
+	DETAIL_NONE,
+	DETAIL_RATES,
+	DETAIL_HELD,
+	DETAIL_TRAP,
+	DETAIL_BEFORE,
+	DETAIL_ERRORS,
+	DETAIL_FAILURES,
+	DETAIL_OLD_PEER,
+	DETAILS,
+};
 
 enum event_flag {
 	/* It passes every filter, because it says what silence is worth. */
@@ -77,6 +94,9 @@ enum event_flag {
 	EVENT_QUIET = 1 << 1,
 	/* Its subject is still down, and is no longer listed. */
 	EVENT_FORGETS = 1 << 2,
+	/* It begins or ends a defect of a cable. */
+	EVENT_BEGINS_DEFECT = 1 << 3,
+	EVENT_ENDS_DEFECT = 1 << 4,
 };
 
 struct event_type_info {
@@ -86,6 +106,7 @@ struct event_type_info {
 	enum detail detail;
 	enum state state; /* the subject's new state, if the event is a down or an up */
 	enum role role; /* the new role, if the subject is the SM */
+	enum defect defect; /* the one that it begins or ends */
 };
 
 extern const struct event_type_info event_types[EVENT_TYPES];
@@ -98,8 +119,11 @@ struct event {
 	int64_t time;
 	int64_t unwatched_since; /* nothing was watched from then until this event; or 0 */
 	uint64_t sm, master;
+	char silenced[SILENCE_REASON_LEN]; /* the reason, if its subject is silenced */
 	bool beside_master; /* another SM was the master, and is taken to have pushed this too */
 	struct event_id held_after; /* that master may not have pushed those after this one */
+	/* So many notices just before it have been taken out of the journal to make room. */
+	uint64_t notices_dropped;
 	struct port port;
 	struct peer peer;
 	union {
@@ -114,6 +138,9 @@ struct event {
 			uint32_t suppressed;
 		} trap;
 		struct port before;
+		struct error_count errors;
+		uint32_t failures;
+		struct peer old_peer;
 	};
 };
 
@@ -133,15 +160,32 @@ static inline bool event_forgets(const struct event *event)
 	return event_types[event->type].flags & EVENT_FORGETS;
 }
 
+static inline bool event_changes_defect(const struct event *event)
+{
+	return event_types[event->type].flags & (EVENT_BEGINS_DEFECT | EVENT_ENDS_DEFECT);
+}
+
+static inline bool event_begins_defect(const struct event *event)
+{
+	return event_types[event->type].flags & EVENT_BEGINS_DEFECT;
+}
+
 /* Whether the event can change a port's entry in /v1/ports. */
 static inline bool event_changes_port(const struct event *event)
 {
 	return event_subject(event) == SUBJECT_PORT || event_subject(event) == SUBJECT_HOST;
 }
 
+/* Whether nothing is missing between the number @seq and the event, but notices that it counts. */
+static inline bool event_follows(const struct event *event, uint64_t seq)
+{
+	return event->id.seq > seq && event->id.seq - seq - 1 <= event->notices_dropped;
+}
+
 /* Each gives EVENT_UNKNOWN if there is no such type. */
 enum event_type event_type_named(const char *name);
 enum event_type event_type_of_role(enum role role);
+enum event_type event_type_of_defect(enum defect defect, bool begins);
 
 const char *id_format(char out[ID_TEXT_LEN], struct event_id id);
 bool id_parse(const char *text, struct event_id *id);

@@ -6,6 +6,7 @@
 #include "common/model/event_json.h"
 #include "common/model/json.h"
 #include "common/util/text.h"
+#include "common/util/timestamp.h"
 
 static json_t *evidence_encode(unsigned int evidence)
 {
@@ -82,6 +83,8 @@ static int marks_encode(json_t *object, const struct event *e)
 
 	if (e->unwatched_since)
 		rc |= json_object_set_new(object, "unwatched_since", json_time(e->unwatched_since));
+	if (*e->silenced)
+		rc |= json_object_set_new(object, "silenced", json_string(e->silenced));
 	if (e->beside_master)
 		rc |= json_object_set_new(object, "beside_master", json_true());
 	if (e->held_after.run)
@@ -92,8 +95,10 @@ static int marks_encode(json_t *object, const struct event *e)
 static void marks_decode(const json_t *object, struct event *e)
 {
 	e->unwatched_since = json_get_time(object, "unwatched_since");
+	text_clean(e->silenced, sizeof(e->silenced), json_get_text(object, "silenced"), SIZE_MAX);
 	e->beside_master = json_get_flag(object, "beside_master");
 	id_parse(json_get_text(object, "held_after"), &e->held_after);
+	e->notices_dropped = (uint64_t)MAX(json_get_number(object, "notices_dropped"), 0);
 }
 
 /* An event of a later version can still be filtered by whatever it names. */
@@ -105,30 +110,16 @@ static void unknown_subject_decode(const json_t *object, struct event *e)
 		switch_decode(object, e);
 }
 
-static json_t *rate_encode(struct rate rate)
-{
-	return json_pack("{so ss}", "width", json_sprintf("%ux", rate.lanes), "speed",
-			 speed_names[rate.speed]);
-}
-
-static struct rate rate_decode(const json_t *object)
-{
-	return (struct rate){
-		.lanes = (uint8_t)strtoul(json_get_text(object, "width"), NULL, 10),
-		.speed = json_get_word(object, "speed", speed_names, SPEEDS),
-	};
-}
-
 static int rates_encode(json_t *object, const struct event *e)
 {
-	return set_pair(object, "before", rate_encode(e->rates.before), "after",
-			rate_encode(e->rates.after));
+	return set_pair(object, "before", json_rate(e->rates.before), "after",
+			json_rate(e->rates.after));
 }
 
 static void rates_decode(const json_t *object, struct event *e)
 {
-	e->rates.before = rate_decode(json_object_get(object, "before"));
-	e->rates.after = rate_decode(json_object_get(object, "after"));
+	e->rates.before = json_to_rate(json_object_get(object, "before"));
+	e->rates.after = json_to_rate(json_object_get(object, "after"));
 }
 
 static int held_encode(json_t *object, const struct event *e)
@@ -175,6 +166,36 @@ static void before_decode(const json_t *object, struct event *e)
 	json_to_port(json_object_get(object, "before"), &e->before);
 }
 
+static int errors_encode(json_t *object, const struct event *e)
+{
+	return json_merge(object, json_errors(e->errors));
+}
+
+static void errors_decode(const json_t *object, struct event *e)
+{
+	e->errors = json_to_errors(object);
+}
+
+static int failures_encode(json_t *object, const struct event *e)
+{
+	return json_object_set_new(object, "count", json_integer(e->failures));
+}
+
+static void failures_decode(const json_t *object, struct event *e)
+{
+	e->failures = (uint32_t)json_get_number(object, "count");
+}
+
+static int old_peer_encode(json_t *object, const struct event *e)
+{
+	return json_object_set_new(object, "before", json_peer(&e->old_peer));
+}
+
+static void old_peer_decode(const json_t *object, struct event *e)
+{
+	json_to_peer(json_object_get(object, "before"), &e->old_peer);
+}
+
 /* Either is NULL where there is nothing to write or to read. */
 struct codec {
 	int (*encode)(json_t *object, const struct event *e);
@@ -195,9 +216,12 @@ static const struct codec detail_codecs[DETAILS] = {
 	[DETAIL_HELD] = { held_encode, held_decode },
 	[DETAIL_TRAP] = { trap_encode, trap_decode },
 	[DETAIL_BEFORE] = { before_encode, before_decode },
+	[DETAIL_ERRORS] = { errors_encode, errors_decode },
+	[DETAIL_FAILURES] = { failures_encode, failures_decode },
+	[DETAIL_OLD_PEER] = { old_peer_encode, old_peer_decode },
 };
 
-/* segments_find() and event_line_is_notice() rely on the id and the type coming early. */
+/* event_peek() is quick only with the id and the type early. */
 int event_encode(struct buffer *out, const struct event *e, const char *text)
 {
 	const struct event_type_info *info = &event_types[e->type];
@@ -258,11 +282,30 @@ bool event_parse(const char *line, size_t len, struct event *event, struct alias
 	return is_event;
 }
 
-bool event_line_is_notice(const char *line, size_t len)
+/* Finds the text of the field @key, which is written with its quotes and its colon. */
+static const char *peek_field(const char *line, size_t len, const char *key, char *text,
+			      size_t size)
 {
-	/* The type ends within these bytes, and no text from the fabric begins within them. */
-	size_t head = MIN(len, 160);
-	const char type[] = "\"trap.notice\"";
+	const char *end = line + len, *at = memmem(line, len, key, strlen(key));
+	const char *start =
+		at ? memchr(at + strlen(key), '"', (size_t)(end - at) - strlen(key)) : NULL;
+	const char *stop = start ? memchr(start + 1, '"', (size_t)(end - start - 1)) : NULL;
 
-	return memmem(line, head, type, sizeof(type) - 1) != NULL;
+	if (!stop || (size_t)(stop - start) > size)
+		return NULL;
+	memcpy(text, start + 1, (size_t)(stop - start - 1));
+	text[stop - start - 1] = '\0';
+	return start + 1;
+}
+
+bool event_peek(const char *line, size_t len, struct event_head *head)
+{
+	char id[ID_TEXT_LEN], time[TIME_TEXT_LEN], type[64];
+
+	head->time = peek_field(line, len, "\"time\":", time, sizeof(time));
+	if (!head->time || !peek_field(line, len, "\"id\":", id, sizeof(id)) ||
+	    !peek_field(line, len, "\"type\":", type, sizeof(type)))
+		return false;
+	head->type = event_type_named(type);
+	return id_parse(id, &head->id);
 }

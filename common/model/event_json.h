@@ -15,7 +15,14 @@ int event_encode(struct buffer *out, const struct event *event, const char *text
  */
 bool event_decode(const json_t *object, struct event *event, struct alias_room *room);
 bool event_parse(const char *line, size_t len, struct event *event, struct alias_room *room);
-/* This is much quicker than parsing the line. */
-bool event_line_is_notice(const char *line, size_t len);
+/* What each line begins with. */
+struct event_head {
+	struct event_id id;
+	enum event_type type;
+	const char *time; /* within the line, where it ends with a quote */
+};
+
+/* This is much quicker than parsing the line. Returns false if it is no event. */
+bool event_peek(const char *line, size_t len, struct event_head *head);
 
 #endif

@@ -6,8 +6,6 @@
 #include "common/model/event_text.h"
 #include "common/util/text.h"
 
-#define LABEL_LEN (NAME_LEN + 16)
-
 /* "NAME port NUM". A node without a name goes by its GUID, and port 0 is left out. */
 static const char *label(char out[LABEL_LEN], const char *name, uint64_t guid, unsigned int num)
 {
@@ -20,6 +18,11 @@ static const char *label(char out[LABEL_LEN], const char *name, uint64_t guid, u
 	if (num)
 		snprintf(out + len, LABEL_LEN - (size_t)len, " port %u", (uint8_t)num);
 	return out;
+}
+
+const char *peer_label(char out[LABEL_LEN], const struct peer *end)
+{
+	return label(out, end->name, end->node_guid, end->num);
 }
 
 static void port_down_text(char *text, enum reason reason, const char *port, const char *peer)
@@ -83,13 +86,40 @@ static void link_text(char *text, const char *port, const char *peer, const char
 	snprintf(text, EVENT_TEXT_LEN, "the link from %s to %s %s", port, peer, ending);
 }
 
-static void degraded_text(char *text, const struct event *e, const char *port, const char *peer)
+/* An event that ends a defect has a reason if the cable is gone, and was not mended. */
+static void defect_text(char *text, const struct event *e, const char *port, const char *peer)
 {
-	char ending[64];
+	char ending[2 * LABEL_LEN + 64], shortfall[SHORTFALL_LEN];
 
-	snprintf(ending, sizeof(ending), "is degraded: %ux %s, and was %ux %s",
-		 e->rates.after.lanes, speed_names[e->rates.after.speed], e->rates.before.lanes,
-		 speed_names[e->rates.before.speed]);
+	if (e->reason)
+		snprintf(ending, sizeof(ending), "is %s, which ends its alarm (%s)",
+			 reason_names[e->reason], defect_names[event_types[e->type].defect]);
+	else if (e->type == EVENT_LINK_FLAPPING)
+		snprintf(ending, sizeof(ending),
+			 "is flapping, and is held as down until it settles");
+	else if (e->type == EVENT_LINK_STABLE)
+		snprintf(ending, sizeof(ending), "has stopped flapping");
+	else if (e->type == EVENT_LINK_DEGRADED)
+		snprintf(ending, sizeof(ending), "is degraded: %s",
+			 rate_shortfall(shortfall, e->rates.after, e->rates.before));
+	else if (e->type == EVENT_LINK_RESTORED)
+		snprintf(ending, sizeof(ending), "is no longer degraded: %ux %s",
+			 e->rates.after.lanes, speed_names[e->rates.after.speed]);
+	else if (e->type == EVENT_LINK_ERRORS)
+		snprintf(ending, sizeof(ending),
+			 "has errors: %s rose by %" PRIu64 " in %" PRIu32 " s, at %s",
+			 counter_names[e->errors.counter], e->errors.count, e->errors.seconds,
+			 e->errors.end ? peer : port);
+	else if (e->type == EVENT_LINK_CLEAN)
+		snprintf(ending, sizeof(ending),
+			 "is clean again, after %s rose by %" PRIu64 " in all",
+			 counter_names[e->errors.counter], e->errors.count);
+	else if (e->type == EVENT_LINK_UNRELIABLE)
+		snprintf(ending, sizeof(ending),
+			 "is unreliable: it has failed %" PRIu32 " times in 12 hours", e->failures);
+	else
+		snprintf(ending, sizeof(ending),
+			 "has held for 12 hours, after %" PRIu32 " failures", e->failures);
 	link_text(text, port, peer, ending);
 }
 
@@ -105,7 +135,7 @@ static void sm_text(char *text, const struct event *e, const char *ending)
 void event_text(const struct event *e, char text[EVENT_TEXT_LEN])
 {
 	unsigned int num = event_subject(e) == SUBJECT_SWITCH ? 0 : e->port.num;
-	char port[LABEL_LEN], peer[LABEL_LEN], guid[GUID_TEXT_LEN];
+	char port[LABEL_LEN], peer[LABEL_LEN], old[LABEL_LEN], guid[GUID_TEXT_LEN];
 
 	label(port, e->port.name, e->port.guid, num);
 	label(peer, e->peer.name, e->peer.node_guid, e->peer.num);
@@ -143,13 +173,18 @@ void event_text(const struct event *e, char text[EVENT_TEXT_LEN])
 				  "has been down for 7 days, and is forgotten");
 		break;
 	case EVENT_LINK_FLAPPING:
-		link_text(text, port, peer, "is flapping, and is held as down until it settles");
-		break;
 	case EVENT_LINK_STABLE:
-		link_text(text, port, peer, "has stopped flapping");
-		break;
 	case EVENT_LINK_DEGRADED:
-		degraded_text(text, e, port, peer);
+	case EVENT_LINK_RESTORED:
+	case EVENT_LINK_ERRORS:
+	case EVENT_LINK_CLEAN:
+	case EVENT_LINK_UNRELIABLE:
+	case EVENT_LINK_RELIABLE:
+		defect_text(text, e, port, peer);
+		break;
+	case EVENT_LINK_MOVED:
+		snprintf(text, EVENT_TEXT_LEN, "%s is now cabled to %s, and was to %s", port, peer,
+			 label(old, e->old_peer.name, e->old_peer.node_guid, e->old_peer.num));
 		break;
 	case EVENT_SWITCH_DOWN:
 		snprintf(text, EVENT_TEXT_LEN, "switch %s is down: no path reaches it", port);

@@ -9,4 +9,8 @@
 
 void event_text(const struct event *event, char text[EVENT_TEXT_LEN]);
 
+#define LABEL_LEN (NAME_LEN + 16)
+/* "leaf2 port 9", as a sentence has it. */
+const char *peer_label(char out[LABEL_LEN], const struct peer *end);
+
 #endif

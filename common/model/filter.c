@@ -7,15 +7,17 @@
 #include "common/model/filter.h"
 #include "common/util/array.h"
 #include "common/util/text.h"
+#include "common/model/place.h"
+#include "common/util/hostlist.h"
 
-#define EVENT_KEYS_MAX (2 * PORT_KEYS_MAX + 1)
+#define EVENT_KEYS_MAX (2 * PORT_KEYS_MAX + 3 * PLACE_KEYS + 1)
 
 const char *const filter_names[FILTER_FIELDS] = {
 	[FILTER_GUID] = "guid", [FILTER_GID] = "gid",	[FILTER_LID] = "lid",
 	[FILTER_HOST] = "host", [FILTER_PEER] = "peer", [FILTER_TYPE] = "type",
 };
 
-_Static_assert(EVENT_TYPES <= 32, "A filter has one bit for each event type.");
+_Static_assert(EVENT_TYPES <= 64, "A filter has one bit for each event type.");
 
 static int key_compare(const void *a, const void *b)
 {
@@ -38,13 +40,13 @@ static void set_sort(struct key_set *set)
 /* Each adder returns NULL, or what is wrong with @item. */
 static const char *add_type(struct filter *f, const char *item)
 {
-	uint32_t types = 0;
+	uint64_t types = 0;
 
 	for (int type = 0; type < EVENT_TYPES; type++) {
 		const char *name = event_types[type].name;
 
 		if (name && fnmatch(item, name, FNM_CASEFOLD) == 0)
-			types |= 1U << type;
+			types |= UINT64_C(1) << type;
 	}
 	f->types |= types;
 	return types ? NULL : "matches no event type; try port.down or *.down";
@@ -76,34 +78,73 @@ static const char *add_key(struct filter *f, enum filter_field field, const char
 		[FILTER_LID] = { TARGET_LID, "is not a LID from 1 to 49151" },
 		[FILTER_HOST] = { TARGET_HOST,
 				  "is not a host name or pattern; separate them with commas" },
-		[FILTER_PEER] = { .complaint = "is not a host name, LID, GID or GUID" },
+		[FILTER_PEER] = { .complaint =
+					  "is not a host name, LID, GID, GUID, switch:NAME or SWITCH:PORT" },
 	};
 	struct key_set *set = &f->sets[field];
 	struct target target;
 	bool parsed = field == FILTER_PEER ? target_parse(item, &target) :
 					     target_parse_as(item, forms[field].kind, &target);
 
-	if (!parsed)
-		return forms[field].complaint;
-	uint64_t *added = ARRAY_APPEND(set->keys, set->count);
+	uint64_t keys[2] = { parsed ? target.key : 0 };
+	size_t count = parsed ? 1 : 0;
 
-	if (!added)
-		return "does not fit in memory";
-	*added = target.key;
-	return NULL;
+	if (!parsed && field == FILTER_PEER) {
+		count = place_parse(item, keys);
+		f->has_places = true;
+	}
+	for (size_t i = 0; i < count; i++) {
+		uint64_t *added = ARRAY_APPEND(set->keys, set->count);
+
+		if (!added)
+			return "does not fit in memory";
+		*added = keys[i];
+	}
+	return count ? NULL : forms[field].complaint;
+}
+
+static const char *add_name(struct filter *f, enum filter_field field, const char *name)
+{
+	if (field == FILTER_HOST && strpbrk(name, "*?[") && !strchr(name, ' '))
+		return add_pattern(f, name);
+	return add_key(f, field, name);
+}
+
+struct expansion {
+	struct filter *filter;
+	enum filter_field field;
+};
+
+static const char *add_expanded(void *expansion, const char *name)
+{
+	const struct expansion *e = expansion;
+
+	if (++e->filter->expanded > HOSTLIST_MAX)
+		return "makes more than the 16,384 hosts that a filter's hostlists may have";
+	return add_name(e->filter, e->field, name);
 }
 
 static const char *add_item(struct filter *f, enum filter_field field, const char *item)
 {
 	if (++f->items > FILTER_ITEMS_MAX)
 		return "is one more than the 4096 items that a filter may have";
-	if (strlen(item) > FILTER_ITEM_LEN)
+	if (strlen(item) > FILTER_ITEM_LEN && !is_hostlist(item))
 		return "is longer than 128 bytes";
 	if (field == FILTER_TYPE)
 		return add_type(f, item);
-	if (field == FILTER_HOST && strpbrk(item, "*?[") && !strchr(item, ' '))
-		return add_pattern(f, item);
-	return add_key(f, field, item);
+	/* With a wildcard, brackets of single digits are left to the pattern, which needs no limit.
+	 */
+	bool is_pattern =
+		strpbrk(item, "*?") && fnmatch("*[[]*@(,|[0-9][0-9])*]*", item, FNM_EXTMATCH) != 0;
+
+	if ((field != FILTER_HOST && field != FILTER_PEER) || is_pattern || !is_hostlist(item))
+		return add_name(f, field, item);
+	const char *problem = hostlist_expand(item, add_expanded, &(struct expansion){ f, field });
+
+	/* As a pattern, "gpu[13]" has always meant gpu1 and gpu3. */
+	if (!problem && field == FILTER_HOST && !strpbrk(strchr(item, '['), ",-"))
+		problem = add_name(f, field, item);
+	return problem;
 }
 
 int filter_add(struct filter *f, enum filter_field field, const char *list, char *error,
@@ -148,6 +189,21 @@ const struct key_set *filter_index_keys(const struct filter *f)
 	return NULL;
 }
 
+static size_t places_of(const struct event *e, uint64_t *keys)
+{
+	size_t count = place_keys(e->peer.node_guid, e->peer.name, e->peer.num, keys);
+	enum subject subject = event_subject(e);
+
+	if (subject == SUBJECT_LINK || subject == SUBJECT_SWITCH || subject == SUBJECT_NOTICE)
+		count += place_keys(e->port.node_guid, e->port.name,
+				    subject == SUBJECT_SWITCH ? PLACE_ITSELF : e->port.num,
+				    keys + count);
+	if (event_types[e->type].detail == DETAIL_OLD_PEER)
+		count += place_keys(e->old_peer.node_guid, e->old_peer.name, e->old_peer.num,
+				    keys + count);
+	return count;
+}
+
 struct event_keys *event_keys_new(const struct event *event)
 {
 	uint64_t keys[EVENT_KEYS_MAX];
@@ -159,6 +215,7 @@ struct event_keys *event_keys_new(const struct event *event)
 	if (event_types[event->type].detail == DETAIL_BEFORE)
 		count += port_keys(&event->before, keys + count);
 
+	count += places_of(event, keys + count);
 	struct event_keys *s = malloc(sizeof(*s) + count * sizeof(keys[0]));
 
 	if (!s)
@@ -213,19 +270,27 @@ bool filter_match_keys(const struct filter *f, const struct event_keys *e)
 	return !f->items || keys_match(f, e->keys, e->count, e->host);
 }
 
-bool filter_match(const struct filter *f, const struct event_keys *e)
+bool filter_takes_type(const struct filter *f, enum event_type type)
 {
-	unsigned int flags = event_types[e->type].flags;
-	bool type_wanted = f->types ? f->types & 1U << e->type : !(flags & EVENT_QUIET);
-
-	if (flags & EVENT_FOR_ALL)
-		return true;
-	return type_wanted && filter_match_keys(f, e);
+	return f->types ? f->types >> type & 1 : !(event_types[type].flags & EVENT_QUIET);
 }
 
-bool filter_match_port(const struct filter *f, const struct port *port)
+bool filter_match(const struct filter *f, const struct event_keys *e)
 {
-	uint64_t keys[PORT_KEYS_MAX];
+	if (event_types[e->type].flags & EVENT_FOR_ALL)
+		return true;
+	return filter_takes_type(f, e->type) && filter_match_keys(f, e);
+}
 
-	return !f->items || keys_match(f, keys, port_keys(port, keys), port->host);
+bool filter_match_port(const struct filter *f, const struct port *port, const struct peer *peer)
+{
+	uint64_t keys[PORT_KEYS_MAX + PLACE_KEYS];
+
+	if (!f->items)
+		return true;
+	size_t count = port_keys(port, keys);
+
+	if (f->has_places)
+		count += place_keys(peer->node_guid, peer->name, peer->num, keys + count);
+	return keys_match(f, keys, count, port->host);
 }

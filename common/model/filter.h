@@ -33,7 +33,9 @@ struct filter {
 	struct key_set sets[FILTER_FIELDS]; /* that of FILTER_TYPE stays empty */
 	char **patterns; /* the host names that hold wildcards */
 	size_t pattern_count, items;
-	uint32_t types; /* a bit for each event type, or 0 if not set */
+	size_t expanded; /* the names that its hostlists stand for */
+	bool has_places; /* some keys are of switches or cables */
+	uint64_t types; /* a bit for each event type, or 0 if not set */
 };
 
 /* What a filter sees of an event: its type, and every name of its subject. */
@@ -56,6 +58,7 @@ struct event_keys *event_keys_new(const struct event *event);
 bool filter_match(const struct filter *f, const struct event_keys *event);
 /* The same, but whatever the type. */
 bool filter_match_keys(const struct filter *f, const struct event_keys *event);
-bool filter_match_port(const struct filter *f, const struct port *port);
+bool filter_match_port(const struct filter *f, const struct port *port, const struct peer *peer);
+bool filter_takes_type(const struct filter *f, enum event_type type);
 
 #endif

@@ -93,6 +93,37 @@ void json_to_peer(const json_t *object, struct peer *peer)
 	text_clean(peer->name, NAME_LEN, json_get_text(object, "name"), NAME_LEN);
 }
 
+json_t *json_rate(struct rate rate)
+{
+	return json_pack("{so ss}", "width", json_sprintf("%ux", rate.lanes), "speed",
+			 speed_names[rate.speed]);
+}
+
+struct rate json_to_rate(const json_t *object)
+{
+	return (struct rate){
+		.lanes = (uint8_t)strtoul(json_get_text(object, "width"), NULL, 10),
+		.speed = json_get_word(object, "speed", speed_names, SPEEDS),
+	};
+}
+
+json_t *json_errors(struct error_count errors)
+{
+	return json_pack("{ss sI sI ss}", "counter", counter_names[errors.counter], "count",
+			 (json_int_t)MIN(errors.count, INT64_MAX), "seconds",
+			 (json_int_t)errors.seconds, "seen_at", end_names[errors.end]);
+}
+
+struct error_count json_to_errors(const json_t *object)
+{
+	return (struct error_count){
+		.count = (uint64_t)MAX(json_get_number(object, "count"), 0),
+		.seconds = (uint32_t)json_get_number(object, "seconds"),
+		.counter = json_get_word(object, "counter", counter_names, CABLE_COUNTERS),
+		.end = json_get_word(object, "seen_at", end_names, ARRAY_LEN(end_names)),
+	};
+}
+
 json_t *json_port_status(const struct port_status *s, const char *type)
 {
 	json_t *port = json_port(&s->port);
@@ -103,12 +134,10 @@ json_t *json_port_status(const struct port_status *s, const char *type)
 				 json_time(s->since), "host_state", state_names[s->host_state],
 				 "cause", json_cause(s->cause));
 
-	if (json_object_update(entry, port) || json_object_update(entry, rest)) {
+	if (json_merge(entry, port) | json_merge(entry, rest)) {
 		json_decref(entry);
 		entry = NULL;
 	}
-	json_decref(port);
-	json_decref(rest);
 	return entry;
 }
 

@@ -22,6 +22,11 @@ const uint64_t *json_get_aliases(const json_t *port, struct alias_room *room);
 json_t *json_peer(const struct peer *peer);
 void json_to_peer(const json_t *object, struct peer *peer);
 
+json_t *json_rate(struct rate rate);
+struct rate json_to_rate(const json_t *object);
+json_t *json_errors(struct error_count errors);
+struct error_count json_to_errors(const json_t *object);
+
 /* An entry of /v1/ports, or with a @type the frame of that type. */
 json_t *json_port_status(const struct port_status *status, const char *type);
 void json_to_port_status(const json_t *object, struct port_status *status);

@@ -133,7 +133,7 @@ int ports_set(struct port_table *table, const struct port_status *s)
 static int take_if_matching(struct snapshot *s, const struct filter *filter,
 			    const struct port_entry *entry)
 {
-	if (!filter_match_port(filter, &entry->record->status.port))
+	if (!filter_match_port(filter, &entry->record->status.port, &entry->record->status.peer))
 		return 0;
 	struct port_record **added = ARRAY_APPEND(s->records, s->count);
 
@@ -178,7 +178,7 @@ int ports_snapshot(const struct port_table *table, const struct filter *filter,
 	if (choice == PORTS_TROUBLED) {
 		TAILQ_FOREACH(entry, &table->troubled, troubled_link)
 			rc |= take_if_matching(s, filter, entry);
-	} else if (!named) {
+	} else if (!named || filter->has_places) {
 		TAILQ_FOREACH(entry, &table->all, link)
 			rc |= take_if_matching(s, filter, entry);
 	} else {

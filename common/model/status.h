@@ -26,6 +26,22 @@ struct link_end {
 	uint8_t num;
 };
 
+/* So many failures of a cable in 12 hours make it unreliable. */
+#define UNRELIABLE_FAILURES 3
+
+/* The failures that were a cable's own. */
+struct failures {
+	uint32_t count; /* in the last 12 hours, and all since it became unreliable */
+	uint32_t at[UNRELIABLE_FAILURES]; /* in seconds by the wall clock, the newest first; or 0 */
+};
+
+/* The error counters at one end of a cable, as they were last read. */
+struct counters {
+	bool were_read;
+	uint8_t saturated; /* a bit for each that is stuck at its maximum */
+	uint32_t values[COUNTERS];
+};
+
 /* Any cable, a host's too. */
 struct link_status {
 	struct link_end end[2]; /* the first is what events call "port", the second "peer" */
@@ -35,8 +51,14 @@ struct link_status {
 	 */
 	uint8_t state;
 	bool active; /* it carried data when it was last read */
-	bool flapping, forgotten;
+	bool forgotten;
+	bool has[DEFECTS];
 	struct rate rate;
+	struct rate best; /* that it has had */
+	struct rate could_be; /* by that, and by what its ends can do */
+	struct error_count errors; /* while it has that defect */
+	struct failures failures;
+	struct counters counters[2]; /* these are not saved */
 	int64_t since; /* its last link.down or link.up, or 0 */
 };
 
@@ -46,6 +68,7 @@ struct switch_status {
 	bool forgotten;
 	int64_t since;
 	struct event_id event; /* its last switch.down or switch.up */
+	bool is_unseen; /* it is out of view, so that "up" is only what was last known */
 };
 
 /* All that has been told as of the event @id, in plain arrays. */

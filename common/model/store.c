@@ -3,16 +3,17 @@
 
 #include "common/model/store.h"
 
+/* Each kind of entry begins with its status, so that a pointer to one is a pointer to both. */
 struct link_entry {
+	struct link_status status;
 	TAILQ_ENTRY(link_entry) link;
 	struct index_entry by_end[2];
-	struct link_status status;
 };
 
 struct switch_entry {
+	struct switch_status status;
 	TAILQ_ENTRY(switch_entry) link;
 	struct index_entry by_port_guid, by_node_guid;
-	struct switch_status status;
 };
 
 void store_init(struct store *store)
@@ -63,6 +64,14 @@ const struct link_status *store_link(const struct store *store, struct link_end 
 	return entry ? &entry->status : NULL;
 }
 
+const struct link_status *store_next_link(const struct store *store, const struct link_status *last)
+{
+	const struct link_entry *next = last ? TAILQ_NEXT((const struct link_entry *)last, link) :
+					       TAILQ_FIRST(&store->links);
+
+	return next ? &next->status : NULL;
+}
+
 void store_forget_link(struct store *store, struct link_end end)
 {
 	struct link_entry *entry = link_find(store, end);
@@ -70,8 +79,8 @@ void store_forget_link(struct store *store, struct link_end end)
 	if (!entry)
 		return;
 	store->link_states[entry->status.state]--;
-	if (entry->status.flapping)
-		store->links_flapping--;
+	for (int i = 0; i < DEFECTS; i++)
+		store->link_defects[i] -= entry->status.has[i];
 	for (int i = 0; i < 2; i++)
 		index_remove(&store->links_by_end, &entry->by_end[i]);
 	TAILQ_REMOVE(&store->links, entry, link);
@@ -92,8 +101,8 @@ int store_set_link(struct store *store, const struct link_status *status)
 			  entry);
 	TAILQ_INSERT_TAIL(&store->links, entry, link);
 	store->link_states[entry->status.state]++;
-	if (entry->status.flapping)
-		store->links_flapping++;
+	for (int i = 0; i < DEFECTS; i++)
+		store->link_defects[i] += entry->status.has[i];
 	return 0;
 }
 
@@ -102,6 +111,16 @@ const struct switch_status *store_switch(const struct store *store, uint64_t gui
 	const struct switch_entry *entry = index_get(&store->switches_by_guid, guid);
 
 	return entry ? &entry->status : NULL;
+}
+
+const struct switch_status *store_next_switch(const struct store *store,
+					      const struct switch_status *last)
+{
+	const struct switch_entry *next =
+		last ? TAILQ_NEXT((const struct switch_entry *)last, link) :
+		       TAILQ_FIRST(&store->switches);
+
+	return next ? &next->status : NULL;
 }
 
 static void switch_remove(struct store *store, struct switch_entry *entry)

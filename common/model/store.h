@@ -14,7 +14,7 @@ struct store {
 
 	TAILQ_HEAD(, link_entry) links;
 	struct index links_by_end;
-	size_t link_states[STATES], links_flapping;
+	size_t link_states[STATES], link_defects[DEFECTS];
 
 	TAILQ_HEAD(, switch_entry) switches;
 	struct index switches_by_guid;
@@ -28,12 +28,17 @@ void store_free(struct store *store);
 
 /* The link that has this end, or NULL. */
 const struct link_status *store_link(const struct store *store, struct link_end end);
+/* Gives each link in turn, and then NULL. @last begins as NULL. */
+const struct link_status *store_next_link(const struct store *store,
+					  const struct link_status *last);
 /* A port holds one cable, so this replaces whatever was in either end. */
 int store_set_link(struct store *store, const struct link_status *status);
 void store_forget_link(struct store *store, struct link_end end);
 
 /* The switch that has this node GUID or port GUID, or NULL. */
 const struct switch_status *store_switch(const struct store *store, uint64_t guid);
+const struct switch_status *store_next_switch(const struct store *store,
+					      const struct switch_status *last);
 int store_set_switch(struct store *store, const struct switch_status *status);
 void store_forget_switch(struct store *store, uint64_t guid);
 
@@ -41,5 +46,10 @@ void store_forget_switch(struct store *store, uint64_t guid);
 int store_load(struct store *store, const struct inventory *inventory);
 /* Copies out all that the store holds, with no id. Returns NULL without memory. */
 struct inventory *store_inventory(const struct store *store);
+
+#define foreach_stored_link(l, store) \
+	for (const struct link_status *(l) = NULL; ((l) = store_next_link(store, l));)
+#define foreach_stored_switch(sw, store) \
+	for (const struct switch_status *(sw) = NULL; ((sw) = store_next_switch(store, sw));)
 
 #endif

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "common/model/terms.h"
+#include "common/util/base.h"
+#include <stdio.h>
 
 const char *const state_names[STATES] = {
 	[STATE_UNKNOWN] = "unknown",
@@ -32,11 +34,12 @@ const char *const reason_names[REASONS] = {
 	[REASON_STALLED] = "stalled",
 	[REASON_NOT_PROBED] = "not_probed",
 	[REASON_REPLACED] = "replaced",
+	[REASON_FORGOTTEN] = "forgotten",
 };
 
 const char *const evidence_names[EVIDENCES] = {
-	"trap_128",  "trap_64",	  "trap_65",  "sweep", "host_probe",
-	"port_info", "node_info", "sm_state", "trap",  "watchdog",
+	"trap_128",  "trap_64",	 "trap_65", "sweep",	"host_probe", "port_info",
+	"node_info", "sm_state", "trap",    "watchdog", "counters",
 };
 
 const char *const speed_names[SPEEDS] = {
@@ -45,16 +48,42 @@ const char *const speed_names[SPEEDS] = {
 	[SPEED_NDR] = "NDR",	     [SPEED_XDR] = "XDR",
 };
 
+const char *const defect_names[DEFECTS] = { "flapping", "errors", "unreliable", "degraded" };
+
+const char *const counter_names[COUNTERS] = {
+	[COUNTER_SYMBOL] = "SymbolErrorCounter",
+	[COUNTER_RECOVERY] = "LinkErrorRecoveryCounter",
+	[COUNTER_RECEIVE] = "PortRcvErrors",
+	[COUNTER_INTEGRITY] = "LocalLinkIntegrityErrors",
+	[COUNTER_OVERRUN] = "ExcessiveBufferOverrunErrors",
+	[COUNTER_LINK_DOWNED] = "LinkDownedCounter",
+	[COUNTER_UPSTREAM] = "PortRcvRemotePhysicalErrors",
+	[COUNTER_DISCARDS] = "PortXmitDiscards",
+};
+
+const char *const end_names[2] = { "port", "peer" };
+
+/* The speeds are in order, from the slowest on. */
 bool rate_is_lower(struct rate now, struct rate before)
 {
-	/* The gigabits a second that one lane signals, as the specification rounds them. */
-	static const double lane_speeds[SPEEDS] = {
-		[SPEED_SDR] = 2.5,    [SPEED_DDR] = 5,	 [SPEED_QDR] = 10,
-		[SPEED_FDR10] = 10.3, [SPEED_FDR] = 14,	 [SPEED_EDR] = 25,
-		[SPEED_HDR] = 50,     [SPEED_NDR] = 100, [SPEED_XDR] = 200,
-	};
+	return now.lanes < before.lanes || (now.speed != SPEED_UNKNOWN && now.speed < before.speed);
+}
 
-	if (now.lanes < before.lanes)
-		return true;
-	return now.speed != SPEED_UNKNOWN && lane_speeds[now.speed] < lane_speeds[before.speed];
+struct rate rate_highest(struct rate a, struct rate b)
+{
+	return (struct rate){ MAX(a.lanes, b.lanes), MAX(a.speed, b.speed) };
+}
+
+const char *rate_shortfall(char out[SHORTFALL_LEN], struct rate now, struct rate could_be)
+{
+	const char *speed = speed_names[now.speed], *better = speed_names[could_be.speed];
+
+	if (now.speed == could_be.speed)
+		snprintf(out, SHORTFALL_LEN, "%ux, could be %ux", now.lanes, could_be.lanes);
+	else if (now.lanes == could_be.lanes)
+		snprintf(out, SHORTFALL_LEN, "%s, could be %s", speed, better);
+	else
+		snprintf(out, SHORTFALL_LEN, "%ux %s, could be %ux %s", now.lanes, speed,
+			 could_be.lanes, better);
+	return out;
 }

@@ -36,6 +36,7 @@ enum reason {
 	REASON_STALLED,
 	REASON_NOT_PROBED,
 	REASON_REPLACED,
+	REASON_FORGOTTEN,
 	REASONS,
 };
 
@@ -51,8 +52,9 @@ enum evidence {
 	BY_SM_STATE = 1 << 7,
 	BY_TRAP = 1 << 8,
 	BY_WATCHDOG = 1 << 9,
+	BY_COUNTERS = 1 << 10,
 };
-#define EVIDENCES 10
+#define EVIDENCES 11
 
 enum speed {
 	SPEED_UNKNOWN,
@@ -73,12 +75,42 @@ struct rate {
 	uint8_t speed;
 };
 
+/* What can be wrong with a cable that is not down. Each has an event to begin it and one to end it.
+ */
+enum defect { DEFECT_FLAPPING, DEFECT_ERRORS, DEFECT_UNRELIABLE, DEFECT_DEGRADED, DEFECTS };
+
+/* The error counters of a port. Those before CABLE_COUNTERS point at its own cable. */
+enum counter {
+	COUNTER_SYMBOL,
+	COUNTER_RECOVERY,
+	COUNTER_RECEIVE,
+	COUNTER_INTEGRITY,
+	COUNTER_OVERRUN,
+	CABLE_COUNTERS,
+	COUNTER_LINK_DOWNED = CABLE_COUNTERS,
+	COUNTER_UPSTREAM,
+	COUNTER_DISCARDS,
+	COUNTERS,
+};
+
+/* How much one counter of a cable has risen. */
+struct error_count {
+	uint64_t count;
+	uint32_t seconds;
+	uint8_t counter;
+	uint8_t end; /* 0 for what events call "port", and 1 for "peer" */
+};
+
 extern const char *const state_names[STATES];
 extern const char *const role_names[ROLES];
 extern const char *const node_type_names[NODE_TYPES];
 extern const char *const reason_names[REASONS]; /* NULL for REASON_NONE */
 extern const char *const evidence_names[EVIDENCES]; /* by the number of the bit */
 extern const char *const speed_names[SPEEDS];
+
+extern const char *const defect_names[DEFECTS];
+extern const char *const counter_names[COUNTERS]; /* as perfquery has them */
+extern const char *const end_names[2];
 
 static inline bool rate_equal(struct rate a, struct rate b)
 {
@@ -87,5 +119,12 @@ static inline bool rate_equal(struct rate a, struct rate b)
 
 /* Whether @now is narrower or slower than @before. An unknown speed is not slower. */
 bool rate_is_lower(struct rate now, struct rate before);
+
+/* The wider of the two widths, and the faster of the two speeds. */
+struct rate rate_highest(struct rate a, struct rate b);
+
+#define SHORTFALL_LEN 48
+/* "1x, could be 4x", with the speeds if those differ. */
+const char *rate_shortfall(char out[SHORTFALL_LEN], struct rate now, struct rate could_be);
 
 #endif

@@ -13,6 +13,9 @@
 
 #define MSEC INT64_C(1000)
 #define SEC (1000 * MSEC)
+#define MINUTE (60 * SEC)
+#define HOUR (60 * MINUTE)
+#define DAY (24 * HOUR)
 #define NEVER INT64_MAX
 #define KIB ((size_t)1024)
 #define MIB (KIB * KIB)

@@ -62,3 +62,11 @@ int json_get_word(const json_t *object, const char *key, const char *const *name
 
 	return MAX(index, 0);
 }
+
+int json_merge(json_t *object, json_t *more)
+{
+	int rc = json_object_update(object, more);
+
+	json_decref(more);
+	return rc;
+}

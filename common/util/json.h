@@ -8,6 +8,9 @@
 #include "common/util/buffer.h"
 
 json_t *json_time(int64_t time);
+/* Adds the fields of @more, and releases it. Returns -1 if either is NULL, or without memory. */
+int json_merge(json_t *object, json_t *more);
+
 /* Appends @value compactly and releases it. NULL stands for a failed allocation. */
 int json_append(struct buffer *out, json_t *value);
 int json_append_line(struct buffer *out, json_t *value);

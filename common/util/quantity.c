@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/util/quantity.h"
+#include "common/util/base.h"
 
 bool number_parse(const char *text, int base, uint64_t max, uint64_t *value)
 {
@@ -60,6 +61,7 @@ bool duration_parse(const char *text, int64_t *value)
 		{ " m min mins minute minutes ", 60e6 },
 		{ " h hour hours ", 3600e6 },
 		{ " d day days ", 86400e6 },
+		{ " w week weeks ", 7 * 86400e6 },
 		{ NULL, 0 },
 	};
 	double quantity;
@@ -85,4 +87,24 @@ bool size_parse(const char *text, uint64_t *value)
 		return false;
 	*value = (uint64_t)quantity;
 	return true;
+}
+
+const char *duration_format(char out[DURATION_TEXT_LEN], int64_t time)
+{
+	static const struct {
+		int64_t from, size;
+		const char *name;
+	} units[] = { { 2 * DAY, DAY, "days" },
+		      { 2 * HOUR, HOUR, "h" },
+		      { 2 * MINUTE, MINUTE, "min" },
+		      { SEC, SEC, "s" },
+		      { INT64_MIN, MSEC, "ms" } };
+	size_t i = 0;
+
+	while (time < units[i].from)
+		i++;
+	double count = (double)time / (double)units[i].size;
+
+	snprintf(out, DURATION_TEXT_LEN, count < 10 ? "%.2g %s" : "%.0f %s", count, units[i].name);
+	return out;
 }

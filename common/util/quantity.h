@@ -15,4 +15,8 @@ bool duration_parse(const char *text, int64_t *value);
 /* "64M", "1 GiB": powers of 1,024. */
 bool size_parse(const char *text, uint64_t *value);
 
+#define DURATION_TEXT_LEN 32
+/* "3.2 s", "14 min" or "2.5 days": near enough for a person. */
+const char *duration_format(char out[DURATION_TEXT_LEN], int64_t time);
+
 #endif

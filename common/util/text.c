@@ -96,11 +96,28 @@ char *text_trim(char *text)
 	return text;
 }
 
+/* The length of the first item. A comma within brackets, as in "gpu[1,3]", does not end it. */
+static size_t item_len(const char *list)
+{
+	size_t len = strcspn(list, ",[");
+
+	while (list[len] == '[') {
+		size_t inside = strspn(list + len + 1, "0123456789,-");
+
+		len += list[len + 1 + inside] == ']' ? 1 + inside : 1;
+		len += strcspn(list + len, ",[");
+	}
+	return len;
+}
+
 char *text_item(char **list)
 {
 	while (*list) {
-		char *item = text_trim(strsep(list, ","));
+		char *item = *list, *end = item + item_len(item);
 
+		*list = *end ? end + 1 : NULL;
+		*end = '\0';
+		item = text_trim(item);
 		if (*item)
 			return item;
 	}

@@ -29,4 +29,9 @@ uint64_t text_hash(const char *text, size_t len);
 /* The index of @name in @names, or -1. */
 int text_lookup(const char *name, const char *const *names, size_t count);
 
+static inline const char *plural(uint64_t count, const char *one, const char *several)
+{
+	return count == 1 ? one : several;
+}
+
 #endif

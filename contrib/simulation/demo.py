@@ -3,7 +3,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import re
 import signal
 import socket
 import subprocess
@@ -16,34 +15,29 @@ from pathlib import Path
 from typing import Any, Callable
 
 from .simulator import SimulationError, Simulator, launch, stop
-from .topology import fat_tree
+from .topology import Topology, fat_tree
 
 Port = dict[str, Any]
 ACTIONS = {"pull": 'Unlink "{}"[{}]', "plug": 'ReLink "{}"[{}]',
-           "crash": 'Error "{}"[{}] 100 1', "revive": 'Error "{}"[{}] 0'}
-HELP = """Commands: pull HOST, plug HOST, crash HOST, revive HOST, why HOST, ports, status, quit.
-pull and plug also take a switch."""
+           "crash": 'Error "{}"[{}] 100 1', "revive": 'Error "{}"[{}] 0',
+           "damage": 'PerformanceSet "{}"[{}] PortCounters.SymbolErrorCounter={errors}'}
+HELP = """Commands: pull HOST, plug HOST, crash HOST, revive HOST, damage HOST, why HOST, ports, links,
+switches, report, status, quit. pull and plug also take a switch."""
 
 
 class Demo:
-    def __init__(self, stack: ExitStack, prefix: Path, topology: str) -> None:
+    def __init__(self, stack: ExitStack, prefix: Path, topology: Topology) -> None:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ibherald-demo-")))
-        # The console knows a node by the first name on its line.
-        self.nodes = {f"0x{int(guid, 16):016x}": name for guid, name in re.findall(
-            r'^(?:switch|ca|rt)guid=(0x\w+).*\n\w+\s+\d+\s+"([^"]+)"', topology, re.M)}
-        if not self.nodes:
-            raise SimulationError("that file is not the output of ibnetdiscover")
-        origin = re.search(r"Initiated from node (\w+)", topology) or \
-            re.search(r"^caguid=0x(\w+)", topology, re.M)
-        node = self.nodes.get(f"0x{int(origin[1], 16):016x}") if origin else None
-        self.sim = Simulator(folder, topology)
+        self.nodes = {f"0x{node.guid:016x}": name for name, node in topology.nodes.items()}
+        self.errors = 0
+        self.sim = Simulator(folder, topology.text())
         stack.callback(self.sim.close)
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.server = f"127.0.0.1:{probe.getsockname()[1]}"
         (folder / "conf").write_text(f"[main]\nstate_dir = {folder}/state\n"
-                                     f"[server]\nlisten = {self.server}\n")
+                                     f"[server]\nlisten = {self.server}\n[counters]\ninterval = 1s\n")
         self.log = folder / "opensm.log"
-        self.opensm = self.sim.opensm(folder, node, prefix, [
+        self.opensm = self.sim.opensm(folder, topology.origin, prefix, [
             "event_plugin_name ibherald",
             f"event_plugin_options ibherald --conf_file {folder}/conf"])
         stack.callback(stop, self.opensm)
@@ -75,7 +69,27 @@ class Demo:
         raise SimulationError("\n".join(["OpenSM did not get there. Its log ends:", *lines[-10:]]))
 
     def act(self, action: str, port: Port) -> None:
-        self.sim.do(ACTIONS[action].format(self.nodes[port["node_guid"]], port["num"]))
+        if action == "damage":
+            self.errors = (self.errors + 4000) % 64000
+        self.sim.do(ACTIONS[action].format(self.nodes[port["node_guid"]], port["num"],
+                                           errors=self.errors))
+
+    def show_bad_cable(self, port: Port) -> None:
+        def link() -> Any:
+            return self.get(f"links?guid={port['guid']}")["links"][0]
+
+        self.wait(lambda: link()["counters"]["port"])
+        print(f"\n> The cable of {port.get('host', port['guid'])} begins to go bad")
+        self.act("damage", port)
+        self.wait(lambda: link()["problems"])
+        print("\n> ibherald links --problems")
+        self.run("links", "--problems")
+        print("\n> Nobody replaces it, and it fails")
+        self.act("pull", port)
+        self.wait(lambda: link()["state"] == "down")
+
+    def run(self, *words: str) -> None:
+        subprocess.run([*self.command, *words], stdin=subprocess.DEVNULL, check=False)
 
     def tour(self) -> None:
         own = self.get("status")["sm"]
@@ -93,11 +107,12 @@ class Demo:
             print(f"\n> {words} {name}")
             self.act(action, port)
             self.wait(lambda: self.ports(port["guid"])[0][field] == state)
+        self.show_bad_cable(named[2 * len(named) // 3])
         print("\nTo break things yourself, run: contrib/demo --interactive")
 
     def obey(self, verb: str, name: str) -> None:
-        if verb in ("why", "ports", "status"):
-            subprocess.run([*self.command, verb, "--", *name.split()], check=False)
+        if verb in ("why", "ports", "links", "switches", "report", "status"):
+            self.run(verb, "--", *name.split())
             return
         if verb not in ACTIONS or not name:
             print(HELP)
@@ -135,16 +150,12 @@ def main() -> None:
     sys.stdout = open(sys.stdout.fileno(), "w", buffering=1, closefd=False)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:
-        topology = fat_tree(4, 4, 2).text()
-        if args.topology:
-            raw = args.topology.read_bytes()
-            encoding = "utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-            topology = "".join(line.strip() + "\n" for line in
-                               raw.decode(encoding, "surrogateescape").splitlines())
+        topology = Topology.parse(args.topology.read_bytes() if args.topology
+                                  else fat_tree(4, 4, 2).text().encode())
         with ExitStack() as stack:
             demo = Demo(stack, args.prefix, topology)
             (demo.converse if args.interactive else demo.tour)()
-    except (OSError, SimulationError) as error:
+    except (OSError, ValueError, SimulationError) as error:
         sys.exit(f"demo: {error}")
     except KeyboardInterrupt:
         sys.exit(130)

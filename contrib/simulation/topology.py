@@ -1,11 +1,25 @@
 """Builds fabrics in the format of ibnetdiscover, which ibsim reads."""
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 
 KINDS = {"Switch": ("switchguid", 0x0002c90200000001, 1),
          "Ca": ("caguid", 0x0002c90300000010, 4),
          "Rt": ("rtguid", 0x0002c90400000010, 4)}
+
+
+GUID_LINE = re.compile(r"(?:switch|ca|rt)guid *= *(0x[0-9a-f]+)", re.I)
+NODE_LINE = re.compile(r'(Switch|Ca|Hca|Rt)\s+(\d+)\s+"([^"]+)"(?:\s*#\s*"(.*)")?', re.I)
+PORT_LINE = re.compile(r'\[(\d+)\](?:\[ext \d+\]|\(\w+\)|\s)*"([^"]+)"\s*\[(\d+)\](.*)', re.I)
+
+
+def tidy_lines(data: bytes) -> list[str]:
+    """Without what an editor, a terminal or a mail adds."""
+    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+    text = re.sub(r"\x1b\[[0-9;?]*.|[\ufeff\u200b]", "", data.decode(encoding, "surrogateescape"))
+    text = re.sub("[\u201c\u201d]", '"', text).replace("\xa0", " ")
+    return [line.strip().lstrip("> ") for line in text.splitlines()]
 
 
 @dataclass
@@ -15,6 +29,7 @@ class Node:
     guid: int
     description: str
     cables: dict[int, tuple[str, int, str]] = field(default_factory=dict)
+    model: list[str] = field(default_factory=list)  # OpenSM knows FDR10 by these lines
 
 
 class Topology:
@@ -22,6 +37,44 @@ class Topology:
 
     def __init__(self) -> None:
         self.nodes: dict[str, Node] = {}
+        self.origin: str | None = None  # the node from which it was discovered
+
+    @classmethod
+    def parse(cls, data: bytes) -> Topology:
+        """Reads the output of ibnetdiscover. Raises ValueError if it is none, or is not whole."""
+        t, guid, origin, node = cls(), 0, 0, None
+        model: list[str] = []
+        for line in tidy_lines(data):
+            if found := re.search(r"Initiated from node ([0-9a-f]+)", line):
+                origin = int(found[1], 16)
+            elif re.fullmatch(r"(vendid|devid)=0x[0-9a-f]+", line):
+                model.append(line)
+            elif found := GUID_LINE.match(line):
+                guid = int(found[1], 16)
+            elif found := NODE_LINE.match(line):
+                kind, name = found[1].capitalize().replace("Hca", "Ca"), found[3]
+                if re.fullmatch(r"[SHR]-[0-9a-f]{16}", name, re.I):
+                    guid = int(name[2:], 16)
+                node = t.nodes[name] = Node(kind, int(found[2]), guid, found[4] or name)
+                node.model, model = model, []
+            elif (found := PORT_LINE.match(line)) and node:
+                rate = re.search(r" (\d+x\w+)", found[4].rpartition('"')[2])
+                node.cables[int(found[1])] = (found[2], int(found[3]), rate[1] if rate else "4xEDR")
+        t.check()
+        hosts = [name for name, node in t.nodes.items() if node.kind == "Ca" and node.cables]
+        t.origin = next((name for name in t.nodes if t.nodes[name].guid == origin),
+                        hosts[0] if hosts else None)
+        return t
+
+    def check(self) -> None:
+        if not any(node.cables for node in self.nodes.values()):
+            raise ValueError("that file is not the output of ibnetdiscover")
+        for name, node in self.nodes.items():
+            for num, (far, far_num, _) in node.cables.items():
+                back = self.nodes[far].cables.get(far_num) if far in self.nodes else None
+                if not back or back[:2] != (name, num):
+                    raise ValueError(f"the cable in {node.description} port {num} has no other end "
+                                     "in that file; is it cut short?")
 
     def add(self, kind: str, name: str, ports: int, description: str) -> None:
         _, first, step = KINDS[kind]
@@ -53,7 +106,7 @@ class Topology:
     def text(self) -> str:
         lines = []
         for name, node in self.nodes.items():
-            lines += [f"{KINDS[node.kind][0]}=0x{node.guid:x}",
+            lines += [*node.model, f"{KINDS[node.kind][0]}=0x{node.guid:x}",
                       f'{node.kind}\t{node.ports} "{name}"\t\t# "{node.description}"']
             lines += [f'[{num}]\t"{far}"[{far_num}]\t\t# "{far}" lid 0 {rate}'
                       if node.kind == "Switch" else

@@ -59,6 +59,7 @@ static void take_settings(struct configurator *c, struct settings *s, enum occas
 	*c->error = '\0';
 	tracker_set_host_probes(c->tracker, s->host_interval, s->host_timeout);
 	tracker_set_limits(c->tracker, s->limits);
+	tracker_set_counters(c->tracker, s->counters);
 	prober_set_window(c->prober, s->limits.window);
 	recorder_configure(c->recorder, s, occasion == LATER ? NULL : c->tracker);
 	service_want(c->service, &s->bundle, occasion == INHERITED);

@@ -15,6 +15,7 @@ static void take_values(struct settings *s, const struct config *config, uint64_
 	s->host_interval = config->host_interval;
 	s->host_timeout = config->host_timeout;
 	s->limits = config->limits;
+	s->counters = config->counters;
 	for (size_t i = 0; i < server->listen_count; i++)
 		buffer_printf(&s->addresses, "%s%s", i ? ", " : "",
 			      address_format(text, &server->listen[i]));

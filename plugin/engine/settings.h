@@ -16,6 +16,7 @@ struct settings {
 	uint64_t journal_size;
 	int64_t host_interval, host_timeout;
 	struct probe_limits limits;
+	struct counter_limits counters;
 	struct buffer addresses; /* on which this SM's server is to listen, as text */
 	struct buffer bundle;
 };

@@ -15,6 +15,12 @@
 /* Without this in the modifier, a switch may give any extended speed as QDR. */
 #define KNOWS_EXTENDED_SPEEDS (UINT32_C(1) << 31)
 
+/* These are bits of the two capability masks of the performance class. */
+#define SUMS_PORTS (1 << 8)
+#define HAS_WIDE_ERROR_COUNTERS (1 << 1)
+
+_Static_assert(IB_PC_DATA_OFFS == IB_SMP_DATA_OFFS, "Each attribute that is read has one offset.");
+
 static void read_port_info(uint8_t *data, struct probe_reply *reply)
 {
 	uint32_t state = mad_get_field(data, 0, IB_PORT_STATE_F);
@@ -29,6 +35,7 @@ static void read_port_info(uint8_t *data, struct probe_reply *reply)
 		.master_lid = mad_get_field(data, 0, IB_PORT_SMLID_F),
 		.sm_sl = mad_get_field(data, 0, IB_PORT_SMSL_F),
 		.rate = rate_of_port_info(data, true),
+		.ability = ability_of_port_info(data, true),
 	};
 }
 
@@ -62,6 +69,38 @@ static void read_sm_info(uint8_t *data, struct probe_reply *reply)
 	reply->sm.is_master = mad_get_field(data, 0, IB_SMINFO_STATE_F) == SM_STATE_MASTER;
 }
 
+static void read_counter_class(uint8_t *data, struct probe_reply *reply)
+{
+	reply->counter_class.sums_ports = !!(mad_get_field(data, 0, IB_CPI_CAPMASK_F) & SUMS_PORTS);
+	reply->counter_class.is_wide =
+		!!(mad_get_field(data, 0, IB_CPI_CAPMASK2_F) & HAS_WIDE_ERROR_COUNTERS);
+}
+
+static const struct {
+	enum MAD_FIELDS narrow, wide;
+} counter_fields[COUNTERS] = {
+	[COUNTER_SYMBOL] = { IB_PC_ERR_SYM_F, IB_PC_EXT_ERR_SYM_F },
+	[COUNTER_RECOVERY] = { IB_PC_LINK_RECOVERS_F, IB_PC_EXT_LINK_RECOVERS_F },
+	[COUNTER_RECEIVE] = { IB_PC_ERR_RCV_F, IB_PC_EXT_ERR_RCV_F },
+	[COUNTER_INTEGRITY] = { IB_PC_ERR_LOCALINTEG_F, IB_PC_EXT_ERR_LOCALINTEG_F },
+	[COUNTER_OVERRUN] = { IB_PC_ERR_EXCESS_OVR_F, IB_PC_EXT_ERR_EXCESS_OVR_F },
+	[COUNTER_LINK_DOWNED] = { IB_PC_LINK_DOWNED_F, IB_PC_EXT_LINK_DOWNED_F },
+	[COUNTER_UPSTREAM] = { IB_PC_ERR_PHYSRCV_F, IB_PC_EXT_ERR_PHYSRCV_F },
+	[COUNTER_DISCARDS] = { IB_PC_XMT_DISCARDS_F, IB_PC_EXT_XMT_DISCARDS_F },
+};
+
+static void read_counters(uint8_t *data, struct probe_reply *reply)
+{
+	for (int i = 0; i < COUNTERS; i++)
+		reply->counters[i] = mad_get_field(data, 0, counter_fields[i].narrow);
+}
+
+static void read_wide_counters(uint8_t *data, struct probe_reply *reply)
+{
+	for (int i = 0; i < COUNTERS; i++)
+		reply->counters[i] = mad_get_field64(data, 0, counter_fields[i].wide);
+}
+
 static const struct kind {
 	uint8_t class;
 	uint16_t attribute;
@@ -73,6 +112,10 @@ static const struct kind {
 	[PROBE_NAME] = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_DESC, read_description },
 	[PROBE_GUIDS] = { IB_SMI_DIRECT_CLASS, IB_ATTR_GUID_INFO, read_guids },
 	[PROBE_SM_INFO] = { IB_SMI_DIRECT_CLASS, IB_ATTR_SMINFO, read_sm_info },
+	[PROBE_COUNTER_CLASS] = { IB_PERFORMANCE_CLASS, CLASS_PORT_INFO, read_counter_class },
+	[PROBE_COUNTERS] = { IB_PERFORMANCE_CLASS, IB_GSI_PORT_COUNTERS, read_counters },
+	[PROBE_WIDE_COUNTERS] = { IB_PERFORMANCE_CLASS, IB_GSI_PORT_COUNTERS_EXT,
+				  read_wide_counters },
 	[PROBE_SUBSCRIBE] = { IB_SA_CLASS, IB_SA_ATTR_INFORMINFO, NULL },
 	[PROBE_HOST] = { HOST_CLASS, HOST_ATTRIBUTE, NULL },
 };
@@ -115,6 +158,8 @@ void datagram_build(uint8_t mad[MAD_LEN], const struct probe *p)
 		set_route(mad, p);
 	if (kind->class == HOST_CLASS)
 		mad_set_field(mad, 0, IB_VEND2_OUI_F, HOST_OUI);
+	if (p->kind == PROBE_COUNTERS || p->kind == PROBE_WIDE_COUNTERS)
+		mad_set_field(mad, IB_PC_DATA_OFFS, IB_PC_PORT_SELECT_F, p->port);
 	if (p->kind == PROBE_SUBSCRIBE)
 		subscription_build(mad, true);
 }

@@ -54,6 +54,7 @@ int device_open(struct device *d, uint64_t guid)
 	/* Without a method mask these get replies only, never OpenSM's requests. */
 	d->link_agent = umad_register(d->management_fd, IB_SMI_DIRECT_CLASS, 1, 0, NULL);
 	d->host_agent = umad_register_oui(d->general_fd, HOST_CLASS, 0, oui, NULL);
+	d->counter_agent = umad_register(d->general_fd, IB_PERFORMANCE_CLASS, 1, 0, NULL);
 	d->notice_agent = -1;
 	d->pkey_index = device_find_pkey(d);
 	return 0;
@@ -78,6 +79,8 @@ int device_send(const struct device *d, const struct probe *probe, struct packet
 
 	if (probe->kind == PROBE_SUBSCRIBE)
 		agent = d->notice_agent;
+	if (probe_is_for_counters(probe->kind))
+		agent = d->counter_agent;
 	if (agent < 0)
 		return ENODEV;
 	errno = 0;

@@ -13,7 +13,8 @@ struct device {
 	/* Directed probes use the first, and all others the second. Mostly they are the same. */
 	struct local_port management, general;
 	int management_fd, general_fd;
-	int link_agent, host_agent, notice_agent; /* negative if it is not registered */
+	int link_agent, host_agent, counter_agent,
+		notice_agent; /* negative if it is not registered */
 	int pkey_index;
 };
 

@@ -17,13 +17,29 @@ enum probe_kind {
 	PROBE_HOST,
 	PROBE_SUBSCRIBE,
 	PROBE_GUIDS,
+	PROBE_COUNTER_CLASS, /* what a node's counters can do */
+	PROBE_COUNTERS,
+	PROBE_WIDE_COUNTERS, /* the same with 64 bits each */
 	PROBE_KINDS
 };
 
+static inline bool probe_is_for_counters(enum probe_kind kind)
+{
+	return kind == PROBE_COUNTER_CLASS || kind == PROBE_COUNTERS || kind == PROBE_WIDE_COUNTERS;
+}
+
 #define HOPS_MAX 63
 #define GUIDS_PER_BLOCK 8
+/* In place of a port's number, this asks a switch for the sums of its counters. */
+#define ALL_PORTS 0xff
 
-/* One Get, or the Set that subscribes. That and a host probe go to @lid, the others along @path. */
+/* The widths and speeds that a port supports and has enabled. A zeroed struct is not known. */
+struct ability {
+	uint8_t widths; /* the bits are PortInfo's */
+	uint8_t speeds; /* a bit for each from SDR on, with none for FDR10 */
+};
+
+/* One Get, or the Set that subscribes. It goes along @path or to @lid, by its kind. */
 struct probe {
 	uint64_t lane; /* the GUID of the node that is asked, which has its own window; or 0 */
 	uint64_t m_key;
@@ -56,6 +72,7 @@ struct probe_reply {
 			uint16_t lid, master_lid;
 			uint8_t state, lmc, sm_sl;
 			struct rate rate;
+			struct ability ability;
 		} port;
 		struct node_reply {
 			uint64_t guid, node_guid;
@@ -69,6 +86,10 @@ struct probe_reply {
 			uint8_t is_master;
 		} sm;
 		uint64_t guids[GUIDS_PER_BLOCK];
+		struct {
+			uint8_t sums_ports, is_wide;
+		} counter_class;
+		uint64_t counters[COUNTERS];
 		char description[64]; /* as it came: any bytes, and perhaps no end */
 	};
 };

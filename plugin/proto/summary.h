@@ -12,8 +12,8 @@ struct view {
 };
 
 struct probe_counts {
-	uint64_t link_probes, host_probes, link_timeouts;
-	int64_t host_interval; /* as it really is; 0 when off */
+	uint64_t link_probes, host_probes, link_timeouts, counter_reads, counter_timeouts;
+	int64_t host_interval, counter_interval; /* as they really are; 0 when off */
 };
 
 struct summary {

@@ -31,10 +31,12 @@ struct sweep *sweep_copy(const void *block, size_t len)
 	return s;
 }
 
+/* By PortInfo's bit for that width. They are not in order: 2x came last. */
+static const uint8_t lanes[] = { [1] = 1, [2] = 4, [4] = 8, [8] = 12, [16] = 2 };
+
 struct rate rate_of_port_info(const uint8_t *info, bool has_extended)
 {
-	/* Each field has one bit set. Widths are not in order: 2x came last. */
-	static const uint8_t lanes[] = { [1] = 1, [2] = 4, [4] = 8, [8] = 12, [16] = 2 };
+	/* Each field has one bit set. */
 	static const uint8_t speeds[16] = { [1] = SPEED_SDR, [2] = SPEED_DDR, [4] = SPEED_QDR };
 	static const uint8_t extended_speeds[16] = {
 		[1] = SPEED_FDR, [2] = SPEED_EDR, [4] = SPEED_HDR, [8] = SPEED_NDR
@@ -49,4 +51,33 @@ struct rate rate_of_port_info(const uint8_t *info, bool has_extended)
 	else if (has_extended && extended)
 		rate.speed = extended_speeds[extended];
 	return rate;
+}
+
+struct ability ability_of_port_info(const uint8_t *info, bool has_extended)
+{
+	/* In each pair, the first is what is supported and the second what is enabled. */
+	unsigned int widths = info[30] & info[29], speeds = info[32] >> 4 & info[35] & 7;
+	unsigned int extended = info[62] & info[63] & 15, xdr = info[56] >> 3 & info[56] & 1;
+	bool extended_are_off = (info[63] & 31) == 30;
+
+	if (has_extended && !extended_are_off)
+		speeds |= extended << 3 | xdr << 7;
+	return (struct ability){ widths, speeds };
+}
+
+struct rate rate_of_ability(struct ability ability)
+{
+	static const uint8_t speeds[] = { SPEED_SDR, SPEED_DDR, SPEED_QDR, SPEED_FDR,
+					  SPEED_EDR, SPEED_HDR, SPEED_NDR, SPEED_XDR };
+	struct rate best = { 0 };
+
+	for (unsigned int bit = 1; bit < ARRAY_LEN(lanes); bit *= 2) {
+		if (ability.widths & bit)
+			best.lanes = MAX(best.lanes, lanes[bit]);
+	}
+	for (unsigned int i = 0; i < ARRAY_LEN(speeds); i++) {
+		if (ability.speeds >> i & 1)
+			best.speed = speeds[i];
+	}
+	return best;
 }

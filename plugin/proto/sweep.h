@@ -31,6 +31,7 @@ struct sweep_port {
 	uint64_t far_guid; /* 0 if OpenSM found nobody there */
 	uint8_t far_num, state;
 	struct rate rate;
+	struct ability ability; /* that both ends have */
 };
 
 /* Each value was read at some time from @started to @ended. */
@@ -51,6 +52,14 @@ struct alias {
 
 /* The rate in the 64 bytes of a PortInfo. Its extended speeds count only with @has_extended. */
 struct rate rate_of_port_info(const uint8_t *info, bool has_extended);
+struct ability ability_of_port_info(const uint8_t *info, bool has_extended);
+/* The best rate that an ability allows. */
+struct rate rate_of_ability(struct ability ability);
+
+static inline struct ability ability_of_both(struct ability a, struct ability b)
+{
+	return (struct ability){ a.widths & b.widths, a.speeds & b.speeds };
+}
 
 /* A sweep travels as one block of this size: the struct, its nodes, and then its ports. */
 size_t sweep_size(size_t nodes, size_t ports);

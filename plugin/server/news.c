@@ -14,17 +14,63 @@ static void need_memory(bool got_it)
 		child_give_up("out of memory");
 }
 
-/* Streams with state=live get a note whenever a port's entry changes. */
-static void add_note(struct news *n, const struct port_status *status, const struct port *before)
+/* Streams with state=live get a note whenever an entry changes. */
+static void add_note(struct news *n, enum listed kind, struct event about, json_t *frame)
 {
 	struct history *h = n->history;
-	struct item *note = note_new(h->latest, status, before);
+
+	about.id = h->latest;
+	struct item *note = note_new(kind, &about, frame);
 
 	need_memory(note);
 	monitor_lock(&h->monitor);
 	history_add(h, note);
 	monitor_unlock(&h->monitor);
 	dispatch_offer(n->dispatcher, note);
+}
+
+static void note_link(struct news *n, struct link_end end)
+{
+	const struct store *store = &n->history->store;
+	const struct link_status *link =
+		n->dispatcher->wanting_other_notes ? store_link(store, end) : NULL;
+	struct link_view view;
+
+	if (link && link_view_of(store, link, &view))
+		add_note(n, LIST_LINKS, link_as_event(&view), json_link(&view, "link"));
+}
+
+/* The state of a link follows from that of its ends, so it gets a note with theirs. */
+static void note_port(struct news *n, const struct port_status *status, const struct port *before)
+{
+	/* It has the keys that a change of address would have: the old and the new. */
+	struct event about = { .type = EVENT_ADDRESS_CHANGED,
+			       .port = status->port,
+			       .peer = status->peer,
+			       .before = *before };
+
+	add_note(n, LIST_PORTS, about, json_port_status(status, "state"));
+	note_link(n, (struct link_end){ status->port.guid, status->port.num });
+}
+
+static void take_switch(struct news *n, struct switch_status sw)
+{
+	monitor_lock(&n->history->monitor);
+	need_memory(store_set_switch(&n->history->store, &sw) == 0);
+	monitor_unlock(&n->history->monitor);
+	if (!n->dispatcher->wanting_other_notes)
+		return;
+	add_note(n, LIST_SWITCHES, switch_as_event(&sw), json_switch(&sw, "switch"));
+	for (unsigned int num = 1; num <= sw.port.num; num++)
+		note_link(n, (struct link_end){ sw.port.guid, num });
+}
+
+static void take_link(struct news *n, const struct link_status *link)
+{
+	monitor_lock(&n->history->monitor);
+	need_memory(store_set_link(&n->history->store, link) == 0);
+	monitor_unlock(&n->history->monitor);
+	note_link(n, link->end[0]);
 }
 
 static struct item *read_event(struct news *n, const char *line, size_t len)
@@ -63,28 +109,32 @@ static void take_port_and_event(struct news *n, const struct port_status *status
 	monitor_unlock(&h->monitor);
 	if (event)
 		dispatch_offer(n->dispatcher, event);
-	if (status && n->dispatcher->wanting_notes)
-		add_note(n, status, &before);
+	if (status && n->dispatcher->wanting_port_notes)
+		note_port(n, status, &before);
 	port_free_aliases(&before);
 }
 
-/* These change the store, and no subscriber is told. */
-static void take_entry(struct store *store, const struct message *m)
+static void take_entry(struct news *n, const struct message *m)
 {
+	struct history *h = n->history;
 	struct switch_status sw;
 	struct link_status link;
 	struct link_end end;
 	uint64_t guid;
 
 	if (m->type == MSG_LINK && message_get(m, &link, sizeof(link))) {
-		need_memory(store_set_link(store, &link) == 0);
+		take_link(n, &link);
 	} else if (m->type == MSG_SWITCH && message_get(m, &sw, sizeof(sw))) {
-		need_memory(store_set_switch(store, &sw) == 0);
+		take_switch(n, sw);
 	} else if (m->type == MSG_FORGET_LINK && message_get(m, &end, sizeof(end))) {
-		store_forget_link(store, end);
+		monitor_lock(&h->monitor);
+		store_forget_link(&h->store, end);
+		monitor_unlock(&h->monitor);
 	} else if (m->type == MSG_FORGET_NODE && message_get(m, &guid, sizeof(guid))) {
-		ports_forget(&store->ports, guid);
-		store_forget_switch(store, guid);
+		monitor_lock(&h->monitor);
+		ports_forget(&h->store.ports, guid);
+		store_forget_switch(&h->store, guid);
+		monitor_unlock(&h->monitor);
 	}
 }
 
@@ -134,9 +184,7 @@ void news_take(struct news *n, const struct message *m)
 		take_port(n, m);
 		break;
 	default:
-		monitor_lock(&n->history->monitor);
-		take_entry(&n->history->store, m);
-		monitor_unlock(&n->history->monitor);
+		take_entry(n, m);
 	}
 	if (n->engine_is_stalled)
 		n->health.tracker.view.lost_for = REASON_STALLED;
@@ -169,6 +217,19 @@ static void hold_ports(struct news *n, struct event *lost)
 	snapshot_free(&all);
 }
 
+static void hold_switches(struct news *n)
+{
+	const struct store *store = &n->history->store;
+
+	for (const struct switch_status *sw = NULL; (sw = store_next_switch(store, sw));) {
+		struct switch_status held = *sw;
+
+		held.is_unseen = true;
+		take_switch(n, held);
+		sw = store_switch(store, held.port.guid);
+	}
+}
+
 void news_lose_view(struct news *n, int64_t unwatched_since)
 {
 	const struct history *h = n->history;
@@ -189,6 +250,7 @@ void news_lose_view(struct news *n, int64_t unwatched_since)
 	n->engine_is_stalled = true;
 	n->health.tracker.view.lost_for = REASON_STALLED;
 	hold_ports(n, &lost);
+	hold_switches(n);
 	if (was_lost)
 		return;
 	event_text(&lost, text);

@@ -4,12 +4,23 @@
 #include "common/util/text.h"
 #include "plugin/tap/tables.h"
 
-static struct rate rate_of(osm_physp_t *p)
+static bool has_extended_speeds(const osm_physp_t *p)
 {
 	/* A switch states its capabilities on port 0 only. */
 	const osm_physp_t *able = p->p_node->sw ? osm_node_get_physp_ptr(p->p_node, 0) : p;
-	bool has_extended = able && (able->port_info.capability_mask & IB_PORT_CAP_HAS_EXT_SPEEDS);
-	struct rate rate = rate_of_port_info((const uint8_t *)&p->port_info, has_extended);
+
+	return able && (able->port_info.capability_mask & IB_PORT_CAP_HAS_EXT_SPEEDS);
+}
+
+static struct ability ability_of(const osm_physp_t *p)
+{
+	return ability_of_port_info((const uint8_t *)&p->port_info, has_extended_speeds(p));
+}
+
+static struct rate rate_of(const osm_physp_t *p)
+{
+	struct rate rate =
+		rate_of_port_info((const uint8_t *)&p->port_info, has_extended_speeds(p));
 
 	if (rate.speed == SPEED_QDR && (p->ext_port_info.link_speed_active & FDR10))
 		rate.speed = SPEED_FDR10;
@@ -48,6 +59,7 @@ static void copy_port(struct sweep_port *out, osm_node_t *node, unsigned int num
 	out->far_guid = cl_ntoh64(far->port_guid);
 	out->far_num = far->port_num;
 	out->rate = rate_of(p);
+	out->ability = ability_of_both(ability_of(p), ability_of(far));
 }
 
 static void copy_node(struct sweep_node *out, const osm_port_t *port)

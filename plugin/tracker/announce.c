@@ -29,16 +29,6 @@ void announce_assume(struct announcer *a, struct node *n, enum state state)
 	set_states(a, n, state, STATE_UNKNOWN);
 }
 
-static void remember_peer(struct node *n)
-{
-	if (!own_cable(n))
-		return;
-	const struct end *far = far_end(own_cable(n), n);
-
-	n->told.peer_guid = far->node->port.guid;
-	n->told.peer_num = far->num;
-}
-
 static void tell_port(struct announcer *a, struct node *n, struct verdict v)
 {
 	struct event event = {
@@ -49,8 +39,10 @@ static void tell_port(struct announcer *a, struct node *n, struct verdict v)
 	/* The starting state is no event. */
 	bool is_news = has_been_told(n) || (a->has_baseline && n != a->graph->root);
 
+	struct end end = { n, n->port.num }, left = { 0 };
+
 	if (v.state == STATE_UP) {
-		remember_peer(n);
+		left = announce_note_peer(a->cables, end);
 		/* That evidence is left over from its fall. */
 		if (event.evidence & BY_TRAP_128)
 			event.evidence = BY_SWEEP;
@@ -73,6 +65,7 @@ static void tell_port(struct announcer *a, struct node *n, struct verdict v)
 		publish_port_event(a->publisher, n, &event);
 	else
 		publish_port(a->publisher, n);
+	announce_move(a->cables, end, left);
 }
 
 static void announce_host(struct announcer *a, struct node *n)
@@ -123,8 +116,11 @@ static void announce_port(struct announcer *a, struct node *n)
 			n->told.cause = graph_uplink(a->graph, n)->told.cause;
 	}
 	/* The SM's own port is never told as down, so it gets no port.up after a move either. */
-	if (n == a->graph->root && v.state == STATE_UP)
-		remember_peer(n);
+	if (n == a->graph->root && v.state == STATE_UP) {
+		struct end end = { n, n->port.num };
+
+		announce_move(a->cables, end, announce_note_peer(a->cables, end));
+	}
 	set_states(a, n, n->told.state, v.state);
 	announce_host(a, n);
 	publish_port(a->publisher, n);
@@ -208,81 +204,12 @@ static void announce_switches(struct announcer *a)
 	}
 }
 
-static enum reason link_reason(const struct cable *c, enum event_type type)
-{
-	if (type == EVENT_LINK_FORGOTTEN && c->unplugged)
-		return REASON_REPLACED;
-	return type == EVENT_LINK_DOWN ? REASON_LINK_DOWN : REASON_NONE;
-}
-
-static void tell_link(struct announcer *a, const struct cable *c, enum event_type type)
-{
-	const struct node *peer = c->end[1].node;
-	bool rests_on_sweep = type == EVENT_LINK_UP || type == EVENT_LINK_DEGRADED ||
-			      type == EVENT_LINK_FORGOTTEN || !c->evidence;
-	struct event event = {
-		.type = type,
-		.reason = link_reason(c, type),
-		.evidence = rests_on_sweep ? BY_SWEEP : c->evidence,
-		.port = c->end[0].node->port,
-		.peer = { .node_guid = peer->port.node_guid, .num = c->end[1].num },
-		.rates = { c->told.rate, c->rate },
-	};
-
-	event.port.num = c->end[0].num;
-	memcpy(event.peer.name, peer->port.name, NAME_LEN);
-	publish_event(a->publisher, &event);
-}
-
-static void announce_stable(struct announcer *a, struct cable *c)
-{
-	if (c->told.flapping && (!c->flapping || c->unplugged)) {
-		tell_link(a, c, EVENT_LINK_STABLE);
-		c->told.flapping = false;
-	}
-}
-
-static void tell_link_state(struct announcer *a, struct cable *c, enum state state)
-{
-	tell_link(a, c, state == STATE_UP ? EVENT_LINK_UP : EVENT_LINK_DOWN);
-	c->told.state = state;
-	c->told.since = a->now->wall;
-	c->told.forgotten = false;
-}
-
-/* The down and up of a cable between switches. A host's cable is told through its port. */
-static void announce_link(struct announcer *a, struct cable *c)
-{
-	const struct node *first = c->end[0].node, *second = c->end[1].node;
-	bool up = c->state == LINK_UP && !c->flapping, fell = c->fell;
-	bool may_be_training =
-		!c->unplugged && (first->hub->returned_at || second->hub->returned_at);
-
-	c->fell = false;
-	if (first->told.state != STATE_UP || second->told.state != STATE_UP)
-		return;
-	if (c->told.state == STATE_UP &&
-	    (fell || (!up && !may_be_training && !is_being_checked(a->role, c))))
-		tell_link_state(a, c, STATE_DOWN);
-	if (c->told.state != STATE_UP && up)
-		tell_link_state(a, c, STATE_UP);
-}
-
-void announce_forget_link(struct announcer *a, struct cable *c)
-{
-	if (c->told.state == STATE_DOWN && !c->told.forgotten) {
-		tell_link(a, c, EVENT_LINK_FORGOTTEN);
-		c->told.forgotten = true;
-	}
-	unpublish_link(a->publisher, c);
-}
-
 void announce_forget(struct announcer *a, struct node *n)
 {
 	struct event event = { .evidence = BY_SWEEP, .port = n->port };
 
 	foreach_cable(c, n)
-		announce_forget_link(a, c);
+		announce_forget_link(a->cables, c);
 	if (is_switch(n)) {
 		event.type = EVENT_SWITCH_FORGOTTEN;
 		publish_event(a->publisher, &event);
@@ -295,19 +222,6 @@ void announce_forget(struct announcer *a, struct node *n)
 	unpublish_node(a->publisher, n);
 }
 
-static void announce_quality(struct announcer *a, struct cable *c)
-{
-	if (c->flapping && !c->told.flapping) {
-		tell_link(a, c, EVENT_LINK_FLAPPING);
-		c->told.flapping = true;
-	}
-	if (c->state != LINK_UP || c->flapping)
-		return;
-	if (rate_is_lower(c->rate, c->told.rate))
-		tell_link(a, c, EVENT_LINK_DEGRADED);
-	c->told.rate = c->rate;
-}
-
 /*
  * Switches come first, so that a port's event can name its cause. link.stable
  * comes before a cable's own down or up, and link.flapping after it.
@@ -317,18 +231,14 @@ static void announce_fabric(struct announcer *a)
 	struct cable *c, *next;
 
 	announce_switches(a);
-	TAILQ_FOREACH(c, &a->graph->changed_cables, changed_link) {
-		announce_stable(a, c);
-		if (joins_switches(c))
-			announce_link(a, c);
-		if (c->unplugged)
-			announce_forget_link(a, c);
-	}
+	TAILQ_FOREACH(c, &a->graph->changed_cables, changed_link)
+		announce_link(a->cables, c);
 	announce_ports(a);
-	for (c = TAILQ_FIRST(&a->graph->changed_cables); c; c = next) {
+	/* A defect of the starting state is news all the same, and follows the role. */
+	for (c = TAILQ_FIRST(&a->graph->changed_cables); c && a->has_baseline; c = next) {
 		next = TAILQ_NEXT(c, changed_link);
 		if (!c->unplugged) {
-			announce_quality(a, c);
+			announce_defects(a->cables, c);
 			publish_link(a->publisher, c);
 		}
 		graph_unmark_cable(a->graph, c);
@@ -366,10 +276,28 @@ static void show_unchanged_ports(struct announcer *a)
 
 static void mark_everything(struct announcer *a)
 {
-	foreach_node(sw, &a->graph->switches)
+	foreach_node(sw, &a->graph->switches) {
 		graph_mark_node(a->graph, sw);
+		/* The mark may wait until the fabric is in view, but the loss of that view shows
+		 * now. */
+		if (!role_sees_fabric(a->role))
+			publish_switch(a->publisher, sw);
+	}
 	foreach_node(n, &a->graph->ports)
 		graph_mark_node(a->graph, n);
+}
+
+/* Whoever acts on the first role is to find every cable in /v1/links. */
+static void publish_changed_links(struct announcer *a)
+{
+	struct cable *c;
+
+	TAILQ_FOREACH(c, &a->graph->changed_cables, changed_link) {
+		if (c->unplugged)
+			continue;
+		c->told.rate = c->rate;
+		publish_link(a->publisher, c);
+	}
 }
 
 static void announce_role(struct announcer *a, enum role role)
@@ -383,6 +311,7 @@ static void announce_role(struct announcer *a, enum role role)
 	mark_everything(a);
 	if (sees_fabric && !a->has_baseline) {
 		announce_fabric(a);
+		publish_changed_links(a);
 		a->has_baseline = true;
 	}
 	tell_role(a, role);

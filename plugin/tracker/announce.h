@@ -9,6 +9,7 @@
 
 #include "plugin/tracker/publish.h"
 #include "plugin/tracker/watch/links.h"
+#include "plugin/tracker/announce_links.h"
 
 struct announcer {
 	const struct moment *now;
@@ -18,6 +19,7 @@ struct announcer {
 	struct host_watch *hosts;
 	struct link_watch *links;
 	struct publisher *publisher;
+	struct link_announcer *cables;
 
 	enum role told_role;
 	enum scope shown_scope;
@@ -33,8 +35,7 @@ void announce_notice(void *announcer, const struct notice *notice, uint32_t supp
 enum reason announce_view_reason(const struct announcer *a);
 /* Takes it that the end port @n has been told as @state. It is shown as unknown until judged. */
 void announce_assume(struct announcer *a, struct node *n, enum state state);
-/* These tell that something which is down is forgotten, and take back its entries. */
-void announce_forget_link(struct announcer *a, struct cable *c);
+/* Tells that a node which is down is forgotten, and takes back its entries. */
 void announce_forget(struct announcer *a, struct node *n);
 
 #endif

@@ -11,12 +11,13 @@
 static const struct {
 	int64_t reserve; /* the parts that it must leave to the classes above it */
 	bool has_host_share; /* within that share it leaves only SOON_RESERVE */
-	bool has_ceiling; /* it may use only half the rate */
+	int64_t ceiling; /* it may use only one part in so many of the rate; or 0 */
 } classes[PROBE_CLASSES] = {
 	[CLASS_URGENT] = { .reserve = 0 },
 	[CLASS_SOON] = { .reserve = SOON_RESERVE },
 	[CLASS_POLL] = { .reserve = PARTS / 2 },
-	[CLASS_HOST_REPEAT] = { .reserve = PARTS - 1, .has_host_share = true, .has_ceiling = true },
+	[CLASS_COUNTERS] = { .reserve = PARTS - 1, .has_host_share = true, .ceiling = 4 },
+	[CLASS_HOST_REPEAT] = { .reserve = PARTS - 1, .has_host_share = true, .ceiling = 2 },
 	[CLASS_HOST] = { .reserve = PARTS - 1, .has_host_share = true },
 };
 
@@ -24,12 +25,13 @@ bool budget_take(struct budget *b, enum probe_class class, int64_t now)
 {
 	int64_t burst = MIN(MAX(b->rate * 21 / 100, BURST_MIN), BURST_MAX), part = burst / PARTS;
 	struct bucket_limit total = { SEC / b->rate, burst };
-	/* Polls could use the whole rate for a long time, so host probes are sure of half. */
+	/* Polls could use the whole rate for a long time, so host probes are sure of half, which
+	 * they share with the counters. */
 	struct bucket_limit host_share = { 2 * total.period, part };
-	struct bucket_limit ceiling = { 2 * total.period, part / 2 };
+	struct bucket_limit ceiling = { classes[class].ceiling * total.period, part / 2 };
 	int64_t level = bucket_level(&b->total, total, now);
 
-	if (classes[class].has_ceiling && bucket_level(&b->ceilings[class], ceiling, now) < 1)
+	if (classes[class].ceiling && bucket_level(&b->ceilings[class], ceiling, now) < 1)
 		return false;
 	if (level <= classes[class].reserve * part) {
 		bool within_share = classes[class].has_host_share &&
@@ -39,7 +41,7 @@ bool budget_take(struct budget *b, enum probe_class class, int64_t now)
 			return false;
 		bucket_take(&b->host_share, host_share, now);
 	}
-	if (classes[class].has_ceiling)
+	if (classes[class].ceiling)
 		bucket_take(&b->ceilings[class], ceiling, now);
 	bucket_take(&b->total, total, now);
 	return true;

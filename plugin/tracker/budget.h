@@ -9,6 +9,7 @@ enum probe_class {
 	CLASS_URGENT, /* reads that events are waiting for */
 	CLASS_SOON, /* reads that a trap or a timeout calls for */
 	CLASS_POLL, /* reads of what can change with no trap */
+	CLASS_COUNTERS, /* reads of error counters */
 	CLASS_HOST_REPEAT, /* probes of a host that has missed one */
 	CLASS_HOST, /* each host's turn */
 	PROBE_CLASSES,

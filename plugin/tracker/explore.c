@@ -268,6 +268,8 @@ static void take_port_reply(struct explorer *x, const struct read *read,
 	    !check_identity(x, read))
 		return;
 	answers_take_port(x->answers, read, port);
+	if (reads_alone && port->state == PORT_ACTIVE && (read->num || !is_switch(n)))
+		rates_take_ability(x->rates, (struct end){ n, read->num }, port->ability);
 	if (has_address && n == x->graph->root)
 		x->role->master_lid = port->master_lid;
 	if (has_address && (reads_alone || n->awaits_address))

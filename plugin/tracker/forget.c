@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "plugin/tracker/forget.h"
 
-#define DAY (86400 * SEC)
 #define LISTED_TIME (7 * DAY)
 #define KEPT_TIME (365 * DAY)
 #define PASS_INTERVAL (60 * SEC)
@@ -37,6 +36,7 @@ static void forget_nodes(struct forgetter *f, const struct node_list *list)
 		if (!may_be_removed(f, n))
 			continue;
 		hosts_reset(f->hosts, n);
+		counters_forget(f->counters, n);
 		schedule_forget(f->scheduler, n);
 		graph_remove(f->graph, n);
 	}
@@ -49,7 +49,7 @@ static void forget_links(struct forgetter *f)
 			bool is_gone = c->told.state == STATE_DOWN && !c->flapping;
 
 			if (is_gone && f->now->wall - c->told.since >= LISTED_TIME)
-				announce_forget_link(f->announcer, c);
+				announce_forget_link(f->announcer->cables, c);
 		}
 	}
 }

@@ -14,6 +14,7 @@ struct forgetter {
 	const struct role_machine *role;
 	struct scheduler *scheduler;
 	struct host_watch *hosts;
+	struct counter_watch *counters;
 	struct announcer *announcer;
 
 	int64_t due_at;

@@ -50,13 +50,19 @@ void graph_mark_cable(struct graph *g, struct cable *c)
 	c->changed = true;
 }
 
+static void cable_free(struct cable *c)
+{
+	free(c->wear);
+	free(c);
+}
+
 void graph_unmark_cable(struct graph *g, struct cable *c)
 {
 	if (c->changed)
 		TAILQ_REMOVE(&g->changed_cables, c, changed_link);
 	c->changed = false;
 	if (c->unplugged)
-		free(c);
+		cable_free(c);
 }
 
 void graph_start_timer(struct graph *g, struct node *n)
@@ -298,7 +304,7 @@ static void list_free(struct node_list *list)
 	foreach_node(n, list) {
 		foreach_cable(c, n) {
 			empty_ports(c);
-			free(c);
+			cable_free(c);
 		}
 		node_free(n);
 	}
@@ -310,7 +316,7 @@ void graph_free(struct graph *g)
 	for (struct cable *c = TAILQ_FIRST(&g->changed_cables), *next; c; c = next) {
 		next = TAILQ_NEXT(c, changed_link);
 		if (c->unplugged)
-			free(c);
+			cable_free(c);
 	}
 	list_free(&g->switches);
 	list_free(&g->ports);

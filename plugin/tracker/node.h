@@ -10,6 +10,8 @@
 
 #include "common/model/event.h"
 #include "common/util/index.h"
+#include "common/model/status.h"
+#include "plugin/proto/probe.h"
 
 /* A cable that falls this often in a short time is flapping. */
 #define FLAP_FALLS 5
@@ -48,6 +50,23 @@ struct end {
 	uint8_t num;
 };
 
+/* What the counters of a cable have shown. Only one that has had any but zeros has this. */
+struct wear {
+	uint64_t values[2][COUNTERS]; /* by its end */
+	uint8_t saturated[2];
+	struct rise {
+		double excess; /* the errors that the limit has not yet allowed for */
+		uint64_t count; /* all since @from, when there was no excess */
+		int64_t from;
+	} rises[2][CABLE_COUNTERS];
+	struct error_count errors; /* the rise that passed its limit first */
+	bool is_erring;
+	int64_t suspected_at; /* while it is being checked that the link was not going down */
+	int64_t erring_from, erred_at; /* the first and the last time that it was too fast */
+	int64_t errors_from;
+	int64_t quiet_from;
+};
+
 struct cable {
 	/* graph.c */
 	struct end end[2];
@@ -73,16 +92,29 @@ struct cable {
 
 	/* watch/rates.c */
 	struct rate rate;
+	struct rate best; /* that it has had */
+	struct rate ceiling; /* by what both ends can do, or zero if that is not known */
 	bool rate_is_current; /* it cannot have trained since that was read */
+	bool swept_fdr10; /* a sweep has found that speed, which our own read cannot tell */
 	bool speed_in_doubt; /* our own read is to settle it */
+
+	/* watch/counters.c and watch/errors.c */
+	int64_t counted_at[2]; /* when the counters of each end were last asked for, or 0 */
+	struct wear *wear; /* or NULL */
+
+	/* watch/outages.c */
+	uint8_t unjudged_falls;
+	bool falls_are_excused, is_unreliable;
+	int64_t falls_from;
+	struct failures failures;
 
 	/* watch/answers.c */
 	bool lossy;
 
-	/* announce.c and publish.c */
+	/* announce_links.c and publish.c */
 	struct {
 		uint8_t state;
-		bool flapping, forgotten;
+		bool forgotten, has[DEFECTS];
 		struct rate rate;
 		uint32_t digest; /* of the entry that is published, or 0 if none is */
 		int64_t since;
@@ -92,12 +124,17 @@ struct cable {
 /* One port of a node. */
 struct slot {
 	struct cable *cable;
+	/* announce_links.c: where its cable led when it was last told as up; 0 if it never was. */
+	uint64_t told_peer;
+	uint8_t told_peer_num;
 	uint8_t questions, wanted; /* schedule.c: those that wait, and their urgency */
 	bool read_active; /* explore.c, as are the next three */
 	struct rate rate;
 	uint8_t peer_failures;
 	uint8_t peer_failed_at; /* the last 8 bits of that second */
 	bool has_stranger; /* watch/traps.c: it has a link, but no cable that is known */
+	struct ability ability; /* watch/rates.c */
+	bool counters_are_due; /* watch/counters.c */
 };
 
 /*
@@ -134,6 +171,7 @@ struct hub {
 struct host {
 	uint8_t state;
 	bool answered; /* since its link came up */
+	bool has_ever_answered;
 	bool held; /* it is shown as unknown, as its silence cannot be judged */
 	bool awaited; /* it has answered before, and its last probe is unanswered */
 	bool link_confirmed;
@@ -193,6 +231,15 @@ struct node {
 	bool is_asked_plainly; /* it has refused the flag for extended speeds */
 	int64_t answered_at, failed_at, failing_from;
 
+	/* watch/counters.c */
+	struct {
+		bool is_known, sums_ports, is_wide; /* what its counters can do */
+		bool is_queued, sums_are_due;
+		uint8_t in_flight, failures, turns;
+		uint64_t sums; /* a digest of those that its ports have been read for, or 0 */
+		TAILQ_ENTRY(node) link;
+	} meter;
+
 	/* watch/hosts.c and watch/silence.c */
 	struct host host;
 
@@ -200,9 +247,8 @@ struct node {
 	struct {
 		uint8_t state, host_state; /* STATE_UNKNOWN if nothing has been told yet */
 		uint8_t shown; /* in /v1/ports, which is unknown while it is out of view */
-		uint8_t reason, peer_num;
+		uint8_t reason;
 		bool forgotten; /* it has no entry, and is kept so that its return can be told */
-		uint64_t peer_guid;
 		uint64_t digest; /* of the entry that was published */
 		int64_t since;
 		struct event_id cause; /* for a switch, its own last event */
@@ -256,6 +302,13 @@ static inline const struct end *near_end(const struct cable *c, const struct nod
 static inline const struct end *far_end(const struct cable *c, const struct node *n)
 {
 	return c->end[0].node == n ? &c->end[1] : &c->end[0];
+}
+
+static inline int end_index(const struct cable *c, struct end end)
+{
+	return c->end[0].node == end.node && (!is_switch(end.node) || c->end[0].num == end.num) ?
+		       0 :
+		       1;
 }
 
 static inline bool joins_switches(const struct cable *c)

@@ -3,6 +3,8 @@
 
 #include "common/util/text.h"
 #include "plugin/tracker/publish.h"
+#include "plugin/tracker/watch/rates.h"
+#include "plugin/tracker/reach.h"
 
 enum reason publish_hold_reason(const struct publisher *p)
 {
@@ -36,7 +38,7 @@ static enum reason shown_reason(const struct publisher *p, const struct node *n)
 
 static void port_entry(const struct publisher *p, const struct node *n, struct port_status *s)
 {
-	const struct node *peer = graph_find(p->graph, n->told.peer_guid);
+	const struct node *peer = graph_find(p->graph, n->slots[0].told_peer);
 
 	/* It travels as it is, so its padding is cleared too. */
 	memset(s, 0, sizeof(*s));
@@ -51,9 +53,7 @@ static void port_entry(const struct publisher *p, const struct node *n, struct p
 	if (!peer)
 		return;
 	s->peer_guid = peer->port.guid;
-	s->peer.node_guid = peer->port.node_guid;
-	s->peer.num = n->told.peer_num;
-	memcpy(s->peer.name, peer->port.name, NAME_LEN);
+	s->peer = peer_of_port(&peer->port, n->slots[0].told_peer_num);
 }
 
 static struct link_end link_end_of(struct end end)
@@ -61,17 +61,37 @@ static struct link_end link_end_of(struct end end)
 	return (struct link_end){ end.node->port.guid, end.num };
 }
 
+static struct counters counters_at(const struct cable *c, int end)
+{
+	struct counters counters = { .were_read = c->counted_at[end] != 0 };
+
+	if (!c->wear)
+		return counters;
+	counters.saturated = c->wear->saturated[end];
+	for (int i = 0; i < COUNTERS; i++)
+		counters.values[i] = (uint32_t)MIN(c->wear->values[end][i], UINT32_MAX);
+	return counters;
+}
+
 struct link_status link_entry(const struct cable *c)
 {
-	return (struct link_status){
+	struct link_status status = {
 		.end = { link_end_of(c->end[0]), link_end_of(c->end[1]) },
 		.state = c->told.state,
 		.active = c->state == LINK_UP || c->doubted,
-		.flapping = c->told.flapping,
 		.forgotten = c->told.forgotten,
 		.rate = c->told.rate,
+		.best = c->best,
+		.could_be = rate_highest(could_be(c), c->told.rate),
+		.failures = c->failures,
+		.counters = { counters_at(c, 0), counters_at(c, 1) },
 		.since = c->told.since,
 	};
+
+	memcpy(status.has, c->told.has, sizeof(status.has));
+	if (c->wear && c->told.has[DEFECT_ERRORS])
+		status.errors = c->wear->errors;
+	return status;
 }
 
 struct switch_status switch_entry(const struct node *sw)
@@ -183,14 +203,30 @@ void publish_port(struct publisher *p, struct node *n)
 	n->told.digest = digest;
 }
 
+static uint64_t link_digest(const struct link_status *s)
+{
+	uint64_t fields[8 + DEFECTS + 2 * (COUNTERS + 1)] = {
+		s->state,	   s->active,	      s->rate.lanes,   s->rate.speed,
+		s->could_be.lanes, s->could_be.speed, s->errors.count, s->failures.count
+	};
+	size_t count = 8;
+
+	for (int i = 0; i < DEFECTS; i++)
+		fields[count++] = s->has[i];
+	for (int end = 0; end < 2; end++) {
+		fields[count++] = s->counters[end].were_read;
+		for (int i = 0; i < COUNTERS; i++)
+			fields[count++] = s->counters[end].values[i];
+	}
+	return digest_of(fields, count);
+}
+
 void publish_link(struct publisher *p, struct cable *c)
 {
 	if (c->told.forgotten || !is_listed(c->end[0].node) || !is_listed(c->end[1].node))
 		return;
 	struct link_status status = link_entry(c);
-	uint64_t fields[] = { status.state, status.active, status.flapping, status.rate.lanes,
-			      status.rate.speed };
-	uint32_t digest = (uint32_t)digest_of(fields, ARRAY_LEN(fields));
+	uint32_t digest = (uint32_t)link_digest(&status);
 
 	if (digest != c->told.digest)
 		p->out->set_link(p->out->arg, &status);
@@ -200,7 +236,9 @@ void publish_link(struct publisher *p, struct cable *c)
 void publish_switch(struct publisher *p, struct node *sw)
 {
 	struct switch_status status = switch_entry(sw);
-	uint64_t fields[] = { status.state, status.event.seq, status.port.lid,
+
+	status.is_unseen = !role_sees_fabric(p->role) || !hub_is_seen(sw);
+	uint64_t fields[] = { status.state, status.is_unseen, status.event.seq, status.port.lid,
 			      name_hash(status.port.name) };
 	uint64_t digest = digest_of(fields, ARRAY_LEN(fields));
 

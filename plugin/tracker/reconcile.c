@@ -176,7 +176,7 @@ static void read_active(struct reconciler *r, const struct sweep *s, struct end 
 	c->active_in = this_sweep;
 	c->lossy = false;
 	c->reset_by_sm = false;
-	rates_take_swept(r->rates, c, port->rate);
+	rates_take_swept(r->rates, c, port->rate, port->ability);
 	links_swept_active(r->links, c, s->started);
 }
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "plugin/tracker/saved.h"
+#include <string.h>
 
 /* In a saved port, "up" means that its kernel has answered since its link came up. */
 static enum state saved_host_state(const struct node *n)
@@ -44,8 +45,8 @@ struct inventory *saved_collect(const struct announcer *a)
 			continue;
 		struct port_status status = {
 			.port = n->port,
-			.peer.num = n->told.peer_num,
-			.peer_guid = n->told.peer_guid,
+			.peer.num = n->slots[0].told_peer_num,
+			.peer_guid = n->slots[0].told_peer,
 			.type = n->type,
 			.state = n->told.state,
 			.host_state = saved_host_state(n),
@@ -108,9 +109,10 @@ static void restore_port(struct announcer *a, const struct port_status *saved)
 	n->told.reason = saved->state == STATE_DOWN ? saved->reason : REASON_NONE;
 	n->told.since = saved->since;
 	n->told.cause = saved->cause;
-	n->told.peer_guid = saved->peer_guid;
-	n->told.peer_num = saved->peer.num;
+	n->slots[0].told_peer = saved->peer_guid;
+	n->slots[0].told_peer_num = saved->peer.num;
 	n->host.answered = saved->host_state == STATE_UP;
+	n->host.has_ever_answered = saved->host_state != STATE_UNKNOWN;
 	if (saved->host_state == STATE_DOWN)
 		n->host.state = n->told.host_state = STATE_DOWN;
 }
@@ -123,6 +125,22 @@ static struct end restore_end(struct graph *g, struct link_end end, bool is_on_s
 	if (n ? is_switch(n) : is_on_switch)
 		n = graph_ensure(g, end.guid, NODE_SWITCH, end.num);
 	return (struct end){ n, end.num };
+}
+
+static void restore_defects(struct announcer *a, struct cable *c, const struct link_status *saved)
+{
+	memcpy(c->told.has, saved->has, sizeof(c->told.has));
+	c->rate = c->told.rate = saved->rate;
+	c->best = rate_highest(saved->best, saved->rate);
+	if (saved->has[DEFECT_DEGRADED])
+		c->ceiling = saved->could_be;
+	if (saved->has[DEFECT_ERRORS])
+		errors_restore(c, saved->errors, a->now->mono);
+	c->flapping = saved->has[DEFECT_FLAPPING];
+	c->is_unreliable = saved->has[DEFECT_UNRELIABLE];
+	c->failures = saved->failures;
+	if (c->flapping || c->is_unreliable)
+		graph_start_timer(a->graph, c->end[1].node);
 }
 
 static void restore_link(struct announcer *a, const struct link_status *saved)
@@ -145,11 +163,12 @@ static void restore_link(struct announcer *a, const struct link_status *saved)
 	c->told.since = saved->since;
 	if (!saved->since && saved->state == STATE_DOWN)
 		c->told.since = a->now->wall;
-	c->rate = c->told.rate = saved->rate;
-	c->flapping = c->told.flapping = saved->flapping;
 	c->changed_at = a->now->mono;
-	if (c->flapping)
-		graph_start_timer(a->graph, c->end[1].node);
+	restore_defects(a, c, saved);
+	for (int i = 0; i < 2; i++) {
+		if (is_switch(c->end[i].node))
+			announce_note_peer(a->cables, c->end[i]);
+	}
 	publish_link(a->publisher, c);
 }
 

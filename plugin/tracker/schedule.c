@@ -377,6 +377,15 @@ bool schedule_host_probe(struct scheduler *s, const struct node *n, enum probe_c
 	return true;
 }
 
+bool schedule_counter_read(struct scheduler *s, struct probe probe)
+{
+	if (schedule_is_busy(s) || !budget_take(&s->budget, CLASS_COUNTERS, s->now->mono))
+		return false;
+	probe.timeout_ms = s->timeout * RETRY_TIMEOUT_FACTOR / MSEC;
+	s->out->probe(s->out->arg, &probe);
+	return true;
+}
+
 uint32_t schedule_land_host_probe(struct scheduler *s, const struct probe_reply *reply)
 {
 	s->heard_at = s->now->mono;

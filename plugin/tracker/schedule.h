@@ -88,6 +88,10 @@ void schedule_subscription(struct scheduler *s, uint16_t lid);
 bool schedule_host_probe(struct scheduler *s, const struct node *n, enum probe_class class,
 			 int64_t patience);
 
+/* Sends a read of counters now. Returns false if link probes are waiting, or the budget is spent.
+ */
+bool schedule_counter_read(struct scheduler *s, struct probe probe);
+
 /* Takes the read that @reply answers out of flight. Returns false if there is none. */
 bool schedule_land_read(struct scheduler *s, const struct probe_reply *reply, struct read *read);
 /* Takes a host probe out of flight, and returns the LID that it was sent to. */

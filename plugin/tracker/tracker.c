@@ -33,6 +33,9 @@ struct tracker {
 	struct refusal_watch refusals;
 	struct trap_watch traps;
 	struct host_watch hosts;
+	struct error_watch errors;
+	struct counter_watch counters;
+	struct outage_watch outages;
 	struct link_watch links;
 	struct answer_watch answers;
 	struct silence_watch silence;
@@ -41,6 +44,7 @@ struct tracker {
 	struct reconciler reconciler;
 	struct explorer explorer;
 	struct publisher publisher;
+	struct link_announcer link_announcer;
 	struct announcer announcer;
 	struct forgetter forgetter;
 	struct notice_limiter notices;
@@ -78,6 +82,24 @@ static void join_parts(struct tracker *t)
 		.sweeps = &t->sweeps,
 		.scheduler = &t->scheduler,
 	};
+	t->errors = (struct error_watch){
+		.now = &t->now,
+		.graph = &t->graph,
+		.scheduler = &t->scheduler,
+	};
+	t->counters = (struct counter_watch){
+		.now = &t->now,
+		.graph = &t->graph,
+		.role = &t->role,
+		.scheduler = &t->scheduler,
+		.errors = &t->errors,
+	};
+	t->outages = (struct outage_watch){
+		.now = &t->now,
+		.graph = &t->graph,
+		.role = &t->role,
+		.hosts = &t->hosts,
+	};
 	t->links = (struct link_watch){
 		.now = &t->now,
 		.graph = &t->graph,
@@ -87,6 +109,7 @@ static void join_parts(struct tracker *t)
 		.scheduler = &t->scheduler,
 		.traps = &t->traps,
 		.hosts = &t->hosts,
+		.outages = &t->outages,
 	};
 	t->answers = (struct answer_watch){
 		.now = &t->now,
@@ -149,6 +172,13 @@ static void join_parts(struct tracker *t)
 		.role = &t->role,
 		.hosts = &t->hosts,
 	};
+	t->link_announcer = (struct link_announcer){
+		.now = &t->now,
+		.graph = &t->graph,
+		.role = &t->role,
+		.counters = &t->counters,
+		.publisher = &t->publisher,
+	};
 	t->announcer = (struct announcer){
 		.now = &t->now,
 		.graph = &t->graph,
@@ -157,6 +187,7 @@ static void join_parts(struct tracker *t)
 		.hosts = &t->hosts,
 		.links = &t->links,
 		.publisher = &t->publisher,
+		.cables = &t->link_announcer,
 	};
 	t->forgetter = (struct forgetter){
 		.now = &t->now,
@@ -164,6 +195,7 @@ static void join_parts(struct tracker *t)
 		.role = &t->role,
 		.scheduler = &t->scheduler,
 		.hosts = &t->hosts,
+		.counters = &t->counters,
 		.announcer = &t->announcer,
 	};
 	t->notices = (struct notice_limiter){ .tell = announce_notice, .arg = &t->announcer };
@@ -180,6 +212,7 @@ struct tracker *tracker_new(uint64_t sm_guid, const struct tracker_output *out, 
 	join_parts(t);
 	schedule_init(&t->scheduler);
 	hosts_init(&t->hosts);
+	counters_init(&t->counters);
 	notices_init(&t->notices);
 	if (graph_init(&t->graph, sm_guid) == 0)
 		return t;
@@ -239,6 +272,11 @@ void tracker_set_host_probes(struct tracker *t, int64_t interval, int64_t timeou
 void tracker_set_limits(struct tracker *t, struct probe_limits limits)
 {
 	schedule_set_limits(&t->scheduler, limits);
+}
+
+void tracker_set_counters(struct tracker *t, struct counter_limits limits)
+{
+	t->errors.limits = limits;
 }
 
 void tracker_set_sm_key(struct tracker *t, uint64_t key)
@@ -349,6 +387,8 @@ void tracker_reply(struct tracker *t, const struct probe_reply *reply)
 		excuse_silence(t);
 	if (reply->kind == PROBE_HOST)
 		hosts_take_reply(&t->hosts, reply);
+	else if (probe_is_for_counters(reply->kind))
+		counters_take_reply(&t->counters, reply);
 	else if (reply->kind == PROBE_SM_INFO || reply->kind == PROBE_SUBSCRIBE)
 		master_take_reply(&t->master, reply);
 	else
@@ -402,10 +442,12 @@ static void tick(struct tracker *t)
 		drop_sweep(t);
 	for (struct node *n = TAILQ_FIRST(&t->graph.timed), *next; n; n = next) {
 		bool for_cables = links_tick(&t->links, n);
+		bool for_errors = errors_tick(&t->errors, n);
+		bool for_outages = outages_tick(&t->outages, n);
 		bool for_absence = reconcile_tick(&t->reconciler, n);
 
 		next = TAILQ_NEXT(n, timed_link);
-		if (!for_cables && !for_absence)
+		if (!for_cables && !for_errors && !for_outages && !for_absence)
 			graph_stop_timer(&t->graph, n);
 	}
 	notices_tick(&t->notices, t->now.mono);
@@ -465,10 +507,11 @@ int64_t tracker_run(struct tracker *t)
 	int64_t patrol_due = patrol_run(&t->patrol);
 	/* Reads go first, so that none waits in the prober behind a batch of host probes. */
 	int64_t reads_due = schedule_send(&t->scheduler);
+	int64_t counters_due = counters_send(&t->counters);
 	int64_t hosts_due = hosts_send(&t->hosts);
 
 	announce(&t->announcer);
-	int64_t probes_due = MIN(reads_due, hosts_due);
+	int64_t probes_due = MIN(reads_due, MIN(counters_due, hosts_due));
 	int64_t doubt_ends = t->links.wait_until > t->now.mono ? t->links.wait_until : NEVER;
 
 	return MIN(MIN(probes_due, patrol_due), MIN(doubt_ends, t->tick_at));
@@ -491,7 +534,10 @@ struct summary tracker_summary(const struct tracker *t)
 		.probes.link_probes = t->scheduler.reads_sent,
 		.probes.host_probes = t->scheduler.host_probes_sent,
 		.probes.link_timeouts = t->answers.timeouts,
+		.probes.counter_reads = t->counters.sent,
+		.probes.counter_timeouts = t->counters.timeouts,
 		.probes.host_interval = hosts_interval(&t->hosts),
+		.probes.counter_interval = counters_interval(&t->counters),
 	};
 }
 

@@ -33,6 +33,7 @@ void tracker_set_time(struct tracker *t, struct moment now);
 void tracker_set_host_probes(struct tracker *t, int64_t interval, int64_t timeout);
 /* The window is the prober's to keep. */
 void tracker_set_limits(struct tracker *t, struct probe_limits limits);
+void tracker_set_counters(struct tracker *t, struct counter_limits limits);
 /* The M_Key in OpenSM's options, for ports of which nothing better is known. */
 void tracker_set_sm_key(struct tracker *t, uint64_t key);
 /* Takes over @keys. */

@@ -185,6 +185,26 @@ def sweep(report):
                     f"{ours / 1000:.2f} ms", f"{poller / 1000:.0f} ms each pass")
 
 
+def counters(report):
+    """The simulator counts what leaves the SM's port, so the host probes are turned off."""
+    interval, passes = 2, 5
+    ours, theirs = [], []
+    with Rig(2048) as rig:
+        for _ in range(report.rounds):
+            rig.start(product=True, conf=f"[probe]\nhost_interval = off\n"
+                                         f"[counters]\ninterval = {interval}s\n")
+            time.sleep(3 * interval)
+            before = packets_sent(rig)
+            time.sleep(passes * interval)
+            ours.append([(packets_sent(rig) - before) / passes])
+            rig.stop()
+            before = packets_sent(rig)
+            rig.sim.tool("node0000", "ibqueryerrors")
+            theirs.append([packets_sent(rig) - before])
+    report.ratio("Datagrams for a pass over the counters, 2,048 hosts; against ibqueryerrors", ours,
+                 theirs, 0.2, unit="thousand")
+
+
 def resident(hosts):
     """The memory of the engine and of the server."""
     with Rig(hosts) as rig:
@@ -259,4 +279,5 @@ def roles(report):
                  pull_rounds(report, 2048)[2], 50, sooner=True)
 
 
-FIGURES = {f.__name__: f for f in (pull, size, leaf, roles, fanout, sweep, tracker, deadlines)}
+FIGURES = {f.__name__: f for f in (pull, size, leaf, roles, fanout, sweep, counters, tracker,
+                                   deadlines)}

@@ -54,13 +54,13 @@ class Rig:
             stop(self.processes.pop())
         self.stream = None
 
-    def start(self, product, reader=False):
+    def start(self, product, reader=False, conf=""):
         """Starts OpenSM anew. The baseline's plugin is always loaded, to time the sweeps."""
         self.stop()
         (self.folder / "reader").unlink(missing_ok=True)
-        conf = self.folder / "conf"
-        conf.write_text(f"[main]\nstate_dir = {self.folder}/{now()}\n"
-                        f"[server]\nlisten = {IP}:7865\n")
+        file = self.folder / "conf"
+        file.write_text(f"[main]\nstate_dir = {self.folder}/{now()}\n"
+                        f"[server]\nlisten = {IP}:7865\n{conf}")
         if reader:
             self.processes.append(launch(
                 [str(TOOLS / "bare-reader"), self.topology.port_guid("node0000")],
@@ -68,7 +68,7 @@ class Rig:
         self.opensm = self.sim.opensm(
             self.folder, "node0000", BUILD / "prefix",
             [f"event_plugin_name {'ibherald ' * product}bare", "sweep_interval 0",
-             f"event_plugin_options ibherald --conf_file {conf}"],
+             f"event_plugin_options ibherald --conf_file {file}"],
             {"LD_LIBRARY_PATH": f"{BUILD}/prefix/lib:{TOOLS}/.libs"})
         self.processes.append(self.opensm)
         self.note("sweep")
@@ -88,7 +88,8 @@ class Rig:
             status = self.status()
         except OSError:
             return False
-        return status["hosts"]["up"] == self.leaves * self.per_leaf
+        answering = "hosts" if status["probes"]["host_interval_ms"] else "ports"
+        return status[answering]["up"] == self.leaves * self.per_leaf
 
     def note(self, kind):
         """Waits for a note of the baseline's, and returns its two times."""

@@ -23,6 +23,7 @@ SANITIZER = os.environ.get("IBHERALD_SANITIZER", "")
 SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "conf/event.schema.json").read_text()))
 PATIENCE = 30
 FAST_PROBES = "[probe]\nhost_interval = 100ms\nhost_timeout = 300ms\n"
+FAST_COUNTERS = "[counters]\ninterval = 100ms\n"
 # With these OpenSM does nothing about a change, so only probes can have seen it.
 NO_SWEEPS = ["sweep_interval 0", "sweep_on_trap FALSE"]
 # Preloaded into ibheraldd, this makes ibsim hand it the notices that the SM forwards.
@@ -281,6 +282,19 @@ class Manager:
     def ports(self):
         return {p.get("host", p["name"]): p for p in self.get("/v1/ports")["ports"]}
 
+    def link(self, cable):
+        [link] = self.get(f"/v1/links?peer={cable}")["links"]
+        return link
+
+    def problems(self):
+        return {(link["port"]["name"], link["peer"]["name"]): link["problems"]
+                for link in self.get("/v1/links")["links"] if link["problems"]}
+
+    def await_counters(self):
+        """Returns once both ends of every cable have been read."""
+        until(lambda: all(all(link["counters"].values())
+                          for link in self.get("/v1/links")["links"]), "the counters")
+
     def states(self, field="state"):
         return {name: p[field] for name, p in self.ports().items()}
 
@@ -386,6 +400,10 @@ class Fabric:
 
     def lose(self, node, percent):
         self.sim.do(f'Error "{node}" {percent}')
+
+    def count(self, node, port, **counters):
+        self.sim.do(*(f'PerformanceSet "{node}"[{port}] PortCounters.{name}={value}'
+                      for name, value in counters.items()))
 
     def crash(self, *nodes):
         """Silences the host probe, and nothing else."""

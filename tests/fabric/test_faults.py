@@ -219,7 +219,13 @@ def test_link_comes_back_narrower(fabric):
     [event] = sm.events.expect("link.degraded node01 leaf0")
     assert (event["before"], event["after"]) == ({"width": "4x", "speed": "EDR"},
                                                  {"width": "2x", "speed": "EDR"})
+    assert "degraded: 2x, could be 4x" in sm.cli("links", "--problems").stdout
+    sm.stop()
+    sm.start()
+    assert sm.problems() == {("node01 mlx5_0", "leaf0"): ["degraded"]}
     narrow(fabric, 2)
+    sm.sweep()
+    sm.events.expect("link.restored node01 leaf0")
     sm.finish()
 
 

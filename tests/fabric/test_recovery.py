@@ -121,7 +121,8 @@ def test_moved_uplink_is_closed_and_what_is_long_gone_is_forgotten(fabric, sm):
     sm.events.expect("link.down leaf1 spine0")
     fabric.sim.do('Link "leaf1"[7] "spine0"[2]')
     sm.sweep()
-    sm.events.expect("link.forgotten leaf1 spine0", "link.up leaf1 spine0")
+    sm.events.expect("link.forgotten leaf1 spine0", "link.up leaf1 spine0",
+                     "link.moved spine0 leaf1")
     assert "(until " in sm.cli("why", "node05").stdout and sm.status()["links"]["down"] == 0
     fabric.pull("leaf2", 5)
     fabric.pull("node05")

@@ -57,7 +57,8 @@ def test_standby_sees_the_whole_fabric(fabric):
     fabric.plug("node07")
     fabric.sim.do('Link "node05"[1] "leaf2"[7]')
     master.sweep()
-    ups = standby.events.expect_any_order("port.up node07", "port.up node05")
+    ups = standby.events.expect_any_order("port.up node07", "port.up node05",
+                                          "link.moved node05 leaf2")
     assert {(e["peer"]["name"], e["peer"]["num"]) for e in ups} == {("leaf1", 4), ("leaf2", 7)}
     standby.await_hosts()
     fabric.crash("node09")

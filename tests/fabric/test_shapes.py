@@ -73,7 +73,9 @@ def test_lid_changes_and_is_reused(fabric, sm):
 
 def test_cable_moves_to_another_switch_port(fabric, sm):
     fabric.sim.do('Unlink "node05"', 'Link "node05"[1] "leaf2"[7]')
-    down, up = sm.events.expect("port.down node05 link_down", "port.up node05")
+    down, up, moved = sm.events.expect("port.down node05 link_down", "port.up node05",
+                                       "link.moved node05 leaf2")
+    assert (moved["before"], moved["peer"]) == (down["peer"], up["peer"])
     assert (down["peer"]["name"], up["peer"]["name"], up["peer"]["num"]) == ("leaf1", "leaf2", 7)
     fabric.pull("node05")
     assert sm.events.expect("port.down node05 link_down")[0]["peer"] == up["peer"]

@@ -90,6 +90,9 @@ def test_alert_rules(tmp_path):
         case({role("master", "b"): "0x30", role("standby", "b"): always}, ["InfinibandNoMaster"]),
         case({role("master", "b"): "0x30", role("observer", "b"): always,
               'ibherald_master_answers{job="j",instance="b"}': always}, []),
+        *(case({**master, f'ibherald_link_{name.lower()}{{job="j",switch="s"}}': always},
+               [f"InfinibandLink{name}"])
+          for name in ("Down", "Flapping", "Errors", "Unreliable", "Degraded")),
         case({role("master", "a"): "1x5 stale"}, ["InfinibandNoMaster"]),
         case({**master, role("master", "b"): always}, ["InfinibandTwoMasters"])]}))
     subprocess.run([program("promtool"), "test", "rules", tmp_path / "test.yml"], check=True)

@@ -12,7 +12,7 @@
 #include "common/model/event_json.h"
 #include "common/model/event_text.h"
 #include "common/util/text.h"
-#include "plugin/engine/journal/state.h"
+#include "common/journal/state.h"
 #include "plugin/engine/prober.h"
 #include "plugin/prober/datagram.h"
 #include "plugin/prober/subscription.h"
@@ -49,7 +49,8 @@ static void fuzz_query(struct buffer *input)
 	request_parse(input->data, &r);
 	parameters_parse(r.query, TAKES_FILTERS | TAKES_STREAM, &p, &r.refusal);
 	filter_match_port(&p.filter,
-			  &(struct port){ .guid = 1, .lid = 1, .host = "node1.example.org" });
+			  &(struct port){ .guid = 1, .lid = 1, .host = "node1.example.org" },
+			  &(struct peer){ 2, 3, "MF0;a:b" });
 	json_t *error = json_string(r.refusal.why);
 
 	require(error);

@@ -104,13 +104,14 @@ TEST(port_that_comes_up_elsewhere_takes_its_link_along)
 	apply(&store, EVENT_PORT_UP, REASON_NONE, leaf);
 	apply(&store, EVENT_LINK_FLAPPING, REASON_NONE, leaf);
 	apply(&store, EVENT_PORT_DOWN, REASON_LINK_DOWN, leaf);
-	assert_true(store_link(&store, old)->flapping && !store_link(&store, old)->active);
-	assert_int_equal(store.links_flapping, 1);
+	assert_true(store_link(&store, old)->has[DEFECT_FLAPPING] &&
+		    !store_link(&store, old)->active);
+	assert_int_equal(store.link_defects[DEFECT_FLAPPING], 1);
 	apply(&store, EVENT_PORT_UP, REASON_NONE, (struct peer){ .node_guid = 0x30, .num = 2 });
 	assert_null(store_link(&store, old));
 	assert_true(store_link(&store, own)->active &&
 		    store_link(&store, own)->end[1].guid == 0x30);
-	assert_int_equal(store.links_flapping, 0);
+	assert_int_equal(store.link_defects[DEFECT_FLAPPING], 0);
 	store_free(&store);
 }
 

@@ -280,8 +280,8 @@ TEST(request_with_everything)
 	assert_string_equal(r.path, "/v1/events");
 	assert_string_equal(r.token, "t0k");
 	assert_true(p.frames == FRAMES_ALL && id_equal(p.after, (struct event_id){ 42, 7 }));
-	assert_true(filter_match_port(&p.filter, &(struct port){ .lid = 3, .host = "AB" }));
-	assert_false(filter_match_port(&p.filter, &(struct port){ .lid = 4, .host = "b" }));
+	assert_true(filter_match_port(&p.filter, &(struct port){ .lid = 3, .host = "AB" }, NULL));
+	assert_false(filter_match_port(&p.filter, &(struct port){ .lid = 4, .host = "b" }, NULL));
 	filter_free(&p.filter);
 }
 

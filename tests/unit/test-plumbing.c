@@ -10,7 +10,7 @@
 #include "common/model/event_json.h"
 #include "plugin/engine/journal/folder.h"
 #include "plugin/engine/journal/recovery.h"
-#include "plugin/engine/journal/state.h"
+#include "common/journal/state.h"
 #include "plugin/prober/datagram.h"
 #include "plugin/prober/window.h"
 #include "plugin/proto/channel.h"
@@ -296,6 +296,24 @@ TEST(replay_has_no_gap_when_the_journal_is_ahead_of_the_server)
 	nftw(s.path, remove_file, 4, FTW_DEPTH);
 }
 
+TEST(ability_is_what_a_port_both_supports_and_has_enabled)
+{
+	uint8_t info[64] = { 0 };
+
+	mad_set_field(info, 0, IB_PORT_LINK_WIDTH_SUPPORTED_F, 1 | 2 | 8 | 16);
+	mad_set_field(info, 0, IB_PORT_LINK_WIDTH_ENABLED_F, 1 | 2 | 4 | 16);
+	mad_set_field(info, 0, IB_PORT_LINK_SPEED_SUPPORTED_F, 7);
+	mad_set_field(info, 0, IB_PORT_LINK_SPEED_ENABLED_F, 3);
+	mad_set_field(info, 0, IB_PORT_LINK_SPEED_EXT_SUPPORTED_F, 7);
+	mad_set_field(info, 0, IB_PORT_LINK_SPEED_EXT_ENABLED_F, 11);
+	assert_true(rate_equal(rate_of_ability(ability_of_port_info(info, true)),
+			       (struct rate){ 4, SPEED_EDR }));
+	assert_int_equal(rate_of_ability(ability_of_port_info(info, false)).speed, SPEED_DDR);
+	/* This value turns the extended speeds off. */
+	mad_set_field(info, 0, IB_PORT_LINK_SPEED_EXT_ENABLED_F, 30);
+	assert_int_equal(rate_of_ability(ability_of_port_info(info, true)).speed, SPEED_DDR);
+}
+
 TEST(every_speed_is_read_from_port_info)
 {
 	static const struct {
@@ -326,6 +344,7 @@ int main(void)
 		CASE(datagrams_are_gets_and_carry_the_m_key),
 		CASE(every_event_of_a_large_file_is_found_and_notices_count_as_the_latest),
 		CASE(replay_has_no_gap_when_the_journal_is_ahead_of_the_server),
+		CASE(ability_is_what_a_port_both_supports_and_has_enabled),
 		CASE(every_speed_is_read_from_port_info),
 	};
 

@@ -59,7 +59,7 @@ static bool is_repeat(const struct store *told, const struct event *event)
 	case SUBJECT_LINK:
 		if (state == STATE_DOWN)
 			return link && link->state == STATE_DOWN && !link->forgotten;
-		return event->type == EVENT_LINK_FLAPPING && link && link->flapping;
+		return event->type == EVENT_LINK_FLAPPING && link && link->has[DEFECT_FLAPPING];
 	case SUBJECT_VIEW:
 		return told->view_lost == (event->type == EVENT_VIEW_LOST);
 	case SUBJECT_MASTER:
@@ -250,7 +250,9 @@ static void check_end(struct engine *e)
 			      (told->host_state != STATE_DOWN && n->status.host_state == STATE_UP),
 		      w);
 	}
-	check(!e->told.view_lost && !e->told.master_missing && !e->told.links_flapping, w);
+	check(!e->told.view_lost && !e->told.master_missing &&
+		      !e->told.link_defects[DEFECT_FLAPPING],
+	      w);
 	for (int i = 0; i < w->cable_count; i++) {
 		const struct world_cable *c = &w->cables[i];
 		const struct link_status *link = store_link(

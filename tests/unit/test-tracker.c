@@ -115,21 +115,19 @@ TEST(switch_that_opensm_drops_and_resets_has_not_lost_its_links)
 
 TEST(every_lower_speed_is_degraded_and_no_higher_one)
 {
-	struct world *w = tree();
+	for (int speed = SPEED_SDR; speed <= SPEED_XDR; speed++) {
+		struct world *w = tree();
 
-	for (int speed = SPEED_HDR; speed >= SPEED_SDR; speed--) {
 		world_set(w, 5, false);
 		w->cables[5].rate.speed = speed;
 		world_set(w, 5, true);
 		world_sweep(w);
-		expect(w, "port.down n5; port.up n5; link.degraded n5; ");
-		world_run(w, 10 * SEC);
-		assert_int_equal(w->last.rates.before.speed, speed + 1);
+		expect(w, speed < SPEED_NDR ? "port.down n5; port.up n5; link.degraded n5; " :
+					      "port.down n5; port.up n5; ");
+		if (speed < SPEED_NDR)
+			assert_int_equal(w->last.rates.after.speed, speed);
+		world_free(w);
 	}
-	w->cables[5].rate.speed = SPEED_NDR;
-	world_sweep(w);
-	expect(w, "");
-	world_free(w);
 }
 
 TEST(port_without_a_lid_is_not_up)
@@ -225,7 +223,7 @@ TEST(uplink_that_is_moved_is_closed)
 	w->nodes[world_find(w, "spine1")].ports++;
 	world_move(w, 18, world_find(w, "spine1"));
 	world_sweep(w);
-	expect(w, "link.down leaf1; link.forgotten leaf1; link.up leaf1; ");
+	expect(w, "link.down leaf1; link.forgotten leaf1; link.up leaf1; link.moved leaf1; ");
 	assert_int_equal(w->published.link_states[STATE_DOWN], 0);
 	world_free(w);
 }
@@ -435,7 +433,7 @@ TEST(standby_sees_faults_and_what_is_added_or_moved)
 	world_move(w, 5, world_find(w, "leaf2"));
 	world_sweep(w);
 	world_run(w, SEC);
-	expect(w, "port.up n7; port.up n5; ");
+	expect(w, "port.up n7; port.up n5; link.moved n5; ");
 	assert_string_equal(w->nodes[5].status.peer.name, "leaf2");
 	cut_switch(w, "leaf3");
 	world_run(w, SEC);
@@ -525,7 +523,7 @@ TEST(moved_cable_is_down_and_then_up_on_its_new_port)
 
 	world_move(w, 5, world_find(w, "leaf2"));
 	world_sweep(w);
-	expect(w, "port.down n5; port.up n5; ");
+	expect(w, "port.down n5; port.up n5; link.moved n5; ");
 	assert_string_equal(w->last.peer.name, "leaf2");
 	assert_int_equal(w->last.peer.num, 7);
 	world_free(w);
@@ -548,7 +546,7 @@ TEST(own_cable_is_moved_while_a_probe_times_out)
 	w->now += 100 * MSEC;
 	world_sweep(w);
 	world_run(w, SEC);
-	expect(w, "sm.isolated; view.lost; sm.master; view.restored; ");
+	expect(w, "sm.isolated; view.lost; sm.master; link.moved n0; view.restored; ");
 	assert_string_equal(w->nodes[0].status.peer.name, "leaf1");
 	world_free(w);
 }
@@ -562,11 +560,11 @@ TEST(flapping_cable_that_is_moved_is_told_as_stable)
 		world_run(w, 300 * MSEC);
 	}
 	expect(w, "port.down n5; link.flapping n5; ");
-	assert_int_equal(w->published.links_flapping, 1);
+	assert_int_equal(w->published.link_defects[DEFECT_FLAPPING], 1);
 	world_move(w, 5, world_find(w, "leaf2"));
 	world_sweep(w);
-	expect(w, "link.stable n5; port.up n5; ");
-	assert_int_equal(w->published.links_flapping, 0);
+	expect(w, "link.stable n5; port.up n5; link.moved n5; ");
+	assert_int_equal(w->published.link_defects[DEFECT_FLAPPING], 0);
 	world_free(w);
 }
 

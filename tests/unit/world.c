@@ -99,6 +99,8 @@ static void on_probe(void *arg, const struct probe *probe)
 		w->host_probes++;
 		w->hosts_waiting++;
 		w->most_hosts_waiting = MAX(w->most_hosts_waiting, w->hosts_waiting);
+	} else if (probe_is_for_counters(probe->kind)) {
+		w->counter_reads++;
 	} else {
 		w->link_probes++;
 	}
@@ -394,6 +396,10 @@ static int follow(const struct world *w, const struct probe *probe)
 {
 	int node = w->home;
 
+	if (probe_is_for_counters(probe->kind))
+		return w->nodes[probe->lid - 1].crashed || w->nodes[probe->lid - 1].mute ?
+			       -1 :
+			       probe->lid - 1;
 	if (probe->kind == PROBE_HOST) {
 		node = probe->lid - 1;
 		bool has_lid = w->nodes[node].lid == probe->lid;
@@ -434,6 +440,25 @@ static uint8_t entry_port(const struct world *w, const struct probe *probe)
 	return c->num[far_side(c, before, probe->path[probe->hops])];
 }
 
+static void fill_counters(const struct world *w, int node, const struct probe *probe,
+			  struct probe_reply *reply)
+{
+	static const uint64_t narrow_max[COUNTERS] = {
+		65535, 255, 65535, 15, 15, 255, 65535, 65535
+	};
+
+	for (unsigned int num = 1; num <= w->nodes[node].ports; num++) {
+		const struct world_cable *c = cable_at(w, node, num);
+
+		for (int i = 0;
+		     c && (probe->port == num || probe->port == ALL_PORTS) && i < COUNTERS; i++) {
+			reply->counters[i] += c->counters[1 - far_side(c, node, num)][i];
+			if (probe->kind == PROBE_COUNTERS)
+				reply->counters[i] = MIN(reply->counters[i], narrow_max[i]);
+		}
+	}
+}
+
 static void fill_reply(const struct world *w, int node, const struct probe *probe,
 		       struct probe_reply *reply)
 {
@@ -453,6 +478,7 @@ static void fill_reply(const struct world *w, int node, const struct probe *prob
 		if (c) {
 			reply->port.state = c->state;
 			reply->port.rate = rate_as_read(w, c, !probe->plain);
+			reply->port.ability = c->ability;
 		}
 		if (n->refuses_flag && !probe->plain)
 			reply->mad_status = 0x1c;
@@ -465,6 +491,11 @@ static void fill_reply(const struct world *w, int node, const struct probe *prob
 			.port_count = n->ports,
 			.num = entry_port(w, probe),
 		};
+	} else if (probe->kind == PROBE_COUNTER_CLASS) {
+		reply->counter_class.sums_ports = !n->cannot_sum;
+		reply->counter_class.is_wide = n->has_wide_counters;
+	} else if (probe_is_for_counters(probe->kind)) {
+		fill_counters(w, node, probe, reply);
 	} else if (probe->kind == PROBE_NAME) {
 		memcpy(reply->description, n->name, sizeof(n->name));
 	} else if (probe->kind == PROBE_SM_INFO) {
@@ -594,7 +625,7 @@ static void report(struct world *w, enum sweep_kind kind)
 			s.ports[ports++] =
 				(struct sweep_port){ linked ? world_guid(c->node[far]) : 0,
 						     c->num[far], c->swept,
-						     rate_as_read(w, c, false) };
+						     rate_as_read(w, c, false), c->ability };
 		}
 	}
 	if (w->before_report)

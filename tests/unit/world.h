@@ -18,6 +18,8 @@ struct world_cable {
 	/* As the current sweep has it. A cable that moves meanwhile is down in that sweep. */
 	uint8_t swept;
 	struct rate rate;
+	struct ability ability; /* of both ends */
+	uint64_t counters[2][COUNTERS];
 	int64_t trained_at; /* when it comes to Init, or 0 if it is not training */
 };
 
@@ -31,6 +33,7 @@ struct world_node {
 	unsigned int refusals; /* each of these would be a trap */
 	uint8_t sl; /* a host probe on another service level is lost */
 	uint16_t device;
+	bool has_wide_counters, cannot_sum;
 	bool refuses_flag; /* the one that admits extended speeds */
 	int64_t trap_at;
 	bool swept, found;
@@ -69,7 +72,7 @@ struct world {
 
 	struct pending *pending;
 	size_t pending_count;
-	unsigned int link_probes, host_probes;
+	unsigned int link_probes, host_probes, counter_reads;
 	int64_t sweep_started;
 	int sweep_step;
 	enum sweep_kind last_report; /* SWEEP_NAMES if OpenSM has no tables to repeat */

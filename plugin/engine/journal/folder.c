@@ -10,10 +10,13 @@
 #include "common/journal/segments.h"
 #include "common/model/event_json.h"
 #include "plugin/engine/journal/folder.h"
+#include "plugin/engine/journal/thin.h"
 
 /* The cap is shared among this many files, so that rotation drops little. */
 #define FILES_PER_CAP 8
 #define FILES_MAX 1000
+/* The newest files keep their notices, up to one part in so many of the cap. */
+#define NOTICES_SHARE 4
 
 /* The server and "ibherald log" read here as other users, whatever the umask. */
 static int make_folders(char *path)
@@ -87,22 +90,59 @@ void folder_close(struct folder *f)
 	close_fd(&f->dirfd);
 }
 
-/* Removes the oldest files until a full new one fits, and begins that one. */
+static uint64_t size_of(const struct segment *files, size_t count)
+{
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < count; i++)
+		total += files[i].size;
+	return total;
+}
+
+/* Thins the oldest file that may have notices, and joins it to a small one before it. */
+static bool thin_next(struct folder *f, const struct segments *list, uint64_t cap)
+{
+	const struct segment *all = list->all;
+	size_t i = 0;
+
+	while (i < list->count && all[i].number <= f->thinned_until)
+		i++;
+	if (i == list->count || size_of(all + i, list->count - i) <= cap / NOTICES_SHARE)
+		return false;
+	bool joins = i && all[i - 1].first.run == all[i].first.run &&
+		     all[i - 1].size < cap / FILES_PER_CAP / 2;
+
+	f->thinned_until = all[i].number;
+	return thin_files(f->dirfd, joins ? &all[i - 1] : &all[i], joins ? 2 : 1) == 0;
+}
+
+/* Old notices go first, and then the oldest files, until a full new one fits. */
+static int make_room(struct folder *f, uint64_t cap, struct segments *list)
+{
+	uint64_t room = cap - cap / FILES_PER_CAP, total;
+
+	for (;;) {
+		if (segments_list(f->dirfd, list) < 0)
+			return -1;
+		total = size_of(list->all, list->count);
+		if (total <= room || !thin_next(f, list, cap))
+			break;
+		free(list->all);
+	}
+	for (size_t i = 0; i < list->count && (total > room || list->count - i >= FILES_MAX); i++) {
+		unlinkat(f->dirfd, list->all[i].name, 0);
+		total -= list->all[i].size;
+	}
+	return 0;
+}
+
 static int begin_file(struct folder *f, const char *line, uint64_t cap)
 {
-	uint64_t total = cap / FILES_PER_CAP;
 	struct segments list;
 	struct event first;
 
-	if (!event_parse(line, strcspn(line, "\n"), &first, NULL) ||
-	    segments_list(f->dirfd, &list) < 0)
+	if (!event_parse(line, strcspn(line, "\n"), &first, NULL) || make_room(f, cap, &list) < 0)
 		return -1;
-	for (size_t i = 0; i < list.count; i++)
-		total += list.all[i].size;
-	for (size_t i = 0; i < list.count && (total > cap || list.count - i >= FILES_MAX); i++) {
-		unlinkat(f->dirfd, list.all[i].name, 0);
-		total -= list.all[i].size;
-	}
 	segment_name(f->name, list.count ? list.all[list.count - 1].number + 1 : 1, first.id);
 	free(list.all);
 	f->fd = openat(f->dirfd, f->name, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0644);

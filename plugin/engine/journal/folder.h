@@ -14,6 +14,7 @@ struct folder {
 	int fd; /* the file being appended to, or -1 */
 	char name[SEGMENT_NAME_LEN];
 	uint64_t written; /* to that file */
+	uint64_t thinned_until; /* the number of the last file whose notices are known to be out */
 	bool unsynced, folder_unsynced;
 };
 

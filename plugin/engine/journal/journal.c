@@ -11,7 +11,7 @@
 #include "common/util/worker.h"
 #include "plugin/engine/journal/folder.h"
 #include "plugin/engine/journal/journal.h"
-#include "plugin/engine/journal/state.h"
+#include "common/journal/state.h"
 #include "plugin/proto/messages.h"
 
 /* This is more than the events of a whole subnet that fails at once. */

@@ -6,10 +6,9 @@
 #include "common/model/apply.h"
 #include "common/model/event_json.h"
 #include "plugin/engine/journal/recovery.h"
-#include "plugin/engine/journal/state.h"
+#include "common/journal/state.h"
 #include "plugin/proto/messages.h"
 
-#define STATE_MAX (256 * MIB)
 /* Without a state, only this much of the journal is read, so that the start has a bound. */
 #define REBUILD_MAX (8 * MIB)
 
@@ -23,25 +22,6 @@ struct replay {
 	int64_t latest_time;
 	struct buffer last_notice; /* its line, if no other event has come since */
 };
-
-/* Returns NULL with errno, which is ENOENT only if there is no such file. */
-static struct inventory *read_state(int dirfd, const char *name)
-{
-	struct buffer text = { 0 };
-
-	if (buffer_read_file(&text, dirfd, name, STATE_MAX) < 0) {
-		int error = errno;
-
-		buffer_free(&text);
-		errno = error;
-		return NULL;
-	}
-	struct inventory *saved = state_decode(text.data, text.len);
-
-	buffer_free(&text);
-	errno = EINVAL;
-	return saved;
-}
 
 /* The start of the first file after a state whose own event is in none. */
 static struct position first_file_after(int dirfd, struct event_id id)
@@ -60,10 +40,11 @@ static bool apply_line(void *arg, const char *line, size_t len)
 {
 	struct replay *replay = arg;
 	struct alias_room room;
+	struct event_head head;
 	struct event event;
 
 	/* Notices change no state, and a storm makes many. Only the last one's id is needed. */
-	if (event_line_is_notice(line, len)) {
+	if (event_peek(line, len, &head) && head.type == EVENT_TRAP_NOTICE) {
 		buffer_consume(&replay->last_notice, replay->last_notice.len);
 		buffer_add(&replay->last_notice, line, len);
 	} else if (event_parse(line, len, &event, &room)) {
@@ -102,14 +83,14 @@ static bool replay_after(int dirfd, const struct inventory *saved, struct replay
 
 static void recover_state(int dirfd, struct recovery *r)
 {
-	struct inventory *saved = read_state(dirfd, STATE_FILE);
+	struct inventory *saved = state_read(dirfd, STATE_FILE);
 	bool is_newest = saved != NULL, is_damaged = !saved && errno != ENOENT;
 	struct replay replay = { .lacks_memory = false };
 
 	if (is_damaged)
 		renameat(dirfd, STATE_FILE, dirfd, STATE_FILE ".unreadable");
 	if (!saved)
-		saved = read_state(dirfd, SPARE_STATE_FILE);
+		saved = state_read(dirfd, SPARE_STATE_FILE);
 	store_init(&replay.store);
 	bool is_unbroken = replay_after(dirfd, saved, &replay);
 	/* No state is saved before the whole fabric has been seen, so none is missing then. */

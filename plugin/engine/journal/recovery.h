@@ -5,8 +5,8 @@
 
 #include "common/model/status.h"
 #include "common/util/buffer.h"
+#include "common/journal/state.h"
 
-#define STATE_FILE "state"
 /* The state that was saved before that one, in case it is damaged. */
 #define SPARE_STATE_FILE "state.previous"
 #define CURSORS_FILE "cursors"

@@ -5,28 +5,42 @@
 
 struct listing {
 	struct answer answer;
+	const struct store *store;
+	const char *name;
 	struct event_id id;
-	struct snapshot snapshot;
-	size_t sent; /* of the snapshot */
+	struct snapshot snapshot; /* of ports; the roster has the others */
+	struct roster roster;
+	size_t sent;
 	bool begun;
 };
+
+static bool next_entry(struct listing *l, json_t **entry)
+{
+	if (l->sent >= l->snapshot.count)
+		return roster_next(&l->roster, l->store, false, entry);
+	*entry = json_port_status(&l->snapshot.records[l->sent]->status, NULL);
+	return true;
+}
 
 static void send_slice(void *arg)
 {
 	struct listing *l = arg;
 	struct buffer out = { 0 };
 	char id[ID_TEXT_LEN];
+	bool is_last = false;
+	json_t *entry;
 
 	if (!l->begun)
-		buffer_printf(&out, "{\"id\":\"%s\",\"ports\":[", id_format(id, l->id));
+		buffer_printf(&out, "{\"id\":\"%s\",\"%s\":[", id_format(id, l->id), l->name);
 	l->begun = true;
-	for (; l->sent < l->snapshot.count && out.len < SLICE_BYTES && !out.failed; l->sent++) {
-		if (l->sent)
+	while (out.len < SLICE_BYTES && !out.failed) {
+		is_last = !next_entry(l, &entry);
+		if (is_last)
+			break;
+		if (l->sent++)
 			buffer_add(&out, ",\n", 2);
-		json_append(&out, json_port_status(&l->snapshot.records[l->sent]->status, NULL));
+		json_append(&out, entry);
 	}
-	bool is_last = l->sent == l->snapshot.count;
-
 	if (is_last)
 		buffer_add(&out, "]}\n", 3);
 	if (out.failed) {
@@ -45,25 +59,44 @@ static void release(void *arg)
 	struct listing *l = arg;
 
 	snapshot_free(&l->snapshot);
+	roster_free(&l->roster);
 	free(l);
 }
 
 static const struct responder responder = { .on_drained = send_slice, .release = release };
 
-void listing_open(const struct history *history, struct answer answer, const struct filter *filter)
+static size_t bytes_held(const struct listing *l)
+{
+	return snapshot_bytes(&l->snapshot) + roster_bytes(&l->roster);
+}
+
+static int fill(struct listing *l, enum listed listed, const struct filter *filter)
+{
+	static const char *const names[] = {
+		[LIST_PORTS] = "ports", [LIST_LINKS] = "links", [LIST_SWITCHES] = "switches"
+	};
+
+	l->name = names[listed];
+	if (listed == LIST_PORTS)
+		return ports_snapshot(&l->store->ports, filter, PORTS_ALL, &l->snapshot);
+	return roster_fill(&l->roster, l->store, listed, filter);
+}
+
+void listing_open(const struct history *history, struct answer answer, enum listed listed,
+		  const struct filter *filter)
 {
 	struct listing *l = calloc(1, sizeof(*l));
 
-	if (l)
+	if (l) {
+		*l = (struct listing){ .answer = answer,
+				       .store = &history->store,
+				       .id = history->latest };
 		conn_set_responder(answer.conn, &responder, l);
-	if (!l || ports_snapshot(&history->store.ports, filter, PORTS_ALL, &l->snapshot) < 0 ||
-	    !conn_can_afford(answer.conn, snapshot_bytes(&l->snapshot))) {
+	}
+	if (!l || fill(l, listed, filter) < 0 || !conn_can_afford(answer.conn, bytes_held(l))) {
 		answer_refusal(answer.conn, 503, SHORT_OF_MEMORY);
 		return;
 	}
-	l->answer = answer;
-	l->id = history->latest;
-	if (conn_charge(answer.conn, snapshot_bytes(&l->snapshot)) &&
-	    answer_begin(&answer, "application/json"))
+	if (conn_charge(answer.conn, bytes_held(l)) && answer_begin(&answer, "application/json"))
 		send_slice(l);
 }

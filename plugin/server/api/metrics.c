@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "plugin/server/api/metrics.h"
+#include "common/model/links.h"
 
 /* Past this only the totals grow, so that a large failure spares Prometheus. */
 #define SERIES_MAX 2000
@@ -75,6 +76,72 @@ static void failed_ports(const struct sources *s, struct buffer *out, const char
 	snapshot_free(&snapshot);
 }
 
+static void dead_switches(const struct store *store, struct buffer *out)
+{
+	char guid[GUID_TEXT_LEN];
+	size_t series = 0;
+
+	family(out, "switch_down", "1 for each switch that no path reaches.");
+	foreach_stored_switch(sw, store) {
+		if (sw->state != STATE_DOWN || series++ >= SERIES_MAX)
+			continue;
+		label(out, "ibherald_switch_down{switch", sw->port.name);
+		buffer_printf(out, ",switch_guid=\"%s\"} 1\n",
+			      guid_format(guid, sw->port.node_guid));
+	}
+}
+
+/* The series goes by the second end, which is a switch's unless two hosts are back to back. */
+static void link_series(struct buffer *out, const char *name, const struct link_view *v)
+{
+	char guid[GUID_TEXT_LEN];
+
+	buffer_printf(out, "ibherald_%s{switch_guid=\"%s\",switch_port=\"%u\"", name,
+		      guid_format(guid, v->ends[1].node_guid), v->ends[1].num);
+	label(out, ",switch", v->ends[1].name);
+	label(out, ",peer", v->ends[0].name);
+	buffer_printf(out, ",peer_port=\"%u\"} 1\n", v->ends[0].num);
+}
+
+/* After the defects come these two. */
+enum { LINK_IS_DOWN = DEFECTS, LINK_IS_SATURATED, LINK_PROBLEMS };
+
+static bool has_problem(const struct link_status *link, int problem)
+{
+	if (problem == LINK_IS_SATURATED)
+		return link->counters[0].saturated || link->counters[1].saturated;
+	return problem == LINK_IS_DOWN ? link->state == STATE_DOWN : link->has[problem];
+}
+
+static void troubled_links(const struct store *store, struct buffer *out)
+{
+	static const struct {
+		const char *name, *help;
+	} families[LINK_PROBLEMS] = {
+		[DEFECT_FLAPPING] = { "link_flapping", "1 for each cable that is flapping." },
+		[DEFECT_ERRORS] = { "link_errors",
+				    "1 for each cable whose errors pass their limit." },
+		[DEFECT_UNRELIABLE] = { "link_unreliable", "1 for each cable that keeps failing." },
+		[DEFECT_DEGRADED] = { "link_degraded",
+				      "1 for each cable that could be wider or faster." },
+		[LINK_IS_DOWN] = { "link_down", "1 for each cable between switches that is down." },
+		[LINK_IS_SATURATED] = { "link_saturated",
+					"1 for each cable with an error counter at its maximum." },
+	};
+	struct link_view view;
+
+	for (int problem = 0; problem < LINK_PROBLEMS; problem++) {
+		size_t series = 0;
+
+		family(out, families[problem].name, families[problem].help);
+		foreach_stored_link(link, store) {
+			if (has_problem(link, problem) && series++ < SERIES_MAX &&
+			    link_view_of(store, link, &view))
+				link_series(out, families[problem].name, &view);
+		}
+	}
+}
+
 static void subscribers(const struct sources *s, struct buffer *out)
 {
 	struct push_report r;
@@ -116,7 +183,10 @@ void metrics_write(const struct sources *s, struct buffer *out)
 	       (double)store->switch_states[STATE_DOWN]);
 	single(out, "links_down", "Cables between switches that are down.",
 	       (double)store->link_states[STATE_DOWN]);
-	single(out, "links_flapping", "Cables that are flapping.", (double)store->links_flapping);
+	single(out, "links_flapping", "Cables that are flapping.",
+	       (double)store->link_defects[DEFECT_FLAPPING]);
+	dead_switches(store, out);
+	troubled_links(store, out);
 	family(out, "events_total", "Events by type.");
 	for (int i = 0; i < EVENT_TYPES; i++)
 		if (event_types[i].name)
@@ -131,6 +201,10 @@ void metrics_write(const struct sources *s, struct buffer *out)
 	       (double)h->tracker.probes.link_probes);
 	single(out, "link_probe_timeouts_total", "Link probes that were not answered.",
 	       (double)h->tracker.probes.link_timeouts);
+	single(out, "counter_reads_total", "Reads of error counters sent.",
+	       (double)h->tracker.probes.counter_reads);
+	single(out, "counter_read_timeouts_total", "Reads of error counters that failed.",
+	       (double)h->tracker.probes.counter_timeouts);
 	single(out, "prober_up", "Whether the prober is running.", h->prober.running);
 	single(out, "journal_up", "Whether the journal is being written.", !*h->journal_problem);
 	single(out, "config_ok", "Whether the configuration file is the one in force.",

@@ -39,6 +39,22 @@ static void read_state(const char *value, unsigned int groups, struct parameters
 			       "is not a value for state; /v1/events takes all or live");
 }
 
+static void read_with(const char *value, struct parameters *p, struct refusal *refusal)
+{
+	char copy[64], *rest = copy;
+
+	text_copy(copy, sizeof(copy), value);
+	for (const char *item; (item = text_item(&rest));) {
+		if (!strcasecmp(item, "links"))
+			p->with_links = true;
+		else if (!strcasecmp(item, "switches"))
+			p->with_switches = true;
+		else
+			refuse_quoting(refusal, 400, item,
+				       "is not a value for with; it takes links and switches");
+	}
+}
+
 static void read_parameter(const char *name, const char *value, unsigned int groups,
 			   struct parameters *p, struct refusal *refusal)
 {
@@ -49,6 +65,8 @@ static void read_parameter(const char *name, const char *value, unsigned int gro
 			refusal->status = 400;
 	} else if ((groups & TAKES_FILTERS) && !strcmp(name, "state")) {
 		read_state(value, groups, p, refusal);
+	} else if ((groups & TAKES_STREAM) && !strcmp(name, "with")) {
+		read_with(value, p, refusal);
 	} else if ((groups & TAKES_STREAM) && !strcmp(name, "after")) {
 		p->has_after = true;
 		if (!id_parse(value, &p->after))

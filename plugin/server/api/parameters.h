@@ -9,7 +9,7 @@
 /* Each route takes some of these. */
 enum parameter_group {
 	TAKES_FILTERS = 1 << 0, /* and state=all */
-	TAKES_STREAM = 1 << 1, /* after, since and state=live */
+	TAKES_STREAM = 1 << 1, /* after, since, with and state=live */
 };
 
 /* Which ports get a state frame. */
@@ -18,6 +18,7 @@ enum state_frames { FRAMES_TROUBLED, FRAMES_ALL, FRAMES_LIVE };
 struct parameters {
 	struct filter filter; /* the caller frees it */
 	enum state_frames frames;
+	bool with_links, with_switches;
 	bool has_after, has_since;
 	struct event_id after; /* all ones if it is not one of our ids */
 	int64_t since;

@@ -13,7 +13,17 @@ static void serve_events(struct sources *s, struct answer answer, struct paramet
 
 static void serve_ports(struct sources *s, struct answer answer, struct parameters *p)
 {
-	listing_open(s->history, answer, &p->filter);
+	listing_open(s->history, answer, LIST_PORTS, &p->filter);
+}
+
+static void serve_links(struct sources *s, struct answer answer, struct parameters *p)
+{
+	listing_open(s->history, answer, LIST_LINKS, &p->filter);
+}
+
+static void serve_switches(struct sources *s, struct answer answer, struct parameters *p)
+{
+	listing_open(s->history, answer, LIST_SWITCHES, &p->filter);
 }
 
 static void serve_status(struct sources *s, struct answer answer, struct parameters *p UNUSED)
@@ -39,6 +49,8 @@ static const struct route {
 } routes[] = {
 	{ "/v1/events", TAKES_FILTERS | TAKES_STREAM, serve_events },
 	{ "/v1/ports", TAKES_FILTERS, serve_ports },
+	{ "/v1/links", TAKES_FILTERS, serve_links },
+	{ "/v1/switches", TAKES_FILTERS, serve_switches },
 	{ "/v1/status", 0, serve_status },
 	{ "/metrics", 0, serve_metrics },
 };

@@ -29,6 +29,15 @@ static json_t *by_state(const size_t counts[STATES])
 	return with_count(up_and_down(counts), "unknown", counts[STATE_UNKNOWN]);
 }
 
+static json_t *links(const struct store *store)
+{
+	json_t *object = up_and_down(store->link_states);
+
+	for (int i = 0; i < DEFECTS; i++)
+		with_count(object, defect_names[i], store->link_defects[i]);
+	return object;
+}
+
 static json_t *helper(const struct process_health *h)
 {
 	return json_pack("{sb si si}", "running", h->running, "pid", h->pid, "restarts",
@@ -86,6 +95,10 @@ static json_t *list_warnings(const struct sources *s)
 	if (no_host_answers(s))
 		warn(list,
 		     "no port has answered a host probe, so a crashed host will not be noticed");
+	if (h->tracker.probes.counter_interval && h->tracker.probes.counter_timeouts &&
+	    h->tracker.probes.counter_timeouts == h->tracker.probes.counter_reads)
+		warn(list,
+		     "no read of error counters has been answered, so errors will not be noticed");
 	if (*h->journal_problem)
 		warn(list, "the journal is not being written: %s", h->journal_problem);
 	if (*h->key_problem)
@@ -121,9 +134,12 @@ void status_write(const struct sources *s, struct buffer *out)
 	json_object_set_new(status, "ports", by_state(store->ports.states));
 	json_object_set_new(status, "hosts", by_state(store->ports.host_states));
 	json_object_set_new(status, "switches", up_and_down(store->switch_states));
-	json_object_set_new(
-		status, "links",
-		with_count(up_and_down(store->link_states), "flapping", store->links_flapping));
+	json_object_set_new(status, "links", links(store));
+	json_object_set_new(status, "counters",
+			    json_pack("{sI sI sI}", "interval_ms",
+				      (json_int_t)(h->tracker.probes.counter_interval / MSEC),
+				      "reads", (json_int_t)h->tracker.probes.counter_reads,
+				      "timeouts", (json_int_t)h->tracker.probes.counter_timeouts));
 	json_object_set_new(status, "probes",
 			    json_pack("{sI sI sI sI}", "host_interval_ms",
 				      (json_int_t)(h->tracker.probes.host_interval / MSEC), "host",

@@ -23,6 +23,7 @@ struct stream {
 	struct recipient recipient;
 	enum phase phase;
 	enum port_choice choice; /* the ports that get a state frame */
+	unsigned int listed; /* what else does */
 	bool states_after_replay;
 
 	struct feed feed;
@@ -31,6 +32,7 @@ struct stream {
 	int64_t job_at;
 	struct snapshot snapshot;
 	size_t sent; /* of the snapshot */
+	struct roster roster;
 };
 
 static void set_phase(struct stream *st, enum phase phase)
@@ -52,8 +54,9 @@ static size_t bytes_held(const struct stream *st)
 {
 	const struct filter *f = &st->recipient.filter;
 
-	return f->items * (sizeof(uint64_t) + sizeof(struct index_entry)) +
-	       f->pattern_count * FILTER_ITEM_LEN + snapshot_bytes(&st->snapshot);
+	return (f->items + f->expanded) * (sizeof(uint64_t) + sizeof(struct index_entry)) +
+	       f->pattern_count * FILTER_ITEM_LEN + snapshot_bytes(&st->snapshot) +
+	       roster_bytes(&st->roster);
 }
 
 /* This one, and those below that return a bool, give false if the stream cannot go on. */
@@ -62,19 +65,29 @@ static bool begin_states(struct stream *st)
 	set_replaying(st, false);
 	set_phase(st, STATE_FRAMES);
 	st->sent = 0;
+	if (roster_fill(&st->roster, &st->set->history->store, st->listed, &st->recipient.filter) <
+	    0)
+		return false;
 	return feed_snapshot(st->set->history, &st->feed, &st->recipient.filter, st->choice,
 			     &st->snapshot) == 0;
 }
 
 static void add_state(struct stream *st, struct buffer *out)
 {
+	json_t *frame;
+
 	if (st->sent < st->snapshot.count) {
 		json_append_line(
 			out, json_port_status(&st->snapshot.records[st->sent++]->status, "state"));
 		return;
 	}
+	if (roster_next(&st->roster, &st->set->history->store, true, &frame)) {
+		json_append_line(out, frame);
+		return;
+	}
 	json_append_line(out, frame_new("synced", st->feed.cursor));
 	snapshot_free(&st->snapshot);
+	roster_free(&st->roster);
 	set_phase(st, BEHIND);
 }
 
@@ -224,6 +237,7 @@ static void stream_free(struct stream *st)
 {
 	feed_free(&st->feed);
 	snapshot_free(&st->snapshot);
+	roster_free(&st->roster);
 	filter_free(&st->recipient.filter);
 	free(st);
 }
@@ -246,8 +260,13 @@ static const char *find_start(struct stream *st, const struct parameters *p)
 {
 	if (!p->has_after && !p->has_since)
 		return begin_states(st) ? NULL : SHORT_OF_MEMORY;
-	st->states_after_replay = p->frames != FRAMES_TROUBLED || p->has_since;
-	st->feed = (struct feed){ .cursor = p->after, .since = p->since, .by_time = p->has_since };
+	st->states_after_replay =
+		p->frames != FRAMES_TROUBLED || p->has_since || st->listed != LIST_PORTS;
+	st->feed = (struct feed){ .cursor = p->after,
+				  .since = p->since,
+				  .by_time = p->has_since,
+				  .takes_notices = filter_takes_type(&st->recipient.filter,
+								     EVENT_TRAP_NOTICE) };
 	if (!feed_is_behind(st->set->history, &st->feed))
 		return NULL;
 	if (st->set->replaying >= REPLAYS_MAX)
@@ -278,9 +297,11 @@ static struct stream *stream_new(struct streams *set, struct answer answer, stru
 	st->answer = answer;
 	st->phase = REPLAY;
 	st->choice = p->frames == FRAMES_TROUBLED ? PORTS_TROUBLED : PORTS_ALL;
+	st->listed = LIST_PORTS | (p->with_links ? LIST_LINKS : 0) |
+		     (p->with_switches ? LIST_SWITCHES : 0);
 	st->recipient = (struct recipient){
 		.filter = p->filter,
-		.wants_notes = p->frames == FRAMES_LIVE,
+		.notes = p->frames == FRAMES_LIVE ? st->listed : 0,
 		.deliver = on_delivery,
 		.arg = st,
 	};

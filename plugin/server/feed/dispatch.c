@@ -26,8 +26,10 @@ int dispatch_add(struct dispatcher *d, struct recipient *r)
 	}
 	TAILQ_INSERT_TAIL(&d->all, r, link);
 	d->count++;
-	if (r->wants_notes)
-		d->wanting_notes++;
+	if (r->notes)
+		d->wanting_port_notes++;
+	if (r->notes & ~LIST_PORTS)
+		d->wanting_other_notes++;
 	return 0;
 }
 
@@ -40,14 +42,16 @@ void dispatch_remove(struct dispatcher *d, struct recipient *r)
 	free(r->keys);
 	TAILQ_REMOVE(&d->all, r, link);
 	d->count--;
-	if (r->wants_notes)
-		d->wanting_notes--;
+	if (r->notes)
+		d->wanting_port_notes--;
+	if (r->notes & ~LIST_PORTS)
+		d->wanting_other_notes--;
 }
 
 bool recipient_wants(const struct recipient *r, const struct item *item)
 {
 	if (item->note)
-		return r->wants_notes && filter_match_keys(&r->filter, item->keys);
+		return r->notes & item->note && filter_match_keys(&r->filter, item->keys);
 	return !item->is_repeat && filter_match(&r->filter, item->keys);
 }
 

@@ -18,7 +18,7 @@
 struct recipient {
 	/* Its owner sets these. */
 	struct filter filter;
-	bool wants_notes;
+	unsigned int notes; /* those that it wants, of enum listed */
 	bool up_to_date; /* otherwise it is passed over, and reads the history itself */
 	/* @lines is NULL if there was no memory for them. It may remove this recipient. */
 	void (*deliver)(void *arg, const char *lines, size_t len);
@@ -36,7 +36,7 @@ struct dispatcher {
 	TAILQ_HEAD(, recipient) all;
 	TAILQ_HEAD(, recipient) wide; /* those that have no keys */
 	struct index by_key;
-	size_t count, wanting_notes;
+	size_t count, wanting_port_notes, wanting_other_notes;
 
 	uint64_t offers;
 	struct item *batch[BATCH_ITEMS];

@@ -17,7 +17,7 @@ void feed_free(struct feed *f)
 void feed_seek(struct feed *f, struct event_id cursor)
 {
 	feed_free(f);
-	*f = (struct feed){ .cursor = cursor };
+	*f = (struct feed){ .cursor = cursor, .takes_notices = f->takes_notices };
 }
 
 void feed_seek_end(struct history *h, struct feed *f)
@@ -141,7 +141,9 @@ static bool collect(void *arg, const struct event *event, const char *line, size
 	load->caught_up = is_ahead_of_history(load, event->id);
 	if (f->count == BATCH_MAX || load->caught_up)
 		return false;
-	if (event->id.seq != last + 1 && !may_begin_anywhere) {
+	bool follows = f->takes_notices ? event->id.seq == last + 1 : event_follows(event, last);
+
+	if (!follows && !may_begin_anywhere) {
 		/* What is whole is handed out first, and the next batch meets the gap again. */
 		f->gap = !f->count;
 		if (f->gap && f->by_time)

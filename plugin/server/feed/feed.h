@@ -14,6 +14,7 @@ struct feed {
 	bool in_ring, in_journal;
 	uint64_t place; /* in the ring */
 	struct position at; /* in the journal */
+	bool takes_notices; /* so it has a gap where they have been dropped */
 	bool by_time; /* it replays from @since on, and goes on past gaps */
 	int64_t since;
 

@@ -23,7 +23,7 @@ struct item *item_new(const struct event *event, const char *line, size_t len)
 		return NULL;
 	}
 	atomic_init(&item->refs, 1);
-	item->note = false;
+	item->note = 0;
 	item->is_repeat = false;
 	item->id = event->id;
 	item->beside_master = event->beside_master;
@@ -36,20 +36,15 @@ struct item *item_new(const struct event *event, const char *line, size_t len)
 	return item;
 }
 
-struct item *note_new(struct event_id id, const struct port_status *status,
-		      const struct port *before)
+struct item *note_new(enum listed kind, const struct event *about, json_t *frame)
 {
-	/* It has the keys that a change of address would have: the old and the new. */
-	struct event about = {
-		.type = EVENT_ADDRESS_CHANGED, .id = id, .port = status->port, .before = *before
-	};
 	struct buffer line = { 0 };
 	struct item *note = NULL;
 
-	if (!json_append_line(&line, json_port_status(status, "state")))
-		note = item_new(&about, line.data, line.len);
+	if (!json_append_line(&line, frame))
+		note = item_new(about, line.data, line.len);
 	if (note)
-		note->note = true;
+		note->note = kind;
 	buffer_free(&line);
 	return note;
 }

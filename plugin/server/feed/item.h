@@ -7,14 +7,15 @@
 
 #include "common/model/filter.h"
 #include "common/model/json.h"
+#include "plugin/server/feed/roster.h"
 
 #define HEARTBEAT_INTERVAL (2 * SEC)
 
 /* An item never changes. Any thread may hold a reference. */
 struct item {
 	atomic_uint refs;
-	/* A note is no event, but a port's new entry, for streams with state=live. */
-	bool note;
+	/* A note is no event, but a new entry, for streams with state=live. */
+	unsigned int note; /* one of enum listed, or 0 for an event */
 	bool is_repeat; /* of an event that the server has told in the engine's place */
 	struct event_id id; /* of a note, the event before it */
 	bool beside_master; /* as the event has these two */
@@ -27,9 +28,8 @@ struct item {
 };
 
 struct item *item_new(const struct event *event, const char *line, size_t len);
-/* @before is the port as it was, so that those who knew it so are told. */
-struct item *note_new(struct event_id id, const struct port_status *status,
-		      const struct port *before);
+/* Takes over @frame. @about gives the note its id and its keys. */
+struct item *note_new(enum listed kind, const struct event *about, json_t *frame);
 struct item *item_hold(struct item *item);
 void item_release(struct item *item);
 

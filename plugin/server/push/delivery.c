@@ -74,6 +74,7 @@ void delivery_set_destination(struct delivery *d, const struct destination *dest
 	if (d->sink && !same_connection(d->destination->config, destination->config))
 		delivery_disconnect(d, sink_state(d) != SINK_SETTLED);
 	d->destination = destination;
+	d->feed.takes_notices = filter_takes_type(&destination->config->filter, EVENT_TRAP_NOTICE);
 	d->ops = sinks[destination->config->scheme];
 }
 

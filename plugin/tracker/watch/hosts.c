@@ -145,7 +145,7 @@ void hosts_take_reply(struct host_watch *w, const struct probe_reply *reply)
 	hosts_hold(w, n, false);
 	if (!n->host.answered)
 		w->graph->unsaved = true;
-	n->host.answered = true;
+	n->host.answered = n->host.has_ever_answered = true;
 	if (n->host.state != STATE_UP) {
 		n->host.state = STATE_UP;
 		graph_mark_node(w->graph, n);

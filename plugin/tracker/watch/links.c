@@ -163,6 +163,7 @@ static void check_switches(struct link_watch *w, struct cable *fallen)
 
 static void fall(struct link_watch *w, struct cable *c)
 {
+	outages_note_fall(w->outages, c);
 	for (int i = 0; i < 2; i++) {
 		struct node *n = c->end[i].node;
 

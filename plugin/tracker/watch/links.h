@@ -11,6 +11,7 @@
 
 #include "plugin/tracker/watch/hosts.h"
 #include "plugin/tracker/watch/traps.h"
+#include "plugin/tracker/watch/outages.h"
 
 struct link_watch {
 	const struct moment *now;
@@ -21,6 +22,7 @@ struct link_watch {
 	struct scheduler *scheduler;
 	struct trap_watch *traps;
 	struct host_watch *hosts;
+	struct outage_watch *outages;
 
 	int64_t switch_cable_fell_at; /* the last of those between two switches */
 	int64_t wait_until; /* for urgent reads, before anything is told */

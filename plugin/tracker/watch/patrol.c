@@ -25,6 +25,9 @@ static int take_turn(struct patrol *p, struct node *sw, unsigned int num)
 	    sw->slots[num].peer_failures || (p->round + num) % RECHECK_ROUNDS)
 		return 1;
 	schedule_ask(p->scheduler, end, ASK_PEER, READ_POLL);
+	/* The far end may no longer have enabled what the cable lacks. */
+	if (c->told.has[DEFECT_DEGRADED] && joins_switches(c))
+		schedule_ask(p->scheduler, *far_end(c, sw), ASK_PORT, READ_POLL);
 	return 1 + RECHECK_COST;
 }
 

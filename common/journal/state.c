@@ -2,9 +2,10 @@
 #include <string.h>
 
 #include "common/model/json.h"
-#include "plugin/engine/journal/state.h"
+#include "common/journal/state.h"
 
 #define STATE_VERSION 1
+#define STATE_MAX (256 * MIB)
 /* No line is as short as this, which bounds what a damaged count can have allocated. */
 #define LINE_LEN_MIN 32
 
@@ -56,17 +57,67 @@ static json_t *switch_encode(const struct switch_status *sw)
 
 static struct switch_status switch_decode(const struct port_status *n)
 {
-	return (struct switch_status){ n->port, n->state, n->forgotten, n->since, n->cause };
+	return (struct switch_status){ n->port, n->state, n->forgotten, n->since, n->cause, false };
+}
+
+static json_t *failures_encode(const struct failures *f)
+{
+	json_t *times = f->at[0] ? json_array() : NULL;
+
+	for (size_t i = 0; times && i < ARRAY_LEN(f->at) && f->at[i]; i++)
+		json_array_append_new(times, json_integer(f->at[i]));
+	return times ? json_pack("{sI so}", "count", (json_int_t)f->count, "at", times) : NULL;
+}
+
+static struct failures failures_decode(const json_t *object)
+{
+	struct failures f = { .count = (uint32_t)json_get_number(object, "count") };
+
+	for (size_t i = 0; i < ARRAY_LEN(f.at); i++)
+		f.at[i] = (uint32_t)json_integer_value(
+			json_array_get(json_object_get(object, "at"), i));
+	return f;
+}
+
+/* A healthy cable has none of these fields. */
+static json_t *defects_encode(const struct link_status *l)
+{
+	bool was_better = rate_is_lower(l->rate, l->best);
+
+	return json_pack("{so* so* so* so* so*}", "best", was_better ? json_rate(l->best) : NULL,
+			 "could_be", l->has[DEFECT_DEGRADED] ? json_rate(l->could_be) : NULL,
+			 "errors", l->has[DEFECT_ERRORS] ? json_errors(l->errors) : NULL,
+			 "failures", failures_encode(&l->failures), "unreliable",
+			 rare_flag(l->has[DEFECT_UNRELIABLE]));
+}
+
+static void defects_decode(const json_t *line, struct link_status *l)
+{
+	const json_t *could_be = json_object_get(line, "could_be"),
+		     *errors = json_object_get(line, "errors");
+
+	l->best = rate_highest(l->rate, json_to_rate(json_object_get(line, "best")));
+	l->has[DEFECT_DEGRADED] = could_be != NULL;
+	l->could_be = json_to_rate(could_be);
+	l->has[DEFECT_ERRORS] = errors != NULL;
+	l->errors = json_to_errors(errors);
+	l->has[DEFECT_UNRELIABLE] = json_get_flag(line, "unreliable");
+	l->failures = failures_decode(json_object_get(line, "failures"));
 }
 
 static json_t *link_encode(const struct link_status *l)
 {
-	return json_pack("{so si so si ss sb sb si ss so* so*}", "a", json_guid(l->end[0].guid),
-			 "a_num", l->end[0].num, "b", json_guid(l->end[1].guid), "b_num",
-			 l->end[1].num, "state", state_names[l->state], "up", l->active, "flapping",
-			 l->flapping, "lanes", l->rate.lanes, "speed", speed_names[l->rate.speed],
-			 "since", l->since ? json_time(l->since) : NULL, "forgotten",
-			 rare_flag(l->forgotten));
+	json_t *line = json_pack(
+		"{so si so si ss sb sb si ss so* so*}", "a", json_guid(l->end[0].guid), "a_num",
+		l->end[0].num, "b", json_guid(l->end[1].guid), "b_num", l->end[1].num, "state",
+		state_names[l->state], "up", l->active, "flapping", l->has[DEFECT_FLAPPING],
+		"lanes", l->rate.lanes, "speed", speed_names[l->rate.speed], "since",
+		l->since ? json_time(l->since) : NULL, "forgotten", rare_flag(l->forgotten));
+
+	if (json_merge(line, defects_encode(l)) == 0)
+		return line;
+	json_decref(line);
+	return NULL;
 }
 
 static struct link_status link_decode(const json_t *line)
@@ -76,7 +127,7 @@ static struct link_status link_decode(const json_t *line)
 		.end[1] = { json_get_guid(line, "b"), (uint8_t)json_get_number(line, "b_num") },
 		.state = json_get_word(line, "state", state_names, STATES),
 		.active = json_get_flag(line, "up"),
-		.flapping = json_get_flag(line, "flapping"),
+		.has[DEFECT_FLAPPING] = json_get_flag(line, "flapping"),
 		.forgotten = json_get_flag(line, "forgotten"),
 		.since = json_get_time(line, "since"),
 		.rate.lanes = (uint8_t)json_get_number(line, "lanes"),
@@ -143,7 +194,8 @@ static bool read_link(struct lines *lines, struct inventory *told)
 
 	if (!line)
 		return false;
-	told->links[told->link_count++] = link_decode(line);
+	told->links[told->link_count] = link_decode(line);
+	defects_decode(line, &told->links[told->link_count++]);
 	json_decref(line);
 	return true;
 }
@@ -174,4 +226,22 @@ struct inventory *state_decode(const char *text, size_t len)
 		return told;
 	inventory_free(told);
 	return NULL;
+}
+
+struct inventory *state_read(int dirfd, const char *name)
+{
+	struct buffer text = { 0 };
+
+	if (buffer_read_file(&text, dirfd, name, STATE_MAX) < 0) {
+		int error = errno;
+
+		buffer_free(&text);
+		errno = error;
+		return NULL;
+	}
+	struct inventory *saved = state_decode(text.data, text.len);
+
+	buffer_free(&text);
+	errno = EINVAL;
+	return saved;
 }

@@ -3,8 +3,8 @@
  * The text of the saved state: a line of JSON with the format version and the
  * counts, then one for each switch and port, and one for each cable.
  */
-#ifndef IBHERALD_ENGINE_JOURNAL_STATE_H
-#define IBHERALD_ENGINE_JOURNAL_STATE_H
+#ifndef IBHERALD_JOURNAL_STATE_H
+#define IBHERALD_JOURNAL_STATE_H
 
 #include "common/model/status.h"
 #include "common/util/buffer.h"
@@ -12,5 +12,9 @@
 int state_encode(struct buffer *out, const struct inventory *told);
 /* Returns NULL if @text is damaged or of a later format. */
 struct inventory *state_decode(const char *text, size_t len);
+
+#define STATE_FILE "state"
+/* Reads such a file. Returns NULL with errno, which is ENOENT only if there is none. */
+struct inventory *state_read(int dirfd, const char *name);
 
 #endif

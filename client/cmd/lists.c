@@ -1,0 +1,233 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* ibherald ports, links and switches */
+#include <stdlib.h>
+#include <string.h>
+#include <inttypes.h>
+
+#include "client/cmd/commands.h"
+#include "client/cmd/die.h"
+#include "client/cmd/present.h"
+#include "client/cmd/print.h"
+#include "client/cmd/targets.h"
+#include "client/cmd/times.h"
+#include "common/model/json.h"
+#include "common/util/query.h"
+
+struct list {
+	const char *name;
+	const char *headings[TABLE_COLUMNS + 1];
+	bool (*is_troubled)(const json_t *entry);
+	int (*compare)(const void *a, const void *b); /* of pointers to entries */
+	void (*add_row)(struct table *t, const json_t *entry);
+};
+
+static int compare_nodes(const json_t *a, const json_t *b)
+{
+	int order = strverscmp(json_get_text(a, "name"), json_get_text(b, "name"));
+
+	if (!order)
+		order = strcmp(json_get_text(a, "node_guid"), json_get_text(b, "node_guid"));
+	return order ? order : (int)(json_get_number(a, "num") - json_get_number(b, "num"));
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+	return compare_nodes(*(json_t *const *)a, *(json_t *const *)b);
+}
+
+static bool is_not_up(const json_t *entry)
+{
+	return strcmp(json_get_text(entry, "state"), "up") != 0 || *json_get_text(entry, "reason");
+}
+
+static void add_since(struct table *t, const json_t *entry)
+{
+	char text[LOCAL_TIME_LEN];
+
+	table_add(t, "%s", local_time(text, json_get_time(entry, "since"), false));
+}
+
+static void add_port(struct table *t, const json_t *entry)
+{
+	static const char *const kernels[STATES] = { "unknown", "answers", "silent" };
+	char guid[GUID_TEXT_LEN];
+	struct port_status p;
+
+	json_to_port_status(entry, &p);
+	table_add(t, "%s", p.port.name);
+	table_add(t, "%u", p.port.num);
+	table_add(t, "%u", p.port.lid);
+	table_add(t, "%s", guid_format(guid, p.port.guid));
+	table_add(t, "%s", state_names[p.state]);
+	table_add(t, "%s", kernels[p.host_state]);
+	table_add(t, "%s", p.reason ? reason_names[p.reason] : "");
+	add_since(t, entry);
+	table_add(t, "%s port %u", p.peer.name, p.peer.num);
+}
+
+static void add_switch(struct table *t, const json_t *entry)
+{
+	table_add(t, "%s", json_get_text(entry, "name"));
+	table_add(t, "%s", json_get_text(entry, "node_guid"));
+	table_add(t, "%d", (int)json_get_number(entry, "lid"));
+	table_add(t, "%d", (int)json_get_number(entry, "ports"));
+	table_add(t, "%s", json_get_text(entry, "state"));
+	add_since(t, entry);
+}
+
+/* A host's cable is listed under its switch, and one between switches under its first end. */
+static const json_t *end_of(const json_t *link, bool near)
+{
+	return json_object_get(link, end_names[json_get_flag(link, "trunk") != near]);
+}
+
+static int compare_links(const void *a, const void *b)
+{
+	return compare_nodes(end_of(*(json_t *const *)a, true), end_of(*(json_t *const *)b, true));
+}
+
+static bool link_is_troubled(const json_t *link)
+{
+	return is_not_up(link) || json_array_size(json_object_get(link, "problems")) ||
+	       json_array_size(json_object_get(link, "saturated"));
+}
+
+static void describe_counter(struct buffer *text, const json_t *link, const json_t *counter)
+{
+	const json_t *end = json_object_get(link, json_get_text(counter, "seen_at"));
+
+	buffer_printf(text, " at %s port %d", json_get_text(end, "name"),
+		      (int)json_get_number(end, "num"));
+}
+
+static void describe_problem(struct buffer *text, const json_t *link, const char *problem)
+{
+	const json_t *errors = json_object_get(link, "errors");
+	char shortfall[SHORTFALL_LEN];
+
+	buffer_printf(text, "%s%s", text->len ? "; " : "", problem);
+	if (!strcmp(problem, "down") && !strcmp(json_get_text(link, "reason"), "unreachable")) {
+		buffer_printf(text, " with a switch");
+	} else if (!strcmp(problem, defect_names[DEFECT_DEGRADED])) {
+		buffer_printf(text, ": %s",
+			      rate_shortfall(shortfall, json_to_rate(link),
+					     json_to_rate(json_object_get(link, "could_be"))));
+	} else if (!strcmp(problem, defect_names[DEFECT_UNRELIABLE])) {
+		buffer_printf(text, ": %d failures", (int)json_get_number(link, "failures"));
+	} else if (!strcmp(problem, defect_names[DEFECT_ERRORS])) {
+		buffer_printf(text, ": %s rose by %" PRId64 " in %" PRId64 " s",
+			      json_get_text(errors, "counter"), json_get_number(errors, "count"),
+			      json_get_number(errors, "seconds"));
+		describe_counter(text, link, errors);
+	}
+}
+
+static void add_link(struct table *t, const json_t *link)
+{
+	struct buffer problems = { 0 };
+	json_t *item;
+	size_t i;
+
+	for (int near = 1; near >= 0; near--) {
+		table_add(t, "%s", json_get_text(end_of(link, near), "name"));
+		table_add(t, "%d", (int)json_get_number(end_of(link, near), "num"));
+	}
+	table_add(t, "%s", json_get_text(link, "state"));
+	table_add(t, "%s %s", json_get_text(link, "width"), json_get_text(link, "speed"));
+	add_since(t, link);
+	json_array_foreach(json_object_get(link, "problems"), i, item)
+		describe_problem(&problems, link,
+				 json_is_string(item) ? json_string_value(item) : "");
+	json_array_foreach(json_object_get(link, "saturated"), i, item) {
+		buffer_printf(&problems, "%ssaturated: %s", problems.len ? "; " : "",
+			      json_get_text(item, "counter"));
+		describe_counter(&problems, link, item);
+	}
+	table_add(t, "%s", problems.len ? problems.data : "");
+	buffer_free(&problems);
+}
+
+static void print_table(const struct list *list, const json_t *entries)
+{
+	size_t count = json_array_size(entries);
+	json_t **sorted = need(calloc(count + 1, sizeof(void *)));
+	struct table t = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = json_array_get(entries, i);
+	qsort(sorted, count, sizeof(void *), list->compare);
+	table_head(&t, list->headings);
+	for (size_t i = 0; i < count; i++)
+		list->add_row(&t, sorted[i]);
+	table_print(&t);
+	free(sorted);
+}
+
+static int run(struct options *o, const struct list *list)
+{
+	bool only_troubled = o->down || o->problems;
+	struct targets targets = { 0 };
+	struct buffer query = { 0 };
+	struct atlas atlas;
+
+	atlas_need_servers(&atlas, o);
+	targets_of_command(&targets, o, &atlas, true);
+	targets_to_filter(&targets, o);
+	buffer_add(&query, "", 0);
+	for (int field = 0; field < FILTER_FIELDS; field++) {
+		if (o->lists[field].len)
+			query_add(&query, filter_names[field], o->lists[field].data);
+	}
+	json_t *answer = present_list(&atlas.reached, list->name, need(query.data),
+				      only_troubled ? list->is_troubled : NULL);
+	const json_t *entries = json_object_get(answer, list->name);
+
+	if (o->json)
+		print_json(answer);
+	else
+		print_table(list, entries);
+	if (!json_array_size(entries) && !only_troubled && !o->json)
+		warn_user(o->filter.items ? "no %s match" :
+					    "this server knows no %s; see 'ibherald status'",
+			  list->name);
+	present_warn_of_lost_view(&atlas.reached);
+	json_decref(answer);
+	buffer_free(&query);
+	atlas_close(&atlas);
+	return 0;
+}
+
+int command_ports(struct options *o)
+{
+	static const struct list ports = { "ports",
+					   { "NAME", "PORT", "LID", "GUID", "STATE", "KERNEL",
+					     "REASON", "SINCE", "CABLED TO" },
+					   is_not_up,
+					   compare_entries,
+					   add_port };
+
+	return run(o, &ports);
+}
+
+int command_links(struct options *o)
+{
+	static const struct list links = { "links",
+					   { "SWITCH", "PORT", "CABLED TO", "PORT", "STATE", "RATE",
+					     "SINCE", "PROBLEMS" },
+					   link_is_troubled,
+					   compare_links,
+					   add_link };
+
+	return run(o, &links);
+}
+
+int command_switches(struct options *o)
+{
+	static const struct list switches = { "switches",
+					      { "NAME", "GUID", "LID", "PORTS", "STATE", "SINCE" },
+					      is_not_up,
+					      compare_entries,
+					      add_switch };
+
+	return run(o, &switches);
+}
