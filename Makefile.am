@@ -18,6 +18,7 @@ libcommon_la_SOURCES = \
 	common/util/hostlist.c common/util/hostlist.h \
 	common/util/index.c common/util/index.h \
 	common/util/json.c common/util/json.h \
+	common/util/map.c common/util/map.h \
 	common/util/monitor.c common/util/monitor.h \
 	common/util/net.c common/util/net.h \
 	common/util/quantity.c common/util/quantity.h \
@@ -42,6 +43,8 @@ libcommon_la_SOURCES = \
 	common/model/status.c common/model/status.h \
 	common/model/store.c common/model/store.h \
 	common/model/terms.c common/model/terms.h \
+	common/journal/excerpt.c common/journal/excerpt.h \
+	common/journal/glance.c common/journal/glance.h \
 	common/journal/segments.c common/journal/segments.h \
 	common/journal/state.c common/journal/state.h \
 	common/journal/watched.c common/journal/watched.h \
@@ -82,16 +85,22 @@ pkgconfig_DATA = client/lib/ibherald-client.pc
 bin_PROGRAMS = ibherald
 ibherald_SOURCES = \
 	client/cmd/atlas.c client/cmd/atlas.h \
+	client/cmd/between.c client/cmd/between.h \
 	client/cmd/blame.c client/cmd/blame.h \
 	client/cmd/cabling.c client/cmd/cabling.h \
 	client/cmd/check.c \
+	client/cmd/clues.c client/cmd/clues.h \
 	client/cmd/commands.h \
 	client/cmd/connect.c client/cmd/connect.h \
 	client/cmd/coverage.c client/cmd/coverage.h \
 	client/cmd/die.c client/cmd/die.h \
 	client/cmd/doctor.c \
 	client/cmd/exec.c client/cmd/exec.h \
+	client/cmd/explain.c client/cmd/explain.h \
+	client/cmd/faults.c client/cmd/faults.h \
+	client/cmd/gather.c client/cmd/gather.h \
 	client/cmd/hostlist.c client/cmd/hostlist.h \
+	client/cmd/inquiry.c client/cmd/inquiry.h \
 	client/cmd/lists.c \
 	client/cmd/log.c \
 	client/cmd/main.c \
@@ -99,8 +108,10 @@ ibherald_SOURCES = \
 	client/cmd/past.c client/cmd/past.h \
 	client/cmd/present.c client/cmd/present.h \
 	client/cmd/print.c client/cmd/print.h \
+	client/cmd/question.c client/cmd/question.h \
 	client/cmd/repeats.c client/cmd/repeats.h \
 	client/cmd/report.c \
+	client/cmd/slurm.c client/cmd/slurm.h \
 	client/cmd/source.c client/cmd/source.h \
 	client/cmd/status.c \
 	client/cmd/story.c client/cmd/story.h \
@@ -108,7 +119,8 @@ ibherald_SOURCES = \
 	client/cmd/times.c client/cmd/times.h \
 	client/cmd/verify.c \
 	client/cmd/watch.c \
-	client/cmd/why.c
+	client/cmd/why.c \
+	client/cmd/why_text.c client/cmd/why_text.h
 ibherald_LDADD = libibherald-client.la libcrypto-config.la libcommon.la
 
 if ENGINE
@@ -250,6 +262,7 @@ ibherald_server_SOURCES = \
 	plugin/server/api/metrics.c plugin/server/api/metrics.h \
 	plugin/server/api/parameters.c plugin/server/api/parameters.h \
 	plugin/server/api/routes.c plugin/server/api/routes.h \
+	plugin/server/api/search.c plugin/server/api/search.h \
 	plugin/server/api/sources.h \
 	plugin/server/api/status.c plugin/server/api/status.h \
 	plugin/server/api/stream.c plugin/server/api/stream.h \
@@ -257,6 +270,7 @@ ibherald_server_SOURCES = \
 	plugin/server/feed/feed.c plugin/server/feed/feed.h \
 	plugin/server/feed/history.c plugin/server/feed/history.h \
 	plugin/server/feed/item.c plugin/server/feed/item.h \
+	plugin/server/feed/jobs.c plugin/server/feed/jobs.h \
 	plugin/server/feed/replay.c plugin/server/feed/replay.h \
 	plugin/server/feed/roster.c plugin/server/feed/roster.h \
 	plugin/server/http/answer.c plugin/server/http/answer.h \

@@ -40,7 +40,8 @@ static void take_view(struct coverage *c, struct watcher *w, const struct event 
 	/* A master goes on seeing by its sweeps. */
 	bool needs_prober = w->role != ROLE_MASTER;
 
-	w->is_blind = (needs_prober && e->reason == REASON_NO_PROBER) ||
+	w->is_blind = (c->needs_whole_view && e->type == EVENT_VIEW_LOST) ||
+		      (needs_prober && e->reason == REASON_NO_PROBER) ||
 		      e->reason == REASON_STALLED || e->reason == REASON_ISOLATED ||
 		      e->reason == REASON_STANDBY;
 }

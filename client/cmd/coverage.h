@@ -11,6 +11,7 @@ struct span {
 
 /* A zeroed struct covers no time. */
 struct coverage {
+	bool needs_whole_view; /* so a view that is lost in part does not count either */
 	struct span *spans;
 	size_t count;
 	int64_t begins; /* with the oldest event, or 0 if there is none */

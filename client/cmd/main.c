@@ -22,7 +22,7 @@
 #define TARGET_HELP \
 	"\nA TARGET is a host or a hostlist; a LID, GID, GUID or IP address; a switch; or a cable, as leaf2:9.\n"
 #define TIME_HELP \
-	"\nTIME is 2026-01-31T04:00, 04:00:18, 'Jan 31 04:00', 10m (ago), yesterday or @SECONDS.\n"
+	"\nTIME is 2026-01-31T04:00, 04:00:18, 'Jan 31 04:00', 'yesterday 14:02', 10m (ago) or @SECONDS.\n"
 
 static const struct command {
 	const char *name;
@@ -72,11 +72,15 @@ static const struct command {
 	  "      --check             exit with 1 if there is a warning\n\n"
 	  "Example:\n  ibherald status --server sm1 --check\n" },
 	{ "why", command_why, OPTIONS_SERVER | OPTIONS_JOURNAL | OPTIONS_WHY,
-	  "Usage: ibherald why [OPTION...] TARGET\n"
-	  "Explain the state of a host name, LID, GID or GUID. Exits with 1 if it is not known.\n\n" SERVER_HELP
+	  "Usage: ibherald why [OPTION...] TARGET...\n"
+	  "       ibherald why [OPTION...] 'AN ERROR LINE'      (or - for standard input)\n"
+	  "Say whether it was the fabric: fault, healthy or unknown. Exits with 1 if no target is known.\n\n" SERVER_HELP
 		  JOURNAL_HELP
-	  "      --at TIME           as it was then; a LID means its owner at that time\n" TIME_HELP
-	  "\nExamples:\n  ibherald why node042\n  ibherald why 0x1c --at 03:12\n" },
+	  "      --at TIME           then, and 14:02 is that whole minute; a LID means its owner then\n"
+	  "      --around TIME       from 10 minutes before it to 5 after\n"
+	  "      --job ID            the nodes and the time of a Slurm job\n" TARGET_HELP TIME_HELP
+	  "\nExamples:\n  ibherald why 'gpu[09-16]' --around 'yesterday 14:02'\n  ibherald why --job 81442\n"
+	  "  ibherald why 'Got completion from peer 192.0.2.5<36315> with error 12'\n" },
 	{ "log", command_log,
 	  OPTIONS_SERVER | OPTIONS_FILTERS | OPTIONS_TYPE | OPTIONS_JOURNAL | OPTIONS_SPAN |
 		  OPTIONS_LOG,
@@ -111,7 +115,7 @@ static const char overview[] =
 	"  report         rank the cables to replace\n"
 	"  verify FILE    compare the cabling with saved output of ibnetdiscover\n"
 	"  status         show the server's role, counts and health\n"
-	"  why TARGET     explain the state of a host name, LID, GID or GUID\n"
+	"  why TARGET     say whether the fabric failed for some hosts, an error line or a job\n"
 	"  log            print past events\n"
 	"  doctor         check the installation and how the fabric answers\n"
 	"  check-config   check a configuration file\n\n"

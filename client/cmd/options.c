@@ -10,7 +10,7 @@
 /* getopt_long() returns this plus its row for an option that has no letter. */
 #define FIRST_ROW 256
 
-enum value { VALUE_NONE, VALUE_TEXT, VALUE_TIME, VALUE_FILTER };
+enum value { VALUE_NONE, VALUE_TEXT, VALUE_TIME, VALUE_WHEN, VALUE_FILTER };
 
 #define FIELD(name) offsetof(struct options, name)
 
@@ -40,7 +40,9 @@ static const struct option_row {
 	{ "top", 0, OPTIONS_REPORT, VALUE_TEXT, FIELD(top) },
 	{ "csv", 0, OPTIONS_REPORT, VALUE_NONE, FIELD(csv) },
 	{ "check", 0, OPTIONS_STATUS, VALUE_NONE, FIELD(check) },
-	{ "at", 0, OPTIONS_WHY, VALUE_TIME, FIELD(at) },
+	{ "at", 0, OPTIONS_WHY, VALUE_WHEN, FIELD(at) },
+	{ "around", 0, OPTIONS_WHY, VALUE_WHEN, FIELD(around) },
+	{ "job", 0, OPTIONS_WHY, VALUE_TEXT, FIELD(job) },
 	{ "since", 0, OPTIONS_SPAN, VALUE_TIME, FIELD(since) },
 	{ "until", 0, OPTIONS_SPAN, VALUE_TIME, FIELD(until) },
 	{ "follow", 'f', OPTIONS_LOG, VALUE_NONE, FIELD(follow) },
@@ -63,16 +65,17 @@ void options_add_filter(struct options *o, enum filter_field field, const char *
 	buffer_printf(&o->lists[field], "%s%s", o->lists[field].len ? "," : "", list);
 }
 
-static int64_t time_argument(const char *text)
+static struct when time_argument(const char *text)
 {
-	int64_t time;
+	struct when when;
 
-	if (!when_parse(text, clock_wall(), &time))
+	if (!when_parse(text, clock_wall(), &when))
 		die(EXIT_USAGE,
-		    "\"%s\" is not a time; write 2026-01-31T04:00, 04:00:18, 10m or yesterday",
+		    "\"%s\" is not a time; write 2026-01-31T04:00, 04:00:18, 10m or 'yesterday 14:02'",
 		    text);
 	/* 0 would mean that it was not given. */
-	return MAX(time, 1);
+	when.time = MAX(when.time, 1);
+	return when;
 }
 
 static void take_option(struct options *o, const struct option_row *row, const char *argument)
@@ -87,7 +90,10 @@ static void take_option(struct options *o, const struct option_row *row, const c
 		*(const char **)field = argument;
 		break;
 	case VALUE_TIME:
-		*(int64_t *)field = time_argument(argument);
+		*(int64_t *)field = time_argument(argument).time;
+		break;
+	case VALUE_WHEN:
+		*(struct when *)field = time_argument(argument);
 		break;
 	case VALUE_FILTER:
 		options_add_filter(o, text_lookup(row->name, filter_names, FILTER_FIELDS),

@@ -5,6 +5,7 @@
 
 #include "common/model/filter.h"
 #include "common/util/buffer.h"
+#include "client/cmd/times.h"
 
 /* Each subcommand takes some of these. */
 enum option_group {
@@ -25,10 +26,11 @@ enum option_group {
 
 struct options {
 	const char *server, *token_file, *ca_file, *cert_file, *key_file;
-	const char *state_dir, *conf_file, *exec, *after, *opensm_conf, *port, *top;
+	const char *state_dir, *conf_file, *exec, *after, *opensm_conf, *port, *top, *job;
 	struct buffer lists[FILTER_FIELDS]; /* each filter as it was written */
 	struct filter filter;
-	int64_t since, until, at; /* 0 if not given */
+	int64_t since, until; /* 0 if not given */
+	struct when at, around;
 	bool json, follow, check, all, down, problems, csv, help, version;
 	uint64_t given; /* a bit for each option that was */
 	char **arguments; /* the words that are no options */

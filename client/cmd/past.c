@@ -17,7 +17,7 @@ static void pass_on(const struct options *o, const struct past_reader *reader,
 	struct event_keys *keys = need(event_keys_new(event));
 
 	if (event->time >= o->since && (!o->until || event->time <= o->until) &&
-	    filter_match(&o->filter, keys))
+	    filter_match(&o->filter, keys) && filter_takes_type(&o->filter, event->type))
 		reader->event(reader->arg, event, line);
 	free(keys);
 }

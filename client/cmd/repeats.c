@@ -22,24 +22,9 @@ struct topic {
 	struct telling latest[TELLINGS]; /* the newest last */
 };
 
-/* Each defect is a property too, from FIRST_DEFECT on. */
-enum property { WHETHER_UP, ANY_OTHER, FIRST_DEFECT };
-
-static unsigned int property_of(const struct event *e)
-{
-	if (event_state(e) != STATE_UNKNOWN || event_forgets(e) ||
-	    event_subject(e) == SUBJECT_MASTER)
-		return WHETHER_UP;
-	if (event_changes_defect(e))
-		return FIRST_DEFECT + event_types[e->type].defect;
-	return ANY_OTHER;
-}
-
 static struct topic *topic_of(struct repeats *r, const struct event *e)
 {
-	uint64_t fields[] = { e->port.guid, e->port.node_guid, e->port.num, event_subject(e),
-			      property_of(e) };
-	uint64_t key = hash_numbers(fields, ARRAY_LEN(fields));
+	uint64_t key = event_topic(e);
 	struct topic *topic = index_get(&r->by_topic, key);
 
 	if (topic)
@@ -67,9 +52,11 @@ bool repeats_take(struct repeats *r, const struct event *e, size_t source)
 		return false;
 	struct telling *all = topic_of(r, e)->latest, *newest = &all[TELLINGS - 1];
 
+	bool alternates = event_begins_fault(e) || event_type_that_begins(e->type) != EVENT_UNKNOWN;
+
 	for (struct telling *t = all; t <= newest; t++) {
 		/* One that takes over tells what still holds, however long ago it was told. */
-		bool still_holds = t == newest && property_of(e) != ANY_OTHER;
+		bool still_holds = t == newest && alternates;
 		bool saw_it_too = *view_changed_at <= t->time && e->time - t->time <= LAG_MAX;
 		bool is_same_change = still_holds || saw_it_too;
 

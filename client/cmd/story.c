@@ -7,36 +7,24 @@
 #include "common/model/apply.h"
 #include "common/util/array.h"
 
-void story_add(void *story, const struct event *event, const char *line)
+void record_free(struct record *r)
 {
-	struct story *s = story;
-
-	if (event_subject(event) == SUBJECT_NOTICE)
-		return;
-	struct record *record = need(ARRAY_APPEND(s->records, s->count));
-
-	record->event = *event;
-	port_keep_aliases(&record->event.port);
-	record->line = need(strdup(line));
+	port_free_aliases(&r->event.port);
+	free(r->line);
 }
 
 void story_free(struct story *s)
 {
-	for (size_t i = 0; i < s->count; i++) {
-		port_free_aliases(&s->records[i].event.port);
-		free(s->records[i].line);
-	}
-	for (size_t i = 0; i < s->port_count; i++)
-		port_free_aliases(&s->ports[i].port);
+	for (size_t i = 0; i < s->count; i++)
+		record_free(&s->records[i]);
 	free(s->records);
-	free(s->ports);
 	coverage_free(&s->coverage);
+	coverage_free(&s->whole_view);
 }
 
 static void put_port(struct store *store, const struct port_status *port)
 {
-	if (ports_set(&store->ports, port) < 0)
-		die(EXIT_NO, "out of memory");
+	need_success(ports_set(&store->ports, port));
 }
 
 /* Down and up alternate, so an event also says what came before it. */
@@ -61,10 +49,10 @@ static void undo(struct store *store, const struct event *e)
 }
 
 /* Fills @store with the ports as they were before the first event. */
-static void rewind_ports(const struct story *s, struct store *store)
+static void rewind_ports(const struct story *s, const struct snapshot *now, struct store *store)
 {
-	for (size_t i = 0; i < s->port_count; i++) {
-		struct port_status port = s->ports[i];
+	for (size_t i = 0; i < now->count; i++) {
+		struct port_status port = now->records[i]->status;
 
 		/* That its kernel answers now says nothing about the past. */
 		if (port.host_state == STATE_UP)
@@ -77,75 +65,19 @@ static void rewind_ports(const struct story *s, struct store *store)
 	}
 }
 
-/* Fills @store with the ports as they were at @at, or as they are now if that is 0. */
-static void replay(const struct story *s, int64_t at, struct store *store)
+void story_replay(const struct story *s, int64_t at, struct store *store)
 {
-	rewind_ports(s, store);
-	for (size_t i = 0; i < s->count; i++) {
-		if (at && s->records[i].event.time > at)
-			break;
-		if (store_apply(store, &s->records[i].event) < 0)
-			die(EXIT_NO, "out of memory");
-	}
-	/* Of the present, the server knows more than the events say. */
-	for (size_t i = 0; !at && i < s->port_count; i++)
-		put_port(store, &s->ports[i]);
-}
+	struct snapshot now;
 
-static int port_compare(const void *a, const void *b)
-{
-	const struct port_status *x = a, *y = b;
-
-	return compare_numbers(x->port.guid, y->port.guid);
-}
-
-/* A LID has one owner: the port that was up, or else the last to go down. */
-static const struct port_status *lid_owner(const struct port_status *ports, size_t count)
-{
-	const struct port_status *owner = ports;
-
-	for (const struct port_status *p = ports; p < ports + count; p++) {
-		if (p->state == STATE_UP)
-			return p;
-		if (p->since > owner->since)
-			owner = p;
-	}
-	return owner;
-}
-
-struct port_status *story_ports(const struct story *s, const struct target *target, int64_t at,
-				size_t *count)
-{
-	bool blind = at && !coverage_has(&s->coverage, at);
-	const struct index_entry *place = NULL;
-	const struct port_status *port;
-	struct port_status *found = NULL;
-	struct store store;
-
-	store_init(&store);
-	replay(s, at, &store);
-	*count = 0;
-	while ((port = ports_next_with_key(&store.ports, target->key, &place))) {
-		struct port_status *p = need(ARRAY_APPEND(found, *count));
-		bool first_seen_later = at && port->since > at;
-
-		*p = *port;
-		p->port.aliases = NULL;
-		if (blind || first_seen_later) {
-			p->state = p->host_state = STATE_UNKNOWN;
-			p->reason = REASON_NONE;
-			p->since = 0;
-		}
-	}
-	store_free(&store);
-	if (*count < 2)
-		return found;
-	qsort(found, *count, sizeof(*found), port_compare);
-	if (target->kind == TARGET_LID) {
-		*found = *lid_owner(found, *count);
-		*count = 1;
-	}
-	return found;
+	store_init(store);
+	need_success(ports_snapshot(&s->present->ports, &(struct filter){ 0 }, PORTS_ALL, &now));
+	rewind_ports(s, &now, store);
+	for (size_t i = 0; i < s->count && (!at || s->records[i].event.time <= at); i++)
+		need_success(store_apply(store, &s->records[i].event));
+	/* Of the present, a server knows more than the events say. */
+	for (size_t i = 0; !at && s->present_is_live && i < now.count; i++)
+		put_port(store, &now.records[i]->status);
+	snapshot_free(&now);
 }
 
 const struct record *story_blindness(const struct story *s, int64_t at)

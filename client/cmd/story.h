@@ -5,6 +5,7 @@
 
 #include "client/cmd/coverage.h"
 #include "common/model/status.h"
+#include "common/model/store.h"
 
 /* A port number is one byte. */
 #define PORT_NUMBERS 256
@@ -17,16 +18,17 @@ struct record {
 struct story {
 	struct record *records; /* oldest first */
 	size_t count;
-	struct port_status *ports; /* as the servers have them now; none without one */
-	size_t port_count;
-	struct coverage coverage;
+	const struct store *present;
+	bool present_is_live; /* it is from a server, and not from a saved state */
+	struct coverage coverage, whole_view;
+	bool has_gap, is_abridged; /* within the span that it was asked for */
 };
 
-void story_add(void *story, const struct event *event, const char *line);
+void record_free(struct record *r);
 void story_free(struct story *s);
-/* The ports that @target named at @at, or now if that is 0. The caller frees them. */
-struct port_status *story_ports(const struct story *s, const struct target *target, int64_t at,
-				size_t *count);
+
+/* Sets up @store with the ports as they were at @at, or as they are now if that is 0. */
+void story_replay(const struct story *s, int64_t at, struct store *store);
 /* The event that had taken the view away at @at, or NULL if none did. */
 const struct record *story_blindness(const struct story *s, int64_t at);
 const struct record *story_find(const struct story *s, struct event_id id);

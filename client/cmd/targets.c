@@ -61,6 +61,11 @@ static const char *add_name(void *arg, const char *text)
 
 	if (a->targets->count == HOSTLIST_MAX)
 		return "makes more than 16,384 targets";
+	uint64_t key = text_hash(text, strlen(text));
+
+	if (map_get(&a->targets->seen, key))
+		return NULL;
+	need_success(map_put(&a->targets->seen, key, a->targets));
 	struct named *n = need(ARRAY_APPEND(a->targets->all, a->targets->count));
 
 	n->text = need(strdup(text));
@@ -92,7 +97,9 @@ void targets_add(struct targets *t, const struct atlas *atlas, const char *text,
 
 static void add_item(struct buffer *items, const char *item)
 {
-	buffer_printf(items, "%s%s", items->len ? "," : "", item);
+	bool is_first = !items->len || items->data[items->len - 1] == '=';
+
+	buffer_printf(items, "%s%s", is_first ? "" : ",", item);
 }
 
 static void load_ports(const struct targets *t, struct atlas *atlas)
@@ -113,6 +120,7 @@ static void load_ports(const struct targets *t, struct atlas *atlas)
 
 static void choose_guess(struct named *n, const struct store *store)
 {
+	n->port = NULL;
 	for (size_t i = 0; !n->port && i < n->guesses.count; i++) {
 		if (ports_next_with_key(&store->ports, n->guesses.all[i].target.key,
 					&(const struct index_entry *){ NULL }))
@@ -129,16 +137,20 @@ static void named_free(struct named *n)
 	free(n->switches);
 }
 
-void targets_find(struct targets *t, struct atlas *atlas)
+bool named_may_exist(const struct named *n)
 {
 	uint64_t keys[2];
+
+	return n->guesses.count || n->guesses.is_roce || n->switch_count ||
+	       (!strchr(n->text, ' ') && place_parse(n->text, keys));
+}
+
+void targets_find(struct targets *t, struct atlas *atlas)
+{
 	size_t kept = 0;
 
 	for (struct named *n = t->all; n < t->all + t->count; n++) {
-		bool is_name = n->guesses.count || n->guesses.is_roce || n->switch_count ||
-			       place_parse(n->text, keys);
-
-		if (!is_name && !n->is_optional)
+		if (!named_may_exist(n) && !n->is_optional)
 			die(EXIT_USAGE,
 			    "\"%s\" is not a host name, LID, GID, GUID, switch or cable%s", n->text,
 			    strpbrk(n->text, "*?") ? "; for a pattern use --host" : "");
@@ -157,24 +169,30 @@ void targets_find(struct targets *t, struct atlas *atlas)
 	t->count = kept;
 }
 
-void targets_write(const struct targets *t, struct buffer *items)
+void named_write_switches(const struct named *n, struct buffer *items)
 {
 	char guid[GUID_TEXT_LEN], item[64];
+
+	for (size_t i = 0; i < n->switch_count; i++) {
+		guid_format(guid, n->switches[i]);
+		if (n->num)
+			snprintf(item, sizeof(item), "%s:%u", guid, n->num);
+		else
+			snprintf(item, sizeof(item), SWITCH_LABEL "%s", guid);
+		add_item(items, item);
+	}
+}
+
+void targets_write(const struct targets *t, struct buffer *items)
+{
 	uint64_t keys[2];
 
 	for (const struct named *n = t->all; n < t->all + t->count; n++) {
 		if (n->port)
 			add_item(items, n->port->text);
-		else if (!n->switch_count && place_parse(n->text, keys))
+		else if (!n->switch_count && !n->guesses.is_roce && place_parse(n->text, keys))
 			add_item(items, n->text);
-		for (size_t i = 0; i < n->switch_count; i++) {
-			guid_format(guid, n->switches[i]);
-			if (n->num)
-				snprintf(item, sizeof(item), "%s:%u", guid, n->num);
-			else
-				snprintf(item, sizeof(item), SWITCH_LABEL "%s", guid);
-			add_item(items, item);
-		}
+		named_write_switches(n, items);
 	}
 }
 
@@ -183,6 +201,7 @@ void targets_free(struct targets *t)
 	for (size_t i = 0; i < t->count; i++)
 		named_free(&t->all[i]);
 	free(t->all);
+	map_free(&t->seen, NULL);
 	*t = (struct targets){ 0 };
 }
 

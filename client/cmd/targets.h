@@ -5,6 +5,7 @@
 
 #include "client/cmd/atlas.h"
 #include "common/model/guesses.h"
+#include "common/util/map.h"
 
 struct named {
 	char *text; /* as it was written, or one name of a hostlist */
@@ -23,14 +24,18 @@ struct named {
 struct targets {
 	struct named *all;
 	size_t count;
+	struct map seen; /* so that none stands twice */
 };
 
 /* Takes names with commas between them, and hostlists. A switch's name may have any character. */
 void targets_add(struct targets *t, const struct atlas *atlas, const char *text, bool is_optional);
+/* Whether it is written as some kind of name, or a switch has it. */
+bool named_may_exist(const struct named *n);
 /* Looks each one up, and loads its ports. It ends the command if one can be no name at all. */
 void targets_find(struct targets *t, struct atlas *atlas);
 /* Appends what they stand for as items of the filter "peer", with commas. */
 void targets_write(const struct targets *t, struct buffer *items);
+void named_write_switches(const struct named *n, struct buffer *items);
 void targets_free(struct targets *t);
 
 bool targets_have_switch(const struct targets *t);

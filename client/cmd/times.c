@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <stdio.h>
 #include <string.h>
+#include <ctype.h>
+#include <stdlib.h>
 
 #include "client/cmd/times.h"
 #include "common/util/quantity.h"
@@ -23,54 +25,131 @@ static bool relative_parse(const char *text, int64_t now, int64_t *time)
 	return true;
 }
 
-/* What is left out is taken from the last such time before @now. */
-static bool partial_parse(const char *text, int64_t now, int64_t *time)
+/* What is left out of a date is taken from the last such time before @now. */
+enum left_out { NOTHING_LEFT_OUT, YEAR_LEFT_OUT, DATE_LEFT_OUT };
+
+static const struct date_form {
+	const char *before, *after; /* the time of day */
+	enum left_out left_out;
+	int days_ago;
+} date_forms[] = {
+	{ "", "", DATE_LEFT_OUT, 0 },
+	{ "today", "", NOTHING_LEFT_OUT, 0 },
+	{ "yesterday", "", NOTHING_LEFT_OUT, 1 },
+	{ "", " yesterday", NOTHING_LEFT_OUT, 1 },
+	{ "%Y/%m/%d", "", NOTHING_LEFT_OUT, 0 },
+	{ "%b %d", "", YEAR_LEFT_OUT, 0 },
+	{ "%d %b", "", YEAR_LEFT_OUT, 0 },
+	{ "%a %b %d", "", YEAR_LEFT_OUT, 0 },
+	{ "%b %d", " %Y", NOTHING_LEFT_OUT, 0 },
+	{ "%a %b %d", " %Y", NOTHING_LEFT_OUT, 0 },
+	{ "%b %d %Y", "", NOTHING_LEFT_OUT, 0 },
+	{ "%d %b %Y", "", NOTHING_LEFT_OUT, 0 },
+};
+
+/* Returns what follows the time of day, which may be missing; or NULL. */
+static const char *read_clock(const char *text, struct tm *tm, struct when *when)
 {
 	static const struct {
 		const char *format;
-		int days_ago;
-		bool has_date;
-	} forms[] = {
-		{ "%H:%M:%S", 0, false },   { "%H:%M", 0, false }, { "%b %d %H:%M:%S", 0, true },
-		{ "%b %d %H:%M", 0, true }, { "today", 0, false }, { "yesterday", 1, false },
-	};
-	time_t seconds = now / SEC;
+		int64_t lasts;
+	} forms[] = { { " %I:%M:%S %p", SEC },
+		      { " %I:%M %p", MINUTE },
+		      { " %I %p", HOUR },
+		      { " %H:%M:%S", SEC },
+		      { " %H:%M", MINUTE } };
 
+	*when = (struct when){ 0, DAY };
 	for (size_t i = 0; i < ARRAY_LEN(forms); i++) {
-		struct tm tm;
+		struct tm read = *tm;
+		const char *rest = strptime(text, forms[i].format, &read);
 
-		localtime_r(&seconds, &tm);
-		tm.tm_hour = tm.tm_min = tm.tm_sec = 0;
-		tm.tm_isdst = -1;
-		tm.tm_mday -= forms[i].days_ago;
-		const char *rest = strptime(text, forms[i].format, &tm);
-		struct tm earlier = tm;
-
-		if (!rest || *rest)
+		if (!rest)
 			continue;
-		if (forms[i].has_date)
-			earlier.tm_year--;
-		else
-			earlier.tm_mday--;
-		*time = mktime(&tm) * SEC;
-		if (*time > now)
-			*time = mktime(&earlier) * SEC;
-		return true;
+		*tm = read;
+		when->lasts = forms[i].lasts;
+		if (when->lasts != SEC || (*rest != '.' && *rest != ','))
+			return rest;
+		for (rest++; isdigit((unsigned char)*rest); rest++) {
+			when->lasts = MAX(when->lasts / 10, 1);
+			when->time += when->lasts * (*rest - '0');
+		}
+		return rest;
 	}
-	return false;
+	return text;
 }
 
-bool when_parse(const char *text, int64_t now, int64_t *time)
+static bool form_parse(const struct date_form *form, const char *text, int64_t now,
+		       struct when *when)
 {
-	uint64_t seconds;
+	time_t seconds = now / SEC;
+	struct tm tm;
 
-	*time = now;
-	if (*text == '@' && number_parse(text + 1, 10, UINT64_C(1) << 36, &seconds)) {
-		*time = (int64_t)seconds * SEC;
+	localtime_r(&seconds, &tm);
+	tm.tm_hour = tm.tm_min = tm.tm_sec = 0;
+	tm.tm_isdst = -1;
+	tm.tm_mday -= form->days_ago;
+	const char *rest = strptime(text, form->before, &tm);
+
+	rest = rest ? read_clock(rest, &tm, when) : NULL;
+	rest = rest ? strptime(rest, form->after, &tm) : NULL;
+	if (!rest || *rest || rest == text)
+		return false;
+	struct tm earlier = tm;
+	int64_t whole = mktime(&tm) * SEC;
+
+	earlier.tm_year -= form->left_out == YEAR_LEFT_OUT;
+	earlier.tm_mday -= form->left_out == DATE_LEFT_OUT;
+	when->time += whole > now ? mktime(&earlier) * SEC : whole;
+	return true;
+}
+
+/* How exactly a time of RFC 3339 is written. */
+static int64_t precision_of(const char *text)
+{
+	const char *clock = strpbrk(text, "Tt ");
+	struct when when = { 0, DAY };
+
+	if (clock)
+		read_clock(clock + 1, &(struct tm){ 0 }, &when);
+	return when.lasts;
+}
+
+/* "@1767225600", or with ten digits also without the sign, and with a fraction. */
+static bool epoch_parse(const char *text, struct when *when)
+{
+	size_t digits = strspn(text + (*text == '@'), "0123456789");
+	char *end;
+	double seconds = strtod(text + (*text == '@'), &end);
+
+	*when = (struct when){ (int64_t)(MIN(seconds, 1e11) * SEC), SEC };
+	return !*end && digits && (*text == '@' ? digits < 12 : digits == 10);
+}
+
+bool when_parse(const char *given, int64_t now, struct when *when)
+{
+	char copy[LOCAL_TIME_LEN];
+
+	/* A log puts it in brackets. */
+	text_copy(copy, sizeof(copy), given + (*given == '['));
+	copy[strcspn(copy, "]")] = '\0';
+	for (char *c = copy; *c; c++)
+		*c = (char)tolower((unsigned char)*c);
+	const char *text = text_trim(copy);
+
+	if (epoch_parse(text, when))
 		return true;
+	*when = (struct when){ now, 1 };
+	if (!strcasecmp(text, "now") || relative_parse(text, now, &when->time))
+		return true;
+	when->lasts = precision_of(text);
+	if (time_parse(text, &when->time))
+		return true;
+	for (size_t i = 0; i < ARRAY_LEN(date_forms); i++) {
+		if (form_parse(&date_forms[i], text, now, when))
+			return true;
 	}
-	return !strcmp(text, "now") || time_parse(text, time) || relative_parse(text, now, time) ||
-	       partial_parse(text, now, time);
+	return false;
 }
 
 const char *local_time(char out[LOCAL_TIME_LEN], int64_t time, bool milliseconds)

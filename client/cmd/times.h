@@ -1,13 +1,21 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Times as people write and read them. */
-#ifndef IBHERALD_CLIENT_CMD_TIMES_H
-#define IBHERALD_CLIENT_CMD_TIMES_H
+/* Times as people and logs write them. */
+#ifndef IBHERALD_CMD_TIMES_H
+#define IBHERALD_CMD_TIMES_H
 
-#include "common/util/base.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 #define LOCAL_TIME_LEN 64
-/* A time as people write it: a date, a time of day, "10m" or "yesterday". */
-bool when_parse(const char *text, int64_t now, int64_t *time);
+
+/* A time, and how exactly it was written: "14:02" lasts a minute. */
+struct when {
+	int64_t time; /* 0 if none was given */
+	int64_t lasts;
+};
+
+/* A date, a time of day, "10m" or "yesterday 14:02". */
+bool when_parse(const char *text, int64_t now, struct when *when);
 const char *local_time(char out[LOCAL_TIME_LEN], int64_t time, bool milliseconds);
 
 #endif

@@ -1,257 +1,352 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* ibherald why */
-#include <stdio.h>
+/* ibherald why: the verdict on an inquiry, and its answer as JSON. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "client/cmd/commands.h"
 #include "client/cmd/die.h"
-#include "client/cmd/past.h"
+#include "client/cmd/explain.h"
+#include "client/cmd/hostlist.h"
+#include "client/cmd/inquiry.h"
 #include "client/cmd/present.h"
 #include "client/cmd/print.h"
-#include "client/cmd/story.h"
 #include "client/cmd/times.h"
+#include "client/cmd/why_text.h"
+#include "common/model/event_text.h"
 #include "common/model/json.h"
+#include "common/util/array.h"
+#include "common/util/quantity.h"
 #include "common/util/text.h"
 
-#define HISTORY_BEFORE 10
-#define HISTORY_AFTER 5
-/* A cable that was mended longer ago than this is no suspect. */
-#define TROUBLE_AGE (3600 * SEC)
-/* A time is often given to the minute, and a timeout comes after its cause. */
-#define AFTER_TIME (600 * SEC)
+/* Of a longer list of names, a sentence has only the start. */
+#define NAMES_LEN 200
 
-static json_t *record_json(const struct record *r)
+static void add_folded(struct buffer *text, char **names, size_t count)
 {
-	return r ? json_loads(r->line, 0, NULL) : NULL;
+	struct buffer folded = { 0 };
+
+	hostlist_fold(&folded, names, count);
+	buffer_printf(text, "%.*s%s", NAMES_LEN, folded.len ? folded.data : "",
+		      folded.len > NAMES_LEN ? "..." : "");
+	buffer_free(&folded);
+	free(names);
 }
 
-static json_t *history_of(const struct story *s, const struct port_status *p, int64_t at)
+static void add_name(char ***names, size_t *count, const char *name)
 {
-	json_t *list = need(json_array());
-	size_t after = 0;
+	*(const char **)need(ARRAY_APPEND(*names, *count)) = name;
+}
 
-	for (const struct record *r = s->records; r < s->records + s->count; r++) {
-		bool its_switch = event_subject(&r->event) == SUBJECT_SWITCH &&
-				  r->event.port.node_guid == p->peer.node_guid;
+static const char *name_of(const struct port *port)
+{
+	return *port->host ? port->host : port->name;
+}
 
-		if (r->event.port.guid != p->port.guid && !its_switch)
-			continue;
-		if (r->event.time > at)
-			after++;
-		if (after > HISTORY_AFTER || r->event.time > at + AFTER_TIME)
-			break;
-		json_array_append_new(list, record_json(r));
-		if (json_array_size(list) > HISTORY_BEFORE + after)
-			json_array_remove(list, 0);
+static void describe_targets(struct buffer *text, const struct inquiry *in)
+{
+	const struct targets *t = &in->question.targets;
+	char **names = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < in->port_count; i++)
+		add_name(&names, &count, name_of(&in->ports[i].status.port));
+	for (size_t i = 0; i < t->count; i++) {
+		if (t->all[i].switch_count)
+			add_name(&names, &count, t->all[i].text);
 	}
-	return list;
+	add_folded(text, names, count);
 }
 
-static json_t *cables_of(const struct story *s, const struct port_status *p, int64_t at)
+static void describe_span(struct buffer *text, const struct question *q)
 {
-	struct trouble troubles[PORT_NUMBERS];
-	json_t *list = need(json_array());
+	char from[LOCAL_TIME_LEN], until[LOCAL_TIME_LEN];
 
-	story_troubles(s, p, at, troubles);
-	for (int num = 0; num < PORT_NUMBERS; num++) {
-		const struct trouble *t = &troubles[num];
-
-		if (t->began && (!t->ended || at - t->ended->event.time < TROUBLE_AGE))
-			json_array_append_new(
-				list, json_pack("{si so so*}", "num", num, "event",
-						record_json(t->began), "until",
-						t->ended ? json_time(t->ended->event.time) : NULL));
-	}
-	return list;
-}
-
-static json_t *explain(const struct story *s, const struct port_status *p, int64_t at)
-{
-	json_t *entry = need(json_port_status(p, NULL));
-	const struct record *cause = story_find(s, p->cause);
-
-	if (p->state == STATE_UNKNOWN)
-		cause = story_blindness(s, at);
-	else if (!cause && p->reason)
-		cause = story_last_down(s, p->port.guid, at);
-	if (!p->since)
-		json_object_set_new(entry, "since", json_null());
-	if (cause)
-		json_object_set_new(entry, "cause_event", record_json(cause));
-	json_object_set_new(entry, "history", history_of(s, p, at));
-	json_object_set_new(entry, "cables", cables_of(s, p, at));
-	return entry;
-}
-
-static void print_past(const json_t *event)
-{
-	printf("    ");
-	print_event(json_get_time(event, "time"), json_get_text(event, "type"),
-		    json_get_text(event, "text"));
-}
-
-static void print_lists(const json_t *entry, const struct port_status *p)
-{
-	const json_t *history = json_object_get(entry, "history"),
-		     *cables = json_object_get(entry, "cables");
-	char when[LOCAL_TIME_LEN];
-	json_t *item;
-	size_t i;
-
-	printf("  history:%s\n", json_array_size(history) ? "" : " no events");
-	json_array_foreach(history, i, item) {
-		print_past(item);
-		putchar('\n');
-	}
-	printf("  other failed cables on %s:%s\n", p->peer.name,
-	       json_array_size(cables) ? "" : " none");
-	json_array_foreach(cables, i, item) {
-		print_past(json_object_get(item, "event"));
-		if (json_object_get(item, "until"))
-			printf(" (until %s)", local_time(when, json_get_time(item, "until"), true));
-		putchar('\n');
-	}
-}
-
-static void print_entry(const json_t *entry, int64_t at)
-{
-	static const char *const kernels[STATES] = { "has not answered a probe", "answers",
-						     "does not answer" };
-	const char *cause = json_get_text(json_object_get(entry, "cause_event"), "text");
-	char when[LOCAL_TIME_LEN], guid[GUID_TEXT_LEN], gid[GID_TEXT_LEN];
-	struct port_status p;
-
-	/* This also makes the names safe to print. */
-	json_to_port_status(entry, &p);
-	printf("%s port %u %s ", text_trim(p.port.name), p.port.num, at ? "was" : "is");
-	print_word(state_names[p.state], 0);
-	if (p.state == STATE_UP && p.host_state == STATE_DOWN) {
-		printf(", but its host %s ", at ? "was" : "is");
-		print_word("down", 0);
-	}
-	if (p.reason)
-		printf(" (%s)", reason_names[p.reason]);
-	if (at)
-		printf(" at %s", local_time(when, at, false));
-	printf("\n  since:    %s\n", p.since ? local_time(when, p.since, true) : "not known");
-	if (*cause) {
-		printf("  cause:    ");
-		print_clean(cause);
-		putchar('\n');
-	}
-	printf("  cable:    %s port %u (%s)\n", p.peer.name, p.peer.num,
-	       guid_format(guid, p.peer.node_guid));
-	printf("  address:  LID %u (0x%x), GUID %s, GID %s\n", p.port.lid, p.port.lid,
-	       guid_format(guid, p.port.guid), gid_format(gid, p.port.prefix, p.port.guid));
-	if (!at && p.state == STATE_UP)
-		printf("  kernel:   %s\n", kernels[p.host_state]);
-	print_lists(entry, &p);
-}
-
-static void warn_of_gap(void *arg UNUSED)
-{
-	fprintf(stderr, "ibherald: the journal has a gap, so the history may not be whole\n");
-}
-
-static void gather_from_servers(const struct options *o, const struct reached *reached,
-				const struct past_reader *reader, struct story *s)
-{
-	json_t *answer = present_list(reached, "ports", "", NULL);
-	const json_t *list = json_object_get(answer, "ports");
-
-	s->port_count = json_array_size(list);
-	s->ports = need(calloc(s->port_count + 1, sizeof(*s->ports)));
-	for (size_t i = 0; i < s->port_count; i++) {
-		struct alias_room room;
-
-		json_to_port_status(json_array_get(list, i), &s->ports[i]);
-		s->ports[i].port.aliases = json_get_aliases(json_array_get(list, i), &room);
-		port_keep_aliases(&s->ports[i].port);
-	}
-	json_decref(answer);
-	past_from_servers(o, reader);
-	if (!o->at)
-		present_warn_of_lost_view(reached);
-}
-
-/* Asks the servers. If none was named and the usual one is away, reads the journal. */
-static void gather(struct options *o, struct story *s)
-{
-	struct past_reader reader = { story_add, warn_of_gap, NULL, s, &s->coverage };
-	bool offline = !o->server && (o->state_dir || o->conf_file);
-	struct reached reached = { 0 };
-	char where[PATH_MAX];
-
-	options_add_filter(o, FILTER_TYPE, "*");
-	if (!offline)
-		reach_servers(o, &reached);
-	if (reached.count)
-		gather_from_servers(o, &reached, &reader, s);
-	else if (!server_is_given(o) && past_from_journals(o, &reader, where))
-		fprintf(stderr,
-			"ibherald: this is from the journal alone, which knows only ports that have had an event, and may be out of date\n");
-	else if (offline)
-		die(EXIT_UNREACHABLE, "there is no journal in %s", where);
+	local_time(from, q->from, false);
+	local_time(until, q->until, false);
+	if (q->is_now)
+		buffer_printf(text, "now");
+	else if (!strcmp(from, until))
+		buffer_printf(text, "at %s", from);
 	else
-		die_unreachable(reached.errors.data);
-	reached_free(&reached);
+		buffer_printf(text, "from %s to %s", from, until);
+}
+
+static bool is_down_with(const struct fault *port, const struct fault *sw)
+{
+	return sw->event.type == EVENT_SWITCH_DOWN && port->event.type == EVENT_PORT_DOWN &&
+	       port->event.reason == REASON_UNREACHABLE &&
+	       port->event.peer.node_guid == sw->event.port.node_guid && port->from <= sw->until &&
+	       port->until >= sw->from;
+}
+
+static bool is_explained(const struct faults *all, const struct fault *f)
+{
+	for (const struct fault *earlier = all->all; earlier < f; earlier++) {
+		if (is_down_with(f, earlier))
+			return true;
+	}
+	return false;
+}
+
+static void describe_fault(struct buffer *text, const struct faults *all, const struct fault *f)
+{
+	char sentence[EVENT_TEXT_LEN], when[LOCAL_TIME_LEN], lasted[DURATION_TEXT_LEN];
+	char **hosts = NULL;
+	size_t count = 0;
+
+	if (f->from && f->until == NEVER)
+		buffer_printf(text, "since %s, ", local_time(when, f->from, false));
+	else if (f->from == f->until)
+		buffer_printf(text, "at %s, ", local_time(when, f->from, false));
+	else if (f->from)
+		buffer_printf(text, "at %s, for %s, ", local_time(when, f->from, false),
+			      duration_format(lasted, f->until - f->from));
+	else if (f->until != NEVER)
+		buffer_printf(text, "until %s, ", local_time(when, f->until, false));
+	event_text(&f->event, sentence);
+	/* The first verb of a fault that is over goes into the past. */
+	const char *verb =
+		f->until != NEVER && f->from != f->until ? strstr(sentence, " is down") : NULL;
+
+	if (verb)
+		buffer_printf(text, "%.*s was%s", (int)(verb - sentence), sentence,
+			      verb + strlen(" is"));
+	else
+		buffer_printf(text, "%s", sentence);
+	for (size_t i = 0; i < all->count; i++) {
+		if (is_down_with(&all->all[i], f))
+			add_name(&hosts, &count, name_of(&all->all[i].event.port));
+	}
+	if (count)
+		buffer_printf(text, "; down with it: ");
+	else if (f->bearing == BEARING_BETWEEN)
+		buffer_printf(text, "; that is on the way");
+	add_folded(text, hosts, count);
+}
+
+static json_t *list_faults(const struct faults *all, bool nearby)
+{
+	static const char *const bearings[BEARINGS] = { "own", "between", "manager", "nearby" };
+	json_t *list = need(json_array());
+
+	for (const struct fault *f = all->all; f < all->all + all->count; f++) {
+		struct buffer text = { 0 };
+
+		if ((f->bearing == BEARING_NEARBY) != nearby || is_explained(all, f))
+			continue;
+		describe_fault(&text, all, f);
+		json_array_append_new(
+			list,
+			need(json_pack("{ss ss so? so? so* so}", "type",
+				       event_types[f->event.type].name, "bearing",
+				       bearings[f->bearing], "from",
+				       f->from ? json_time(f->from) : NULL, "until",
+				       f->until != NEVER ? json_time(f->until) : NULL, "event",
+				       record_json(f->record), "text", json_take_text(&text))));
+	}
+	return list;
+}
+
+/* Says why nothing can be ruled out, or leaves @text empty. */
+static void describe_doubt(struct buffer *text, struct inquiry *in)
+{
+	const struct question *q = &in->question;
+	struct coverage *whole = &in->story.whole_view;
+	char when[LOCAL_TIME_LEN];
+	bool is_live = q->is_now && in->story.present_is_live;
+	bool was_watched = coverage_has(whole, q->from) &&
+			   coverage_within(whole, q->from, q->until) == q->until - q->from;
+
+	if (is_live && json_get_flag(in->atlas.reached.all[0].status, "view_lost"))
+		buffer_printf(text, "the view of the fabric is lost (%s)",
+			      json_get_text(in->atlas.reached.all[0].status, "reason"));
+	else if (q->from > clock_wall())
+		buffer_printf(text, "that time is in the future");
+	else if (!is_live && q->from < whole->begins)
+		buffer_printf(text, "the journal begins only at %s",
+			      local_time(when, whole->begins, false));
+	else if (!is_live && !was_watched)
+		buffer_printf(text, "the fabric was not watched%s",
+			      coverage_within(whole, q->from, q->until) ? " all that time" : "");
+	else if (!is_live && in->story.has_gap)
+		buffer_printf(text, "the journal has a gap there");
+	for (size_t i = 0; !text->len && i < in->port_count; i++) {
+		if (in->ports[i].status.state == STATE_UNKNOWN)
+			buffer_printf(text, "%s %s not in view", in->ports[i].status.port.name,
+				      q->is_now ? "is" : "was");
+	}
+}
+
+/* Returns the verdict, and writes its sentence. */
+static const char *judge(struct buffer *text, struct inquiry *in, const json_t *faults,
+			 size_t unknown, const struct buffer *doubt)
+{
+	const struct question *q = &in->question;
+
+	if (json_array_size(faults)) {
+		buffer_printf(text, "%s", json_get_text(json_array_get(faults, 0), "text"));
+		return "fault";
+	}
+	if (unknown == q->targets.count) {
+		buffer_printf(text, "%s",
+			      q->targets.count ? "none of that is known on the fabric" :
+						 "there is no address or known name in that line");
+		return "unknown";
+	}
+	if (doubt->len)
+		buffer_printf(text, "%s; no fault is known for ", doubt->data);
+	else if (unknown)
+		buffer_printf(text, "%zu of the targets %s not known; there %s no fault for ",
+			      unknown, plural(unknown, "is", "are"), q->is_now ? "is" : "was");
+	else
+		buffer_printf(text, "the fabric %s watched and healthy for ",
+			      q->is_now ? "is" : "was");
+	describe_targets(text, in);
+	buffer_add(text, " ", 1);
+	describe_span(text, q);
+	return doubt->len || unknown ? "unknown" : "healthy";
+}
+
+static void describe_taken(struct buffer *text, const struct inquiry *in)
+{
+	const struct question *q = &in->question;
+	char when[LOCAL_TIME_LEN];
+
+	buffer_printf(text, "took from the line: ");
+	for (const struct named *n = q->targets.all; n < q->targets.all + q->targets.count; n++) {
+		const char *host = "";
+
+		for (size_t i = 0; n->port && i < in->port_count; i++) {
+			if (port_has_key(&in->ports[i].status.port, n->port->target.key))
+				host = name_of(&in->ports[i].status.port);
+		}
+		bool says_more = *host && strcasecmp(host, n->text) != 0;
+
+		buffer_printf(text, "%s%s%s%s%s", n == q->targets.all ? "" : ", ", n->text,
+			      says_more ? " (" : "", says_more ? host : "", says_more ? ")" : "");
+	}
+	if (q->has_pasted_time)
+		buffer_printf(text, ", and the time %s", local_time(when, q->at, false));
+}
+
+static void add_note(json_t *notes, struct buffer *text)
+{
+	json_array_append_new(notes, need(json_pack("{so}", "text", json_take_text(text))));
+}
+
+/* @doubt is what the verdict does not already say. */
+static json_t *list_notes(const struct inquiry *in, const char *job, const char *doubt)
+{
+	json_t *notes = need(json_array());
+	struct buffer text = { 0 };
+
+	if (in->question.is_pasted && in->question.targets.count) {
+		describe_taken(&text, in);
+		add_note(notes, &text);
+	}
+	if (job) {
+		buffer_printf(&text, "job %s ran on ", job);
+		describe_targets(&text, in);
+		buffer_printf(&text, "; this is ");
+		describe_span(&text, &in->question);
+		add_note(notes, &text);
+	}
+	if (doubt || in->story.is_abridged) {
+		buffer_printf(&text, "there may have been more: %s",
+			      doubt ? doubt :
+				      "that span has many events, which 'ibherald log' lists");
+		add_note(notes, &text);
+	}
+	return notes;
+}
+
+static json_t *cable_in(const struct store *store, const struct switch_status *sw, unsigned int num)
+{
+	const struct link_status *link = store_link(store, (struct link_end){ sw->port.guid, num });
+	char label[LABEL_LEN];
+	struct link_view view;
+
+	if (!link || !link_view_of(store, link, &view))
+		return NULL;
+	const struct port *far =
+		&view.ends[link_end_equal(link->end[0], (struct link_end){ sw->port.guid, num })];
+	struct peer end = peer_of_port(far, far->num);
+	json_t *cable = need(json_rate(link->rate));
+
+	json_object_set_new(cable, "to", json_string(peer_label(label, &end)));
+	return cable;
+}
+
+static json_t *list_places(const struct inquiry *in)
+{
+	const struct targets *t = &in->question.targets;
+	json_t *list = need(json_array());
+
+	for (const struct named *n = t->all; n < t->all + t->count; n++) {
+		for (size_t i = 0; i < n->switch_count; i++) {
+			const struct switch_status *sw =
+				store_switch(&in->atlas.store, n->switches[i]);
+			json_t *place = need(json_switch(sw, NULL));
+
+			need_success(json_merge(
+				place,
+				json_pack("{so* so* so}", "num",
+					  n->num ? json_integer(n->num) : NULL, "link",
+					  n->num ? cable_in(&in->atlas.store, sw, n->num) : NULL,
+					  "history",
+					  explain_place(&in->story, n->switches[i], n->num,
+							in->question.until))));
+			json_array_append_new(list, place);
+		}
+	}
+	return list;
+}
+
+static json_t *list_ports(const struct inquiry *in)
+{
+	json_t *list = need(json_array());
+
+	for (const struct suspect *s = in->ports; s < in->ports + in->port_count; s++) {
+		json_t *entry = explain_port(&in->story, &s->status, s->at, in->question.until);
+
+		json_object_set_new(entry, "machine", json_integer((json_int_t)s->machine));
+		json_array_append_new(list, entry);
+	}
+	return list;
 }
 
 int command_why(struct options *o)
 {
-	struct story story = { 0 };
-	struct target target;
-	char text[256], when[LOCAL_TIME_LEN];
-	size_t count;
+	static struct inquiry in;
+	struct question *q = &in.question;
+	struct buffer text = { 0 }, doubt = { 0 };
 
-	/* Two words are for "lid 7", as it stands in a log. */
-	if (o->argument_count < 1 || o->argument_count > 2)
-		die(EXIT_USAGE,
-		    "why needs one host name, LID, GID or GUID; see 'ibherald why --help'");
-	snprintf(text, sizeof(text), "%s %s", o->arguments[0],
-		 o->argument_count > 1 ? o->arguments[1] : "");
-	const char *name = text_trim(text);
+	question_check(o);
+	inquiry_make(&in, o);
+	size_t unknown = targets_warn(&q->targets, q->is_now ? "is" : "was then");
+	json_t *faults = unknown < q->targets.count ? list_faults(&in.faults, false) : json_array();
 
-	if (!target_parse(name, &target))
-		die(EXIT_USAGE,
-		    "\"%s\" is not a host name, LID, GID or GUID; see 'ibherald why --help'", name);
-	gather(o, &story);
-	struct port_status *ports = story_ports(&story, &target, o->at, &count);
-
-	/* A program may print a GID with the default prefix on any subnet. */
-	if (!count && target.kind == TARGET_GID) {
-		free(ports);
-		ports = story_ports(&story,
-				    &(struct target){ TARGET_GUID, target.value, target.value },
-				    o->at, &count);
-	}
-	if (o->at && o->at < story.coverage.begins)
-		fprintf(stderr, "ibherald: the journal begins only at %s\n",
-			local_time(when, story.coverage.begins, false));
-	else if (o->at && !coverage_has(&story.coverage, o->at))
-		fprintf(stderr, "ibherald: nobody was watching the fabric at that time\n");
-	json_t *list = need(json_array());
-
-	for (size_t i = 0; i < count; i++) {
-		json_array_append_new(list,
-				      explain(&story, &ports[i], o->at ? o->at : clock_wall()));
-		if (!o->json) {
-			printf("%s", i ? "\n" : "");
-			print_entry(json_array_get(list, i), o->at);
-		}
-	}
-	json_t *answer = need(json_pack("{ss so* so}", "target", name, "at",
-					o->at ? json_time(o->at) : NULL, "ports", list));
+	if (!in.story.present_is_live)
+		warn_user("this is from the journal alone, which may be out of date");
+	else if (q->is_now)
+		present_warn_of_lost_view(&in.atlas.reached);
+	describe_doubt(&doubt, &in);
+	const char *verdict = judge(&text, &in, faults, unknown, &doubt);
+	json_t *notes = list_notes(&in, o->job, json_array_size(faults) ? doubt.data : NULL);
+	json_t *answer = need(json_pack(
+		"{ss so so so* so so so so so so so}", "verdict", verdict, "text",
+		json_take_text(&text), "target", json_take_text(&q->words), "at",
+		q->is_now ? NULL : json_time(q->at), "from", json_time(q->from), "until",
+		json_time(q->until), "faults", faults, "nearby", list_faults(&in.faults, true),
+		"notes", notes, "switches", list_places(&in), "ports", list_ports(&in)));
+	int status = unknown < q->targets.count ? 0 : EXIT_NO;
 
 	if (o->json)
 		print_json(answer);
-	if (!count)
-		fprintf(stderr,
-			"ibherald: no port %s known as %s; 'ibherald ports' lists them all\n",
-			o->at ? "was then" : "is", name);
+	else
+		why_print(answer);
 	json_decref(answer);
-	free(ports);
-	story_free(&story);
-	return count ? 0 : EXIT_NO;
+	buffer_free(&doubt);
+	inquiry_free(&in);
+	return status;
 }

@@ -88,7 +88,7 @@ int segments_list(int dirfd, struct segments *list)
 int segment_read_lines(int dirfd, const char *name, int64_t *offset, line_visitor *visit, void *arg)
 {
 	int fd = openat(dirfd, name, O_RDONLY | O_CLOEXEC);
-	char block[2 * EVENT_LINE_MAX];
+	char block[4 * EVENT_LINE_MAX];
 	int rc = 0;
 
 	if (fd < 0)

@@ -6,6 +6,7 @@
 #include "common/model/event.h"
 #include "common/util/quantity.h"
 #include "common/util/text.h"
+#include "common/util/base.h"
 
 const struct event_type_info event_types[EVENT_TYPES] = {
 	[EVENT_PORT_DOWN] = { "port.down", SUBJECT_PORT, .state = STATE_DOWN },
@@ -79,6 +80,40 @@ enum event_type event_type_of_defect(enum defect defect, bool begins)
 			return type;
 	}
 	return EVENT_UNKNOWN;
+}
+
+enum event_type event_type_that_begins(enum event_type type)
+{
+	const struct event_type_info *info = &event_types[type];
+
+	if (info->flags & EVENT_ENDS_DEFECT)
+		return event_type_of_defect(info->defect, true);
+	if (type == EVENT_SM_FOUND || type == EVENT_VIEW_RESTORED)
+		return type == EVENT_SM_FOUND ? EVENT_SM_MISSING : EVENT_VIEW_LOST;
+	for (int down = 0;
+	     (info->state == STATE_UP || info->flags & EVENT_FORGETS) && down < EVENT_TYPES;
+	     down++) {
+		if (event_types[down].subject == info->subject &&
+		    event_types[down].state == STATE_DOWN)
+			return down;
+	}
+	return EVENT_UNKNOWN;
+}
+
+bool event_begins_fault(const struct event *e)
+{
+	return event_state(e) == STATE_DOWN || event_begins_defect(e) ||
+	       e->type == EVENT_SM_MISSING || e->type == EVENT_VIEW_LOST;
+}
+
+uint64_t event_topic(const struct event *e)
+{
+	enum event_type begun = event_begins_fault(e) ? e->type : event_type_that_begins(e->type);
+	bool has_port = event_subject(e) != SUBJECT_SWITCH;
+	uint64_t fields[] = { begun == EVENT_UNKNOWN ? e->type : begun, e->port.node_guid,
+			      has_port ? e->port.guid : 0, has_port ? e->port.num : 0 };
+
+	return hash_numbers(fields, ARRAY_LEN(fields));
 }
 
 const char *id_format(char out[ID_TEXT_LEN], struct event_id id)

@@ -66,6 +66,22 @@ struct event link_as_event(const struct link_view *v)
 			       .peer = peer_of_port(&v->ends[1], v->ends[1].num) };
 }
 
+struct event link_defect_event(const struct link_view *v, enum defect defect)
+{
+	struct event e = link_as_event(v);
+
+	e.type = event_type_of_defect(defect, true);
+	if (defect == DEFECT_DEGRADED) {
+		e.rates.before = v->link->could_be;
+		e.rates.after = v->link->rate;
+	} else if (defect == DEFECT_ERRORS) {
+		e.errors = v->link->errors;
+	} else {
+		e.failures = v->link->failures.count;
+	}
+	return e;
+}
+
 struct event switch_as_event(const struct switch_status *sw)
 {
 	return (struct event){ .type = EVENT_SWITCH_UP, .port = sw->port };

@@ -2,6 +2,7 @@
 #include "common/util/json.h"
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
+#include <stdlib.h>
 
 json_t *json_time(int64_t time)
 {
@@ -69,4 +70,17 @@ int json_merge(json_t *object, json_t *more)
 
 	json_decref(more);
 	return rc;
+}
+
+json_t *json_take_text(struct buffer *text)
+{
+	char *clean = text->failed ? NULL : malloc(text->len + 1);
+
+	if (clean)
+		text_clean(clean, text->len + 1, text->len ? text->data : "", text->len);
+	json_t *value = json_string(clean);
+
+	free(clean);
+	buffer_free(text);
+	return value;
 }

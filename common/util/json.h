@@ -8,6 +8,8 @@
 #include "common/util/buffer.h"
 
 json_t *json_time(int64_t time);
+/* The text of @text, made safe, which it frees. Returns NULL without memory. */
+json_t *json_take_text(struct buffer *text);
 /* Adds the fields of @more, and releases it. Returns -1 if either is NULL, or without memory. */
 int json_merge(json_t *object, json_t *more);
 

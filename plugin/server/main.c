@@ -28,6 +28,7 @@ struct server {
 	struct conns conns;
 	struct listeners listeners;
 	struct streams streams;
+	struct searches searches;
 	struct subscribers subscribers;
 	struct sources sources;
 
@@ -64,8 +65,9 @@ static void settle_in(struct server *s, const struct settings *settings)
 	snprintf(s->history.path, PATH_MAX, "%s/%s", settings->config->state_dir,
 		 guid_format(guid, s->news.sm));
 	confine(settings->server->user);
-	s->streams.replays = replays_start(s->base, &s->history);
-	if (!s->streams.replays)
+	s->streams.replays = jobs_start(s->base, "replay");
+	s->searches.jobs = jobs_start(s->base, "search");
+	if (!s->streams.replays || !s->searches.jobs)
 		child_give_up("cannot start a thread");
 }
 
@@ -193,6 +195,7 @@ static void join_parts(struct server *s, uint64_t sm, struct history_start start
 	s->streams = (struct streams){ .history = &s->history,
 				       .dispatcher = &s->dispatcher,
 				       .news = &s->news };
+	s->searches = (struct searches){ .history = &s->history };
 	s->subscribers = (struct subscribers){ .history = &s->history, .start = start };
 	s->sources = (struct sources){
 		.news = &s->news,
@@ -201,6 +204,7 @@ static void join_parts(struct server *s, uint64_t sm, struct history_start start
 		.listeners = &s->listeners,
 		.subscribers = &s->subscribers,
 		.streams = &s->streams,
+		.searches = &s->searches,
 		.settings_problem = s->settings_problem,
 	};
 	dispatch_init(&s->dispatcher);

@@ -8,6 +8,7 @@ import time
 from harness import FAST_PROBES, Fabric
 from rig import IP, TOOLS, Rig, memory, now
 from roles import observer, standby
+from search import search
 from simulation.simulator import stop
 from simulation.topology import Topology, fat_tree
 
@@ -280,4 +281,4 @@ def roles(report):
 
 
 FIGURES = {f.__name__: f for f in (pull, size, leaf, roles, fanout, sweep, counters, tracker,
-                                   deadlines)}
+                                   search, deadlines)}

@@ -68,7 +68,8 @@ def test_why(fabric, sm):
                  ":".join(digits[i:i + 4] for i in range(0, 16, 4)), port["gid"],
                  ipaddress.ip_address(port["gid"]).exploded.upper(), f"lid {port['lid']}"]
     [text] = {sm.cli("why", spelling).stdout for spelling in spellings}
-    assert text.startswith("node05 mlx5_0 port 1 is down (link_down)")
+    assert text.startswith("fault: since ") and text.splitlines()[0].endswith(down["text"])
+    assert "\nnode05 mlx5_0 port 1 is down (link_down)" in text
     assert f"cause:    {down['text']}" in text and "cable:    leaf1 port 2" in text
     assert before["text"] in text.split("other failed cables on leaf1:")[1]
     fabric.plug("node05")
@@ -99,7 +100,7 @@ def test_log_from_the_journal_and_through_a_server(fabric, sm):
         assert lines[3].endswith("switch leaf1 is up; 4 ports are up with it: node[04-07]")
         assert log("--json") == [line.decode().strip() for line in sm.journal()]
         assert log("--since", middle["time"], "--until", middle["time"]) == lines[2:3]
-        assert log("--type", "port.down", "--host", "node09", "--since", "1h") == lines[0:3:2]
+        assert log("--type", "port.down", "--host", "node09", "--since", "1h") == lines[2:3]
     followers = [fabric.run(PREFIX / "bin/ibherald", "log", "-f", "--json", "node10", *source)
                  for source in (["--server", sm.address], ["--state-dir", sm.state_dir])]
     for follower in followers:

@@ -65,9 +65,8 @@ def test_lid_changes_and_is_reused(fabric, sm):
     assert sm.ports()["node06"]["lid"] == lid
     [changed] = [e for e in map(json.loads, sm.journal()) if e["type"] == "address.changed"]
     assert changed["port"]["lid"] == lid != changed["before"]["lid"]
-    assert sm.cli("why", lid).stdout.startswith("node06 mlx5_0 port 1 is up")
-    assert sm.cli("why", lid, "--at", down["time"]).stdout.startswith(
-        "node05 mlx5_0 port 1 was down")
+    assert "\nnode06 mlx5_0 port 1 is up" in sm.cli("why", lid).stdout
+    assert "\nnode05 mlx5_0 port 1 was down" in sm.cli("why", lid, "--at", down["time"]).stdout
     sm.finish()
 
 

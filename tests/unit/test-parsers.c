@@ -232,26 +232,69 @@ TEST(times_as_people_write_them)
 {
 	static const struct {
 		const char *text;
-		int64_t seconds;
+		int64_t time, lasts;
 	} cases[] = {
-		{ "1970-01-03T01:00:00+01:00", 172800 },
-		{ "1970-01-03 00:01", 172860 },
-		{ "10m", 258600 },
-		{ "2 h ago", 252000 },
-		{ "23:00", 255600 },
-		{ "Jan 2 00:00:07", 86407 },
-		{ "yesterday", 172800 },
-		{ "@5", 5 },
+		{ "1970-01-03T01:00:00+01:00", 2 * DAY, SEC },
+		{ "1970-01-03 00:01", 2 * DAY + MINUTE, MINUTE },
+		{ "[1970-01-03T00:00:11.532]", 2 * DAY + 11532 * MSEC, MSEC },
+		{ "1970/01/02 03:00:00,5", DAY + 3 * HOUR + 500 * MSEC, 100 * MSEC },
+		{ "1970-01-02", DAY, DAY },
+		{ "10m", 10 * DAY - 10 * MINUTE, 1 },
+		{ "2 h ago", 10 * DAY - 2 * HOUR, 1 },
+		{ "1w", 3 * DAY, 1 },
+		{ "23:00", 9 * DAY + 23 * HOUR, MINUTE },
+		{ "2pm", 9 * DAY + 14 * HOUR, HOUR },
+		{ "Jan  2 00:00:07", DAY + 7 * SEC, SEC },
+		{ "Fri Jan 2 00:00:07 1970", DAY + 7 * SEC, SEC },
+		{ "yesterday", 9 * DAY, DAY },
+		{ "Yesterday 14:02", 9 * DAY + 14 * HOUR + 2 * MINUTE, MINUTE },
+		{ "@5", 5 * SEC, SEC },
+		{ "1706709731.5", 1706709731500 * MSEC, SEC },
 	};
-	int64_t time;
+	static const char *const bad[] = { "1970-02-30", "5", "", "25:00", "yesterday soon", "@" };
+	struct when when;
 
 	setenv("TZ", "UTC", 1);
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
-		assert_true(when_parse(cases[i].text, 259200 * SEC, &time));
-		assert_int_equal(time, cases[i].seconds * SEC);
+		assert_true(when_parse(cases[i].text, 10 * DAY, &when));
+		assert_int_equal(when.time, cases[i].time);
+		assert_int_equal(when.lasts, cases[i].lasts);
 	}
-	assert_false(when_parse("1970-02-30", 0, &time));
-	assert_false(when_parse("5", 0, &time));
+	for (size_t i = 0; i < ARRAY_LEN(bad); i++)
+		assert_false(when_parse(bad[i], 0, &when));
+}
+
+TEST(hostlists_match_their_hosts_and_patterns_still_work)
+{
+	static const struct {
+		const char *list, *matches, *misses;
+	} cases[] = {
+		{ "oss[01-06]", "oss01,oss06", "oss1,oss07,oss0,oss6" },
+		{ "gpu[09-16,20],mds1", "gpu09,gpu16,GPU20.example.org,mds1", "gpu9,gpu17,gpu0" },
+		{ "r[1-2]n[8-10]-ib", "r1n8-ib,r2n10-ib", "r3n8-ib,r1n08-ib" },
+		{ "gpu[10-12]*", "gpu10,gpu11-a", "gpu1,gpu2" },
+		{ "gpu[13]", "gpu1,gpu3,gpu13", "gpu2" },
+		{ "n[0-9][0-9][0-9]*", "n123,n1234", "n12" },
+		{ "n[a-c],n[!0-9]x", "nb,nzx", "nd,n1x" },
+	};
+	char error[256], hosts[64], *rest;
+
+	for (size_t i = 0; i < 2 * ARRAY_LEN(cases); i++) {
+		struct filter f = { 0 };
+		struct port port = { 0 };
+
+		assert_int_equal(
+			filter_add(&f, FILTER_HOST, cases[i / 2].list, error, sizeof(error)), 0);
+		text_copy(rest = hosts, sizeof(hosts),
+			  i % 2 ? cases[i / 2].matches : cases[i / 2].misses);
+		for (const char *host; (host = text_item(&rest));) {
+			text_copy(port.host, HOST_LEN, host);
+			assert_int_equal(filter_match_port(&f, &port, NULL), i % 2);
+		}
+		assert_int_equal(
+			filter_add(&f, FILTER_PEER, "n[1-999][1-999]", error, sizeof(error)), -1);
+		filter_free(&f);
+	}
 }
 
 TEST(hosts_fold)
@@ -297,6 +340,7 @@ int main(void)
 		CASE(text_is_made_safe),
 		CASE(every_spelling_names_the_port),
 		CASE(times_as_people_write_them),
+		CASE(hostlists_match_their_hosts_and_patterns_still_work),
 		CASE(hosts_fold),
 		CASE(request_with_everything),
 	};

@@ -55,14 +55,26 @@ static void read_with(const char *value, struct parameters *p, struct refusal *r
 	}
 }
 
+static void read_time(const char *value, int64_t *time, struct refusal *refusal)
+{
+	if (!time_parse(value, time))
+		refuse_quoting(refusal, 400, value, "is not a time, such as 2026-01-31T04:00:00Z");
+}
+
+static void read_filter(struct filter *f, enum filter_field field, const char *value,
+			struct refusal *refusal)
+{
+	if (filter_add(f, field, value, refusal->why, sizeof(refusal->why)) < 0)
+		refusal->status = 400;
+}
+
 static void read_parameter(const char *name, const char *value, unsigned int groups,
 			   struct parameters *p, struct refusal *refusal)
 {
 	int field = text_lookup(name, filter_names, FILTER_FIELDS);
 
 	if ((groups & TAKES_FILTERS) && field >= 0) {
-		if (filter_add(&p->filter, field, value, refusal->why, sizeof(refusal->why)) < 0)
-			refusal->status = 400;
+		read_filter(&p->filter, field, value, refusal);
 	} else if ((groups & TAKES_FILTERS) && !strcmp(name, "state")) {
 		read_state(value, groups, p, refusal);
 	} else if ((groups & TAKES_STREAM) && !strcmp(name, "with")) {
@@ -71,11 +83,14 @@ static void read_parameter(const char *name, const char *value, unsigned int gro
 		p->has_after = true;
 		if (!id_parse(value, &p->after))
 			p->after = (struct event_id){ UINT32_MAX, UINT64_MAX };
-	} else if ((groups & TAKES_STREAM) && !strcmp(name, "since")) {
+	} else if ((groups & (TAKES_STREAM | TAKES_SPAN)) && !strcmp(name, "since")) {
 		p->has_since = true;
-		if (!time_parse(value, &p->since))
-			refuse_quoting(refusal, 400, value,
-				       "is not a time, such as 2026-01-31T04:00:00Z");
+		read_time(value, &p->since, refusal);
+	} else if ((groups & TAKES_SPAN) && !strcmp(name, "until")) {
+		p->has_until = true;
+		read_time(value, &p->until, refusal);
+	} else if ((groups & TAKES_SPAN) && !strcmp(name, "near")) {
+		read_filter(&p->near, FILTER_PEER, value, refusal);
 	} else {
 		refuse_quoting(
 			refusal, 400, name,

@@ -10,18 +10,19 @@
 enum parameter_group {
 	TAKES_FILTERS = 1 << 0, /* and state=all */
 	TAKES_STREAM = 1 << 1, /* after, since, with and state=live */
+	TAKES_SPAN = 1 << 2, /* since, until and near */
 };
 
 /* Which ports get a state frame. */
 enum state_frames { FRAMES_TROUBLED, FRAMES_ALL, FRAMES_LIVE };
 
 struct parameters {
-	struct filter filter; /* the caller frees it */
+	struct filter filter, near; /* the caller frees them */
 	enum state_frames frames;
 	bool with_links, with_switches;
-	bool has_after, has_since;
+	bool has_after, has_since, has_until;
 	struct event_id after; /* all ones if it is not one of our ids */
-	int64_t since;
+	int64_t since, until;
 };
 
 /* Changes @query, which may be NULL. Whatever is wrong goes to @refusal. */

@@ -26,6 +26,11 @@ static void serve_switches(struct sources *s, struct answer answer, struct param
 	listing_open(s->history, answer, LIST_SWITCHES, &p->filter);
 }
 
+static void serve_history(struct sources *s, struct answer answer, struct parameters *p)
+{
+	search_open(s->searches, answer.conn, p);
+}
+
 static void serve_status(struct sources *s, struct answer answer, struct parameters *p UNUSED)
 {
 	struct buffer body = { 0 };
@@ -51,6 +56,7 @@ static const struct route {
 	{ "/v1/ports", TAKES_FILTERS, serve_ports },
 	{ "/v1/links", TAKES_FILTERS, serve_links },
 	{ "/v1/switches", TAKES_FILTERS, serve_switches },
+	{ "/v1/history", TAKES_FILTERS | TAKES_SPAN, serve_history },
 	{ "/v1/status", 0, serve_status },
 	{ "/metrics", 0, serve_metrics },
 };
@@ -101,4 +107,5 @@ void routes_serve(void *sources, struct conn *c, char *head)
 	else
 		answer_refusal(c, r.refusal.status, r.refusal.why);
 	filter_free(&parameters.filter);
+	filter_free(&parameters.near);
 }

@@ -28,7 +28,7 @@ struct stream {
 
 	struct feed feed;
 	bool replaying; /* it counts among those that read the journal */
-	struct replay_job *job; /* the feed is being loaded */
+	struct job *job; /* the feed is being loaded */
 	int64_t job_at;
 	struct snapshot snapshot;
 	size_t sent; /* of the snapshot */
@@ -140,7 +140,7 @@ static bool add_next(struct stream *st, struct buffer *out)
 		return add_gap(st, out);
 	set_replaying(st, true);
 	st->job_at = clock_mono();
-	st->job = replay_load(st->set->replays, &st->feed, on_loaded, st);
+	st->job = replay_load(st->set->replays, st->set->history, &st->feed, on_loaded, st);
 	return st->job != NULL;
 }
 
@@ -210,7 +210,7 @@ static void give_up_on_journal(struct stream *st)
 {
 	struct buffer out = { 0 };
 
-	replay_cancel(st->set->replays, st->job);
+	jobs_cancel(st->set->replays, st->job);
 	st->job = NULL;
 	if (!add_gap(st, &out))
 		out.failed = true;
@@ -247,7 +247,7 @@ static void release(void *arg)
 	struct stream *st = arg;
 
 	if (st->job)
-		replay_cancel(st->set->replays, st->job);
+		jobs_cancel(st->set->replays, st->job);
 	set_replaying(st, false);
 	dispatch_remove(st->set->dispatcher, &st->recipient);
 	stream_free(st);

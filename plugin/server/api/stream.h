@@ -15,7 +15,7 @@ struct streams {
 	struct history *history;
 	struct dispatcher *dispatcher;
 	const struct news *news;
-	struct replays *replays;
+	struct jobs *replays;
 
 	size_t replaying; /* from the journal */
 };

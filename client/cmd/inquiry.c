@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/cmd/die.h"
+#include "client/cmd/gather.h"
+#include "client/cmd/inquiry.h"
+#include "common/util/array.h"
+
+static void add_port(struct inquiry *in, const struct port_status *p, int64_t at)
+{
+	const struct question *q = &in->question;
+
+	if (map_get(&in->concern.ports, p->port.guid))
+		return;
+	struct suspect *s = need(ARRAY_APPEND(in->ports, in->port_count));
+
+	*s = (struct suspect){ *p, at, 0 };
+	s->status.port.aliases = NULL;
+	if (!q->is_now && (!coverage_has(&in->story.coverage, at) || p->since > at)) {
+		s->status.state = s->status.host_state = STATE_UNKNOWN;
+		s->status.reason = REASON_NONE;
+		s->status.since = 0;
+	}
+	need_success(map_put(&in->concern.ports, p->port.guid, in));
+	if (p->peer.node_guid)
+		need_success(map_put(&in->concern.leaves, p->peer.node_guid, in));
+}
+
+/* A LID has one owner: the port that was up, or else the last to go down. */
+static bool owns_rather(const struct port_status *p, const struct port_status *other)
+{
+	return !other ||
+	       (other->state != STATE_UP && (p->state == STATE_UP || p->since > other->since));
+}
+
+/* Returns whether any port had that name. */
+static bool add_ports_named(struct inquiry *in, const struct store *then,
+			    const struct target *target, int64_t at)
+{
+	const struct port_status *p, *owner = NULL;
+	const struct index_entry *place = NULL;
+
+	while ((p = ports_next_with_key(&then->ports, target->key, &place))) {
+		if (target->kind != TARGET_LID)
+			add_port(in, p, at);
+		if (owns_rather(p, owner))
+			owner = p;
+	}
+	if (owner)
+		add_port(in, owner, at);
+	return owner != NULL;
+}
+
+/* A LID may have had another owner at each end of the span. */
+static void find_ports(struct inquiry *in)
+{
+	struct question *q = &in->question;
+	struct store first, last;
+
+	story_replay(&in->story, q->is_now ? 0 : q->from, &first);
+	story_replay(&in->story, q->is_now ? 0 : q->until, &last);
+	for (struct named *n = q->targets.all; n < q->targets.all + q->targets.count; n++) {
+		n->is_known = n->switch_count > 0;
+		for (const struct guess *g = n->port; g && g < n->guesses.all + n->guesses.count;
+		     g++) {
+			bool was_known = add_ports_named(in, &first, &g->target, q->from);
+
+			if (add_ports_named(in, &last, &g->target, q->until) || was_known) {
+				n->is_known = true;
+				n->port = g;
+				break;
+			}
+		}
+	}
+	store_free(&first);
+	store_free(&last);
+}
+
+static int compare_suspects(const void *x, const void *y)
+{
+	const struct port *a = &((const struct suspect *)x)->status.port,
+			  *b = &((const struct suspect *)y)->status.port;
+	int order = strverscmp(a->host, b->host);
+
+	if (!order && *a->host)
+		order = strverscmp(a->name, b->name);
+	return order ? order : compare_numbers(a->guid, b->guid);
+}
+
+static void number_machines(struct inquiry *in)
+{
+	if (in->port_count)
+		qsort(in->ports, in->port_count, sizeof(*in->ports), compare_suspects);
+	for (size_t i = 0; i < in->port_count; i++) {
+		if (!i || !ports_are_of_one_host(&in->ports[i - 1].status.port,
+						 &in->ports[i].status.port))
+			in->machine_count++;
+		in->ports[i].machine = in->machine_count - 1;
+	}
+}
+
+/* The switches at both ends of a cable are its own, as a host's is. */
+static void add_cable(struct inquiry *in, uint64_t node_guid, unsigned int num)
+{
+	const struct store *store = &in->atlas.store;
+	const struct switch_status *sw = store_switch(store, node_guid);
+	const struct link_status *link = store_link(store, (struct link_end){ sw->port.guid, num });
+
+	need_success(map_put(&in->concern.cables, end_key(node_guid, num), in));
+	need_success(map_put(&in->concern.leaves, node_guid, in));
+	for (int i = 0; link && i < 2; i++) {
+		sw = store_switch(store, link->end[i].guid);
+		if (sw)
+			need_success(map_put(&in->concern.leaves, sw->port.node_guid, in));
+	}
+}
+
+static void find_places(struct inquiry *in)
+{
+	const struct targets *t = &in->question.targets;
+	struct buffer query = { 0 };
+
+	if (!targets_have_switch(t))
+		return;
+	buffer_printf(&query, "peer=");
+	for (const struct named *n = t->all; n < t->all + t->count; n++)
+		named_write_switches(n, &query);
+	if (query.len > strlen("peer=")) {
+		atlas_load_ports(&in->atlas, query.data);
+		atlas_load_links(&in->atlas, query.data);
+	}
+	buffer_free(&query);
+	for (const struct named *n = t->all; n < t->all + t->count; n++) {
+		for (size_t i = 0; i < n->switch_count; i++) {
+			if (n->num)
+				add_cable(in, n->switches[i], n->num);
+			else
+				need_success(map_put(&in->concern.switches, n->switches[i], in));
+		}
+	}
+}
+
+/* A port that was down for any part of the span is shown as it was then. */
+static void show_worst(struct inquiry *in, const struct fault *f)
+{
+	const struct event *e = &f->event;
+
+	if (in->question.is_now || !event_changes_port(e) || event_state(e) != STATE_DOWN)
+		return;
+	for (struct suspect *s = in->ports; s < in->ports + in->port_count; s++) {
+		if (s->status.port.guid != e->port.guid || s->status.state == STATE_DOWN ||
+		    f->from < in->question.from)
+			continue;
+		s->at = f->from;
+		s->status.state = e->type == EVENT_PORT_DOWN ? STATE_DOWN : STATE_UP;
+		if (e->type == EVENT_HOST_DOWN)
+			s->status.host_state = STATE_DOWN;
+		s->status.reason = e->reason;
+		s->status.since = f->from;
+		s->status.cause = e->cause;
+	}
+}
+
+void inquiry_make(struct inquiry *in, const struct options *o)
+{
+	struct question *q = &in->question;
+
+	atlas_open(&in->atlas, o, FROM_EITHER);
+	if (!in->atlas.reached.count && !*in->atlas.state_dir)
+		die_unreachable(in->atlas.reached.errors.data);
+	question_read(q, o, &in->atlas);
+	if (!gather_story(&in->story, q, &in->atlas)) {
+		if (in->atlas.reached.errors.len)
+			die_unreachable(in->atlas.reached.errors.data);
+		die(EXIT_UNREACHABLE, "there is no journal in %s", in->atlas.state_dir);
+	}
+	find_ports(in);
+	number_machines(in);
+	between_find(&in->concern.between, &in->atlas, &in->concern.leaves, in->machine_count < 2);
+	find_places(in);
+	faults_find(&in->faults, &in->story, &in->concern, q->is_now ? NEVER - 1 : q->from,
+		    q->is_now ? NEVER - 1 : q->until);
+	for (size_t i = 0; i < in->faults.count; i++)
+		show_worst(in, &in->faults.all[i]);
+}
+
+void inquiry_free(struct inquiry *in)
+{
+	map_free(&in->concern.ports, NULL);
+	map_free(&in->concern.leaves, NULL);
+	map_free(&in->concern.switches, NULL);
+	map_free(&in->concern.cables, NULL);
+	between_free(&in->concern.between);
+	free(in->faults.all);
+	free(in->ports);
+	story_free(&in->story);
+	question_free(&in->question);
+	atlas_close(&in->atlas);
+}

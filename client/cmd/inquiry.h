@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* The ports, switches and cables that a question is about, as they were in its span. */
+#ifndef IBHERALD_CMD_INQUIRY_H
+#define IBHERALD_CMD_INQUIRY_H
+
+#include "client/cmd/faults.h"
+#include "client/cmd/question.h"
+
+struct suspect {
+	struct port_status status; /* at its worst */
+	int64_t at; /* when that was */
+	size_t machine; /* the number of its host; those of one host follow each other */
+};
+
+struct inquiry {
+	struct atlas atlas;
+	struct question question;
+	struct story story;
+	struct suspect *ports;
+	size_t port_count, machine_count;
+	struct concern concern;
+	struct faults faults;
+};
+
+/* Asks the servers or reads the journal. It ends the command if there is neither. */
+void inquiry_make(struct inquiry *in, const struct options *o);
+void inquiry_free(struct inquiry *in);
+
+#endif
