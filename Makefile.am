@@ -15,6 +15,7 @@ libcommon_la_SOURCES = \
 	common/util/base.h \
 	common/util/bucket.h \
 	common/util/buffer.c common/util/buffer.h \
+	common/util/fold.c common/util/fold.h \
 	common/util/hostlist.c common/util/hostlist.h \
 	common/util/index.c common/util/index.h \
 	common/util/json.c common/util/json.h \
@@ -38,11 +39,14 @@ libcommon_la_SOURCES = \
 	common/model/json.c common/model/json.h \
 	common/model/links.c common/model/links.h \
 	common/model/notice.c common/model/notice.h \
+	common/model/open_faults.c common/model/open_faults.h \
 	common/model/place.c common/model/place.h \
 	common/model/ports.c common/model/ports.h \
+	common/model/silences.c common/model/silences.h \
 	common/model/status.c common/model/status.h \
 	common/model/store.c common/model/store.h \
 	common/model/terms.c common/model/terms.h \
+	common/journal/control.c common/journal/control.h \
 	common/journal/excerpt.c common/journal/excerpt.h \
 	common/journal/glance.c common/journal/glance.h \
 	common/journal/segments.c common/journal/segments.h \
@@ -92,14 +96,15 @@ ibherald_SOURCES = \
 	client/cmd/clues.c client/cmd/clues.h \
 	client/cmd/commands.h \
 	client/cmd/connect.c client/cmd/connect.h \
+	client/cmd/control.c client/cmd/control.h \
 	client/cmd/coverage.c client/cmd/coverage.h \
 	client/cmd/die.c client/cmd/die.h \
 	client/cmd/doctor.c \
 	client/cmd/exec.c client/cmd/exec.h \
 	client/cmd/explain.c client/cmd/explain.h \
 	client/cmd/faults.c client/cmd/faults.h \
+	client/cmd/forget.c \
 	client/cmd/gather.c client/cmd/gather.h \
-	client/cmd/hostlist.c client/cmd/hostlist.h \
 	client/cmd/inquiry.c client/cmd/inquiry.h \
 	client/cmd/lists.c \
 	client/cmd/log.c \
@@ -111,6 +116,7 @@ ibherald_SOURCES = \
 	client/cmd/question.c client/cmd/question.h \
 	client/cmd/repeats.c client/cmd/repeats.h \
 	client/cmd/report.c \
+	client/cmd/silence.c \
 	client/cmd/slurm.c client/cmd/slurm.h \
 	client/cmd/source.c client/cmd/source.h \
 	client/cmd/status.c \
@@ -159,6 +165,7 @@ libtracker_la_SOURCES = \
 	plugin/tracker/verdict.c plugin/tracker/verdict.h \
 	plugin/tracker/watch/answers.c plugin/tracker/watch/answers.h \
 	plugin/tracker/watch/counters.c plugin/tracker/watch/counters.h \
+	plugin/tracker/watch/crashes.c plugin/tracker/watch/crashes.h \
 	plugin/tracker/watch/errors.c plugin/tracker/watch/errors.h \
 	plugin/tracker/watch/hosts.c plugin/tracker/watch/hosts.h \
 	plugin/tracker/watch/links.c plugin/tracker/watch/links.h \
@@ -167,7 +174,6 @@ libtracker_la_SOURCES = \
 	plugin/tracker/watch/patrol.c plugin/tracker/watch/patrol.h \
 	plugin/tracker/watch/rates.c plugin/tracker/watch/rates.h \
 	plugin/tracker/watch/refusals.c plugin/tracker/watch/refusals.h \
-	plugin/tracker/watch/silence.c plugin/tracker/watch/silence.h \
 	plugin/tracker/watch/traps.c plugin/tracker/watch/traps.h
 libengine_la_SOURCES = \
 	plugin/engine/configure.c plugin/engine/configure.h \
@@ -176,6 +182,7 @@ libengine_la_SOURCES = \
 	plugin/engine/logger.c plugin/engine/logger.h \
 	plugin/engine/options.c plugin/engine/options.h \
 	plugin/engine/outlets.c plugin/engine/outlets.h \
+	plugin/engine/planner.c plugin/engine/planner.h \
 	plugin/engine/prober.c plugin/engine/prober.h \
 	plugin/engine/recorder.c plugin/engine/recorder.h \
 	plugin/engine/reload.c plugin/engine/reload.h \
@@ -254,6 +261,7 @@ ibherald_engine_LDADD = libengine.la libtracker.la libproto.la libcommon.la
 ibherald_prober_SOURCES = plugin/prober/main.c
 ibherald_prober_LDADD = libprober.la libproto.la libcommon.la
 ibherald_server_SOURCES = \
+	plugin/server/audit.c plugin/server/audit.h \
 	plugin/server/confine.c plugin/server/confine.h \
 	plugin/server/main.c \
 	plugin/server/news.c plugin/server/news.h \
@@ -278,6 +286,12 @@ ibherald_server_SOURCES = \
 	plugin/server/http/listener.c plugin/server/http/listener.h \
 	plugin/server/http/request.c plugin/server/http/request.h \
 	plugin/server/http/transport.c plugin/server/http/transport.h \
+	plugin/server/paging/alerts.c \
+	plugin/server/paging/cards.c plugin/server/paging/cards.h \
+	plugin/server/paging/chat.c \
+	plugin/server/paging/digest.c plugin/server/paging/digest.h \
+	plugin/server/paging/pager.h \
+	plugin/server/paging/paging.c plugin/server/paging/paging.h \
 	plugin/server/push/delivery.c plugin/server/push/delivery.h \
 	plugin/server/push/push.c plugin/server/push/push.h \
 	plugin/server/push/sink.h \
@@ -297,7 +311,8 @@ completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = conf/completion/ibherald
 # Installed under these same paths, so that the manual's links hold.
 nobase_dist_doc_DATA = README.md conf/event.schema.json conf/ibherald.conf \
-	conf/prometheus-rules.yml contrib/examples/feed-kernel-module \
+	conf/grafana-dashboard.json conf/prometheus.yml conf/prometheus-rules.yml \
+	contrib/examples/feed-kernel-module \
 	contrib/examples/rdma-writer.c contrib/examples/subscriber.py \
 	contrib/slurm/ibherald-slurm contrib/slurm/ibherald-slurm.service \
 	docs/architecture.md docs/cables.md docs/client.md docs/configuration.md docs/events.md \

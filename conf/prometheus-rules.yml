@@ -1,5 +1,5 @@
 # Alerts for ibherald's /metrics. Scrape every SM and ibheraldd of one
-# fabric under one job name, and give each fabric its own.
+# fabric under one job name, and give each fabric its own, as prometheus.yml does.
 groups:
   - name: ibherald
     rules:
@@ -91,6 +91,16 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.job }} has {{ $value }} masters: the fabric may be split"
+
+      # A server that is down or refuses the token would otherwise end all its alerts.
+      # Its job must have "ibherald" in its name, or it must have answered in the last day.
+      - alert: IbheraldNotScraped
+        expr: up{job=~".*ibherald.*"} == 0 or (up == 0 and on (job, instance) last_over_time(ibherald_role[1d]))
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "Prometheus cannot scrape {{ $labels.instance }}, so its alerts are blind"
+          description: "See the target's error in Prometheus; with a token_file it needs the token."
 
       - alert: IbheraldUnhealthy
         expr: min by (job, instance) ({__name__=~"ibherald_(prober_up|journal_up|config_ok|subscriber_up)"}) == 0

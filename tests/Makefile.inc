@@ -50,7 +50,7 @@ tests_unit_test_random_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_takeover_SOURCES = tests/unit/test-takeover.c $(WORLD)
 tests_unit_test_takeover_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_parsers_SOURCES = tests/unit/test-parsers.c $(REQUEST) \
-	client/cmd/times.c client/cmd/hostlist.c
+	client/cmd/times.c
 tests_unit_test_parsers_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_cables_SOURCES = tests/unit/test-cables.c $(WORLD)
 tests_unit_test_cables_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)

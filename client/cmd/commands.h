@@ -14,6 +14,8 @@ int command_report(struct options *o);
 int command_status(struct options *o);
 int command_why(struct options *o);
 int command_log(struct options *o);
+int command_silence(struct options *o);
+int command_forget(struct options *o);
 int command_doctor(struct options *o);
 int command_check_config(struct options *o);
 

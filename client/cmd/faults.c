@@ -5,6 +5,7 @@
 #include "client/cmd/faults.h"
 #include "common/util/array.h"
 #include "common/util/base.h"
+#include "common/model/open_faults.h"
 
 struct finder {
 	const struct concern *concern;
@@ -125,54 +126,18 @@ static void take_record(struct finder *f, const struct record *r)
 }
 
 /* What is wrong now, and has no event in the story, is older than the journal. */
-static void take_present(struct finder *f, struct event e, enum event_type type, int64_t since)
-{
-	e.type = type;
-	if (!map_get(&f->latest, event_topic(&e)))
-		begin(f, (struct fault){ .event = e, .from = since, .until = NEVER });
-}
-
-static void take_present_link(struct finder *f, const struct store *store,
-			      const struct link_status *link)
-{
-	struct link_view view;
-
-	if (link->forgotten || !link_view_of(store, link, &view))
-		return;
-	view.ends[0].aliases = NULL;
-	if (link->state == STATE_DOWN)
-		take_present(f, link_as_event(&view), EVENT_LINK_DOWN, link->since);
-	for (int defect = 0; defect < DEFECTS; defect++) {
-		if (link->has[defect])
-			take_present(f, link_defect_event(&view, defect),
-				     event_type_of_defect(defect, true), 0);
-	}
-}
-
 static void take_all_present(struct finder *f, const struct store *store)
 {
-	struct snapshot ports;
+	struct open_faults open;
 
-	need_success(ports_snapshot(&store->ports, &(struct filter){ 0 }, PORTS_TROUBLED, &ports));
-	for (size_t i = 0; i < ports.count; i++) {
-		const struct port_status *p = &ports.records[i]->status;
-		struct event e = {
-			.port = p->port, .peer = p->peer, .reason = p->reason, .cause = p->cause
-		};
+	need_success(open_faults_find(&open, store));
+	for (size_t i = 0; i < open.count; i++) {
+		const struct event *e = &open.all[i].event;
 
-		e.port.aliases = NULL;
-		if (p->state == STATE_DOWN)
-			take_present(f, e, EVENT_PORT_DOWN, p->since);
-		else if (p->host_state == STATE_DOWN)
-			take_present(f, e, EVENT_HOST_DOWN, p->since);
+		if (!map_get(&f->latest, event_topic(e)))
+			begin(f, (struct fault){ .event = *e, .from = e->time, .until = NEVER });
 	}
-	snapshot_free(&ports);
-	foreach_stored_switch(sw, store) {
-		if (sw->state == STATE_DOWN && !sw->forgotten)
-			take_present(f, switch_as_event(sw), EVENT_SWITCH_DOWN, sw->since);
-	}
-	foreach_stored_link(link, store)
-		take_present_link(f, store, link);
+	free(open.all);
 }
 
 static int weight_of(const struct fault *f)

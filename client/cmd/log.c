@@ -7,7 +7,7 @@
 #include "client/cmd/commands.h"
 #include "client/cmd/connect.h"
 #include "client/cmd/die.h"
-#include "client/cmd/hostlist.h"
+#include "common/util/fold.h"
 #include "client/cmd/past.h"
 #include "client/cmd/print.h"
 #include "client/cmd/times.h"
@@ -48,6 +48,8 @@ static void print_line(struct line *line)
 		if (hosts.len && line->ports > line->host_count)
 			printf(" and %zu with no host name", line->ports - line->host_count);
 	}
+	if (*line->event.silenced)
+		printf(" (silenced: %s)", line->event.silenced);
 	putchar('\n');
 	while (line->host_count)
 		free(line->hosts[--line->host_count]);

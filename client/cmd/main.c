@@ -19,6 +19,11 @@
 #define JOURNAL_HELP \
 	"      --state-dir DIR     read the journal there\n" \
 	"      --conf-file FILE    read the journal that this file names\n"
+#define ENGINE_HELP \
+	"      --state-dir DIR      the engine that has its journal there\n" \
+	"      --conf-file FILE     the engine that has this configuration\n" \
+	"  -s, --server HOST:PORT   the engine behind this server; only listing works from another host\n" \
+	"  -j, --json               print JSON\n"
 #define TARGET_HELP \
 	"\nA TARGET is a host or a hostlist; a LID, GID, GUID or IP address; a switch; or a cable, as leaf2:9.\n"
 #define TIME_HELP \
@@ -90,6 +95,19 @@ static const struct command {
 	  "      --since TIME, --until TIME\n  -f, --follow            go on with new events\n" TARGET_HELP
 		  TIME_HELP
 	  "\nExamples:\n  ibherald log --since 2h\n  ibherald log --server sm1 --type 'trap.*' --follow\n" },
+	{ "silence", command_silence, OPTIONS_SERVER | OPTIONS_JOURNAL | OPTIONS_SILENCE,
+	  "Usage: ibherald silence TARGET... --for TIME [--reason TEXT]\n"
+	  "       ibherald silence [--list]\n"
+	  "       ibherald silence --end ID|TARGET|all\n"
+	  "Keep planned work out of chat, alerts and the report. Programs are still told.\n"
+	  "Run it as root on the host of each OpenSM or ibheraldd. A switch stands for all that is on it.\n\n" ENGINE_HELP
+		  TARGET_HELP
+	  "\nExample:\n  sudo ibherald silence leaf2 'gpu[09-16]' --for 4h --reason 'new power feed'\n" },
+	{ "forget", command_forget, OPTIONS_SERVER | OPTIONS_JOURNAL,
+	  "Usage: ibherald forget TARGET...\n"
+	  "Stop listing what is down and gone for good, or clear the record of a cable that was replaced.\n"
+	  "Run it as root on the host of each OpenSM or ibheraldd. Exits with 1 if a target was kept.\n\n" ENGINE_HELP
+		  TARGET_HELP "\nExample:\n  sudo ibherald forget 'oss[01-06]' leaf2:9\n" },
 	{ "doctor", command_doctor, OPTIONS_SERVER | OPTIONS_JOURNAL | OPTIONS_DOCTOR,
 	  "Usage: ibherald doctor [OPTION...]\n"
 	  "Check the plugin, the devices, the keys, the switches, the host probe and the server.\n"
@@ -117,6 +135,8 @@ static const char overview[] =
 	"  status         show the server's role, counts and health\n"
 	"  why TARGET     say whether the fabric failed for some hosts, an error line or a job\n"
 	"  log            print past events\n"
+	"  silence        keep planned work out of chat and alerts\n"
+	"  forget TARGET  retire what is gone for good\n"
 	"  doctor         check the installation and how the fabric answers\n"
 	"  check-config   check a configuration file\n\n"
 	"Examples:\n  ibherald watch --host 'oss*'\n  ibherald why node042 --at 03:12\n  ibherald log --since 1h\n\n"

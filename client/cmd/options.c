@@ -50,6 +50,10 @@ static const struct option_row {
 	{ "conf-file", 0, OPTIONS_JOURNAL, VALUE_TEXT, FIELD(conf_file) },
 	{ "opensm-conf", 0, OPTIONS_DOCTOR, VALUE_TEXT, FIELD(opensm_conf) },
 	{ "port", 0, OPTIONS_DOCTOR, VALUE_TEXT, FIELD(port) },
+	{ "for", 0, OPTIONS_SILENCE, VALUE_TEXT, FIELD(duration) },
+	{ "reason", 0, OPTIONS_SILENCE, VALUE_TEXT, FIELD(reason) },
+	{ "list", 0, OPTIONS_SILENCE, VALUE_NONE, FIELD(list) },
+	{ "end", 0, OPTIONS_SILENCE, VALUE_NONE, FIELD(end) },
 	{ "help", 'h', 0, VALUE_NONE, FIELD(help) },
 	{ "version", 'V', 0, VALUE_NONE, FIELD(version) },
 };

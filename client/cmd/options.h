@@ -22,16 +22,18 @@ enum option_group {
 	OPTIONS_PROBLEMS = 1 << 10,
 	OPTIONS_SPAN = 1 << 11,
 	OPTIONS_REPORT = 1 << 12,
+	OPTIONS_SILENCE = 1 << 13,
 };
 
 struct options {
 	const char *server, *token_file, *ca_file, *cert_file, *key_file;
 	const char *state_dir, *conf_file, *exec, *after, *opensm_conf, *port, *top, *job;
+	const char *duration, *reason;
 	struct buffer lists[FILTER_FIELDS]; /* each filter as it was written */
 	struct filter filter;
 	int64_t since, until; /* 0 if not given */
 	struct when at, around;
-	bool json, follow, check, all, down, problems, csv, help, version;
+	bool json, follow, check, all, down, problems, csv, list, end, help, version;
 	uint64_t given; /* a bit for each option that was */
 	char **arguments; /* the words that are no options */
 	int argument_count;

@@ -23,7 +23,7 @@ static void add_helper(struct table *t, const json_t *status, const char *name)
 	if (!helper)
 		return;
 	table_add(t, "%s", name);
-	table_add(t, "%s, %" PRId64 " restarts",
+	table_add(t, "%s; restarts: %" PRId64,
 		  json_get_flag(helper, "running") ? "running" : "not running",
 		  json_get_number(helper, "restarts"));
 }
@@ -72,6 +72,8 @@ static void print_hints(const json_t *s)
 		puts("For the ports that are down, run: ibherald ports --down");
 	if (number(s, "switches", "down"))
 		puts("For the switches, run: ibherald switches --problems");
+	if (json_get_number(s, "silences"))
+		puts("For what is silenced, run: ibherald silence");
 	if (troubled_links)
 		puts("For the links in trouble, run: ibherald links --problems");
 }
@@ -108,6 +110,11 @@ static void print_status(const json_t *s)
 			  json_get_text(entry, "url"),
 			  json_get_flag(entry, "ok") ? "ok" : "failing",
 			  json_get_number(entry, "delivered"), json_get_number(entry, "behind"));
+		if (json_object_get(entry, "unmatched")) {
+			table_add(&t, " ");
+			table_add(&t, "nothing that is known matches %s",
+				  json_get_text(entry, "unmatched"));
+		}
 	}
 	table_print(&t);
 	print_hints(s);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "client/cmd/die.h"
-#include "client/cmd/hostlist.h"
+#include "common/util/fold.h"
 #include "client/cmd/targets.h"
 #include "common/model/place.h"
 #include "common/util/array.h"
@@ -244,23 +244,6 @@ size_t targets_warn(const struct targets *t, const char *tense)
 	return unknown;
 }
 
-static bool matches_any(const struct store *store, enum filter_field field, const char *item)
-{
-	struct snapshot ports = { 0 };
-	struct filter f = { 0 };
-	char error[256];
-
-	filter_add(&f, field, item, error, sizeof(error));
-	need_success(ports_snapshot(&store->ports, &f, PORTS_ALL, &ports));
-	bool matches = ports.count > 0;
-
-	foreach_stored_switch(sw, store)
-		matches = matches || filter_match_port(&f, &sw->port, &(struct peer){ 0 });
-	snapshot_free(&ports);
-	filter_free(&f);
-	return matches;
-}
-
 static void check_filter(struct atlas *atlas, enum filter_field field, const char *list)
 {
 	char *copy = need(strdup(list)), *rest = copy;
@@ -269,7 +252,7 @@ static void check_filter(struct atlas *atlas, enum filter_field field, const cha
 	query_add(&query, filter_names[field], list);
 	atlas_load_ports(atlas, need(query.data));
 	for (const char *item; (item = text_item(&rest));) {
-		if (!matches_any(&atlas->store, field, item))
+		if (!store_has_match(&atlas->store, field, item))
 			warn_user("--%s %s matches nothing that is known now", filter_names[field],
 				  item);
 	}
@@ -301,4 +284,16 @@ void targets_to_filter(struct targets *t, struct options *o)
 		options_add_filter(o, FILTER_PEER, items.data);
 	buffer_free(&items);
 	targets_free(t);
+}
+
+void targets_for_engines(struct targets *t, struct atlas *atlas, const struct options *o,
+			 const char *state_dir)
+{
+	if (!atlas_open(atlas, &(struct options){ .state_dir = state_dir }, FROM_JOURNAL))
+		die(EXIT_UNREACHABLE, "the fabric has not been seen yet; see 'ibherald status'");
+	for (int i = 0; i < o->argument_count; i++)
+		targets_add(t, atlas, o->arguments[i], false);
+	targets_find(t, atlas);
+	if (targets_warn(t, "is") == t->count)
+		die(EXIT_NO, "nothing was changed");
 }

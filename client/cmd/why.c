@@ -6,7 +6,7 @@
 #include "client/cmd/commands.h"
 #include "client/cmd/die.h"
 #include "client/cmd/explain.h"
-#include "client/cmd/hostlist.h"
+#include "common/util/fold.h"
 #include "client/cmd/inquiry.h"
 #include "client/cmd/present.h"
 #include "client/cmd/print.h"

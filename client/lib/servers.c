@@ -187,7 +187,7 @@ static const char *take_lines(struct servers *set, struct server *s, int64_t now
 	}
 	if (body->len > LINE_LEN_MAX)
 		return "it sent too long a line";
-	return s->exchange.ended ? "it closed the connection" : NULL;
+	return s->exchange.ended && s->exchange.status == 200 ? "it closed the connection" : NULL;
 }
 
 static void listen_to(struct servers *set, struct server *s, int64_t now)

@@ -73,3 +73,22 @@ void config_free(struct config *c)
 	buffer_free(&c->errors);
 	free(c);
 }
+
+const char *header_next(const char **text, size_t *len)
+{
+	static const char byte_order_mark[] = "\xef\xbb\xbf";
+
+	if (!strncmp(*text, byte_order_mark, strlen(byte_order_mark)))
+		*text += strlen(byte_order_mark);
+	while (*(*text += strspn(*text, " \t\r\n"))) {
+		const char *line = *text;
+
+		*len = strcspn(line, "\r\n");
+		*text += *len;
+		while (line[*len - 1] == ' ' || line[*len - 1] == '\t')
+			--*len;
+		if (*line != '#')
+			return line;
+	}
+	return NULL;
+}

@@ -17,6 +17,8 @@
 #define SUBSCRIBER_NAME_LEN 65
 #define SHOWN_URL_LEN 288
 #define TOKEN_LEN_MAX 1024
+#define HEADERS_MAX 32
+#define HEADER_LEN_MAX 16384
 
 struct config_file {
 	const char *path; /* NULL if not set */
@@ -38,6 +40,8 @@ struct server_config {
 
 enum scheme { SCHEME_UDP, SCHEME_TCP, SCHEME_HTTP, SCHEME_HTTPS, SCHEME_NATS, SCHEMES };
 
+enum format { FORMAT_JSON, FORMAT_SLACK, FORMAT_TEAMS, FORMAT_ALERTMANAGER, FORMATS };
+
 struct subscriber_config {
 	const char *name;
 	const char *url; /* may hold secrets; show @shown instead */
@@ -45,7 +49,9 @@ struct subscriber_config {
 	enum scheme scheme;
 	struct endpoint endpoint;
 	struct filter filter;
-	struct config_file secret_file, ca_file, credentials_file;
+	const char *lists[FILTER_FIELDS]; /* each as it was written, or NULL */
+	struct config_file secret_file, ca_file, credentials_file, headers_file;
+	enum format format;
 	const char *fabric;
 	bool from_always; /* a standby pushes everything too */
 	unsigned int line;
@@ -78,6 +84,10 @@ struct config {
 const struct server_config *config_server(const struct config *c, uint64_t sm);
 /* The number of the first subscriber that has the same ca_file as the one numbered @i. */
 size_t config_first_with_same_ca(const struct config *c, size_t i);
+/* Cuts the next line that is no comment, trimmed, from the text of a headers_file; NULL at its end.
+ */
+const char *header_next(const char **text, size_t *len);
+
 void config_error(struct config *c, unsigned int line, const char *format, ...) PRINTF_LIKE(3, 4);
 /* Zeroed memory that lasts as long as @c. It reports a failure itself. */
 void *config_alloc(struct config *c, size_t size);

@@ -145,6 +145,17 @@ static void set_from(struct config *c, const struct ini_item *item, void *field)
 		refuse(c, item, item->value, "master or always");
 }
 
+static void set_format(struct config *c, const struct ini_item *item, void *field)
+{
+	static const char *const names[FORMATS] = { "json", "slack", "teams", "alertmanager" };
+	int format = text_lookup(item->value, names, FORMATS);
+
+	if (format < 0)
+		refuse(c, item, item->value, "json, slack, teams or alertmanager");
+	else
+		*(enum format *)field = format;
+}
+
 static void set_listen(struct config *c, const struct ini_item *item, void *field)
 {
 	struct server_config *s = field;
@@ -270,8 +281,10 @@ static void set_filter(struct config *c, const struct ini_item *item, void *fiel
 {
 	int which = text_lookup(item->key, filter_names, FILTER_FIELDS);
 	char error[200];
+	struct subscriber_config *s = field;
 
-	if (filter_add(field, which, item->value, error, sizeof(error)) < 0)
+	s->lists[which] = item->value;
+	if (filter_add(&s->filter, which, item->value, error, sizeof(error)) < 0)
 		config_error(c, item->line, "%s", error);
 }
 
@@ -294,7 +307,7 @@ static void set_filter(struct config *c, const struct ini_item *item, void *fiel
 	}
 #define FILTER(key) \
 	{ \
-		SECTION_SUBSCRIBER, key, set_filter, offsetof(struct subscriber_config, filter) \
+		SECTION_SUBSCRIBER, key, set_filter, 0 \
 	}
 
 const struct config_key config_keys[] = {
@@ -325,6 +338,8 @@ const struct config_key config_keys[] = {
 	SUBSCRIBER(secret_file, set_file),
 	SUBSCRIBER(ca_file, set_file),
 	SUBSCRIBER(credentials_file, set_file),
+	SUBSCRIBER(headers_file, set_file),
+	SUBSCRIBER(format, set_format),
 	SUBSCRIBER(fabric, set_word),
 	{ SECTION_SUBSCRIBER, "from", set_from, offsetof(struct subscriber_config, from_always) },
 	FILTER("type"),
@@ -353,6 +368,45 @@ static void check_tokens(struct config *c, const struct config_file *file)
 		config_error(c, file->line, "%s holds only comments", file->path);
 }
 
+static bool is_header(const char *line, size_t len)
+{
+	size_t name = 0;
+
+	while (isalnum((unsigned char)line[name]) || line[name] == '-' || line[name] == '_')
+		name++;
+	for (size_t i = name; i < len; i++) {
+		if (iscntrl((unsigned char)line[i]) && line[i] != '\t')
+			return false;
+	}
+	return name && line[name] == ':' && name + 1 < len && len <= HEADER_LEN_MAX;
+}
+
+static void check_headers(struct config *c, const struct config_file *file)
+{
+	static const char *const ours[] = { "Content-Type:", "Content-Length:",
+					    "Transfer-Encoding:", "webhook-" };
+	const char *rest = file->text;
+	size_t len, count = 0;
+
+	for (const char *line; (line = header_next(&rest, &len));) {
+		if (++count > HEADERS_MAX || !is_header(line, len)) {
+			config_error(
+				c, file->line,
+				"header %zu of %s is not \"Name: value\"; there may be %d, of %d bytes each",
+				count, file->path, HEADERS_MAX, HEADER_LEN_MAX);
+			return;
+		}
+		for (size_t i = 0; i < ARRAY_LEN(ours); i++) {
+			if (!strncasecmp(line, ours[i], strlen(ours[i])))
+				config_error(c, file->line,
+					     "header %zu of %s is one that ibherald sets itself",
+					     count, file->path);
+		}
+	}
+	if (!count)
+		config_error(c, file->line, "%s holds only comments", file->path);
+}
+
 void config_check_server(struct config *c, const struct server_config *s)
 {
 	bool guarded = s->allow_count || s->token_file.path || s->tls_client_ca.path;
@@ -374,6 +428,13 @@ void config_check_server(struct config *c, const struct server_config *s)
 		check_tokens(c, &s->token_file);
 }
 
+static bool has_path(const char *url)
+{
+	const char *slash = strchr(strstr(url, "://") + strlen("://"), '/');
+
+	return slash && slash[1];
+}
+
 void config_check_subscriber(struct config *c, const struct subscriber_config *s)
 {
 	bool web = s->scheme == SCHEME_HTTP || s->scheme == SCHEME_HTTPS;
@@ -388,6 +449,13 @@ void config_check_subscriber(struct config *c, const struct subscriber_config *s
 		config_error(c, s->ca_file.line, "ca_file is for https and nats subscribers");
 	else if ((s->credentials_file.path || s->fabric) && !nats)
 		config_error(c, s->line, "credentials_file and fabric are for nats subscribers");
-	else if (s->secret_file.path)
+	else if ((s->headers_file.path || s->format != FORMAT_JSON) && !web)
+		config_error(c, s->line,
+			     "format and headers_file are for http and https subscribers");
+	else if (s->format == FORMAT_ALERTMANAGER && !has_path(s->url))
+		config_error(c, s->line, "the url of an Alertmanager ends with /api/v2/alerts");
+	if (s->secret_file.path)
 		check_tokens(c, &s->secret_file);
+	if (s->headers_file.path)
+		check_headers(c, &s->headers_file);
 }

@@ -57,7 +57,11 @@ static json_t *switch_encode(const struct switch_status *sw)
 
 static struct switch_status switch_decode(const struct port_status *n)
 {
-	return (struct switch_status){ n->port, n->state, n->forgotten, n->since, n->cause, false };
+	return (struct switch_status){ .port = n->port,
+				       .state = n->state,
+				       .forgotten = n->forgotten,
+				       .since = n->since,
+				       .event = n->cause };
 }
 
 static json_t *failures_encode(const struct failures *f)

@@ -56,6 +56,7 @@ enum event_type {
 	EVENT_VIEW_RESTORED,
 	EVENT_TRAP_NOTICE,
 	EVENT_ADDRESS_CHANGED,
+	EVENT_SILENCE_ENDED,
 	EVENT_UNKNOWN, /* a type that a later version wrote */
 	EVENT_TYPES,
 };
@@ -71,6 +72,7 @@ enum subject {
 	SUBJECT_MASTER, /* whichever SM is the master; its port is @master */
 	SUBJECT_VIEW,
 	SUBJECT_NOTICE, /* @port is its issuer */
+	SUBJECT_REMINDER, /* a fault of the type @still, which has the fields of that type */
 	SUBJECTS,
 };
 
@@ -112,7 +114,7 @@ struct event_type_info {
 extern const struct event_type_info event_types[EVENT_TYPES];
 
 struct event {
-	enum event_type type;
+	enum event_type type, still;
 	enum reason reason;
 	unsigned int evidence;
 	struct event_id id, cause;
@@ -180,6 +182,16 @@ static inline bool event_changes_port(const struct event *event)
 static inline bool event_follows(const struct event *event, uint64_t seq)
 {
 	return event->id.seq > seq && event->id.seq - seq - 1 <= event->notices_dropped;
+}
+
+/* The fault that a reminder is about. Any other event is returned as it is. */
+static inline struct event event_unwrap(const struct event *event)
+{
+	struct event fault = *event;
+
+	if (event_subject(event) == SUBJECT_REMINDER)
+		fault.type = event->still;
+	return fault;
 }
 
 /* Each gives EVENT_UNKNOWN if there is no such type. */

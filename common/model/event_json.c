@@ -81,6 +81,8 @@ static int marks_encode(json_t *object, const struct event *e)
 {
 	int rc = 0;
 
+	if (event_subject(e) == SUBJECT_REMINDER)
+		rc |= json_object_set_new(object, "still", json_string(event_types[e->still].name));
 	if (e->unwatched_since)
 		rc |= json_object_set_new(object, "unwatched_since", json_time(e->unwatched_since));
 	if (*e->silenced)
@@ -94,6 +96,8 @@ static int marks_encode(json_t *object, const struct event *e)
 
 static void marks_decode(const json_t *object, struct event *e)
 {
+	if (event_subject(e) == SUBJECT_REMINDER)
+		e->still = event_type_named(json_get_text(object, "still"));
 	e->unwatched_since = json_get_time(object, "unwatched_since");
 	text_clean(e->silenced, sizeof(e->silenced), json_get_text(object, "silenced"), SIZE_MAX);
 	e->beside_master = json_get_flag(object, "beside_master");
@@ -221,17 +225,23 @@ static const struct codec detail_codecs[DETAILS] = {
 	[DETAIL_OLD_PEER] = { old_peer_encode, old_peer_decode },
 };
 
+/* The type whose subject and detail the event has. */
+static const struct event_type_info *type_of_fields(const struct event *e)
+{
+	return &event_types[event_subject(e) == SUBJECT_REMINDER ? e->still : e->type];
+}
+
 /* event_peek() is quick only with the id and the type early. */
 int event_encode(struct buffer *out, const struct event *e, const char *text)
 {
-	const struct event_type_info *info = &event_types[e->type];
+	const struct event_type_info *info = type_of_fields(e);
 	const struct codec *subject = &subject_codecs[info->subject];
 	const struct codec *detail = &detail_codecs[info->detail];
 	json_t *object =
 		json_pack("{si so so so ss ss* so* so}", "v", EVENT_VERSION, "id", json_id(e->id),
-			  "time", json_time(e->time), "sm", json_guid(e->sm), "type", info->name,
-			  "reason", reason_names[e->reason], "cause", json_cause(e->cause),
-			  "evidence", evidence_encode(e->evidence));
+			  "time", json_time(e->time), "sm", json_guid(e->sm), "type",
+			  event_types[e->type].name, "reason", reason_names[e->reason], "cause",
+			  json_cause(e->cause), "evidence", evidence_encode(e->evidence));
 	int missing = 0;
 
 	if (subject->encode)
@@ -260,8 +270,8 @@ bool event_decode(const json_t *object, struct event *e, struct alias_room *room
 	e->sm = json_get_guid(object, "sm");
 	id_parse(json_get_text(object, "cause"), &e->cause);
 
-	const struct codec *subject = &subject_codecs[event_subject(e)];
-	const struct codec *detail = &detail_codecs[event_types[e->type].detail];
+	const struct codec *subject = &subject_codecs[type_of_fields(e)->subject];
+	const struct codec *detail = &detail_codecs[type_of_fields(e)->detail];
 
 	if (subject->decode)
 		subject->decode(object, e);

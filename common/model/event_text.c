@@ -28,8 +28,8 @@ const char *peer_label(char out[LABEL_LEN], const struct peer *end)
 static void port_down_text(char *text, enum reason reason, const char *port, const char *peer)
 {
 	if (reason == REASON_UNREACHABLE)
-		snprintf(text, EVENT_TEXT_LEN,
-			 "%s is down: no path reaches its switch, where it is on %s", port, peer);
+		snprintf(text, EVENT_TEXT_LEN, "%s is down with its switch; it is cabled to %s",
+			 port, peer);
 	else if (reason == REASON_NOT_RESPONDING)
 		snprintf(text, EVENT_TEXT_LEN,
 			 "%s is down: it has a link to %s, but does not answer the subnet manager",
@@ -49,10 +49,19 @@ static void view_text(char *text, const struct event *e)
 		[REASON_STALLED] = "the engine has stood still",
 	};
 
-	snprintf(text, EVENT_TEXT_LEN,
-		 "the view is lost: %s; %" PRIu32 " ports of %" PRIu32 " hosts are held as unknown",
-		 why[e->reason] ? why[e->reason] : "no sweep has finished", e->held.ports,
-		 e->held.hosts);
+	char cause[2 * LABEL_LEN], sw[LABEL_LEN], held[96] = "";
+
+	text_copy(cause, sizeof(cause),
+		  why[e->reason] ? why[e->reason] : "the fabric has not been read yet");
+	if (e->reason == REASON_SWITCH_NOT_RESPONDING && e->peer.node_guid)
+		snprintf(cause, sizeof(cause), "switch %s does not answer",
+			 peer_label(sw, &e->peer));
+	if (e->held.ports)
+		snprintf(
+			held, sizeof(held), "; %" PRIu32 " %s of %" PRIu32 " %s %s held as unknown",
+			e->held.ports, plural(e->held.ports, "port", "ports"), e->held.hosts,
+			plural(e->held.hosts, "host", "hosts"), plural(e->held.ports, "is", "are"));
+	snprintf(text, EVENT_TEXT_LEN, "the view is lost: %s%s", cause, held);
 }
 
 static void address_text(char *text, const struct event *e, const char *port)
@@ -78,7 +87,8 @@ static void trap_text(char *text, const struct event *e, const char *port)
 
 	if (e->trap.suppressed)
 		snprintf(text + len, EVENT_TEXT_LEN - (size_t)len,
-			 "; %" PRIu32 " earlier notices from it are left out", e->trap.suppressed);
+			 "; %" PRIu32 " earlier %s left out", e->trap.suppressed,
+			 plural(e->trap.suppressed, "notice from it is", "notices from it are"));
 }
 
 static void link_text(char *text, const char *port, const char *peer, const char *ending)
@@ -131,8 +141,16 @@ static void sm_text(char *text, const struct event *e, const char *ending)
 		 ending);
 }
 
+static const char *forgetting(enum reason reason)
+{
+	if (reason == REASON_REPLACED)
+		return "is forgotten: another cable is in one of those ports";
+	return reason == REASON_RETIRED ? "is forgotten, as an administrator has asked" :
+					  "has been down for 7 days, and is forgotten";
+}
+
 /* The switch has no default, so that the compiler asks for each new type's sentence. */
-void event_text(const struct event *e, char text[EVENT_TEXT_LEN])
+static void sentence(const struct event *e, char text[EVENT_TEXT_LEN])
 {
 	unsigned int num = event_subject(e) == SUBJECT_SWITCH ? 0 : e->port.num;
 	char port[LABEL_LEN], peer[LABEL_LEN], old[LABEL_LEN], guid[GUID_TEXT_LEN];
@@ -147,8 +165,7 @@ void event_text(const struct event *e, char text[EVENT_TEXT_LEN])
 		snprintf(text, EVENT_TEXT_LEN, "%s is up: LID %u, on %s", port, e->port.lid, peer);
 		break;
 	case EVENT_PORT_FORGOTTEN:
-		snprintf(text, EVENT_TEXT_LEN, "%s has been down for 7 days, and is forgotten",
-			 port);
+		snprintf(text, EVENT_TEXT_LEN, "%s %s", port, forgetting(e->reason));
 		break;
 	case EVENT_HOST_DOWN:
 		snprintf(
@@ -167,10 +184,7 @@ void event_text(const struct event *e, char text[EVENT_TEXT_LEN])
 		link_text(text, port, peer, "is up");
 		break;
 	case EVENT_LINK_FORGOTTEN:
-		link_text(text, port, peer,
-			  e->reason == REASON_REPLACED ?
-				  "is forgotten: another cable is in one of those ports" :
-				  "has been down for 7 days, and is forgotten");
+		link_text(text, port, peer, forgetting(e->reason));
 		break;
 	case EVENT_LINK_FLAPPING:
 	case EVENT_LINK_STABLE:
@@ -193,8 +207,7 @@ void event_text(const struct event *e, char text[EVENT_TEXT_LEN])
 		snprintf(text, EVENT_TEXT_LEN, "switch %s is up", port);
 		break;
 	case EVENT_SWITCH_FORGOTTEN:
-		snprintf(text, EVENT_TEXT_LEN,
-			 "switch %s has been down for 7 days, and is forgotten", port);
+		snprintf(text, EVENT_TEXT_LEN, "switch %s %s", port, forgetting(e->reason));
 		break;
 	case EVENT_SM_MASTER:
 		sm_text(text, e, "is the master");
@@ -235,8 +248,22 @@ void event_text(const struct event *e, char text[EVENT_TEXT_LEN])
 	case EVENT_ADDRESS_CHANGED:
 		address_text(text, e, port);
 		break;
+	case EVENT_SILENCE_ENDED:
 	case EVENT_UNKNOWN:
 	case EVENT_TYPES:
 		*text = '\0';
 	}
+}
+
+void event_text(const struct event *e, char text[EVENT_TEXT_LEN])
+{
+	struct event fault = event_unwrap(e);
+	char plain[EVENT_TEXT_LEN];
+
+	if (event_subject(e) != SUBJECT_REMINDER) {
+		sentence(e, text);
+		return;
+	}
+	sentence(&fault, plain);
+	text_format(text, EVENT_TEXT_LEN, "its silence has ended, and %s", plain);
 }

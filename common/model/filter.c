@@ -204,8 +204,9 @@ static size_t places_of(const struct event *e, uint64_t *keys)
 	return count;
 }
 
-struct event_keys *event_keys_new(const struct event *event)
+struct event_keys *event_keys_new(const struct event *about)
 {
+	struct event unwrapped = event_unwrap(about), *event = &unwrapped;
 	uint64_t keys[EVENT_KEYS_MAX];
 	size_t count = port_keys(&event->port, keys);
 
@@ -220,7 +221,7 @@ struct event_keys *event_keys_new(const struct event *event)
 
 	if (!s)
 		return NULL;
-	s->type = event->type;
+	s->type = about->type;
 	s->count = count;
 	memcpy(s->host, event->port.host, HOST_LEN);
 	memcpy(s->keys, keys, count * sizeof(keys[0]));

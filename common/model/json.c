@@ -28,6 +28,11 @@ json_t *json_cause(struct event_id id)
 	return id.seq ? json_id(id) : NULL;
 }
 
+json_t *json_silence_id(uint32_t id)
+{
+	return id ? json_integer(id) : NULL;
+}
+
 static json_t *json_aliases(const uint64_t *aliases)
 {
 	json_t *list = aliases_count(aliases) ? json_array() : NULL;
@@ -128,11 +133,12 @@ json_t *json_port_status(const struct port_status *s, const char *type)
 {
 	json_t *port = json_port(&s->port);
 	json_t *entry = json_pack("{ss*}", "type", type);
-	json_t *rest = json_pack("{so* ss ss? so ss so*}", "peer",
-				 s->peer.node_guid ? json_peer(&s->peer) : NULL, "state",
-				 state_names[s->state], "reason", reason_names[s->reason], "since",
-				 json_time(s->since), "host_state", state_names[s->host_state],
-				 "cause", json_cause(s->cause));
+	json_t *rest =
+		json_pack("{so* ss ss? so ss so* so*}", "peer",
+			  s->peer.node_guid ? json_peer(&s->peer) : NULL, "state",
+			  state_names[s->state], "reason", reason_names[s->reason], "since",
+			  json_time(s->since), "host_state", state_names[s->host_state], "cause",
+			  json_cause(s->cause), "silence", json_silence_id(s->silence));
 
 	if (json_merge(entry, port) | json_merge(entry, rest)) {
 		json_decref(entry);

@@ -14,6 +14,8 @@ json_t *json_id(struct event_id id);
 /* The same, but NULL for the id of no event, so that its field is left out. */
 json_t *json_cause(struct event_id id);
 
+/* The id of a silence, or NULL for 0. */
+json_t *json_silence_id(uint32_t id);
 json_t *json_port(const struct port *port);
 void json_to_port(const json_t *object, struct port *port);
 /* The readers of a port leave out its aliases. This gives them, in @room, or NULL. */

@@ -82,6 +82,11 @@ struct event link_defect_event(const struct link_view *v, enum defect defect)
 	return e;
 }
 
+struct event port_as_event(const struct port_status *p)
+{
+	return (struct event){ .type = EVENT_PORT_UP, .port = p->port, .peer = p->peer };
+}
+
 struct event switch_as_event(const struct switch_status *sw)
 {
 	return (struct event){ .type = EVENT_SWITCH_UP, .port = sw->port };
@@ -133,25 +138,26 @@ json_t *json_link(const struct link_view *v, const char *type)
 
 	json_object_set_new(far, "guid", json_guid(v->ends[1].guid));
 	json_object_set_new(far, "lid", json_integer(v->ends[1].lid));
-	return json_pack("{ss* so so sb ss ss? so so ss so so* so* so* s{so so} so}", "type", type,
-			 "port", json_port(&v->ends[0]), "peer", far, "trunk", v->joins_switches,
-			 "state", state_names[v->state], "reason", reason_names[v->reason], "since",
-			 json_time(v->since), "width", json_sprintf("%ux", link->rate.lanes),
-			 "speed", speed_names[link->rate.speed], "problems", json_problems(v),
-			 "could_be", link->has[DEFECT_DEGRADED] ? json_rate(link->could_be) : NULL,
-			 "errors", link->has[DEFECT_ERRORS] ? json_errors(link->errors) : NULL,
-			 "failures",
+	return json_pack("{ss* so so sb ss ss? so so ss so so* so* so* s{so so} so so*}", "type",
+			 type, "port", json_port(&v->ends[0]), "peer", far, "trunk",
+			 v->joins_switches, "state", state_names[v->state], "reason",
+			 reason_names[v->reason], "since", json_time(v->since), "width",
+			 json_sprintf("%ux", link->rate.lanes), "speed",
+			 speed_names[link->rate.speed], "problems", json_problems(v), "could_be",
+			 link->has[DEFECT_DEGRADED] ? json_rate(link->could_be) : NULL, "errors",
+			 link->has[DEFECT_ERRORS] ? json_errors(link->errors) : NULL, "failures",
 			 link->has[DEFECT_UNRELIABLE] ? json_integer(link->failures.count) : NULL,
 			 "counters", end_names[0], json_counters(&link->counters[0]), end_names[1],
-			 json_counters(&link->counters[1]), "saturated", json_saturated(link));
+			 json_counters(&link->counters[1]), "saturated", json_saturated(link),
+			 "silence", json_silence_id(link->silence));
 }
 
 json_t *json_switch(const struct switch_status *sw, const char *type)
 {
-	return json_pack("{ss* so si ss si ss so}", "type", type, "node_guid",
+	return json_pack("{ss* so si ss si ss so so*}", "type", type, "node_guid",
 			 json_guid(sw->port.node_guid), "lid", sw->port.lid, "name", sw->port.name,
 			 "ports", sw->port.num, "state", state_names[switch_state(sw)], "since",
-			 json_time(sw->since));
+			 json_time(sw->since), "silence", json_silence_id(sw->silence));
 }
 
 struct switch_status json_to_switch(const json_t *entry)

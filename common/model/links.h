@@ -24,6 +24,7 @@ bool link_view_of(const struct store *store, const struct link_status *link,
 struct event link_as_event(const struct link_view *view);
 /* The same as the event that would begin that defect, as it is now. */
 struct event link_defect_event(const struct link_view *view, enum defect defect);
+struct event port_as_event(const struct port_status *p);
 struct event switch_as_event(const struct switch_status *sw);
 enum state switch_state(const struct switch_status *sw);
 

@@ -16,6 +16,7 @@ struct port_status {
 	uint8_t type; /* NODE_ADAPTER or NODE_ROUTER; 0 if not known */
 	uint8_t state, host_state, reason;
 	bool forgotten;
+	uint32_t silence; /* the id of one that covers it, or 0; the server fills that in */
 	int64_t since;
 	struct event_id cause;
 };
@@ -59,6 +60,7 @@ struct link_status {
 	struct error_count errors; /* while it has that defect */
 	struct failures failures;
 	struct counters counters[2]; /* these are not saved */
+	uint32_t silence;
 	int64_t since; /* its last link.down or link.up, or 0 */
 };
 
@@ -68,6 +70,7 @@ struct switch_status {
 	bool forgotten;
 	int64_t since;
 	struct event_id event; /* its last switch.down or switch.up */
+	uint32_t silence;
 	bool is_unseen; /* it is out of view, so that "up" is only what was last known */
 };
 

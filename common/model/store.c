@@ -203,3 +203,48 @@ struct inventory *store_inventory(const struct store *store)
 	all->view_lost = store->view_lost;
 	return all;
 }
+
+static bool has_key_of(const struct store *store, const struct key_set *set)
+{
+	for (size_t i = 0; set && i < set->count; i++) {
+		if (ports_next_with_key(&store->ports, set->keys[i],
+					&(const struct index_entry *){ NULL }))
+			return true;
+	}
+	return false;
+}
+
+static bool has_match(const struct store *store, const struct filter *f)
+{
+	struct snapshot ports = { 0 };
+
+	if (has_key_of(store, filter_index_keys(f)))
+		return true;
+	foreach_stored_switch(sw, store) {
+		struct event about = { .type = EVENT_SWITCH_UP, .port = sw->port };
+		struct event_keys *keys = event_keys_new(&about);
+		bool matches = !keys || filter_match_keys(f, keys);
+
+		free(keys);
+		if (matches)
+			return true;
+	}
+	if (!f->pattern_count)
+		return false;
+
+	bool matches = ports_snapshot(&store->ports, f, PORTS_ALL, &ports) < 0 || ports.count;
+
+	snapshot_free(&ports);
+	return matches;
+}
+
+bool store_has_match(const struct store *store, enum filter_field field, const char *item)
+{
+	struct filter f = { 0 };
+	char error[256];
+	bool matches =
+		filter_add(&f, field, item, error, sizeof(error)) < 0 || has_match(store, &f);
+
+	filter_free(&f);
+	return matches;
+}

@@ -52,4 +52,7 @@ struct inventory *store_inventory(const struct store *store);
 #define foreach_stored_switch(sw, store) \
 	for (const struct switch_status *(sw) = NULL; ((sw) = store_next_switch(store, sw));)
 
+/* Whether a port or a switch matches this one item of a filter. It says yes without memory. */
+bool store_has_match(const struct store *store, enum filter_field field, const char *item);
+
 #endif

@@ -35,11 +35,12 @@ const char *const reason_names[REASONS] = {
 	[REASON_NOT_PROBED] = "not_probed",
 	[REASON_REPLACED] = "replaced",
 	[REASON_FORGOTTEN] = "forgotten",
+	[REASON_RETIRED] = "retired",
 };
 
 const char *const evidence_names[EVIDENCES] = {
 	"trap_128",  "trap_64",	 "trap_65", "sweep",	"host_probe", "port_info",
-	"node_info", "sm_state", "trap",    "watchdog", "counters",
+	"node_info", "sm_state", "trap",    "watchdog", "counters",   "administrator",
 };
 
 const char *const speed_names[SPEEDS] = {

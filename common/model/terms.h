@@ -37,6 +37,7 @@ enum reason {
 	REASON_NOT_PROBED,
 	REASON_REPLACED,
 	REASON_FORGOTTEN,
+	REASON_RETIRED, /* a person has had it forgotten */
 	REASONS,
 };
 
@@ -53,8 +54,9 @@ enum evidence {
 	BY_TRAP = 1 << 8,
 	BY_WATCHDOG = 1 << 9,
 	BY_COUNTERS = 1 << 10,
+	BY_ADMINISTRATOR = 1 << 11,
 };
-#define EVIDENCES 11
+#define EVIDENCES 12
 
 enum speed {
 	SPEED_UNKNOWN,

@@ -21,8 +21,8 @@ Port = dict[str, Any]
 ACTIONS = {"pull": 'Unlink "{}"[{}]', "plug": 'ReLink "{}"[{}]',
            "crash": 'Error "{}"[{}] 100 1', "revive": 'Error "{}"[{}] 0',
            "damage": 'PerformanceSet "{}"[{}] PortCounters.SymbolErrorCounter={errors}'}
-HELP = """Commands: pull HOST, plug HOST, crash HOST, revive HOST, damage HOST, why HOST, ports, links,
-switches, report, status, quit. pull and plug also take a switch."""
+HELP = """Commands: pull HOST, plug HOST, crash HOST, revive HOST, damage HOST, why HOST,
+ports, links, switches, report, status, quit. pull and plug also take a switch."""
 
 
 class Demo:
@@ -35,7 +35,8 @@ class Demo:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.server = f"127.0.0.1:{probe.getsockname()[1]}"
         (folder / "conf").write_text(f"[main]\nstate_dir = {folder}/state\n"
-                                     f"[server]\nlisten = {self.server}\n[counters]\ninterval = 1s\n")
+                                     f"[server]\nlisten = {self.server}\n"
+                                     "[counters]\ninterval = 1s\n")
         self.log = folder / "opensm.log"
         self.opensm = self.sim.opensm(folder, topology.origin, prefix, [
             "event_plugin_name ibherald",

@@ -13,6 +13,7 @@
 #include "plugin/engine/prober.h"
 #include "plugin/engine/sm.h"
 #include "plugin/proto/child.h"
+#include "plugin/engine/planner.h"
 
 #define CHORES_INTERVAL (250 * MSEC)
 /* Each step of stopping has until this long after it began. The tap allows a little more. */
@@ -29,6 +30,7 @@ struct engine {
 	struct outlets outlets;
 	struct tracker *tracker;
 	struct configurator configurator;
+	struct planner planner;
 	int64_t chores_at;
 };
 
@@ -79,6 +81,7 @@ static void keep_helpers(struct engine *e, int64_t now)
 	prober_keep(&e->prober, e->sm.start.sm, now);
 	if (service_keep(&e->service, now)) {
 		tracker_republish(e->tracker);
+		planner_tell_server(&e->planner);
 		send_health(e);
 	}
 	/* Settings open the server's sockets, and its first status is to be true. */
@@ -123,6 +126,7 @@ static int64_t take_turn(struct engine *e)
 		e->chores_at = now.mono + CHORES_INTERVAL;
 		outlets_flush(&e->outlets);
 		configure_check(&e->configurator);
+		planner_run(&e->planner, now);
 		send_health(e);
 	}
 	keep_helpers(e, now.mono);
@@ -191,6 +195,7 @@ static void set_up(struct engine *e, const char *folder)
 		.prober = &e->prober,
 		.reload = reload,
 	};
+	e->planner = (struct planner){ e->tracker, &e->recorder, &e->service.helper, -1, -1, 0 };
 	configure_start(&e->configurator);
 	if (!e->sm.info.has_opensm)
 		tracker_observe_alone(e->tracker);

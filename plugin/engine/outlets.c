@@ -49,7 +49,8 @@ static void on_event(void *arg, struct event *event, const struct port_status *s
 
 	recorder_stamp(o->recorder, event);
 	event_text(event, text);
-	logger_add(o->logger, "%s: %s (%s)", event_types[event->type].name, text,
+	logger_add(o->logger, "%s: %s%s%s (%s)", event_types[event->type].name, text,
+		   *event->silenced ? "; silenced: " : "", event->silenced,
 		   id_format(id, event->id));
 	if (event_encode(&line, event, text) == 0) {
 		send_event(o, event, status, &line);

@@ -40,6 +40,13 @@ static void recover(struct recorder *r, struct tracker *tracker)
 		logger_add(r->logger, "the saved state cannot be read now; starting without it");
 		return;
 	}
+	r->silences = found.silences;
+	found.silences = (struct silences){ 0 };
+	if (found.silences_are_damaged) {
+		logger_add(r->logger,
+			   "the saved silences are damaged; those that cannot be read have ended");
+		recorder_save_silences(r);
+	}
 	if (found.warning)
 		logger_add(r->logger, "%s", found.warning);
 	r->warning = found.warning;
@@ -84,8 +91,12 @@ void recorder_configure(struct recorder *r, const struct settings *settings,
 
 void recorder_stamp(struct recorder *r, struct event *event)
 {
+	const struct silence *silence = silences_find(&r->silences, event, event->time);
+
 	r->latest = (struct event_id){ r->run, r->latest.seq + 1 };
 	event->id = r->latest;
+	if (silence)
+		memcpy(event->silenced, silence->reason, sizeof(event->silenced));
 	if (!(event_types[event->type].flags & EVENT_FOR_ALL))
 		return;
 	if (event_subject(event) == SUBJECT_SM || event->reason == REASON_STALLED)
@@ -135,12 +146,21 @@ void recorder_save_state(struct recorder *r, struct tracker *tracker, bool at_on
 	r->save_at = now + SAVE_INTERVAL;
 }
 
+void recorder_save_silences(struct recorder *r)
+{
+	struct buffer text = { 0 };
+
+	if (r->journal && silences_encode(&text, &r->silences) == 0)
+		journal_save_file(r->journal, FILE_SILENCES, text.data, text.len);
+	buffer_free(&text);
+}
+
 void recorder_save_cursors(struct recorder *r, const char *text, size_t len)
 {
 	buffer_free(&r->cursors);
 	buffer_add(&r->cursors, text, len);
 	if (r->journal)
-		journal_save_cursors(r->journal, text, len);
+		journal_save_file(r->journal, FILE_CURSORS, text, len);
 }
 
 struct history_start recorder_history(struct recorder *r, struct buffer *lines)

@@ -20,6 +20,7 @@ struct recorder {
 	struct journal *journal; /* NULL until then, or if it could not be started */
 	struct buffer lines; /* events on their way to it */
 	struct buffer cursors;
+	struct silences silences;
 	bool has_role; /* this run has told one */
 	int64_t watched_due_at;
 	int64_t unwatched_since; /* for the next event about the role or the view, or 0 */
@@ -38,7 +39,8 @@ void recorder_init(struct recorder *r, uint64_t sm, struct logger *logger);
 void recorder_configure(struct recorder *r, const struct settings *settings,
 			struct tracker *tracker);
 
-/* Gives @event its id, and its @unwatched_since if it is the first to tell of such a time. */
+/* Gives @event its id, its silence, and its @unwatched_since if it is the first to tell of such a
+ * time. */
 void recorder_stamp(struct recorder *r, struct event *event);
 /* Notes now and then that the engine is running. */
 void recorder_note_watched(struct recorder *r, struct moment now);
@@ -47,6 +49,7 @@ void recorder_add(struct recorder *r, const char *line, size_t len);
 void recorder_flush(struct recorder *r);
 /* Saves the tracker's state if it has changed, and unless @at_once, only now and then. */
 void recorder_save_state(struct recorder *r, struct tracker *tracker, bool at_once);
+void recorder_save_silences(struct recorder *r);
 void recorder_save_cursors(struct recorder *r, const char *text, size_t len);
 
 /* Gives a new server its starting point, and the @lines that are in no file yet. */

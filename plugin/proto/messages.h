@@ -53,6 +53,7 @@ enum message_type {
 	MSG_SWITCH, /* struct switch_status */
 	MSG_FORGET_NODE, /* uint64_t, the GUID of a port or a switch */
 	MSG_FORGET_LINK, /* struct link_end */
+	MSG_SILENCES, /* all of them, as silences_encode() gives them */
 	MSG_RESUMED, /* it has answered MSG_STALLED, and sent every entry again */
 
 	/* From the server to the engine. */

@@ -9,6 +9,7 @@ struct view {
 	uint8_t role;
 	uint8_t lost_for; /* the reason, or REASON_NONE while nothing is held as unknown */
 	bool master_answers, master_is_missing; /* neither holds while it cannot tell */
+	bool leaves_pushing; /* to another SM, which is the master */
 };
 
 struct probe_counts {

@@ -30,6 +30,7 @@ struct server {
 	struct streams streams;
 	struct searches searches;
 	struct subscribers subscribers;
+	struct audit audit;
 	struct sources sources;
 
 	struct settings *settings; /* NULL until some were good */
@@ -93,6 +94,7 @@ static bool take_settings(struct server *s, const char *bundle, size_t len)
 	settings_release(s->settings);
 	s->settings = settings;
 	*s->settings_problem = '\0';
+	audit_begin_again(&s->audit);
 	return true;
 }
 
@@ -165,6 +167,8 @@ static void on_tick(evutil_socket_t fd UNUSED, short what UNUSED, void *arg)
 		return;
 	s->alive_at = now + ALIVE_INTERVAL;
 	listeners_tick(&s->listeners);
+	if (s->settings && s->history.has_role && !s->news.health.tracker.view.lost_for)
+		audit_step(&s->audit, s->settings->config, &s->history.store);
 	save_cursors(s);
 	channel_put(&s->channel, MSG_ALIVE, NULL, 0);
 	channel_flush(&s->channel);
@@ -203,6 +207,7 @@ static void join_parts(struct server *s, uint64_t sm, struct history_start start
 		.conns = &s->conns,
 		.listeners = &s->listeners,
 		.subscribers = &s->subscribers,
+		.audit = &s->audit,
 		.streams = &s->streams,
 		.searches = &s->searches,
 		.settings_problem = s->settings_problem,

@@ -53,8 +53,26 @@ static void note_port(struct news *n, const struct port_status *status, const st
 	note_link(n, (struct link_end){ status->port.guid, status->port.num });
 }
 
+/* The engine ends a silence, so none that we have has run out. */
+static uint32_t silence_of(const struct news *n, struct event about)
+{
+	const struct silence *s = silences_find(&n->silences, &about, 0);
+
+	return s ? s->id : 0;
+}
+
+static uint32_t silence_of_link(const struct news *n, const struct link_status *link)
+{
+	struct link_view view;
+
+	if (!n->silences.count || !link_view_of(&n->history->store, link, &view))
+		return 0;
+	return silence_of(n, link_as_event(&view));
+}
+
 static void take_switch(struct news *n, struct switch_status sw)
 {
+	sw.silence = silence_of(n, switch_as_event(&sw));
 	monitor_lock(&n->history->monitor);
 	need_memory(store_set_switch(&n->history->store, &sw) == 0);
 	monitor_unlock(&n->history->monitor);
@@ -65,8 +83,9 @@ static void take_switch(struct news *n, struct switch_status sw)
 		note_link(n, (struct link_end){ sw.port.guid, num });
 }
 
-static void take_link(struct news *n, const struct link_status *link)
+static void take_link(struct news *n, struct link_status *link)
 {
+	link->silence = silence_of_link(n, link);
 	monitor_lock(&n->history->monitor);
 	need_memory(store_set_link(&n->history->store, link) == 0);
 	monitor_unlock(&n->history->monitor);
@@ -92,8 +111,7 @@ static struct item *read_event(struct news *n, const char *line, size_t len)
 }
 
 /* Either may be NULL. Other threads see a port's new entry and its event together, or neither. */
-static void take_port_and_event(struct news *n, const struct port_status *status,
-				struct item *event)
+static void take_port_and_event(struct news *n, struct port_status *status, struct item *event)
 {
 	struct history *h = n->history;
 	const struct port_status *old =
@@ -101,6 +119,8 @@ static void take_port_and_event(struct news *n, const struct port_status *status
 	struct port before = old ? old->port : (struct port){ 0 };
 
 	need_memory(port_keep_aliases(&before));
+	if (status)
+		status->silence = n->silences.count ? silence_of(n, port_as_event(status)) : 0;
 	monitor_lock(&h->monitor);
 	if (status)
 		need_memory(ports_set(&h->store.ports, status) == 0);
@@ -163,15 +183,74 @@ static void take_port(struct news *n, const struct message *m)
 						NULL);
 }
 
+static void mark_ports(struct news *n)
+{
+	struct snapshot all;
+
+	need_memory(ports_snapshot(&n->history->store.ports, &(struct filter){ 0 }, PORTS_ALL,
+				   &all) == 0);
+	for (size_t i = 0; i < all.count; i++) {
+		struct port_status status = all.records[i]->status;
+
+		if (status.silence != silence_of(n, port_as_event(&status)))
+			take_port_and_event(n, &status, NULL);
+	}
+	snapshot_free(&all);
+}
+
+/* An entry that is set again is freed, so each loop finds the next one first. */
+static void mark_switches_and_links(struct news *n)
+{
+	const struct store *store = &n->history->store;
+
+	for (const struct switch_status *sw = store_next_switch(store, NULL), *next; sw;
+	     sw = next) {
+		next = store_next_switch(store, sw);
+		if (sw->silence != silence_of(n, switch_as_event(sw)))
+			take_switch(n, *sw);
+	}
+	for (const struct link_status *link = store_next_link(store, NULL), *next; link;
+	     link = next) {
+		struct link_status copy = *link;
+
+		next = store_next_link(store, link);
+		if (copy.silence != silence_of_link(n, &copy))
+			take_link(n, &copy);
+	}
+}
+
+static void take_silences(struct news *n, const struct message *m)
+{
+	silences_free(&n->silences);
+	need_memory(silences_decode(&n->silences, m->data, m->len));
+	mark_ports(n);
+	mark_switches_and_links(n);
+	monitor_lock(&n->history->monitor);
+	n->history->silences_serial = n->silences.serial;
+	monitor_unlock(&n->history->monitor);
+}
+
+static void note_view(struct news *n)
+{
+	monitor_lock(&n->history->monitor);
+	n->history->leaves_pushing = n->health.tracker.view.leaves_pushing;
+	monitor_unlock(&n->history->monitor);
+}
+
 void news_take(struct news *n, const struct message *m)
 {
 	switch (m->type) {
 	case MSG_SUMMARY:
 		message_get(m, &n->health.tracker, sizeof(n->health.tracker));
+		note_view(n);
 		break;
 	case MSG_HEALTH:
 		message_get(m, &n->health, sizeof(n->health));
+		note_view(n);
 		note_role(n);
+		break;
+	case MSG_SILENCES:
+		take_silences(n, m);
 		break;
 	case MSG_RESUMED:
 		n->engine_is_stalled = false;

@@ -6,6 +6,7 @@
 #include "plugin/proto/channel.h"
 #include "plugin/server/feed/dispatch.h"
 #include "plugin/server/feed/history.h"
+#include "common/model/silences.h"
 
 struct news {
 	struct history *history;
@@ -13,6 +14,7 @@ struct news {
 
 	uint64_t sm;
 	struct health health;
+	struct silences silences;
 	uint64_t event_counts[EVENT_TYPES];
 
 	bool engine_is_stalled; /* what it says of the view does not count until it has resumed */

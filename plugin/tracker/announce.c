@@ -204,12 +204,14 @@ static void announce_switches(struct announcer *a)
 	}
 }
 
-void announce_forget(struct announcer *a, struct node *n)
+void announce_forget(struct announcer *a, struct node *n, enum reason reason)
 {
-	struct event event = { .evidence = BY_SWEEP, .port = n->port };
+	struct event event = { .reason = reason,
+			       .evidence = reason ? BY_ADMINISTRATOR : BY_SWEEP,
+			       .port = n->port };
 
 	foreach_cable(c, n)
-		announce_forget_link(a->cables, c);
+		announce_forget_link(a->cables, c, reason);
 	if (is_switch(n)) {
 		event.type = EVENT_SWITCH_FORGOTTEN;
 		publish_event(a->publisher, &event);
@@ -347,6 +349,19 @@ static unsigned int evidence_of_view(const struct announcer *a, enum reason reas
 	return BY_SM_STATE;
 }
 
+/* The nearest to the SM of the switches that cannot be seen, as the others may be behind it. */
+static struct peer first_unseen_switch(const struct announcer *a)
+{
+	const struct node *first = NULL;
+
+	foreach_node(sw, &a->graph->switches) {
+		if (sw->unresponsive && sw->told.state == STATE_UP &&
+		    (!first || sw->hub->sm_depth < first->hub->sm_depth))
+			first = sw;
+	}
+	return first ? peer_of_port(&first->port, 0) : (struct peer){ 0 };
+}
+
 static void announce_view(struct announcer *a)
 {
 	enum reason reason = announce_view_reason(a);
@@ -362,6 +377,8 @@ static void announce_view(struct announcer *a)
 		.held.hosts = lost ? hosts_count(a->hosts, is_held, SIZE_MAX) : 0,
 	};
 
+	if (reason == REASON_SWITCH_NOT_RESPONDING)
+		event.peer = first_unseen_switch(a);
 	a->told_view_lost = lost;
 	publish_event(a->publisher, &event);
 }

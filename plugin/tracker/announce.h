@@ -35,7 +35,8 @@ void announce_notice(void *announcer, const struct notice *notice, uint32_t supp
 enum reason announce_view_reason(const struct announcer *a);
 /* Takes it that the end port @n has been told as @state. It is shown as unknown until judged. */
 void announce_assume(struct announcer *a, struct node *n, enum state state);
-/* Tells that a node which is down is forgotten, and takes back its entries. */
-void announce_forget(struct announcer *a, struct node *n);
+/* Tells that a node which is down is forgotten, and takes back its entries. @reason is
+ * REASON_RETIRED or none. */
+void announce_forget(struct announcer *a, struct node *n, enum reason reason);
 
 #endif

@@ -71,10 +71,10 @@ static void announce_state(struct link_announcer *a, struct cable *c)
 		tell_state(a, c, STATE_UP);
 }
 
-void announce_forget_link(struct link_announcer *a, struct cable *c)
+void announce_forget_link(struct link_announcer *a, struct cable *c, enum reason reason)
 {
 	for (int defect = 0; defect < DEFECTS; defect++)
-		tell_defect(a, c, defect, false, c->unplugged ? REASON_REPLACED : REASON_FORGOTTEN);
+		tell_defect(a, c, defect, false, reason ? reason : REASON_FORGOTTEN);
 	/* Whatever comes back in its place has a clean record. */
 	c->best = c->rate;
 	c->is_unreliable = false;
@@ -84,7 +84,9 @@ void announce_forget_link(struct link_announcer *a, struct cable *c)
 	if (c->told.state == STATE_DOWN && !c->told.forgotten) {
 		struct event event = event_between(c->end[0], c->end[1], EVENT_LINK_FORGOTTEN);
 
-		event.reason = c->unplugged ? REASON_REPLACED : REASON_NONE;
+		event.reason = reason;
+		if (reason == REASON_RETIRED)
+			event.evidence = BY_ADMINISTRATOR;
 		publish_event(a->publisher, &event);
 		c->told.forgotten = true;
 	}
@@ -98,7 +100,7 @@ void announce_link(struct link_announcer *a, struct cable *c)
 	if (joins_switches(c))
 		announce_state(a, c);
 	if (c->unplugged)
-		announce_forget_link(a, c);
+		announce_forget_link(a, c, REASON_REPLACED);
 }
 
 struct end announce_note_peer(struct link_announcer *a, struct end end)

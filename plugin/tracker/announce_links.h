@@ -19,7 +19,7 @@ void announce_link(struct link_announcer *a, struct cable *c);
 /* Tells what comes after them: its defects, and that it has been moved. */
 void announce_defects(struct link_announcer *a, struct cable *c);
 /* Ends whatever has been told of @c, and takes back its entry. */
-void announce_forget_link(struct link_announcer *a, struct cable *c);
+void announce_forget_link(struct link_announcer *a, struct cable *c, enum reason reason);
 
 /* Notes where the cable in @end leads. Returns the switch port that it has left, if any. */
 struct end announce_note_peer(struct link_announcer *a, struct end end);

@@ -22,4 +22,8 @@ struct forgetter {
 
 void forget_tick(struct forgetter *f);
 
+/* See tracker_retire(). */
+bool forget_is_possible(const struct forgetter *f);
+bool forget_now(struct forgetter *f, struct link_end end);
+
 #endif

@@ -240,7 +240,7 @@ struct node {
 		TAILQ_ENTRY(node) link;
 	} meter;
 
-	/* watch/hosts.c and watch/silence.c */
+	/* watch/hosts.c and watch/crashes.c */
 	struct host host;
 
 	/* announce.c and publish.c */

@@ -131,8 +131,7 @@ static uint64_t port_digest(const struct port_status *s)
 	return digest_of(fields, ARRAY_LEN(fields));
 }
 
-/* Whether it is left to another SM, which is the master, to push what both of them see. */
-static bool leaves_pushing_to_master(const struct publisher *p)
+bool leaves_pushing_to_master(const struct publisher *p)
 {
 	const struct role_machine *role = p->role;
 

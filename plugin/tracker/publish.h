@@ -39,4 +39,7 @@ void unpublish_link(struct publisher *p, struct cable *c);
 /* Takes back the entries of @n and of its cables. */
 void unpublish_node(struct publisher *p, struct node *n);
 
+/* Whether it is left to another SM, which is the master, to push what both of them see. */
+bool leaves_pushing_to_master(const struct publisher *p);
+
 #endif

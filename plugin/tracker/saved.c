@@ -43,9 +43,12 @@ struct inventory *saved_collect(const struct announcer *a)
 	foreach_node(n, &g->ports) {
 		if (!has_been_told(n))
 			continue;
+		const struct node *peer = graph_find(g, n->slots[0].told_peer);
+		uint8_t peer_num = n->slots[0].told_peer_num;
 		struct port_status status = {
 			.port = n->port,
-			.peer.num = n->slots[0].told_peer_num,
+			.peer = peer ? peer_of_port(&peer->port, peer_num) :
+				       (struct peer){ .num = peer_num },
 			.peer_guid = n->slots[0].told_peer,
 			.type = n->type,
 			.state = n->told.state,

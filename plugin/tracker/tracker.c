@@ -10,7 +10,7 @@
 #include "plugin/tracker/tracker.h"
 #include "plugin/tracker/watch/patrol.h"
 #include "plugin/tracker/watch/refusals.h"
-#include "plugin/tracker/watch/silence.h"
+#include "plugin/tracker/watch/crashes.h"
 
 /* The prober reports every timeout long before this. */
 #define READ_TIME_MAX (10 * SEC)
@@ -38,7 +38,7 @@ struct tracker {
 	struct outage_watch outages;
 	struct link_watch links;
 	struct answer_watch answers;
-	struct silence_watch silence;
+	struct crash_watch crashes;
 	struct master_watch master;
 	struct patrol patrol;
 	struct reconciler reconciler;
@@ -120,7 +120,7 @@ static void join_parts(struct tracker *t)
 		.scheduler = &t->scheduler,
 		.links = &t->links,
 	};
-	t->silence = (struct silence_watch){
+	t->crashes = (struct crash_watch){
 		.now = &t->now,
 		.graph = &t->graph,
 		.role = &t->role,
@@ -503,7 +503,7 @@ int64_t tracker_run(struct tracker *t)
 		tick(t);
 		links_reroute(&t->links);
 	}
-	silence_review(&t->silence);
+	crashes_review(&t->crashes);
 	int64_t patrol_due = patrol_run(&t->patrol);
 	/* Reads go first, so that none waits in the prober behind a batch of host probes. */
 	int64_t reads_due = schedule_send(&t->scheduler);
@@ -531,6 +531,7 @@ struct summary tracker_summary(const struct tracker *t)
 		.view.master_answers =
 			t->role.master && !t->role.master_is_missing && role_sees_fabric(&t->role),
 		.view.master_is_missing = t->announcer.told_master_missing,
+		.view.leaves_pushing = leaves_pushing_to_master(&t->publisher),
 		.probes.link_probes = t->scheduler.reads_sent,
 		.probes.host_probes = t->scheduler.host_probes_sent,
 		.probes.link_timeouts = t->answers.timeouts,
@@ -563,4 +564,29 @@ struct inventory *tracker_save(struct tracker *t)
 	if (told)
 		t->graph.unsaved = false;
 	return told;
+}
+
+struct inventory *tracker_inventory(struct tracker *t)
+{
+	return saved_collect(&t->announcer);
+}
+
+void tracker_remind(struct tracker *t, const struct event *fault)
+{
+	struct event reminder = *fault;
+
+	reminder.type = EVENT_SILENCE_ENDED;
+	reminder.still = fault->type;
+	reminder.evidence = BY_ADMINISTRATOR;
+	publish_event(&t->publisher, &reminder);
+}
+
+bool tracker_may_retire(const struct tracker *t)
+{
+	return forget_is_possible(&t->forgetter);
+}
+
+bool tracker_retire(struct tracker *t, struct link_end end)
+{
+	return forget_now(&t->forgetter, end);
 }

@@ -75,4 +75,18 @@ bool tracker_has_baseline(const struct tracker *t);
 /* What has been told, for the caller to free. Returns NULL without memory. */
 struct inventory *tracker_save(struct tracker *t);
 
+/* The same, but it does not count as saving. */
+struct inventory *tracker_inventory(struct tracker *t);
+
+/* Tells that a silence has ended, and that @fault has not. */
+void tracker_remind(struct tracker *t, const struct event *fault);
+
+/*
+ * Forgets a port or a switch that is down, the latter with its ports. With a
+ * number, @end is a switch's cable, and one that is up loses its record of
+ * faults. Returns whether there was anything to forget.
+ */
+bool tracker_may_retire(const struct tracker *t);
+bool tracker_retire(struct tracker *t, struct link_end end);
+
 #endif

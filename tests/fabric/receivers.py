@@ -4,6 +4,7 @@ import socket
 import ssl
 import subprocess
 import threading
+import time
 
 from harness import Lines, loopback
 
@@ -46,18 +47,22 @@ class Webhook(Lines):
     def __init__(self, certificate=None, ip=None):
         super().__init__()
         self.status, self.headers, self.refused = 200, [], 0
+        self.retry_after, self.times = None, []
         hook = self
 
         class Handler(http.server.BaseHTTPRequestHandler):
             def do_POST(self):
                 body = self.rfile.read(int(self.headers["Content-Length"]))
                 status = hook.status
+                hook.times.append(time.monotonic())
                 hook.refused += status != 200
                 if status == 200:
                     hook.headers.append(self.headers)
                     hook.queue.put(body)
                 self.send_response(status)
                 self.send_header("Content-Length", "0")
+                if status != 200 and hook.retry_after:
+                    self.send_header("Retry-After", hook.retry_after)
                 self.end_headers()
 
             def log_message(self, *args):

@@ -154,7 +154,7 @@ def test_interval_stretches_on_a_fabric_too_large_for_the_rate(build):
     sm = build(fat_tree(5, 20, 1)).manager(conf="[probe]\nhost_interval = 10ms").start()
     assert sm.status()["probes"]["host_interval_ms"] >= 100 * 1000 / 5000
     sm.await_hosts(100)
-    assert "100 ports answer" in sm.cli("status").stdout
+    assert "answering: 100," in sm.cli("status").stdout
 
 
 def test_crashed_host_is_unknown_once_probes_are_off(fabric):

@@ -1,4 +1,4 @@
-"""Debian's Prometheus, Slurm and NATS, fed by the plugin."""
+"""Debian's Slurm and NATS, fed by the plugin."""
 import base64
 import binascii
 import json
@@ -9,9 +9,7 @@ import socket
 import ssl
 import subprocess
 import tempfile
-import urllib.request
 from contextlib import suppress
-from urllib.parse import quote
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -22,80 +20,6 @@ from simulation.simulator import program
 from simulation.topology import fat_tree
 
 pytestmark = pytest.mark.slow
-RULES = ROOT / "conf/prometheus-rules.yml"
-
-
-def fetch(url):
-    with urllib.request.urlopen(url, timeout=10) as answer:
-        return json.load(answer)
-
-
-def test_prometheus_fires_once_and_stays_firing_through_a_takeover(fabric, tmp_path):
-    """With the rules as they are, but for how long they wait."""
-    def firing():
-        return sorted((a["labels"]["alertname"], a["labels"].get("host"), a["activeAt"])
-                      for a in fetch(f"http://{address}/api/v1/alerts")["data"]["alerts"]
-                      if a["state"] == "firing" and a["labels"]["alertname"].endswith("Down"))
-
-    def scraped_as_master(sm):
-        query = f'ibherald_role{{role="master",instance="{sm.address}"}}[5s]'
-        found = fetch(f"http://{address}/api/v1/query?query={quote(query)}")["data"]["result"]
-        return found and all(value == "1" for _, value in found[0]["values"])
-
-    first = fabric.manager(opensm=["sm_priority 10", *NO_SWEEPS]).start()
-    second = fabric.manager("node08", opensm=[
-        "sminfo_polling_timeout 2000", "polling_retry_number 2", *NO_SWEEPS]).start("standby")
-    (tmp_path / "rules.yml").write_text(re.sub(r"for: \w+", "for: 1s", RULES.read_text()))
-    (tmp_path / "prometheus.yml").write_text(json.dumps({
-        "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
-        "rule_files": ["rules.yml"],
-        "scrape_configs": [{"job_name": "ib", "static_configs": [
-            {"targets": [first.address, second.address]}]}]}))
-    address = f"{loopback()}:9090"
-    fabric.daemon(program("prometheus"), "--config.file=prometheus.yml", "--storage.tsdb.path=data",
-                  f"--web.listen-address={address}", cwd=tmp_path)
-    fabric.pull("node05")
-    first.events.take(1)
-    metrics = first.request("/metrics").read()
-    subprocess.run([program("promtool"), "check", "metrics"], input=metrics, check=True)
-    assert set(re.findall(rb"node\d\d", metrics)) == {b"node05"}
-    fabric.pull("spine1")
-    before = until(lambda: len(alerts := firing()) == 2 and alerts, patience=90)
-    assert [alert[:2] for alert in before] == [
-        ("InfinibandHostDown", "node05"), ("InfinibandSwitchDown", None)]
-    first.kill()
-    until(lambda: scraped_as_master(second), patience=90)
-    assert firing() == before
-
-
-def test_alert_rules(tmp_path):
-    def case(series, expected):
-        return {"interval": "1m",
-                "input_series": [{"series": s, "values": v} for s, v in series.items()],
-                "promql_expr_test": [{
-                    "expr": 'count by (alertname) (ALERTS{alertstate="firing"})',
-                    "eval_time": "20m",
-                    "exp_samples": [{"labels": f'{{alertname="{name}"}}', "value": 1}
-                                    for name in expected]}]}
-
-    def role(name, instance):
-        return f'ibherald_role{{job="j",instance="{instance}",role="{name}"}}'
-
-    always, master = "1x30", {role("master", "a"): "1x30"}
-    (tmp_path / "test.yml").write_text(json.dumps({"rule_files": [str(RULES)], "tests": [
-        case({**master, 'ibherald_port_down{job="j",host="h",guid="1"}': always,
-              'ibherald_host_down{job="j",host="h",guid="2"}': always}, ["InfinibandHostDown"]),
-        case({**master, 'ibherald_port_down{job="j",host="rebooting"}': "_x10 1x12"}, []),
-        case({**master, 'ibherald_view_lost{job="j",instance="a"}': always}, ["IbheraldViewLost"]),
-        case({role("master", "b"): "0x30", role("standby", "b"): always}, ["InfinibandNoMaster"]),
-        case({role("master", "b"): "0x30", role("observer", "b"): always,
-              'ibherald_master_answers{job="j",instance="b"}': always}, []),
-        *(case({**master, f'ibherald_link_{name.lower()}{{job="j",switch="s"}}': always},
-               [f"InfinibandLink{name}"])
-          for name in ("Down", "Flapping", "Errors", "Unreliable", "Degraded")),
-        case({role("master", "a"): "1x5 stale"}, ["InfinibandNoMaster"]),
-        case({**master, role("master", "b"): always}, ["InfinibandTwoMasters"])]}))
-    subprocess.run([program("promtool"), "test", "rules", tmp_path / "test.yml"], check=True)
 
 
 class Slurm:

@@ -98,7 +98,7 @@ def test_pasted_lines(bounced, tmp_path):
         return json.loads(done.stdout), done.stderr
 
     for line, named in [
-            (f"[node01:23:0:23] ib_mlx5_log.c:177 DCI QP 0xd wqe[6]: SEND s-e [rqpn 0x7 rlid {lid}]",
+            (f"[node01:23:0:23] ib_mlx5_log.c:177 DCI QP 0xd wqe[6]: SEND [rqpn 0x7 rlid {lid}]",
              ["node01", "node05"]),
             (f"invalid 3 solid=4 dlid={lid}", ["node05"]),
             (f"NCCL WARN peer LID 0x{lid:04x}, status 12", ["node05"]),
@@ -213,7 +213,9 @@ def test_search_agrees_with_reading_every_event(fabric, sm):
     chance, time, events, outages = random.Random(1), NOON, [{**master, "time": stamp(NOON)}], []
     for _ in range(600):
         node = chance.choice(list(templates))
-        times = [time := time + timedelta(seconds=chance.randint(1, 90)) for _ in range(2)]
+        down = time + timedelta(seconds=chance.randint(1, 90))
+        time = down + timedelta(seconds=chance.randint(1, 90))
+        times = [down, time]
         outages.append((node, *times))
         events += [{**event, "time": stamp(at)} for event, at in zip(templates[node], times)]
     for seq, event in enumerate(events, 1):
@@ -222,7 +224,8 @@ def test_search_agrees_with_reading_every_event(fabric, sm):
             separators = (", ", ": ") if seq % 7 == 0 else (",", ":")
             print(json.dumps({**event, "id": f"0000000a:{seq}"}, separators=separators), file=file)
     for _ in range(40):
-        node, minute = chance.choice(list(templates)), NOON + timedelta(minutes=chance.randint(30, 800))
+        node = chance.choice(list(templates))
+        minute = NOON + timedelta(minutes=chance.randint(30, 800))
         expected = {stamp(down) for name, down, up in outages
                     if name == node and down < minute + timedelta(minutes=1) and up > minute}
         answer = json.loads(ibherald("why", node, "--json", "--state-dir", sm.state_dir, "--at",
@@ -236,12 +239,15 @@ def test_no_filter_fails_in_silence(fabric):
     token.write_text("secret\n")
     sm = fabric.manager(server=f"token_file = {token}", conf=(
         "[subscriber good]\nurl = udp://127.0.0.1:9\nhost = node[04-07]\n"
-        "[subscriber typo]\nurl = udp://127.0.0.1:9\nhost = node05, oss[01-06]\n"))
+        "[subscriber typo]\nurl = udp://127.0.0.1:9\nhost = oss[01-06]\n"
+        "[subscriber part]\nurl = udp://127.0.0.1:9\nhost = node05, mds*\n"))
     sm.headers = {"Authorization": "Bearer secret"}
     sm.start()
     [warning] = sm.await_status(lambda s: s["warnings"])["warnings"]
     assert "subscriber typo" in warning and "oss[01-06]" in warning
-    until(lambda: "oss[01-06]" in sm.log())
+    until(lambda: "oss[01-06]" in sm.log() and "mds*" in sm.log())
+    assert [s.get("unmatched") for s in sm.status()["subscribers"]] == [
+        None, "host oss[01-06]", "host mds*"]
     for command in "ports", "log", "watch", "why", "links", "report":
         said = sm.cli(command, *["node05"] * (command == "why"), status=3).stderr
         assert "Give a token" in said and "OpenSM" not in said

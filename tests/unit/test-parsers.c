@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The configuration, names, addresses, filters and requests. */
-#include "client/cmd/hostlist.h"
+#include "common/util/fold.h"
 #include "client/cmd/times.h"
 #include "common/config/config.h"
 #include "common/config/load.h"

@@ -13,6 +13,7 @@
 #include "plugin/engine/journal/journal.h"
 #include "common/journal/state.h"
 #include "plugin/proto/messages.h"
+#include "common/journal/control.h"
 
 /* This is more than the events of a whole subnet that fails at once. */
 #define BACKLOG_MAX (32 * MIB)
@@ -32,7 +33,8 @@ struct journal {
 
 	/* Under the lock. */
 	uint64_t size, lost;
-	struct buffer backlog, cursors;
+	struct buffer backlog;
+	struct buffer files[SMALL_FILES]; /* each is empty once it has been written */
 	size_t dropped; /* from the backlog's front, while it was being written */
 	struct inventory *told;
 	int64_t watched_until; /* 0 once it has been written */
@@ -158,16 +160,32 @@ static int write_state(struct journal *j)
 	return error;
 }
 
-static int write_cursors(struct journal *j)
+static enum small_file first_unwritten(const struct journal *j)
 {
+	enum small_file file = 0;
+
+	while (file < SMALL_FILES && !j->files[file].len)
+		file++;
+	return file;
+}
+
+static int write_small_file(struct journal *j)
+{
+	static const char *const names[SMALL_FILES] = {
+		[FILE_CURSORS] = CURSORS_FILE,
+		[FILE_SILENCES] = SILENCES_FILE,
+		[FILE_CONTROL] = CONTROL_FILE,
+	};
+	enum small_file file = first_unwritten(j);
 	struct buffer text = { 0 };
 
-	buffer_move(&text, &j->cursors);
+	buffer_move(&text, &j->files[file]);
 	begin_disk_work(j);
-	int error = end_disk_work(j, folder_replace(&j->folder, CURSORS_FILE, &text));
 
-	if (error && !j->cursors.len)
-		buffer_move(&j->cursors, &text);
+	int error = end_disk_work(j, folder_replace(&j->folder, names[file], &text));
+
+	if (error && !j->files[file].len)
+		buffer_move(&j->files[file], &text);
 	buffer_free(&text);
 	return error;
 }
@@ -203,8 +221,8 @@ static job *next_job(const struct journal *j)
 		return sync_events;
 	if (j->backlog.len)
 		return write_events;
-	if (j->cursors.len)
-		return write_cursors;
+	if (first_unwritten(j) != SMALL_FILES)
+		return write_small_file;
 	if (j->told)
 		return write_state;
 	if (j->watched_until)
@@ -316,11 +334,11 @@ void journal_save_state(struct journal *j, struct inventory *told)
 	monitor_unlock(&j->worker.monitor);
 }
 
-void journal_save_cursors(struct journal *j, const char *data, size_t len)
+void journal_save_file(struct journal *j, enum small_file file, const char *data, size_t len)
 {
 	monitor_lock(&j->worker.monitor);
-	buffer_free(&j->cursors);
-	buffer_add(&j->cursors, data, len);
+	buffer_free(&j->files[file]);
+	buffer_add(&j->files[file], data, len);
 	monitor_notify(&j->worker.monitor);
 	monitor_unlock(&j->worker.monitor);
 }
@@ -381,7 +399,8 @@ bool journal_stop(struct journal *j, int64_t deadline)
 	recovery_free(&j->recovery);
 	inventory_free(j->told);
 	buffer_free(&j->backlog);
-	buffer_free(&j->cursors);
+	for (int file = 0; file < SMALL_FILES; file++)
+		buffer_free(&j->files[file]);
 	free(j);
 	return true;
 }

@@ -19,7 +19,11 @@ void journal_set_size(struct journal *j, uint64_t size);
 void journal_append(struct journal *j, const char *lines, size_t len);
 /* Takes over @told. */
 void journal_save_state(struct journal *j, struct inventory *told);
-void journal_save_cursors(struct journal *j, const char *data, size_t len);
+
+enum small_file { FILE_CURSORS, FILE_SILENCES, FILE_CONTROL, SMALL_FILES };
+
+/* Replaces one of those as a whole. */
+void journal_save_file(struct journal *j, enum small_file file, const char *data, size_t len);
 /* The time is written after every event that was appended before. */
 void journal_note_watched(struct journal *j, int64_t time);
 /* Appends the lines that are not yet in a file. */

@@ -112,6 +112,19 @@ static void recover_state(int dirfd, struct recovery *r)
 	inventory_free(saved);
 }
 
+static void recover_silences(int dirfd, struct recovery *r)
+{
+	struct buffer text = { 0 };
+
+	if (buffer_read_file(&text, dirfd, SILENCES_FILE, SILENCES_TEXT_MAX) == 0)
+		r->silences_are_damaged = !silences_decode(&r->silences, text.data, text.len);
+	else
+		r->silences_are_damaged = errno != ENOENT;
+	if (r->silences_are_damaged)
+		renameat(dirfd, SILENCES_FILE, dirfd, SILENCES_FILE ".unreadable");
+	buffer_free(&text);
+}
+
 void recovery_read(int dirfd, struct recovery *r)
 {
 	int rc = buffer_read_file(&r->cursors, dirfd, CURSORS_FILE, CURSORS_MAX);
@@ -122,6 +135,7 @@ void recovery_read(int dirfd, struct recovery *r)
 	if (!is_missing && !r->cursors.len)
 		buffer_printf(&r->cursors, CURSORS_UNREADABLE);
 	r->watched_until = watched_read(dirfd);
+	recover_silences(dirfd, r);
 	recover_state(dirfd, r);
 }
 
@@ -129,5 +143,6 @@ void recovery_free(struct recovery *r)
 {
 	inventory_free(r->told);
 	buffer_free(&r->cursors);
+	silences_free(&r->silences);
 	*r = (struct recovery){ 0 };
 }

@@ -6,6 +6,7 @@
 #include "common/model/status.h"
 #include "common/util/buffer.h"
 #include "common/journal/state.h"
+#include "common/model/silences.h"
 
 /* The state that was saved before that one, in case it is damaged. */
 #define SPARE_STATE_FILE "state.previous"
@@ -17,6 +18,8 @@ struct recovery {
 	int64_t watched_until; /* by the last run, or 0 if that is not known */
 	bool has_gap; /* changes since @latest may go untold */
 	struct buffer cursors;
+	struct silences silences;
+	bool silences_are_damaged;
 	const char *warning; /* or NULL */
 };
 

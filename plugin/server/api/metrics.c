@@ -62,7 +62,8 @@ static void failed_ports(const struct sources *s, struct buffer *out, const char
 	for (size_t i = 0; i < snapshot.count && series < SERIES_MAX; i++) {
 		const struct port_status *p = &snapshot.records[i]->status;
 
-		if ((subject == SUBJECT_HOST ? p->host_state : p->state) != STATE_DOWN)
+		if ((subject == SUBJECT_HOST ? p->host_state : p->state) != STATE_DOWN ||
+		    p->silence)
 			continue;
 		series++;
 		buffer_printf(out, "ibherald_%s{guid=\"%s\"", name,
@@ -83,7 +84,7 @@ static void dead_switches(const struct store *store, struct buffer *out)
 
 	family(out, "switch_down", "1 for each switch that no path reaches.");
 	foreach_stored_switch(sw, store) {
-		if (sw->state != STATE_DOWN || series++ >= SERIES_MAX)
+		if (sw->state != STATE_DOWN || sw->silence || series++ >= SERIES_MAX)
 			continue;
 		label(out, "ibherald_switch_down{switch", sw->port.name);
 		buffer_printf(out, ",switch_guid=\"%s\"} 1\n",
@@ -135,7 +136,7 @@ static void troubled_links(const struct store *store, struct buffer *out)
 
 		family(out, families[problem].name, families[problem].help);
 		foreach_stored_link(link, store) {
-			if (has_problem(link, problem) && series++ < SERIES_MAX &&
+			if (has_problem(link, problem) && !link->silence && series++ < SERIES_MAX &&
 			    link_view_of(store, link, &view))
 				link_series(out, families[problem].name, &view);
 		}
@@ -185,6 +186,8 @@ void metrics_write(const struct sources *s, struct buffer *out)
 	       (double)store->link_states[STATE_DOWN]);
 	single(out, "links_flapping", "Cables that are flapping.",
 	       (double)store->link_defects[DEFECT_FLAPPING]);
+	single(out, "silences", "Silences in force. What they cover has no series of its own.",
+	       (double)s->news->silences.count);
 	dead_switches(store, out);
 	troubled_links(store, out);
 	family(out, "events_total", "Events by type.");
@@ -201,9 +204,9 @@ void metrics_write(const struct sources *s, struct buffer *out)
 	       (double)h->tracker.probes.link_probes);
 	single(out, "link_probe_timeouts_total", "Link probes that were not answered.",
 	       (double)h->tracker.probes.link_timeouts);
-	single(out, "counter_reads_total", "Reads of error counters sent.",
+	single(out, "error_reads_total", "Reads of error counters sent.",
 	       (double)h->tracker.probes.counter_reads);
-	single(out, "counter_read_timeouts_total", "Reads of error counters that failed.",
+	single(out, "error_read_timeouts_total", "Reads of error counters that failed.",
 	       (double)h->tracker.probes.counter_timeouts);
 	single(out, "prober_up", "Whether the prober is running.", h->prober.running);
 	single(out, "journal_up", "Whether the journal is being written.", !*h->journal_problem);

@@ -39,6 +39,14 @@ static void serve_status(struct sources *s, struct answer answer, struct paramet
 	answer_whole(answer.conn, "application/json", &body);
 }
 
+static void serve_silences(struct sources *s, struct answer answer, struct parameters *p UNUSED)
+{
+	struct buffer body = { 0 };
+
+	silences_encode(&body, &s->news->silences);
+	answer_whole(answer.conn, "application/json", &body);
+}
+
 static void serve_metrics(struct sources *s, struct answer answer, struct parameters *p UNUSED)
 {
 	struct buffer body = { 0 };
@@ -57,6 +65,7 @@ static const struct route {
 	{ "/v1/links", TAKES_FILTERS, serve_links },
 	{ "/v1/switches", TAKES_FILTERS, serve_switches },
 	{ "/v1/history", TAKES_FILTERS | TAKES_SPAN, serve_history },
+	{ "/v1/silences", 0, serve_silences },
 	{ "/v1/status", 0, serve_status },
 	{ "/metrics", 0, serve_metrics },
 };

@@ -7,6 +7,7 @@
 #include "plugin/server/http/listener.h"
 #include "plugin/server/push/subscribers.h"
 #include "plugin/server/api/search.h"
+#include "plugin/server/audit.h"
 
 struct sources {
 	const struct news *news;
@@ -14,6 +15,7 @@ struct sources {
 	const struct conns *conns;
 	const struct listeners *listeners;
 	const struct subscribers *subscribers;
+	const struct audit *audit;
 	struct streams *streams;
 	struct searches *searches;
 	const char *settings_problem; /* why the server refused the newest settings, or "" */

@@ -52,12 +52,20 @@ static json_t *subscribers(const struct sources *s, json_t *warnings)
 		struct push_report r;
 
 		push_report(s->subscribers->pushes[i], &r);
+
+		const struct mismatch *mismatch = audit_find(s->audit, r.name);
+
 		json_array_append_new(
 			list,
-			json_pack("{ss ss sb ss* so sI sI sI}", "name", r.name, "url", r.url, "ok",
-				  !*r.problem, "problem", *r.problem ? r.problem : NULL, "id",
+			json_pack("{ss ss sb ss* so sI sI sI ss*}", "name", r.name, "url", r.url,
+				  "ok", !*r.problem, "problem", *r.problem ? r.problem : NULL, "id",
 				  json_id(r.cursor), "behind", (json_int_t)r.behind, "delivered",
-				  (json_int_t)r.delivered, "failures", (json_int_t)r.failures));
+				  (json_int_t)r.delivered, "failures", (json_int_t)r.failures,
+				  "unmatched", mismatch ? mismatch->items : NULL));
+		if (mismatch && mismatch->gets_nothing)
+			warn(warnings,
+			     "subscriber %s is told of no port: nothing that is known matches %s",
+			     r.name, mismatch->items);
 		if (*r.problem)
 			warn(warnings, "subscriber %s is not reached: %s", r.name, r.problem);
 	}
@@ -154,7 +162,8 @@ void status_write(const struct sources *s, struct buffer *out)
 			    json_pack("{so so so}", "engine", helper(&h->engine), "prober",
 				      helper(&h->prober), "server", helper(&h->server)));
 	json_object_set_new(status, "journal",
-			    json_pack("{sb ss* sI}", "ok", !*h->journal_problem, "problem",
+			    json_pack("{sb so* ss* sI}", "ok", !*h->journal_problem, "path",
+				      json_string(s->history->path), "problem",
 				      *h->journal_problem ? h->journal_problem : NULL,
 				      "events_lost", (json_int_t)h->journal_lost));
 	json_object_set_new(
@@ -162,6 +171,7 @@ void status_write(const struct sources *s, struct buffer *out)
 		json_pack("{sI sI sI sI}", "open", (json_int_t)s->streams->dispatcher->count,
 			  "limit", (json_int_t)s->conns->limit, "refused",
 			  (json_int_t)s->conns->refusals, "stalled", (json_int_t)s->conns->stalls));
+	with_count(status, "silences", s->news->silences.count);
 	json_object_set_new(status, "subscribers", subscribers(s, warnings));
 	json_object_set_new(status, "warnings", warnings);
 	json_append_line(out, status);

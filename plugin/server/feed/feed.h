@@ -34,7 +34,7 @@ enum feed_result {
 /* Drops whatever the feed has loaded. */
 void feed_free(struct feed *feed);
 void feed_seek(struct feed *feed, struct event_id cursor);
-/* Only the main thread may call this one. */
+/* Any thread but the main one must hold the lock for this. */
 void feed_seek_end(struct history *h, struct feed *feed);
 /* Takes the state of the ports, and moves @feed to that same moment. Returns -1 without memory. */
 int feed_snapshot(struct history *h, struct feed *feed, const struct filter *filter,

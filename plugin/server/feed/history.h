@@ -22,6 +22,8 @@ struct history {
 	size_t bytes;
 	struct event_id floor, latest; /* the events before those two places */
 	bool has_role; /* the engine is past its start, when every port is unknown */
+	bool leaves_pushing; /* as the view has it */
+	uint32_t silences_serial; /* of those that the entries are marked with */
 	bool closed; /* nothing more will be added */
 
 	int folder; /* the journal's, which has the older events; or -1 */

@@ -31,6 +31,9 @@ void delivery_init(struct delivery *d, struct history *history, struct event_id 
 
 static void settle(struct delivery *d)
 {
+	/* What the pager holds back is taken in again after a restart. */
+	if (paging_due(&d->paging, true) != NEVER)
+		return;
 	d->settled = d->passed;
 	d->settled_count = d->sent;
 }
@@ -56,6 +59,7 @@ void delivery_disconnect(struct delivery *d, bool after_failure)
 void delivery_finish(struct delivery *d)
 {
 	delivery_disconnect(d, sink_state(d) == SINK_BROKEN);
+	paging_reset(&d->paging, FORMAT_JSON);
 }
 
 static bool same_text(const char *a, const char *b)
@@ -73,6 +77,11 @@ void delivery_set_destination(struct delivery *d, const struct destination *dest
 {
 	if (d->sink && !same_connection(d->destination->config, destination->config))
 		delivery_disconnect(d, sink_state(d) != SINK_SETTLED);
+	if (destination->config->format != d->paging.format) {
+		d->passed = d->settled;
+		feed_seek(&d->feed, d->passed);
+		paging_reset(&d->paging, destination->config->format);
+	}
 	d->destination = destination;
 	d->feed.takes_notices = filter_takes_type(&destination->config->filter, EVENT_TRAP_NOTICE);
 	d->ops = sinks[destination->config->scheme];
@@ -109,10 +118,42 @@ int delivery_prepare(struct delivery *d)
 
 static enum delivery_result send_parcel(struct delivery *d, const struct parcel *parcel)
 {
-	if (d->ops->send(d->sink, d->destination->config, parcel, d->problem) < 0)
+	if (d->ops->send(d->sink, d->destination->config, parcel, d->problem) < 0) {
+		d->not_before = d->ops->pause ? clock_mono() + d->ops->pause(d->sink) : 0;
 		return DELIVERY_FAILED;
+	}
 	d->sent_at = clock_mono();
 	return DELIVERY_SENT;
+}
+
+static enum delivery_result lack_memory(struct delivery *d)
+{
+	text_copy(d->problem, sizeof(d->problem), "out of memory");
+	return DELIVERY_FAILED;
+}
+
+static enum delivery_result send_page(struct delivery *d)
+{
+	const struct paging *p = &d->paging;
+	struct buffer body = { 0 };
+	char id[ID_TEXT_LEN], name[128];
+	enum delivery_result result;
+
+	if (p->ops->write(p->pager, &body, clock_mono()) == 0) {
+		snprintf(name, sizeof(name), "%s-page-%016" PRIx64, id_format(id, d->passed),
+			 text_hash(body.data, body.len));
+		result = send_parcel(d, &(struct parcel){ name, "page", 0, body.data, body.len });
+	} else {
+		result = lack_memory(d);
+	}
+	if (result == DELIVERY_SENT) {
+		p->ops->note_posted(p->pager);
+		d->sent++;
+	} else {
+		d->not_before = MAX(d->not_before, paging_due(p, true));
+	}
+	buffer_free(&body);
+	return result;
 }
 
 /* Takes over @frame, which is as of the event @id and about @guid, if that is not 0. */
@@ -134,6 +175,15 @@ static enum delivery_result send_frame(struct delivery *d, json_t *frame, struct
 	return result;
 }
 
+static enum delivery_result page_gap(struct delivery *d)
+{
+	if (paging_take_gap(&d->paging, &d->destination->config->filter, d->history, &d->feed) < 0)
+		return lack_memory(d);
+	d->making_up_until = (struct event_id){ 0 };
+	d->passed = d->feed.cursor;
+	return DELIVERY_MOVED_ON;
+}
+
 /* Sends a gap, the ports that are in trouble, and synced. */
 static enum delivery_result send_gap(struct delivery *d)
 {
@@ -144,6 +194,8 @@ static enum delivery_result send_gap(struct delivery *d)
 	d->owes_gap = !history_await_role(d->history, clock_mono() + ROLE_PATIENCE);
 	if (d->owes_gap)
 		return DELIVERY_IDLE;
+	if (d->paging.ops)
+		return page_gap(d);
 	if (feed_snapshot(d->history, &d->feed, filter, PORTS_TROUBLED, &ports) < 0)
 		return DELIVERY_FAILED;
 	d->making_up_until = (struct event_id){ 0 };
@@ -170,7 +222,14 @@ static enum delivery_result send_if_wanted(struct delivery *d, const struct item
 	bool is_news = !item->note && !item->is_repeat;
 	char id[ID_TEXT_LEN];
 
-	if (!is_news || !type || !filter_match(&d->destination->config->filter, item->keys))
+	const struct filter *filter = &d->destination->config->filter;
+
+	if (!is_news || !type)
+		return DELIVERY_MOVED_ON;
+	if (d->paging.ops)
+		return paging_take_item(&d->paging, filter, item) < 0 ? lack_memory(d) :
+									DELIVERY_MOVED_ON;
+	if (!filter_match(filter, item->keys))
 		return DELIVERY_MOVED_ON;
 	struct parcel parcel = { id_format(id, item->id), type, item->guid, item->line, item->len };
 
@@ -223,6 +282,8 @@ enum delivery_result delivery_step(struct delivery *d)
 
 	if (d->owes_gap)
 		return send_gap(d);
+	if (clock_mono() >= paging_due(&d->paging, false))
+		return send_page(d);
 	switch (feed_next(d->history, &d->feed, &item)) {
 	case FEED_ITEM:
 		result = send_item(d, item);
@@ -236,6 +297,10 @@ enum delivery_result delivery_step(struct delivery *d)
 	case FEED_END:
 		break;
 	}
+	if (paging_refresh(&d->paging, &d->destination->config->filter, d->history) < 0)
+		return lack_memory(d);
+	if (d->is_ending && clock_mono() >= paging_due(&d->paging, true))
+		return send_page(d);
 	if (d->ops->best_effort && clock_mono() - d->sent_at >= HEARTBEAT_INTERVAL)
 		return send_heartbeat(d);
 	return DELIVERY_IDLE;

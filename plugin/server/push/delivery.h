@@ -8,6 +8,7 @@
 
 #include "plugin/server/feed/feed.h"
 #include "plugin/server/push/sink.h"
+#include "plugin/server/paging/paging.h"
 
 struct delivery {
 	struct history *history;
@@ -17,6 +18,9 @@ struct delivery {
 	char problem[SINK_PROBLEM_LEN]; /* why the last call failed */
 
 	struct feed feed;
+	struct paging paging;
+	bool is_ending; /* so the pager is to wait for nothing more */
+	int64_t not_before; /* after a failure, the next try; as the other side or its rate asks */
 	bool owes_gap;
 	struct event_id making_up_until; /* it has gone back for what it held, up to this event */
 	struct event_id passed; /* every event up to this was sent or filtered out */

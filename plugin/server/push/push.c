@@ -59,6 +59,8 @@ static void note_failure_and_wait(struct push *p)
 		    config->shown, p->delivery.problem);
 	int64_t until = clock_mono() + backoff_next_jittered(&p->backoff);
 
+	until = MAX(until, p->delivery.not_before);
+
 	monitor_lock(&p->worker.monitor);
 	p->report.failures++;
 	text_clean(p->report.problem, SINK_PROBLEM_LEN, p->delivery.problem, SINK_PROBLEM_LEN);
@@ -74,7 +76,9 @@ static void idle(struct push *p)
 	/* With nothing to send, staying connected for a while has to do as proof. */
 	if (clock_mono() - d->sent_at >= IDLE_CHECK)
 		note_success(p);
-	feed_wait(d->history, &d->feed, clock_mono() + IDLE_CHECK);
+	feed_wait(d->history, &d->feed,
+		  MIN(clock_mono() + IDLE_CHECK,
+		      d->owes_gap ? NEVER : paging_due(&d->paging, false)));
 }
 
 enum order { GO_ON, FINISH, VANISH };
@@ -114,6 +118,10 @@ static void *run(void *arg)
 	enum order order;
 
 	while ((order = take_orders(p)) != VANISH) {
+		if (order == FINISH && clock_mono() < p->delivery.not_before)
+			break;
+		p->delivery.is_ending = order == FINISH;
+
 		enum delivery_result result = take_step(p);
 
 		if (order == FINISH && (result == DELIVERY_IDLE || result == DELIVERY_FAILED))

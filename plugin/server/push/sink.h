@@ -33,6 +33,9 @@ struct sink_ops {
 	enum sink_state (*check)(void *sink);
 	void (*close)(void *sink);
 	bool best_effort; /* what is sent may be lost, so the receiver gets heartbeats to tell by */
+
+	/* How long the other side has asked us to wait after the last send(). It may be NULL. */
+	int64_t (*pause)(void *sink);
 };
 
 extern const struct sink_ops udp_sink, tcp_sink, webhook_sink, nats_sink;

@@ -120,5 +120,5 @@ static void socket_close(void *arg)
 	free(arg);
 }
 
-const struct sink_ops udp_sink = { socket_open, socket_send, NULL, socket_close, true };
-const struct sink_ops tcp_sink = { socket_open, socket_send, tcp_check, socket_close, false };
+const struct sink_ops udp_sink = { socket_open, socket_send, NULL, socket_close, true, NULL };
+const struct sink_ops tcp_sink = { socket_open, socket_send, tcp_check, socket_close, false, NULL };

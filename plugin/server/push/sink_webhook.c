@@ -9,6 +9,7 @@
 #include "common/config/crypto.h"
 #include "common/util/text.h"
 #include "plugin/server/push/sink.h"
+#include "common/util/quantity.h"
 
 static size_t discard(char *data UNUSED, size_t size, size_t count, void *arg UNUSED)
 {
@@ -18,7 +19,38 @@ static size_t discard(char *data UNUSED, size_t size, size_t count, void *arg UN
 struct webhook {
 	CURL *curl;
 	X509_STORE *authorities; /* the only ones to trust, or NULL for the system's */
+	int64_t pause; /* by the last answer's Retry-After */
 };
+
+/* A receiver's mistake must not stop its deliveries for days. */
+#define PAUSE_MAX HOUR
+#define RETRY_AFTER "Retry-After:"
+
+/* Its value is a count of seconds, or a date. */
+static size_t take_header(char *data, size_t size, size_t count, void *arg)
+{
+	size_t len = size * count, skipped = strlen(RETRY_AFTER);
+	struct webhook *hook = arg;
+	char copy[64] = "";
+	uint64_t seconds;
+
+	if (len < skipped || strncasecmp(data, RETRY_AFTER, skipped) != 0)
+		return len;
+	memcpy(copy, data + skipped, MIN(len - skipped, sizeof(copy) - 1));
+
+	const char *value = text_trim(copy);
+
+	if (number_parse(value, 10, UINT32_MAX, &seconds))
+		hook->pause = (int64_t)seconds * SEC;
+	else
+		hook->pause = curl_getdate(value, NULL) * SEC - clock_wall();
+	return len;
+}
+
+static int64_t webhook_pause(void *arg)
+{
+	return MIN(((struct webhook *)arg)->pause, PAUSE_MAX);
+}
 
 static void webhook_close(void *arg)
 {
@@ -76,6 +108,8 @@ static void *webhook_open(const struct destination *to, char *problem)
 	curl_easy_setopt(hook->curl, CURLOPT_TIMEOUT_MS, (long)(SINK_TIMEOUT / MSEC));
 	curl_easy_setopt(hook->curl, CURLOPT_USERAGENT, "ibherald/" PACKAGE_VERSION);
 	curl_easy_setopt(hook->curl, CURLOPT_WRITEFUNCTION, discard);
+	curl_easy_setopt(hook->curl, CURLOPT_HEADERFUNCTION, take_header);
+	curl_easy_setopt(hook->curl, CURLOPT_HEADERDATA, hook);
 	return hook;
 }
 
@@ -115,6 +149,11 @@ static struct curl_slist *make_headers(const struct subscriber_config *config,
 		buffer_add(&lines, "\n", 1);
 		add_signatures(&lines, config->secret_file.text, &content);
 	}
+	const char *more_headers = config->headers_file.text;
+	size_t len;
+
+	for (const char *line; more_headers && (line = header_next(&more_headers, &len));)
+		buffer_printf(&lines, "\n%.*s", (int)len, line);
 	for (char *rest = lines.failed || content.failed ? NULL : lines.data; rest;) {
 		struct curl_slist *more = curl_slist_append(headers, strsep(&rest, "\n"));
 
@@ -136,6 +175,7 @@ static int webhook_send(void *arg, const struct subscriber_config *config,
 	struct curl_slist *headers = make_headers(config, parcel);
 	long status = 0;
 
+	((struct webhook *)arg)->pause = 0;
 	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
 	curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, (long)parcel->len);
 	curl_easy_setopt(curl, CURLOPT_POSTFIELDS, parcel->line);
@@ -153,4 +193,9 @@ static int webhook_send(void *arg, const struct subscriber_config *config,
 	return -1;
 }
 
-const struct sink_ops webhook_sink = { webhook_open, webhook_send, NULL, webhook_close, false };
+const struct sink_ops webhook_sink = {
+	.open = webhook_open,
+	.send = webhook_send,
+	.close = webhook_close,
+	.pause = webhook_pause,
+};

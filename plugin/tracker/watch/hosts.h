@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * Says whose turn it is for a host probe: each adapter's port in turn, and one
- * that misses a probe again and again, until it answers or silence.c has
+ * that misses a probe again and again, until it answers or crashes.c has
  * judged it.
  */
 #ifndef IBHERALD_TRACKER_WATCH_HOSTS_H

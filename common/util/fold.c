@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cmd/hostlist.h"
+#include "common/util/fold.h"
 
 /* Any further digits count as part of the prefix. */
 #define DIGITS_MAX 9

@@ -4,12 +4,12 @@
  * explains its silence: not the routes, a sweep, its link, its LID, nor a
  * fault of ours that has silenced many at once.
  */
-#ifndef IBHERALD_TRACKER_WATCH_SILENCE_H
-#define IBHERALD_TRACKER_WATCH_SILENCE_H
+#ifndef IBHERALD_TRACKER_WATCH_CRASHES_H
+#define IBHERALD_TRACKER_WATCH_CRASHES_H
 
 #include "plugin/tracker/watch/answers.h"
 
-struct silence_watch {
+struct crash_watch {
 	const struct moment *now;
 	struct graph *graph;
 	const struct role_machine *role;
@@ -22,6 +22,6 @@ struct silence_watch {
 };
 
 /* Looks at every host that is awaited, if that is due. */
-void silence_review(struct silence_watch *w);
+void crashes_review(struct crash_watch *w);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "plugin/tracker/watch/silence.h"
+#include "plugin/tracker/watch/crashes.h"
 
 /* With this many, even a path that loses half its packets does not lose them all. */
 #define MISSES_FOR_DOWN 20
@@ -33,7 +33,7 @@ static void check_cable(void *arg, struct cable *c)
 }
 
 /* Whether every cable on the way to @n has been read since @since. Reads those that have not. */
-static bool check_path(struct silence_watch *w, const struct node *n, int64_t since)
+static bool check_path(struct crash_watch *w, const struct node *n, int64_t since)
 {
 	struct path_check check = { w->scheduler, since, true };
 	struct node *hub = graph_uplink(w->graph, n);
@@ -46,7 +46,7 @@ static bool check_path(struct silence_watch *w, const struct node *n, int64_t si
 }
 
 /* A port that has taken another LID cannot hear the probes that go to its old one. */
-static bool check_lid(struct silence_watch *w, struct node *n)
+static bool check_lid(struct crash_watch *w, struct node *n)
 {
 	int64_t since = n->host.unexplained_from;
 
@@ -63,7 +63,7 @@ static bool check_lid(struct silence_watch *w, struct node *n)
  * This takes three reviews. The first has the link read and the second finds it
  * up. By the third, one more probe has gone unanswered.
  */
-static bool confirm_link(struct silence_watch *w, struct node *n)
+static bool confirm_link(struct crash_watch *w, struct node *n)
 {
 	int64_t age_max = MAX(CONFIRMATION_AGE, 5 * hosts_repeat_interval(w->hosts));
 	struct host *host = &n->host;
@@ -92,17 +92,17 @@ static bool is_silent(const struct node *n)
 	return n->host.awaited && n->host.misses >= MISSES_FOR_SILENT;
 }
 
-static int64_t unexplained_for(const struct silence_watch *w, const struct node *n)
+static int64_t unexplained_for(const struct crash_watch *w, const struct node *n)
 {
 	return w->now->mono - n->host.unexplained_from;
 }
 
-static int64_t past_timeout(const struct silence_watch *w, const struct node *n)
+static int64_t past_timeout(const struct crash_watch *w, const struct node *n)
 {
 	return w->now->mono - n->host.unanswered_from - w->hosts->timeout;
 }
 
-static bool many_are_silent(const struct silence_watch *w)
+static bool many_are_silent(const struct crash_watch *w)
 {
 	size_t silent = hosts_count(w->hosts, is_silent, MANY_ALWAYS);
 
@@ -113,7 +113,7 @@ static bool many_are_silent(const struct silence_watch *w)
 }
 
 /* The fault is not ours if other hosts have kept answering, or if there are too few to say. */
-static bool fault_is_not_ours(const struct silence_watch *w)
+static bool fault_is_not_ours(const struct crash_watch *w)
 {
 	const struct host_watch *hosts = w->hosts;
 	bool answer_now = w->now->mono - hosts->answers_until <= 2 * hosts_interval(hosts) + SEC;
@@ -123,7 +123,7 @@ static bool fault_is_not_ours(const struct silence_watch *w)
 	       hosts_count(hosts, has_answered, MANY_MIN) < MANY_MIN;
 }
 
-static enum sm_use use_by_another_master(const struct silence_watch *w, const struct cable *c)
+static enum sm_use use_by_another_master(const struct crash_watch *w, const struct cable *c)
 {
 	if (c->fell_at && w->role->master_answered_at - c->fell_at < REPAIR_TIME)
 		return SM_USES_IN_VAIN;
@@ -132,7 +132,7 @@ static enum sm_use use_by_another_master(const struct silence_watch *w, const st
 
 static enum sm_use use_by_sm(void *watch, const struct cable *c)
 {
-	const struct silence_watch *w = watch;
+	const struct crash_watch *w = watch;
 	bool was_routed = w->sweeps->routed && c->active_in == w->sweeps->routed;
 
 	if (role_reads_alone(w->role))
@@ -145,12 +145,12 @@ static enum sm_use use_by_sm(void *watch, const struct cable *c)
 }
 
 /* A host whose probe has only just gone out is awaited too. */
-static bool is_late(const struct silence_watch *w, const struct node *n)
+static bool is_late(const struct crash_watch *w, const struct node *n)
 {
 	return w->now->mono - n->host.unanswered_from >= hosts_repeat_interval(w->hosts);
 }
 
-static bool route_is_broken(const struct silence_watch *w, const struct node *n)
+static bool route_is_broken(const struct crash_watch *w, const struct node *n)
 {
 	const struct node *hub = graph_uplink(w->graph, n);
 
@@ -158,14 +158,14 @@ static bool route_is_broken(const struct silence_watch *w, const struct node *n)
 }
 
 /* A sweep may be changing the routes, and one that had errors may have left them wrong. */
-static bool sweeps_allow_verdict(const struct silence_watch *w, const struct node *n)
+static bool sweeps_allow_verdict(const struct crash_watch *w, const struct node *n)
 {
 	if (w->sweeps->had_errors)
 		return false;
 	return !w->sweeps->under_way || past_timeout(w, n) >= SWEEP_PATIENCE;
 }
 
-static void judge(struct silence_watch *w, struct node *n, bool many, bool not_ours)
+static void judge(struct crash_watch *w, struct node *n, bool many, bool not_ours)
 {
 	struct host *host = &n->host;
 	int64_t timeout = w->hosts->timeout;
@@ -200,7 +200,7 @@ static void judge(struct silence_watch *w, struct node *n, bool many, bool not_o
 }
 
 /* No trap tells a patrol that their switch has died, and its turn may be seconds away. */
-static void check_paths_of_silent(struct silence_watch *w)
+static void check_paths_of_silent(struct crash_watch *w)
 {
 	const struct node *n, *checked = NULL;
 
@@ -212,7 +212,7 @@ static void check_paths_of_silent(struct silence_watch *w)
 	}
 }
 
-void silence_review(struct silence_watch *w)
+void crashes_review(struct crash_watch *w)
 {
 	struct host_watch *hosts = w->hosts;
 	bool any_late = false, any_half_way = false, any_timed_out = false;

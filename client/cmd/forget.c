@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* ibherald forget */
+#include <stdlib.h>
+
+#include "client/cmd/commands.h"
+#include "client/cmd/control.h"
+#include "client/cmd/die.h"
+#include "client/cmd/print.h"
+#include "client/cmd/targets.h"
+#include "common/model/json.h"
+#include "common/util/array.h"
+#include "common/util/fold.h"
+#include "common/util/json.h"
+
+/* So many fit in one message to the engine. */
+#define BATCH 1000
+
+/* One port, switch or cable of a target. */
+struct thing {
+	struct link_end end;
+	size_t target;
+};
+
+struct things {
+	struct thing *all;
+	size_t count;
+};
+
+static void add_things(struct things *things, const struct store *store, const struct named *n,
+		       size_t target)
+{
+	const struct index_entry *place = NULL;
+	const struct port_status *p;
+
+	while (n->port && (p = ports_next_with_key(&store->ports, n->port->target.key, &place)))
+		*(struct thing *)need(ARRAY_APPEND(things->all, things->count)) =
+			(struct thing){ { p->port.guid, 0 }, target };
+	for (size_t i = 0; i < n->switch_count; i++)
+		*(struct thing *)need(ARRAY_APPEND(things->all, things->count)) = (struct thing){
+			{ store_switch(store, n->switches[i])->port.guid, (uint8_t)n->num }, target
+		};
+}
+
+/* Notes each target of which something was forgotten. Returns false if no engine is running. */
+static bool forget_batch(const struct engines *engines, const struct thing *things, size_t count,
+			 bool *was_forgotten)
+{
+	json_t *list = need(json_array()), *request = need(json_pack("{so}", "forget", list));
+	bool was_heard = false;
+
+	for (size_t i = 0; i < count; i++)
+		need_success(json_array_append_new(list, json_pack("{so si}", "guid",
+								   json_guid(things[i].end.guid),
+								   "num", things[i].end.num)));
+	for (size_t e = 0; e < engines->count; e++) {
+		json_t *answer = engine_ask(&engines->all[e], request);
+
+		for (size_t i = 0; i < count; i++) {
+			if (json_is_true(json_array_get(json_object_get(answer, "forgotten"), i)))
+				was_forgotten[things[i].target] = true;
+		}
+		was_heard = was_heard || answer;
+		json_decref(answer);
+	}
+	json_decref(request);
+	return was_heard;
+}
+
+static void fold_targets(struct buffer *out, const struct targets *t, const bool *was_forgotten,
+			 bool wanted)
+{
+	char **names = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < t->count; i++) {
+		if (t->all[i].is_known && was_forgotten[i] == wanted)
+			*(char **)need(ARRAY_APPEND(names, count)) = t->all[i].text;
+	}
+	buffer_add(out, "", 0);
+	hostlist_fold(out, names, count);
+	free(names);
+}
+
+static int tell_outcome(const struct options *o, const struct targets *t, const bool *was_forgotten)
+{
+	struct buffer forgotten = { 0 }, kept = { 0 };
+	int status = 0;
+
+	fold_targets(&forgotten, t, was_forgotten, true);
+	fold_targets(&kept, t, was_forgotten, false);
+	if (kept.len)
+		warn_user(
+			"not forgotten: %s; only what is down, or a cable's record of faults, can be",
+			kept.data);
+	if (o->json) {
+		json_t *answer = need(json_pack("{so so}", "forgotten", json_take_text(&forgotten),
+						"kept", json_take_text(&kept)));
+
+		print_json(answer);
+		json_decref(answer);
+	} else if (forgotten.len) {
+		printf("Forgotten: ");
+		print_clean(forgotten.data);
+		putchar('\n');
+	}
+	for (size_t i = 0; i < t->count; i++) {
+		if (!was_forgotten[i])
+			status = EXIT_NO;
+	}
+	buffer_free(&forgotten);
+	buffer_free(&kept);
+	return status;
+}
+
+int command_forget(struct options *o)
+{
+	struct targets targets = { 0 };
+	struct things things = { 0 };
+	struct engines engines;
+	struct atlas atlas;
+
+	if (!o->argument_count)
+		die(EXIT_USAGE, "name the hosts, switches or cables that are gone for good");
+	engines_find(&engines, o);
+	targets_for_engines(&targets, &atlas, o, engines.state_dir);
+
+	bool *was_forgotten = need(calloc(targets.count + 1, sizeof(bool)));
+
+	for (size_t i = 0; i < targets.count; i++)
+		add_things(&things, &atlas.store, &targets.all[i], i);
+	for (size_t i = 0; i < things.count; i += BATCH) {
+		if (!forget_batch(&engines, things.all + i, MIN(BATCH, things.count - i),
+				  was_forgotten))
+			die_without_engine(&engines);
+	}
+
+	int status = tell_outcome(o, &targets, was_forgotten);
+
+	free(was_forgotten);
+	free(things.all);
+	targets_free(&targets);
+	atlas_close(&atlas);
+	engines_free(&engines);
+	return status;
+}

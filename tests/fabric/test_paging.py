@@ -1,0 +1,314 @@
+"""Chat messages, silences and forgetting."""
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from email.utils import formatdate
+
+import pytest
+from harness import (FAST_COUNTERS, FAST_PROBES, PATIENCE, PREFIX, brief, environment, ibherald,
+                     until)
+from receivers import Webhook
+from simulation.topology import fat_tree
+
+LEAF2 = [f"port.down node{n:02} unreachable" for n in range(8, 12)]
+
+
+class Chat(Webhook):
+    def __init__(self, service="slack", more=""):
+        super().__init__()
+        self.conf = f"[subscriber {service}]\nurl = {self.url}\nformat = {service}\n{more}\n"
+
+    def body(self):
+        self.raw.append(self.queue.get(timeout=2 * PATIENCE))
+        return json.loads(self.raw[-1])
+
+    def message(self):
+        """The text of the next one, in either service's form."""
+        body = self.body()
+        if "blocks" in body:
+            [block] = body["blocks"]
+            assert block["text"]["type"] == "plain_text" and body["mrkdwn"] is False
+            return block["text"]["text"]
+        [card] = body["attachments"]
+        assert card["contentType"] == "application/vnd.microsoft.card.adaptive"
+        assert card["content"]["type"] == "AdaptiveCard"
+        runs = [run for block in card["content"]["body"] for run in block["inlines"]]
+        assert {run["type"] for run in runs} == {"TextRun"}
+        return "\n".join(run["text"] for run in runs)
+
+
+def local(sm, *args, **options):
+    return ibherald(*args, "--state-dir", sm.state_dir, **options)
+
+
+def await_state(sm):
+    until((sm.journal_dir / "state").exists)
+
+
+def test_a_dead_leaf_is_one_message_and_its_return_one_more(fabric):
+    chats = Chat("slack"), Chat("teams", "type = *.down")
+    sm = fabric.manager(conf="".join(chat.conf for chat in chats)).start()
+    fabric.pull("leaf2")
+    for chat in chats:
+        told = chat.message()
+        assert told.endswith("4 ports are down with it: node[08-11]")
+        assert told in sm.cli("log").stdout
+    for port in 5, 6:
+        fabric.plug("leaf2", port)
+    sm.events.through("switch.up leaf2")
+    # Its hosts take longer to come back than a message otherwise waits.
+    time.sleep(3)
+    fabric.plug("leaf2")
+    for chat in chats:
+        assert chat.message() == "switch leaf2 is up; 4 ports are up with it: node[08-11]"
+    # Within a second of the last message, the next would wait for the next start.
+    time.sleep(1.2)
+    sm.stop()
+    assert [chat.message().endswith("has stopped") for chat in chats] == [True, True]
+
+
+def test_half_a_fabric_is_one_message_within_the_limits(build):
+    topology = fat_tree(16, 16, 2, digits=3)
+    for number, node in enumerate(n for n in topology.nodes.values() if n.kind == "Ca"):
+        node.description = f"rack{number}-{'x' * 30}{number} mlx5_0"
+    fabric, chat = build(topology), Chat()
+    fabric.manager("node000", conf=chat.conf).start()
+    fabric.sim.do(*(f'Unlink "leaf{n}"' for n in range(1, 16)))
+    told = chat.message()
+    assert told.startswith("15 switches are down: leaf[1-15]; 240 ports are down with them: ")
+    assert told.endswith("...") and len(told) <= 3000 and chat.queue.empty()
+
+
+def test_a_reboot_is_one_incident_and_a_bounce_one_line(fabric):
+    chat = Chat()
+    sm = fabric.manager(conf=FAST_PROBES + chat.conf).start()
+    sm.await_hosts()
+    fabric.crash("node05")
+    assert "its kernel does not answer" in chat.message()
+    fabric.pull("node05")
+    sm.events.through("port.down node05 link_down")
+    fabric.plug("node05")
+    fabric.revive("node05")
+    assert re.fullmatch("the host behind node05 .* answers again", chat.message())
+    fabric.sim.do('Unlink "node06"')
+    sm.events.through("port.down node06 link_down")
+    fabric.plug("node06")
+    # On a busy machine the port may come back too late for the same message.
+    told = chat.message()
+    assert "node06 mlx5_0 port 1 is down" in told
+    assert told.startswith("Over again after ") or "node06 mlx5_0 port 1 is up" in chat.message()
+
+
+@pytest.mark.parametrize("service", ["slack", "teams"])
+def test_a_name_can_neither_mention_nor_link(build, service):
+    topology = fat_tree(1, 3, 0)
+    topology.nodes["node01"].description = "<!channel> @here [a](http://x.example) <at>b</at> &"
+    fabric, chat = build(topology), Chat(service)
+    fabric.manager(conf=chat.conf).start()
+    fabric.pull("node01")
+    assert topology.nodes["node01"].description in chat.message().replace("\u200b", "")
+    text = chat.raw[0].decode().replace("http://adaptivecards.io", "")
+    assert not re.search(r"<[!a/]|@here|://|\]\(|x\.example", text)
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_retry_after_is_kept_and_headers_are_sent(fabric, as_date):
+    headers = fabric.folder / "headers"
+    headers.write_bytes(b"\xef\xbb\xbf# ours\r\nAuthorization: Bearer a b\r\n\r\n X-Team:hpc ")
+    chat = Chat(more=f"headers_file = {headers}")
+    sm = fabric.manager(conf=chat.conf).start()
+    chat.status, due = 429, int(time.time()) + 7
+    chat.retry_after = formatdate(due, usegmt=True) if as_date else "3"
+    fabric.pull("node05")
+    until(lambda: chat.refused)
+    chat.status = 200
+    assert "node05" in chat.message()
+    assert time.time() >= due if as_date else chat.times[-1] - chat.times[-2] >= 3
+    assert (chat.headers[0]["Authorization"], chat.headers[0]["X-Team"]) == ("Bearer a b", "hpc")
+    assert "Bearer" not in sm.log() + json.dumps(sm.status())
+
+
+def test_what_is_held_back_outlasts_a_crash(fabric):
+    chat = Chat()
+    chat.status = 503
+    sm = fabric.manager(conf=chat.conf).start()
+    until((sm.journal_dir / "cursors").exists)
+    fabric.pull("node05")
+    until(lambda: chat.refused)
+    sm.kill()
+    chat.status = 200
+    sm.start()
+    assert chat.message().startswith("node05 mlx5_0 port 1 is down")
+
+
+@pytest.mark.parametrize("lines, complaint", [
+    ("url = http://h/x\nformat = irc", "json, slack, teams or alertmanager"),
+    ("url = udp://h:1\nformat = slack", "for http and https"),
+    ("url = http://h:9093/\nformat = alertmanager", "/api/v2/alerts"),
+    ("url = http://h/x\nheaders_file = FOLDER/bare", 'is not "Name: value"'),
+    ("url = http://h/x\nheaders_file = FOLDER/ours", "sets itself")])
+def test_a_wrong_pager_is_refused(tmp_path, lines, complaint):
+    (tmp_path / "bare").write_text("s3cret\n")
+    (tmp_path / "ours").write_text("content-type: s3cret\n")
+    (tmp_path / "conf").write_text("[subscriber a]\n" + lines.replace("FOLDER", str(tmp_path)))
+    said = ibherald("check-config", tmp_path / "conf", status=1).stderr
+    assert complaint in said and "s3cret" not in said
+
+
+def test_a_silence_spares_people_and_not_programs_and_outlasts_a_crash(fabric):
+    chat = Chat()
+    sm = fabric.manager(conf=chat.conf).start()
+    await_state(sm)
+    begun = local(sm, "silence", "leaf2", "node[04-05]", "--for", "4h", "--reason", "new feed")
+    assert "leaf2 node[04-05]" in begun.stdout
+    fabric.pull("leaf2")
+    fabric.pull("node04")
+    assert {e["silenced"] for e in sm.events.take(6)} == {"new feed"}
+    fabric.pull("node06")
+    assert "silenced" not in sm.events.frame()
+    assert chat.message() == "node06 mlx5_0 port 1 is down: no link to leaf1 port 3"
+    until(lambda: len(sm.journal()) == 8 and sm.status()["subscribers"][0]["behind"] == 0)
+    until(lambda: (sm.journal_dir / "cursors").read_text().endswith(":8\n"))
+    sm.kill()
+    sm.start()
+    assert chat.message().endswith("is the master")
+    assert sm.cli("silence").stdout == local(sm, "silence", "--list").stdout == begun.stdout
+    assert sorted(name for name, p in sm.ports().items() if p.get("silence") == 1) == [
+        "node04", "node05", "node08", "node09", "node10", "node11"]
+    assert sm.link("spine0:3")["silence"] == 1
+    metrics = sm.request("/metrics").read().decode()
+    assert re.findall(r"node\d\d|leaf2", metrics) == ["node06"]
+    assert re.findall(r"node\d\d", sm.cli("report").stdout) == ["node06"]
+    assert "(silenced: new feed)" in sm.cli("log", "node04").stdout
+
+    assert sm.cli("silence", "--end", "leaf2").stdout == "Silence 1 has ended.\n"
+    reminders = sm.events.take(6)
+    assert sorted(e["still"] for e in reminders) == ["port.down"] * 5 + ["switch.down"]
+    assert chat.message().splitlines() == [
+        "Still not mended: switch leaf2 is down: no path reaches it; "
+        "4 ports are down with it: node[08-11]",
+        "Still not mended: node04 mlx5_0 port 1 is down: no link to leaf1 port 1"]
+    assert "leaf2" in sm.request("/metrics").read().decode()
+    assert sm.cli("silence").stdout == "Nothing is silenced.\n"
+
+
+def test_a_silence_that_runs_out_while_nothing_runs_is_told_afterwards(fabric, sm):
+    await_state(sm)
+    local(sm, "silence", "node05,node06", "--for", "1h")
+    local(sm, "silence", "node06", "--for", "2h")
+    for node in "node05", "node06":
+        fabric.pull(node)
+    assert {e["silenced"] for e in sm.events.take(2)} == {"planned work"}
+    sm.stop()
+    saved = json.loads((sm.journal_dir / "silences").read_text())
+    saved["silences"][0].update(since="2020-01-01T00:00:00Z", until="2020-01-01T01:00:00Z")
+    (sm.journal_dir / "silences").write_text(json.dumps(saved))
+    sm.start()
+    until(lambda: [s["id"] for s in sm.get("/v1/silences")["silences"]] == [2])
+    sm.stop()
+    assert list(map(brief, map(json.loads, sm.journal()[-3:]))) == [
+        "sm.master", "silence.ended node05", "sm.stopped"]
+
+
+def test_a_silenced_cable_does_not_hide_its_switch_nor_an_end_that_people_await(fabric):
+    chat = Chat()
+    sm = fabric.manager(conf=chat.conf).start()
+    await_state(sm)
+    fabric.pull("node05")
+    assert "is down" in chat.message()
+    local(sm, "silence", "leaf2:1", "node05", "--for", "1h")
+    fabric.plug("node05")
+    assert "node05 mlx5_0 port 1 is up" in chat.message()
+    fabric.pull("leaf2")
+    assert chat.message().endswith("3 ports are down with it: node[09-11]")
+
+
+def test_damaged_silences_end_and_are_kept_aside(sm):
+    sm.stop()
+    (sm.journal_dir / "silences").write_text('{"v":1,"silen')
+    sm.start()
+    sm.await_log("the saved silences are damaged")
+    assert (sm.journal_dir / "silences.unreadable").read_text() == '{"v":1,"silen'
+    local(sm, "silence", "node05", "--for", "1h")
+
+
+def test_wrong_requests_change_nothing(sm):
+    await_state(sm)
+    for args, status, complaint in [
+            (["silence", "node05"], 2, "--for 4h"),
+            (["silence", "node05", "--for", "400d"], 2, "366d"),
+            (["silence", "--for", "1h"], 2, "name the hosts"),
+            (["silence", "node05", "--for", "1h", "--reason", "x" * 128], 2, "127 bytes"),
+            (["silence", "gpu[09-16]", "--for", "1h"], 1, "known as gpu[09-16]"),
+            (["silence", "--end", "7"], 1, "no silence goes by 7"),
+            (["forget", "node05", "leaf2", "leaf2:5"], 1, "not forgotten: leaf2,leaf2:5,node05"),
+            (["forget", "nobody"], 1, "known as nobody")]:
+        assert complaint in local(sm, *args, status=status).stderr
+    assert sm.get("/v1/silences")["silences"] == []
+    sm.finish()
+    assert "no engine" in local(sm, "silence", "node05", "--for", "1h", status=3).stderr
+
+
+def test_only_root_changes_anything(sm):
+    await_state(sm)
+    name = (sm.journal_dir / "control").read_text()
+    request = json.dumps({"silence": {"since": "2020-01-01", "until": "2099-01-01", "reason": "r",
+                                      "targets": "node05", "peer": "node05"}})
+    script = ("import socket\ns = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)\n"
+              f"s.connect('\\0ibherald/{name}')\ns.send(b'{request}')\nprint(s.recv(999).decode())")
+
+    def ask(user):
+        return subprocess.run(["/usr/bin/python3", "-c", script], user=user, cwd="/",
+                              capture_output=True, text=True).stdout.strip()
+
+    assert not ask("nobody") and sm.get("/v1/silences")["silences"] == []
+    assert json.loads(ask("root"))["silence"]["id"] == 1
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        shutil.copytree(sm.journal_dir, f"{folder}/{sm.guid}")
+        shutil.copy(PREFIX / "bin/ibherald", folder)
+        shutil.copy(PREFIX / "lib/libibherald-client.so.1", folder)
+        argv = [f"{folder}/ibherald", "silence", "--end", "all", "--state-dir", folder]
+        done = subprocess.run(argv, user="nobody", env=environment(LD_LIBRARY_PATH=folder),
+                              capture_output=True, text=True)
+        assert done.returncode == 1 and "only root" in done.stderr
+
+
+def test_what_is_forgotten_stays_so_and_its_return_is_told(fabric, sm):
+    await_state(sm)
+    fabric.pull("leaf2")
+    sm.events.expect_any_order("switch.down leaf2", *LEAF2)
+    fabric.pull("node05")
+    fabric.pull("leaf3", 5)
+    sm.events.take(2)
+    assert local(sm, "forget", "leaf2", "node05", "leaf3:5").stdout == (
+        "Forgotten: leaf2,leaf3:5,node05\n")
+    told = sm.events.take(7)
+    assert {e["reason"] for e in told} == {"retired"}
+    assert sorted(e["type"] for e in told) == [
+        "link.forgotten", *["port.forgotten"] * 5, "switch.forgotten"]
+    sm.sweep()
+    sm.stop()
+    sm.start()
+    assert set(sm.states().values()) == {"up"} and len(sm.ports()) == 11 and not sm.problems()
+    fabric.plug("node05")
+    sm.events.expect("port.up node05")
+    sm.finish()
+
+
+def test_a_replaced_cable_gets_a_clean_record(fabric):
+    sm = fabric.manager(conf=FAST_COUNTERS).start()
+    await_state(sm)
+    sm.await_counters()
+    fabric.count("leaf1", 2, SymbolErrorCounter=60000)
+    sm.events.expect("link.errors node05 leaf1")
+    local(sm, "forget", "leaf1:2")
+    [clean] = sm.events.expect("link.clean node05 leaf1")
+    assert clean["reason"] == "retired"
+    until(lambda: sm.get("/v1/links?peer=leaf1:2")["links"])
+    assert (sm.link("leaf1:2")["state"], sm.problems()) == ("up", {})
+    sm.finish()
