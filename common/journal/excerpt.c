@@ -125,8 +125,8 @@ static struct topic *topic_of(struct excerpt *x, const char *line, size_t len, s
 
 	if (event_types[type].flags & EVENT_FOR_ALL)
 		return &x->own;
-	if (subject == SUBJECT_NOTICE || subject == SUBJECT_UNKNOWN ||
-	    !glance_find_ends(line, len, subject, g))
+	if (subject == SUBJECT_NOTICE || subject == SUBJECT_REMINDER ||
+	    subject == SUBJECT_UNKNOWN || !glance_find_ends(line, len, subject, g))
 		return NULL;
 	uint64_t spelling = glance_hash(g->ends, g->ends_len) + (subject == SUBJECT_LINK);
 	struct topic *topic = map_get(&x->by_spelling, spelling);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <string.h>
+#include <pthread.h>
 
 #include "common/model/json.h"
 #include "common/journal/state.h"
@@ -161,16 +162,24 @@ struct lines {
 	size_t len;
 };
 
+/* Moves past a line and returns its length, or 0 if it is missing or unfinished. */
+static size_t cut_line(struct lines *lines)
+{
+	const char *end = memchr(lines->text, '\n', lines->len);
+	size_t len = end ? (size_t)(end + 1 - lines->text) : 0;
+
+	lines->text += len;
+	lines->len -= len;
+	return len;
+}
+
 /* Returns NULL if the next line is missing, unfinished or not JSON. */
 static json_t *next_line(struct lines *lines)
 {
-	const char *line = lines->text, *end = memchr(line, '\n', lines->len);
+	const char *line = lines->text;
+	size_t len = cut_line(lines);
 
-	if (!end)
-		return NULL;
-	lines->text = end + 1;
-	lines->len -= (size_t)(lines->text - line);
-	return json_loadb(line, (size_t)(end - line), 0, NULL);
+	return len ? json_loadb(line, len, 0, NULL) : NULL;
 }
 
 static bool read_node(struct lines *lines, struct inventory *told)
@@ -204,6 +213,42 @@ static bool read_link(struct lines *lines, struct inventory *told)
 	return true;
 }
 
+struct link_reading {
+	struct lines lines; /* from the first node's on */
+	size_t nodes, links;
+	struct inventory *told;
+	bool is_whole;
+};
+
+static void *read_links(void *reading)
+{
+	struct link_reading *r = reading;
+
+	for (size_t i = 0; i < r->nodes; i++)
+		cut_line(&r->lines);
+	r->is_whole = true;
+	for (size_t i = 0; r->is_whole && i < r->links; i++)
+		r->is_whole = read_link(&r->lines, r->told);
+	return NULL;
+}
+
+/* Parsing is half of what a command waits for, so a second thread takes the links. */
+static bool read_body(struct lines lines, size_t nodes, size_t links, struct inventory *told)
+{
+	struct link_reading reading = { lines, nodes, links, told, false };
+	bool is_whole = true;
+	pthread_t thread;
+	bool has_thread = pthread_create(&thread, NULL, read_links, &reading) == 0;
+
+	for (size_t i = 0; is_whole && i < nodes; i++)
+		is_whole = read_node(&lines, told);
+	if (has_thread)
+		pthread_join(thread, NULL);
+	else
+		read_links(&reading);
+	return is_whole && reading.is_whole;
+}
+
 struct inventory *state_decode(const char *text, size_t len)
 {
 	struct lines lines = { text, len };
@@ -222,11 +267,7 @@ struct inventory *state_decode(const char *text, size_t len)
 		told->master_missing = json_get_flag(head, "master_missing");
 	}
 	json_decref(head);
-	for (size_t i = 0; whole && i < nodes; i++)
-		whole = read_node(&lines, told);
-	for (size_t i = 0; whole && i < links; i++)
-		whole = read_link(&lines, told);
-	if (whole)
+	if (whole && read_body(lines, nodes, links, told))
 		return told;
 	inventory_free(told);
 	return NULL;

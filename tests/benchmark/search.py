@@ -32,9 +32,10 @@ def outage_lines(sm):
 
 
 def fill(folder, lines, size):
-    """Thirty days of outages, in eight files. Returns a time in their middle."""
+    """Puts thirty days of outages before the real events. Returns a time in their middle."""
     for file in folder.glob("*.jsonl"):
-        file.unlink()
+        number, rest = file.name.split("-", 1)
+        file.rename(folder / f"{int(number) + 8:010}-{rest}")
     chance, seq, count = random.Random(0), 0, size // (len(lines[0][0]) + 30) // 16
     now = datetime.now(timezone.utc)
     step = timedelta(days=30) / (16 * count)
@@ -52,8 +53,8 @@ def run(*argv):
     """Returns its microseconds and its most resident bytes."""
     began = time.perf_counter()
     process = subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-    process.stdout.read()
-    assert process.wait() == 0
+    found = process.stdout.read()
+    assert process.wait() == 0 and b"port.down" in found, found
     took = (time.perf_counter() - began) * 1e6
     # A child of ours would be charged with our own memory.
     peak = subprocess.run(["/usr/bin/time", "-f", "%M", *argv], capture_output=True, check=True)
