@@ -318,7 +318,7 @@ nobase_dist_doc_DATA = README.md conf/event.schema.json conf/ibherald.conf \
 	docs/architecture.md docs/cables.md docs/client.md docs/configuration.md docs/events.md \
 	docs/guarantees.md docs/host-probe.md docs/http.md docs/install.md \
 	docs/integrations.md docs/investigating.md docs/journal.md \
-	docs/performance.md docs/roles.md docs/subscribers.md docs/time-to-notice.png
+	docs/paging.md docs/performance.md docs/roles.md docs/subscribers.md docs/time-to-notice.png
 EXTRA_DIST = LICENSE .ci .clang-format .clang-tidy .flake8 client/lib/client.map \
 	conf/ibheraldd.service.in \
 	contrib/build contrib/demo contrib/enable-plugin contrib/install-packages contrib/packaging \
