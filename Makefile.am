@@ -37,6 +37,7 @@ libcommon_la_SOURCES = \
 	common/model/guesses.c common/model/guesses.h \
 	common/model/host_set.c common/model/host_set.h \
 	common/model/json.c common/model/json.h \
+	common/model/landmarks.c common/model/landmarks.h \
 	common/model/links.c common/model/links.h \
 	common/model/notice.c common/model/notice.h \
 	common/model/open_faults.c common/model/open_faults.h \
@@ -67,22 +68,38 @@ libcrypto_config_la_LIBADD = $(OPENSSL_LIBS)
 
 lib_LTLIBRARIES = libibherald-client.la
 pkginclude_HEADERS = include/ibherald/client.h
-libibherald_client_la_SOURCES = \
+noinst_LTLIBRARIES += libclient.la
+libclient_la_SOURCES = \
+	client/lib/bell.c client/lib/bell.h \
 	client/lib/client.c \
+	client/lib/defaults.h \
 	client/lib/event.c client/lib/event.h \
 	client/lib/exchange.c client/lib/exchange.h \
 	client/lib/failure.c client/lib/failure.h \
 	client/lib/fetch.c client/lib/fetch.h \
 	client/lib/known.c client/lib/known.h \
+	client/lib/local.c client/lib/local.h \
 	client/lib/options.c client/lib/options.h \
 	client/lib/peers.c client/lib/peers.h \
 	client/lib/servers.c client/lib/servers.h \
 	client/lib/session.c client/lib/session.h \
+	client/lib/verdict.c client/lib/verdict.h \
 	client/lib/watchlist.c client/lib/watchlist.h
-libibherald_client_la_LIBADD = libcommon.la $(OPENSSL_LIBS)
-libibherald_client_la_LDFLAGS = $(AM_LDFLAGS) -version-info 1:0:0 \
+libibherald_client_la_SOURCES =
+libibherald_client_la_LIBADD = libclient.la libcommon.la $(OPENSSL_LIBS)
+libibherald_client_la_LDFLAGS = $(AM_LDFLAGS) -shared -version-info 2:0:1 \
 	-Wl,--version-script=$(srcdir)/client/lib/client.map
 EXTRA_libibherald_client_la_DEPENDENCIES = client/lib/client.map
+# The static library is one object in which only the public names are global, so
+# that none of ours can clash with a program's.
+archivedir = $(libdir)
+archive_DATA = libibherald-client.a
+CLEANFILES += libibherald-client.a libibherald-client.o
+libibherald-client.a: libclient.la libcommon.la
+	$(AM_V_GEN)$(CC) -r -nostdlib -fno-lto -o libibherald-client.o \
+		-Wl,--whole-archive .libs/libclient.a -Wl,--no-whole-archive .libs/libcommon.a
+	$(AM_V_at)$(OBJCOPY) -w --keep-global-symbol='ibherald_*' -R '.gnu.*lto_*' libibherald-client.o
+	$(AM_V_at)rm -f $@ && $(AR) rcs $@ libibherald-client.o
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = client/lib/ibherald-client.pc
 
@@ -106,6 +123,7 @@ ibherald_SOURCES = \
 	client/cmd/forget.c \
 	client/cmd/gather.c client/cmd/gather.h \
 	client/cmd/inquiry.c client/cmd/inquiry.h \
+	client/cmd/job.c client/cmd/job.h \
 	client/cmd/lists.c \
 	client/cmd/log.c \
 	client/cmd/main.c \
@@ -116,6 +134,7 @@ ibherald_SOURCES = \
 	client/cmd/question.c client/cmd/question.h \
 	client/cmd/repeats.c client/cmd/repeats.h \
 	client/cmd/report.c \
+	client/cmd/run.c \
 	client/cmd/silence.c \
 	client/cmd/slurm.c client/cmd/slurm.h \
 	client/cmd/source.c client/cmd/source.h \
@@ -128,6 +147,28 @@ ibherald_SOURCES = \
 	client/cmd/why.c \
 	client/cmd/why_text.c client/cmd/why_text.h
 ibherald_LDADD = libibherald-client.la libcrypto-config.la libcommon.la
+
+if VERBS
+# Both of rdma-core's libraries must be among its own, for dlvsym() to find the rest in them.
+lib_LTLIBRARIES += libibherald-verbs.la
+libibherald_verbs_la_SOURCES = \
+	client/verbs/cm.c client/verbs/cm.h \
+	client/verbs/herald.c client/verbs/herald.h \
+	client/verbs/pairs.c client/verbs/pairs.h \
+	client/verbs/real.c client/verbs/real.h \
+	client/verbs/verbs.c \
+	client/verbs/watcher.c client/verbs/watcher.h \
+	common/util/index.c \
+	common/util/map.c \
+	common/util/monitor.c \
+	common/util/text.c \
+	common/util/worker.c
+libibherald_verbs_la_CPPFLAGS = $(AM_CPPFLAGS) $(VERBS_CFLAGS)
+libibherald_verbs_la_LIBADD = $(VERBS_LIBS) -ldl
+libibherald_verbs_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -Wl,-z,nodelete \
+	-Wl,--version-script=$(srcdir)/client/verbs/verbs.map
+EXTRA_libibherald_verbs_la_DEPENDENCIES = client/verbs/verbs.map
+endif
 
 if ENGINE
 noinst_LTLIBRARIES += libproto.la libtracker.la libengine.la libprober.la
@@ -312,15 +353,17 @@ dist_completion_DATA = conf/completion/ibherald
 # Installed under these same paths, so that the manual's links hold.
 nobase_dist_doc_DATA = README.md conf/event.schema.json conf/ibherald.conf \
 	conf/grafana-dashboard.json conf/prometheus.yml conf/prometheus-rules.yml \
-	contrib/examples/feed-kernel-module \
-	contrib/examples/rdma-writer.c contrib/examples/subscriber.py \
-	contrib/slurm/ibherald-slurm contrib/slurm/ibherald-slurm.service \
+	contrib/examples/rdma-writer.c contrib/slurm/ibherald-slurm.service \
 	docs/architecture.md docs/cables.md docs/client.md docs/configuration.md docs/events.md \
 	docs/guarantees.md docs/host-probe.md docs/http.md docs/install.md \
-	docs/integrations.md docs/investigating.md docs/journal.md \
+	docs/integrations.md docs/investigating.md docs/jobs.md docs/journal.md \
 	docs/paging.md docs/performance.md docs/roles.md docs/subscribers.md docs/time-to-notice.png
+examplesdir = $(docdir)
+nobase_dist_examples_SCRIPTS = contrib/examples/abort-worker.py \
+	contrib/examples/feed-kernel-module contrib/examples/subscriber.py \
+	contrib/slurm/ibherald-slurm
 EXTRA_DIST = LICENSE .ci .clang-format .clang-tidy .flake8 client/lib/client.map \
-	conf/ibheraldd.service.in \
+	client/python client/verbs/verbs.map conf/ibheraldd.service.in \
 	contrib/build contrib/demo contrib/enable-plugin contrib/install-packages contrib/packaging \
 	contrib/simulation tests/bench tests/benchmark tests/fabric tests/fuzz/run \
 	tests/fuzz/seeds tests/lint tests/pytest.ini tests/run

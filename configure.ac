@@ -9,6 +9,7 @@ AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
 AM_PROG_AR
+AC_CHECK_TOOL([OBJCOPY], [objcopy], [objcopy])
 LT_INIT([disable-static])
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([install pkg-config, then run autoreconf again])])
 PKG_PROG_PKG_CONFIG
@@ -31,6 +32,12 @@ AC_ARG_WITH([nats],
 
 NEED([JANSSON], [jansson >= 2.11], [libjansson-dev], [jansson-devel])
 NEED([OPENSSL], [openssl >= 1.1.1], [libssl-dev], [openssl-devel])
+dnl Not Requires.private, with which every user of the header would need those packages too.
+AC_SUBST([CLIENT_STATIC_LIBS], ["`$PKG_CONFIG --static --libs jansson openssl` -pthread"])
+
+PKG_CHECK_MODULES([VERBS], [libibverbs librdmacm],
+	[AC_CHECK_HEADER([infiniband/verbs.h], [with_verbs=yes], [with_verbs=no])], [with_verbs=no])
+AS_IF([test "$with_verbs" = no], [AC_MSG_NOTICE([libibherald-verbs.so is left out: it needs librdmacm-dev (Debian) or rdma-core-devel (RPM)])])
 
 with_engine=$enable_plugin
 AS_IF([test "$enable_plugin" != yes], [
@@ -64,6 +71,7 @@ AS_IF([test "$enable_plugin" = yes], [
 ])
 AM_CONDITIONAL([ENGINE], [test "$with_engine" = yes])
 AM_CONDITIONAL([PLUGIN], [test "$enable_plugin" = yes])
+AM_CONDITIONAL([VERBS], [test "$with_verbs" = yes])
 AM_CONDITIONAL([NATS], [test "$with_nats" = yes])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])

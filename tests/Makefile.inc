@@ -67,7 +67,7 @@ endif
 # Needs CC=clang and -fsanitize=fuzzer-no-link in CFLAGS; see tests/fuzz/run.
 EXTRA_PROGRAMS += tests/fuzz/fuzz
 tests_fuzz_fuzz_SOURCES = tests/fuzz/fuzz.c $(REQUEST) $(WORLD) \
-	$(libibherald_client_la_SOURCES)
+	$(libclient_la_SOURCES)
 tests_fuzz_fuzz_CFLAGS = $(AM_CFLAGS)
 tests_fuzz_fuzz_LDADD = $(UNIT_LIBS) $(OPENSSL_LIBS)
 tests_fuzz_fuzz_LDFLAGS = -fsanitize=fuzzer

@@ -44,7 +44,7 @@ static void build(struct map *graph, const struct store *store, const struct map
 
 	map_free(graph, vertex_free);
 	LIST_FOREACH(leaf, &leaves->all, link)
-	vertex_of(graph, leaf->by_key.key)->is_leaf = true;
+		vertex_of(graph, leaf->by_key.key)->is_leaf = true;
 	foreach_stored_link(link, store) {
 		const struct switch_status *ends[2] = { store_switch(store, link->end[0].guid),
 							store_switch(store, link->end[1].guid) };
@@ -116,8 +116,8 @@ static void load_cables_of(struct atlas *atlas, const struct map *leaves)
 	char guid[GUID_TEXT_LEN];
 
 	LIST_FOREACH(leaf, &leaves->all, link)
-	buffer_printf(&query, "%sswitch:%s",
-		      query.len ? "," : "peer=", guid_format(guid, leaf->by_key.key));
+		buffer_printf(&query, "%sswitch:%s",
+			      query.len ? "," : "peer=", guid_format(guid, leaf->by_key.key));
 	if (query.len)
 		atlas_load_links(atlas, query.data);
 	buffer_free(&query);

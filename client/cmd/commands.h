@@ -16,6 +16,7 @@ int command_why(struct options *o);
 int command_log(struct options *o);
 int command_silence(struct options *o);
 int command_forget(struct options *o);
+int command_run(struct options *o);
 int command_doctor(struct options *o);
 int command_check_config(struct options *o);
 

@@ -60,17 +60,43 @@ void client_set_filters(struct ibherald *client, const struct options *o)
 		client_set(client, filter_names[field], o->lists[field].data);
 }
 
+void client_set_access(struct ibherald *client, const struct options *o)
+{
+	const char *cert_file = or_variable(o->cert_file, "IBHERALD_CERT_FILE");
+	const char *key_file = o->key_file;
+
+	/* The key in the environment goes with the certificate in it. */
+	if (!o->cert_file && cert_file)
+		key_file = or_variable(key_file, "IBHERALD_KEY_FILE");
+	client_set(client, "token_file", or_variable(o->token_file, "IBHERALD_TOKEN_FILE"));
+	client_set(client, "ca_file", or_variable(o->ca_file, "IBHERALD_CA_FILE"));
+	client_set(client, "cert_file", cert_file);
+	client_set(client, "key_file", key_file ? key_file : cert_file);
+}
+
+bool client_add_servers(struct ibherald *client, const char *servers)
+{
+	static bool has_warned;
+
+	if (ibherald_add_server(client, servers) < 0) {
+		if (errno != EHOSTUNREACH)
+			die(EXIT_USAGE, "%s", ibherald_error(client));
+		return false;
+	}
+	if (*ibherald_error(client) && !has_warned) {
+		warn_user("%s; going on without it", ibherald_error(client));
+		has_warned = true;
+	}
+	return true;
+}
+
 struct ibherald *client_open(const struct options *o)
 {
 	struct ibherald *client = need(ibherald_new());
 
-	if (ibherald_add_server(client, o->server) < 0)
-		die(errno == EHOSTUNREACH ? EXIT_UNREACHABLE : EXIT_USAGE, "%s",
-		    ibherald_error(client));
-	client_set(client, "token_file", or_variable(o->token_file, "IBHERALD_TOKEN_FILE"));
-	client_set(client, "ca_file", or_variable(o->ca_file, "IBHERALD_CA_FILE"));
-	client_set(client, "cert_file", o->cert_file);
-	client_set(client, "key_file", o->key_file ? o->key_file : o->cert_file);
+	if (!client_add_servers(client, o->server))
+		die(EXIT_UNREACHABLE, "%s", ibherald_error(client));
+	client_set_access(client, o);
 	return client;
 }
 
@@ -106,10 +132,15 @@ static int sight_of(const json_t *status)
 /* With no @address, it is the usual server. */
 static void reach_server(const struct options *o, const char *address, struct reached *r)
 {
-	struct options alone = *o;
+	struct ibherald *client = need(ibherald_new());
 
-	alone.server = address;
-	struct ibherald *client = client_open(&alone);
+	/* reach_servers() has said which names cannot be looked up. */
+	if (!client_add_servers(client, address)) {
+		ibherald_free(client);
+		return;
+	}
+	client_set_access(client, o);
+
 	json_t *status = client_get(client, "/v1/status");
 
 	if (!status) {

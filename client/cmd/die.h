@@ -5,7 +5,7 @@
 
 #include "common/util/base.h"
 
-enum { EXIT_NO = 1, EXIT_USAGE = 2, EXIT_UNREACHABLE = 3 };
+enum { EXIT_NO = 1, EXIT_USAGE = 2, EXIT_UNREACHABLE = 3, EXIT_PEER_DOWN = 75 };
 
 void die(int status, const char *format, ...) PRINTF_LIKE(2, 3) __attribute__((noreturn));
 /* Returns @pointer, or dies for want of memory if it is NULL. */

@@ -7,13 +7,13 @@
 #include "client/cmd/commands.h"
 #include "client/cmd/die.h"
 
-#define SERVER_HELP \
+#define ACCESS_HELP \
 	"  -s, --server HOST:PORT  one or more, with commas; https:// before it for TLS\n" \
 	"                          (default: $IBHERALD_SERVER, or 127.0.0.1:7865)\n" \
 	"      --token-file FILE   a bearer token (default: $IBHERALD_TOKEN_FILE)\n" \
 	"      --ca-file FILE      use TLS, and trust this authority ($IBHERALD_CA_FILE)\n" \
-	"      --cert-file FILE, --key-file FILE   a client certificate and its key\n" \
-	"  -j, --json              print JSON\n"
+	"      --cert-file FILE, --key-file FILE   a client certificate and its key\n"
+#define SERVER_HELP ACCESS_HELP "  -j, --json              print JSON\n"
 #define FILTER_HELP "      --host, --guid, --gid, --lid LIST   only these; hosts may be patterns\n"
 #define TYPE_HELP "      --type LIST         only these types, such as '*.down'\n"
 #define JOURNAL_HELP \
@@ -108,6 +108,14 @@ static const struct command {
 	  "Stop listing what is down and gone for good, or clear the record of a cable that was replaced.\n"
 	  "Run it as root on the host of each OpenSM or ibheraldd. Exits with 1 if a target was kept.\n\n" ENGINE_HELP
 		  TARGET_HELP "\nExample:\n  sudo ibherald forget 'oss[01-06]' leaf2:9\n" },
+	{ "run", command_run, OPTIONS_SERVER | OPTIONS_RUN,
+	  "Usage: ibherald run [OPTION...] -- COMMAND [ARGUMENT...]\n"
+	  "Run a job, and end it with status 75 if a host of it crashes or loses a link for good.\n"
+	  "Otherwise the status is the command's. Losing the servers never ends a job.\n\n" ACCESS_HELP
+	  "      --peers HOSTS       a list or hostlist (default: $SLURM_JOB_NODELIST)\n"
+	  "      --grace TIME        how long a port may be down (default: $IBHERALD_GRACE, or 10s)\n"
+	  "      --signal NAME       for the command's process group (default: TERM)\n\n"
+	  "Example:\n  ibherald run --peers 'gpu[09-16]' --grace 30s -- mpirun ./train\n" },
 	{ "doctor", command_doctor, OPTIONS_SERVER | OPTIONS_JOURNAL | OPTIONS_DOCTOR,
 	  "Usage: ibherald doctor [OPTION...]\n"
 	  "Check the plugin, the devices, the keys, the switches, the host probe and the server.\n"
@@ -137,6 +145,7 @@ static const char overview[] =
 	"  log            print past events\n"
 	"  silence        keep planned work out of chat and alerts\n"
 	"  forget TARGET  retire what is gone for good\n"
+	"  run COMMAND    run a job, and end it when one of its hosts is gone\n"
 	"  doctor         check the installation and how the fabric answers\n"
 	"  check-config   check a configuration file\n\n"
 	"Examples:\n  ibherald watch --host 'oss*'\n  ibherald why node042 --at 03:12\n  ibherald log --since 1h\n\n"

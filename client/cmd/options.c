@@ -10,7 +10,7 @@
 /* getopt_long() returns this plus its row for an option that has no letter. */
 #define FIRST_ROW 256
 
-enum value { VALUE_NONE, VALUE_TEXT, VALUE_TIME, VALUE_WHEN, VALUE_FILTER };
+enum value { VALUE_NONE, VALUE_TEXT, VALUE_TIME, VALUE_WHEN, VALUE_LIST, VALUE_FILTER };
 
 #define FIELD(name) offsetof(struct options, name)
 
@@ -54,11 +54,19 @@ static const struct option_row {
 	{ "reason", 0, OPTIONS_SILENCE, VALUE_TEXT, FIELD(reason) },
 	{ "list", 0, OPTIONS_SILENCE, VALUE_NONE, FIELD(list) },
 	{ "end", 0, OPTIONS_SILENCE, VALUE_NONE, FIELD(end) },
+	{ "peers", 0, OPTIONS_RUN, VALUE_LIST, FIELD(peers) },
+	{ "grace", 0, OPTIONS_RUN, VALUE_TEXT, FIELD(grace) },
+	{ "signal", 0, OPTIONS_RUN, VALUE_TEXT, FIELD(signal) },
 	{ "help", 'h', 0, VALUE_NONE, FIELD(help) },
 	{ "version", 'V', 0, VALUE_NONE, FIELD(version) },
 };
 
 _Static_assert(ARRAY_LEN(rows) <= 64, "struct options has one bit for each option.");
+
+static void add_to_list(struct buffer *list, const char *items)
+{
+	buffer_printf(list, "%s%s", list->len ? "," : "", items);
+}
 
 void options_add_filter(struct options *o, enum filter_field field, const char *list)
 {
@@ -66,7 +74,7 @@ void options_add_filter(struct options *o, enum filter_field field, const char *
 
 	if (filter_add(&o->filter, field, list, error, sizeof(error)) < 0)
 		die(EXIT_USAGE, "%s", error);
-	buffer_printf(&o->lists[field], "%s%s", o->lists[field].len ? "," : "", list);
+	add_to_list(&o->lists[field], list);
 }
 
 static struct when time_argument(const char *text)
@@ -98,6 +106,9 @@ static void take_option(struct options *o, const struct option_row *row, const c
 		break;
 	case VALUE_WHEN:
 		*(struct when *)field = time_argument(argument);
+		break;
+	case VALUE_LIST:
+		add_to_list(field, argument);
 		break;
 	case VALUE_FILTER:
 		options_add_filter(o, text_lookup(row->name, filter_names, FILTER_FIELDS),

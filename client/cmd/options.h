@@ -23,13 +23,15 @@ enum option_group {
 	OPTIONS_SPAN = 1 << 11,
 	OPTIONS_REPORT = 1 << 12,
 	OPTIONS_SILENCE = 1 << 13,
+	OPTIONS_RUN = 1 << 14,
 };
 
 struct options {
 	const char *server, *token_file, *ca_file, *cert_file, *key_file;
 	const char *state_dir, *conf_file, *exec, *after, *opensm_conf, *port, *top, *job;
-	const char *duration, *reason;
+	const char *duration, *reason, *grace, *signal;
 	struct buffer lists[FILTER_FIELDS]; /* each filter as it was written */
+	struct buffer peers; /* every --peers, with commas between */
 	struct filter filter;
 	int64_t since, until; /* 0 if not given */
 	struct when at, around;

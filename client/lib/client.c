@@ -1,27 +1,31 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The client as a program sees it: its calls, and the descriptor that it polls. */
+/* The client as a program sees it. */
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/epoll.h>
-#include <sys/eventfd.h>
-#include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "client/lib/bell.h"
 #include "client/lib/fetch.h"
+#include "client/lib/local.h"
 #include "client/lib/servers.h"
+#include "common/util/hostlist.h"
+#include "common/util/text.h"
+
+/* One call reads for this long what has come, unless an event turns up sooner. */
+#define WORK_TIME (20 * MSEC)
 
 struct ibherald {
 	struct failure failure;
 	struct client_options options;
-	struct session session;
+	struct event_queue queue;
+	struct peers peers;
 	struct servers servers;
+	struct local_links local;
+	struct bell bell;
+	pid_t owner;
 	bool started; /* ibherald_next() has been called */
-
-	/* The program polls @epoll_fd, which watches the servers' sockets and the other two. */
-	int epoll_fd, timer_fd, ready_fd;
-	bool ready; /* @ready_fd is readable */
 	bool work_due; /* a call has left something for ibherald_next() to do */
 };
 
@@ -30,41 +34,44 @@ const char *ibherald_error(const struct ibherald *h)
 	return h ? h->failure.text : "out of memory or descriptors";
 }
 
-static void set_ready(struct ibherald *h, bool ready)
-{
-	eventfd_t count;
-
-	if (ready && !h->ready)
-		eventfd_write(h->ready_fd, 1);
-	else if (!ready && h->ready)
-		eventfd_read(h->ready_fd, &count);
-	h->ready = ready;
-}
-
 static void ask_for_work(struct ibherald *h)
 {
 	h->work_due = true;
-	set_ready(h, true);
+	bell_set_ready(&h->bell, true);
+}
+
+/*
+ * A child shares its parent's descriptors, and would take its lines or leave it
+ * spinning. But a program may set up a client and then become a daemon.
+ */
+static int check_owner(struct ibherald *h)
+{
+	if (h->owner == getpid())
+		return 0;
+	if (h->started && h->owner == getppid())
+		return fail_with(
+			&h->failure, ECHILD,
+			"this client is the parent's; after fork(), free it and make another");
+	if (bell_reopen(&h->bell) < 0)
+		return fail_with(&h->failure, errno, "%s", strerror(errno));
+	servers_disown(&h->servers);
+	h->owner = getpid();
+	ask_for_work(h);
+	return 0;
 }
 
 struct ibherald *ibherald_new(void)
 {
 	struct ibherald *h = calloc(1, sizeof(*h));
-	struct epoll_event readable = { .events = EPOLLIN };
 
-	if (!h)
-		return NULL;
-	h->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	h->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-	h->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	session_init(&h->session, &h->options);
-	servers_init(&h->servers, &h->options, &h->session, h->epoll_fd);
-	if (h->epoll_fd < 0 || h->timer_fd < 0 || h->ready_fd < 0 ||
-	    epoll_ctl(h->epoll_fd, EPOLL_CTL_ADD, h->timer_fd, &readable) < 0 ||
-	    epoll_ctl(h->epoll_fd, EPOLL_CTL_ADD, h->ready_fd, &readable) < 0) {
-		ibherald_free(h);
+	if (!h || bell_open(&h->bell) < 0) {
+		free(h);
 		return NULL;
 	}
+	h->owner = getpid();
+	event_queue_init(&h->queue);
+	peers_init(&h->peers, &h->queue, &h->options.grace);
+	servers_init(&h->servers, &h->options, &h->peers, h->bell.epoll_fd);
 	/* A program that polls before its first ibherald_next() must be led to connect. */
 	ask_for_work(h);
 	return h;
@@ -77,22 +84,24 @@ void ibherald_free(struct ibherald *h)
 	if (!h)
 		return;
 	servers_free(&h->servers);
-	session_free(&h->session);
+	peers_free(&h->peers);
+	local_links_free(&h->local);
+	event_queue_free(&h->queue);
 	options_free(&h->options);
-	close_fd(&h->epoll_fd);
-	close_fd(&h->timer_fd);
-	close_fd(&h->ready_fd);
+	bell_close(&h->bell);
 	free(h);
 	errno = error;
 }
 
 int ibherald_fd(const struct ibherald *h)
 {
-	return h->epoll_fd;
+	return h->bell.epoll_fd;
 }
 
 int ibherald_add_server(struct ibherald *h, const char *servers)
 {
+	if (check_owner(h) < 0)
+		return -1;
 	ask_for_work(h);
 	return options_add_servers(&h->options, servers, &h->failure);
 }
@@ -106,34 +115,136 @@ int ibherald_set(struct ibherald *h, const char *name, const char *value)
 	return options_set(&h->options, name, value, &h->failure);
 }
 
-int ibherald_watch(struct ibherald *h, const char *name)
+int ibherald_set_kinds(struct ibherald *h, unsigned int kinds)
 {
-	if (watchlist_add(&h->session.watchlist, name, &h->failure) < 0)
+	if (check_owner(h) < 0)
 		return -1;
+	h->queue.kinds = kinds;
 	ask_for_work(h);
 	return 0;
 }
 
-int ibherald_unwatch(struct ibherald *h, const char *name)
+/* One call of the program's, which may be for many peers. */
+struct order {
+	struct ibherald *client;
+	unsigned int flags;
+	void *data;
+	bool is_list;
+	int (*act)(const struct order *order, const char *name);
+	int rc;
+};
+
+static int watch_one(const struct order *order, const char *name)
 {
-	struct watched_peer *peer = watchlist_find(&h->session.watchlist, name);
+	struct ibherald *h = order->client;
+	struct watched_peer *peer = watchlist_add(&h->peers.watchlist, name, &h->failure);
 
 	if (!peer)
-		return fail_with(&h->failure, ENOENT, "%.100s is not watched", name ? name : "");
-	/* The program may already have freed what the name stood for. */
-	event_queue_drop_peer(&h->session.queue, peer->name);
-	watchlist_remove(&h->session.watchlist, peer);
+		return order->is_list && errno == EEXIST ? 0 : -1;
+	if (peer->meanings[0].kind == TARGET_LID &&
+	    verdict_on(&h->peers.subnets, peer).doubt == DOUBT_AMBIGUOUS) {
+		watchlist_remove(&h->peers.watchlist, peer);
+		return fail_with(
+			&h->failure, ENOTUNIQ,
+			"more than one subnet has the LID %s; write LID@GUID, with any port of the right one",
+			name);
+	}
+	peer->any_port = order->flags & IBHERALD_ANY_PORT;
+	peer->data = order->data;
+	ask_for_work(h);
 	return 0;
+}
+
+static int unwatch_one(const struct order *order, const char *name)
+{
+	struct ibherald *h = order->client;
+	struct watched_peer *peer = watchlist_find(&h->peers.watchlist, name);
+
+	if (!peer)
+		return order->is_list ?
+			       0 :
+			       fail_with(&h->failure, ENOENT, "%.100s is not watched", name);
+	/* The program may already have freed what the name stood for. */
+	event_queue_drop_peer(&h->queue, peer->name);
+	watchlist_remove(&h->peers.watchlist, peer);
+	return 0;
+}
+
+static const char *visit_name(void *arg, const char *name)
+{
+	struct order *order = arg;
+
+	order->rc = order->act(order, name);
+	return order->rc < 0 ? order->client->failure.text : NULL;
+}
+
+static int carry_out(struct order order, const char *names)
+{
+	struct failure *failure = &order.client->failure;
+
+	if (check_owner(order.client) < 0)
+		return -1;
+	order.is_list = names && strpbrk(names, ",[");
+	if (!order.is_list)
+		return order.act(&order, names ? names : "");
+	char *copy = strdup(names), *rest = copy;
+
+	if (!copy)
+		return fail_with(failure, ENOMEM, "out of memory");
+	for (const char *item; !order.rc && (item = text_item(&rest));) {
+		const char *problem = is_hostlist(item) ?
+					      hostlist_expand(item, visit_name, &order) :
+					      visit_name(&order, item);
+
+		if (problem && !order.rc)
+			order.rc = fail_with(failure, EINVAL, "\"%.100s\" %s", item, problem);
+	}
+	free(copy);
+	return order.rc;
+}
+
+int ibherald_watch_with(struct ibherald *h, const char *names, unsigned int flags, void *data)
+{
+	if (flags & ~(unsigned int)IBHERALD_ANY_PORT)
+		return fail_with(&h->failure, EINVAL, "this library lacks one of those flags");
+	return carry_out(
+		(struct order){ .client = h, .flags = flags, .data = data, .act = watch_one },
+		names);
+}
+
+int ibherald_watch(struct ibherald *h, const char *names)
+{
+	return ibherald_watch_with(h, names, 0, NULL);
+}
+
+int ibherald_unwatch(struct ibherald *h, const char *names)
+{
+	return carry_out((struct order){ .client = h, .act = unwatch_one }, names);
 }
 
 enum ibherald_state ibherald_peer_state(const struct ibherald *h, const char *name)
 {
-	const struct watched_peer *peer = watchlist_find(&h->session.watchlist, name);
+	const struct watched_peer *peer = watchlist_find(&h->peers.watchlist, name);
 
-	/* With no server a failure is still remembered, but nothing can be called up. */
-	if (!peer || (h->session.lost && peer->told == IBHERALD_UP))
-		return IBHERALD_UNKNOWN;
-	return peer->told;
+	return peer && h->owner == getpid() ? peers_state(&h->peers, peer) : IBHERALD_UNKNOWN;
+}
+
+long ibherald_peer_downs(const struct ibherald *h, const char *name)
+{
+	const struct watched_peer *peer = watchlist_find(&h->peers.watchlist, name);
+
+	return peer ? (long)peer->downs : -1;
+}
+
+void ibherald_wake(struct ibherald *h)
+{
+	if (h->owner == getpid())
+		bell_wake(&h->bell);
+}
+
+static int fail_if_woken(struct ibherald *h)
+{
+	return bell_take_wake(&h->bell) ? fail_with(&h->failure, ECANCELED, "it was woken") : 0;
 }
 
 char *ibherald_fetch(struct ibherald *h, const char *target, int timeout_ms)
@@ -142,40 +253,62 @@ char *ibherald_fetch(struct ibherald *h, const char *target, int timeout_ms)
 		fail_with(&h->failure, EINVAL, "a route begins with / and holds no spaces");
 		return NULL;
 	}
-	if (options_complete(&h->options, &h->failure) < 0)
+	if (check_owner(h) < 0 || options_complete(&h->options, &h->failure) < 0)
 		return NULL;
-	return fetch(&h->options, target, timeout_ms, &h->failure);
+	char *text =
+		fetch(&(struct fetching){ &h->options, timeout_ms, h->bell.wake_fd, &h->failure },
+		      target);
+	int error = errno;
+
+	if (!text && fail_if_woken(h) == 0)
+		errno = error;
+	return text;
 }
 
-static void work(struct ibherald *h)
+/* Returns whether anything was sent or read, in which case more may be waiting. */
+static bool work(struct ibherald *h)
 {
 	int64_t due = servers_run(&h->servers);
-	/* A time of 0 stops the timer. Setting it also takes back an expiry that was not read. */
-	struct itimerspec timer = { .it_value = to_timespec(due == NEVER ? 0 : MAX(due, 1)) };
 
-	timerfd_settime(h->timer_fd, TFD_TIMER_ABSTIME, &timer, NULL);
+	/* What is unread may be the up that comes in time. */
+	if (!h->servers.has_progressed)
+		peers_end_grace(&h->peers);
+	if (h->queue.kinds & IBHERALD_MASK(IBHERALD_LOCAL)) {
+		int64_t local_due = local_links_poll(&h->local, &h->queue);
+
+		due = MIN(due, local_due);
+	}
+	bell_set_timer(&h->bell, MIN(due, h->peers.grace_ends_at));
 	h->work_due = false;
+	return h->servers.has_progressed;
+}
+
+static void work_for_an_event(struct ibherald *h)
+{
+	int64_t deadline = clock_mono() + WORK_TIME;
+	bool may_have_more = true;
+
+	while (may_have_more && event_queue_is_empty(&h->queue))
+		may_have_more = work(h) && clock_mono() < deadline;
 }
 
 int ibherald_next(struct ibherald *h, int timeout_ms, struct ibherald_event **event)
 {
-	struct pollfd readable = { .fd = h->epoll_fd, .events = POLLIN };
-	struct event_queue *queue = &h->session.queue;
+	struct pollfd readable = { .fd = h->bell.epoll_fd, .events = POLLIN };
 	int64_t deadline = deadline_after(timeout_ms);
 
 	*event = NULL;
-	if (options_complete(&h->options, &h->failure) < 0)
+	if (check_owner(h) < 0 || options_complete(&h->options, &h->failure) < 0)
 		return -1;
 	h->started = true;
-	for (;;) {
-		if (event_queue_is_empty(queue))
-			work(h);
-		if (queue->broken)
+	while (fail_if_woken(h) == 0) {
+		work_for_an_event(h);
+		if (h->queue.broken)
 			return fail_with(
 				&h->failure, ENOMEM,
 				"out of memory: events were lost, and this client cannot go on");
-		*event = event_queue_take(queue);
-		set_ready(h, h->work_due || !event_queue_is_empty(queue));
+		*event = event_queue_take(&h->queue);
+		bell_set_ready(&h->bell, h->work_due || !event_queue_is_empty(&h->queue));
 		if (*event)
 			return 1;
 		if (clock_mono() >= deadline)
@@ -183,4 +316,5 @@ int ibherald_next(struct ibherald *h, int timeout_ms, struct ibherald_event **ev
 		if (poll(&readable, 1, poll_timeout(deadline)) < 0)
 			return fail_with(&h->failure, errno, "%s", strerror(errno));
 	}
+	return -1;
 }

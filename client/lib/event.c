@@ -9,6 +9,8 @@
 void event_queue_init(struct event_queue *q)
 {
 	STAILQ_INIT(&q->events);
+	/* The host's own links are polled, so a program must ask for them. */
+	q->kinds = ~IBHERALD_MASK(IBHERALD_LOCAL);
 	q->broken = false;
 }
 
@@ -33,6 +35,10 @@ struct ibherald_event *event_queue_add(struct event_queue *q, enum ibherald_kind
 {
 	struct buffer text = { 0 };
 
+	if (!(q->kinds & IBHERALD_MASK(kind))) {
+		json_decref(object);
+		return NULL;
+	}
 	if (!line && json_append(&text, json_incref(object)) == 0)
 		line = text.data;
 	struct ibherald_event *event = line ? event_new(line) : NULL;
@@ -108,6 +114,16 @@ enum ibherald_state ibherald_event_state(const struct ibherald_event *event)
 int ibherald_event_is_replayed(const struct ibherald_event *event)
 {
 	return event->replayed;
+}
+
+void *ibherald_event_data(const struct ibherald_event *event)
+{
+	return event->data;
+}
+
+int ibherald_event_error(const struct ibherald_event *event)
+{
+	return event->error;
 }
 
 static json_t *lookup(json_t *value, const char *path)

@@ -13,6 +13,8 @@ struct ibherald_event {
 	enum ibherald_kind kind;
 	enum ibherald_state state;
 	bool replayed;
+	int error;
+	void *data;
 	json_t *object;
 	json_t *texts; /* the strings that ibherald_event_field() has had to make */
 	char json[];
@@ -20,6 +22,7 @@ struct ibherald_event {
 
 struct event_queue {
 	STAILQ_HEAD(, ibherald_event) events;
+	unsigned int kinds; /* a mask of those that the program takes */
 	bool broken; /* something was lost for want of memory, so the client cannot go on */
 };
 
@@ -27,7 +30,7 @@ void event_queue_init(struct event_queue *q);
 void event_queue_free(struct event_queue *q);
 /*
  * Takes over @object. @line is its text as the server sent it; without one it
- * is written out anew. Returns the event, or NULL without memory.
+ * is written out anew. Returns NULL if it is not taken, or without memory.
  */
 struct ibherald_event *event_queue_add(struct event_queue *q, enum ibherald_kind kind,
 				       enum ibherald_state state, json_t *object, const char *line);

@@ -65,6 +65,18 @@ bool exchange_wants_to_write(const struct exchange *x)
 	return x->out.len || (x->ssl && SSL_in_before(x->ssl));
 }
 
+bool exchange_has_asked(const struct exchange *x)
+{
+	return !x->request.len && !x->out.len;
+}
+
+int exchange_errno(const struct exchange *x)
+{
+	if (x->status == 401 || x->status == 403)
+		return EACCES;
+	return x->tls_has_failed ? EPROTO : EHOSTUNREACH;
+}
+
 /* Returns 0 if @rc from OpenSSL only means that more must come, or that all has. */
 static int tls_failure(struct exchange *x, int rc)
 {
@@ -79,6 +91,7 @@ static int tls_failure(struct exchange *x, int rc)
 	if (error == SSL_ERROR_WANT_READ || error == SSL_ERROR_ZERO_RETURN)
 		return 0;
 	snprintf(x->error, sizeof(x->error), "TLS: %s", reason ? reason : "failed");
+	x->tls_has_failed = true;
 	return -1;
 }
 
@@ -161,6 +174,7 @@ static int refusal(struct exchange *x)
 	return fail(x, text);
 }
 
+/* Returns whether any bytes went, or -1. */
 static int send_some(struct exchange *x)
 {
 	ssize_t sent = x->out.len ? send(x->fd, x->out.data, x->out.len, MSG_NOSIGNAL) : 0;
@@ -168,7 +182,7 @@ static int send_some(struct exchange *x)
 	if (sent < 0 && errno != EAGAIN && errno != EINTR)
 		return fail(x, strerror(errno));
 	buffer_consume(&x->out, (size_t)MAX(sent, 0));
-	return 0;
+	return sent > 0;
 }
 
 /* The server has closed the connection, which may be the proper end of its answer. */
@@ -194,13 +208,16 @@ int exchange_advance(struct exchange *x)
 	/* A reset is how a server turns away a request that it has not read. */
 	bool closed = n == 0 || (n < 0 && errno == ECONNRESET && !x->status);
 
+	x->has_answered |= n > 0 || closed;
 	if (n < 0 && !closed && errno != EAGAIN && errno != EINTR)
 		return fail(x, strerror(errno));
 	if (!x->ssl)
 		buffer_add(&x->in, block, len);
 	else if (run_tls(x, block, len) < 0)
 		return -1;
-	if (!closed && send_some(x) < 0)
+	int sent = closed ? 0 : send_some(x);
+
+	if (sent < 0)
 		return -1;
 	if (!x->status && read_head(x) < 0)
 		return -1;
@@ -211,8 +228,8 @@ int exchange_advance(struct exchange *x)
 	if (closed && take_close(x) < 0)
 		return -1;
 	if (x->status && x->status != 200)
-		return x->ended || x->body.len > HEAD_MAX ? refusal(x) : 0;
-	return len > 0 || closed;
+		return x->ended || x->body.len > HEAD_MAX ? refusal(x) : len > 0;
+	return len > 0 || sent || closed;
 }
 
 void exchange_close(struct exchange *x)

@@ -30,6 +30,8 @@ struct exchange {
 	struct buffer body; /* for the caller to consume */
 	int status; /* 0 until the head has come */
 	bool chunked, ended;
+	bool has_answered; /* the server has sent something, or closed the connection */
+	bool tls_has_failed;
 	size_t chunk_left;
 	char error[EXCHANGE_ERROR_LEN];
 };
@@ -37,9 +39,12 @@ struct exchange {
 /* These return -1 with the cause in @x->error. */
 int exchange_open(struct exchange *x, const struct origin *origin, SSL_CTX *tls, const char *target,
 		  const char *token);
-/* Sends and reads what it can. Returns 1 if something came, else 0. */
+/* Sends and reads what it can. Returns 1 if something went or came, else 0. */
 int exchange_advance(struct exchange *x);
 bool exchange_wants_to_write(const struct exchange *x);
+bool exchange_has_asked(const struct exchange *x);
+/* After a failure: EACCES if the server has refused us, EPROTO for TLS, or EHOSTUNREACH. */
+int exchange_errno(const struct exchange *x);
 void exchange_close(struct exchange *x);
 
 #endif

@@ -11,15 +11,18 @@
 /* This is ten times what the ports of a full subnet take. */
 #define BODY_MAX (256 * MIB)
 
-static int await_end(struct exchange *x, int64_t deadline)
+static int await_end(const struct fetching *f, struct exchange *x)
 {
+	int64_t deadline = deadline_after(f->timeout_ms);
+
 	while (!x->ended) {
-		struct pollfd ready = { .fd = x->fd, .events = POLLIN };
+		struct pollfd ready[] = { { .fd = x->fd, .events = POLLIN },
+					  { .fd = f->wake_fd, .events = POLLIN } };
 
 		if (exchange_wants_to_write(x))
-			ready.events |= POLLOUT;
-		poll(&ready, 1, poll_timeout(deadline));
-		if (exchange_advance(x) < 0)
+			ready[0].events |= POLLOUT;
+		poll(ready, ARRAY_LEN(ready), poll_timeout(deadline));
+		if (ready[1].revents || exchange_advance(x) < 0)
 			return -1;
 		if (!x->ended && (clock_mono() >= deadline || x->body.len > BODY_MAX)) {
 			text_copy(x->error, sizeof(x->error), "its answer did not end in time");
@@ -30,23 +33,21 @@ static int await_end(struct exchange *x, int64_t deadline)
 }
 
 /* Tries each address of @server until one answers. */
-static char *get(const struct client_options *options, const struct origin *server,
-		 const char *target, int timeout_ms, struct failure *failure)
+static char *get(const struct fetching *f, const struct origin *server, const char *target)
 {
+	const struct client_options *options = f->options;
 	struct origin origin = *server;
 	char *body = NULL;
 	struct exchange x;
 
 	for (size_t i = 0; i < origin.count; i++) {
-		int64_t deadline = deadline_after(timeout_ms);
-
 		if (exchange_open(&x, &origin, options->tls, target, options->token) == 0 &&
-		    await_end(&x, deadline) == 0)
+		    await_end(f, &x) == 0)
 			body = strdup(x.body.len ? x.body.data : "");
 		exchange_close(&x);
 		if (!body)
-			fail_with(failure, x.status ? EPROTO : EHOSTUNREACH, "%s: %s", origin.label,
-				  x.error);
+			fail_with(f->failure, x.status ? EPROTO : EHOSTUNREACH, "%s: %s",
+				  origin.label, x.error);
 		if (body || x.status)
 			break;
 		origin.current = (origin.current + 1) % origin.count;
@@ -54,14 +55,14 @@ static char *get(const struct client_options *options, const struct origin *serv
 	return body;
 }
 
-static const struct origin *best_server(const struct client_options *options, int timeout_ms,
-					struct failure *failure)
+static const struct origin *best_server(const struct fetching *f)
 {
+	const struct client_options *options = f->options;
 	const struct origin *best = NULL;
 	enum rank best_rank = RANK_NOT_KNOWN;
 
 	for (size_t i = 0; i < options->server_count && best_rank != RANK_MASTER; i++) {
-		char *body = get(options, &options->servers[i], "/v1/status", timeout_ms, failure);
+		char *body = get(f, &options->servers[i], "/v1/status");
 		json_t *status = body ? json_loads(body, 0, NULL) : NULL;
 		enum rank rank = status ? rank_of_server(status) : RANK_NOT_KNOWN;
 
@@ -75,12 +76,10 @@ static const struct origin *best_server(const struct client_options *options, in
 	return best;
 }
 
-char *fetch(const struct client_options *options, const char *target, int timeout_ms,
-	    struct failure *failure)
+char *fetch(const struct fetching *f, const char *target)
 {
-	const struct origin *server = &options->servers[0];
+	const struct origin *server =
+		f->options->server_count > 1 ? best_server(f) : &f->options->servers[0];
 
-	if (options->server_count > 1)
-		server = best_server(options, timeout_ms, failure);
-	return server ? get(options, server, target, timeout_ms, failure) : NULL;
+	return server ? get(f, server, target) : NULL;
 }

@@ -5,8 +5,14 @@
 
 #include "client/lib/options.h"
 
-/* This is ibherald_fetch(). It returns NULL with the cause in @failure. */
-char *fetch(const struct client_options *options, const char *target, int timeout_ms,
-	    struct failure *failure);
+struct fetching {
+	const struct client_options *options;
+	int timeout_ms;
+	int wake_fd; /* once it is readable, every request fails */
+	struct failure *failure;
+};
+
+/* This is ibherald_fetch(). It returns NULL with the cause in @f->failure. */
+char *fetch(const struct fetching *f, const char *target);
 
 #endif

@@ -72,6 +72,11 @@ static struct port_notes *update_notes(struct known_ports *k, uint64_t guid)
 	/* A crash outlasts a lost view, but not the end of all probing. */
 	if (status->host_state != STATE_UNKNOWN || status->reason == REASON_NOT_PROBED)
 		notes->crashed = status->host_state == STATE_DOWN;
+	if (known_state(k, notes) != IBHERALD_DOWN)
+		notes->down_at = 0;
+	else if (!notes->down_at)
+		notes->down_at = clock_mono();
+	notes->is_listed = !status->forgotten;
 	mark_peers(k, guid);
 	return notes;
 }

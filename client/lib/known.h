@@ -18,6 +18,8 @@ struct port_notes {
 	bool reported;
 	enum ibherald_state told; /* that state; a port that was never reported counts as up */
 	uint64_t listed_in; /* the last connection on which a server listed it */
+	bool is_listed; /* it has not been left out or forgotten since */
+	int64_t down_at; /* when we learnt that it is down, or 0 if it is not */
 };
 
 struct known_ports {

@@ -10,6 +10,7 @@
 #include "common/config/config.h"
 #include "common/util/query.h"
 #include "common/util/text.h"
+#include "common/util/quantity.h"
 #include "common/util/timestamp.h"
 
 static int need_tls(struct client_options *o, struct failure *failure)
@@ -75,38 +76,48 @@ static int add_server(struct client_options *o, const char *text, struct failure
 	return 0;
 }
 
+static const char *variable(const char *name)
+{
+	const char *value = secure_getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
 static const char *default_servers(void)
 {
-	const char *preset = secure_getenv("IBHERALD_SERVER");
+	const char *preset = variable("IBHERALD_SERVER");
 
-	return preset && *preset ? preset : DEFAULT_ADDRESS;
+	return preset ? preset : DEFAULT_ADDRESS;
 }
 
 int options_add_servers(struct client_options *o, const char *list, struct failure *failure)
 {
 	char *copy = strdup(list ? list : default_servers()), *rest = copy;
-	size_t before = o->server_count;
+	size_t before = o->server_count, unresolved = 0;
 	int rc = 0;
 
 	if (!copy)
 		return fail_with(failure, ENOMEM, "out of memory");
-	for (char *text; !rc && (text = text_item(&rest));)
-		rc = add_server(o, text, failure);
+	*failure->text = '\0';
+	for (char *text; !rc && (text = text_item(&rest));) {
+		if (add_server(o, text, failure) == 0)
+			continue;
+		if (errno == EHOSTUNREACH)
+			unresolved++;
+		else
+			rc = -1;
+	}
 	free(copy);
-	if (!rc && o->server_count == before)
-		rc = fail_with(failure, EINVAL, "the list of servers is empty");
-	if (rc)
+	if (rc) {
 		o->server_count = before;
-	return rc;
-}
-
-int options_complete(struct client_options *o, struct failure *failure)
-{
-	if (!o->server_count && options_add_servers(o, NULL, failure) < 0)
 		return -1;
-	for (size_t i = 0; o->tls_for_all && i < o->server_count; i++)
-		o->servers[i].tls = true;
-	return 0;
+	}
+	if (o->server_count > before)
+		return 0;
+	if (!unresolved)
+		return fail_with(failure, EINVAL, "the list of servers is empty");
+	errno = EHOSTUNREACH;
+	return -1;
 }
 
 void options_free(struct client_options *o)
@@ -163,6 +174,8 @@ static int set_tls_file(struct client_options *o, const char *name, const char *
 	}
 	ERR_clear_error();
 	o->tls_for_all = true;
+	o->has_ca |= ok == 1 && !strcmp(name, "ca_file");
+	o->has_key |= ok == 1 && !strcmp(name, "key_file");
 	if (ok == 1)
 		return 0;
 	return fail_with(failure, EINVAL,
@@ -186,6 +199,12 @@ static int set_filter(struct client_options *o, enum filter_field field, const c
 	return o->filters.failed ? fail_with(failure, ENOMEM, "out of memory") : 0;
 }
 
+static bool grace_parse(const char *text, int64_t *time)
+{
+	*time = 0;
+	return !strcmp(text, "0") || (duration_parse(text, time) && *time <= 366 * DAY);
+}
+
 int options_set(struct client_options *o, const char *name, const char *value,
 		struct failure *failure)
 {
@@ -204,10 +223,45 @@ int options_set(struct client_options *o, const char *name, const char *value,
 		text_copy(o->after, sizeof(o->after), value);
 	else if (!strcmp(name, "since") && time_parse(value, &time))
 		time_format(o->since, MAX(time, 0));
+	else if (!strcmp(name, "grace") && grace_parse(value, &time))
+		o->grace = time;
 	else if (!strcmp(name, "state") && !strcmp(value, "all"))
 		o->all_states = true;
 	else
 		return fail_with(failure, EINVAL,
 				 "%.40s = \"%.80s\" is no option, or no value for it", name, value);
+	return 0;
+}
+
+static int set_if_given(struct client_options *o, const char *name, const char *value,
+			struct failure *failure)
+{
+	return value ? options_set(o, name, value, failure) : 0;
+}
+
+/* What the program has set itself comes first. */
+static int take_environment(struct client_options *o, struct failure *failure)
+{
+	const char *token = o->token ? NULL : variable("IBHERALD_TOKEN_FILE");
+	const char *ca = o->has_ca ? NULL : variable("IBHERALD_CA_FILE");
+	const char *cert = o->has_key ? NULL : variable("IBHERALD_CERT_FILE");
+	const char *key = cert ? variable("IBHERALD_KEY_FILE") : NULL;
+
+	if (set_if_given(o, "token_file", token, failure) < 0 ||
+	    set_if_given(o, "ca_file", ca, failure) < 0 ||
+	    set_if_given(o, "cert_file", cert, failure) < 0)
+		return -1;
+	return set_if_given(o, "key_file", key ? key : cert, failure);
+}
+
+int options_complete(struct client_options *o, struct failure *failure)
+{
+	if (!o->server_count && options_add_servers(o, NULL, failure) < 0)
+		return -1;
+	if (!o->is_complete && take_environment(o, failure) < 0)
+		return -1;
+	o->is_complete = true;
+	for (size_t i = 0; o->tls_for_all && i < o->server_count; i++)
+		o->servers[i].tls = true;
 	return 0;
 }

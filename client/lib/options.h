@@ -18,7 +18,9 @@ struct client_options {
 	size_t server_count;
 	SSL_CTX *tls;
 	bool tls_for_all; /* a TLS file was given, which turns TLS on for every server */
+	bool has_ca, has_key, is_complete;
 	char *token;
+	int64_t grace;
 	char since[TIME_TEXT_LEN], after[CURSOR_LEN];
 	struct buffer filters; /* as the parameters of a query */
 	bool filters_types, all_states;

@@ -1,83 +1,153 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "client/lib/peers.h"
+#include "common/model/event_text.h"
 #include "common/model/json.h"
+#include "common/model/links.h"
 
-/*
- * A peer may have several ports, and the one with the strongest claim speaks
- * for it. It is up while any port is, but one port that finds the kernel dead
- * outweighs those whose probes never got an answer.
- */
-enum claim {
-	CLAIM_NONE,
-	CLAIM_NO_LONGER_LISTED,
-	CLAIM_DOWN,
-	CLAIM_UNKNOWN,
-	CLAIM_LINK_UP,
-	CLAIM_CRASHED,
-	CLAIM_KERNEL_ANSWERS,
-};
-
-static enum claim claim_of(const struct known_ports *known, const struct watched_peer *peer,
-			   const struct port_notes *port, uint64_t connection)
+void peers_init(struct peers *p, struct event_queue *queue, const int64_t *grace)
 {
-	enum ibherald_state state = known_state(known, port);
-
-	if (port->listed_in != connection && !port->crashed)
-		return CLAIM_NO_LONGER_LISTED;
-	if (state == IBHERALD_UP && known_status(known, port)->host_state == STATE_UP)
-		return CLAIM_KERNEL_ANSWERS;
-	if (state == IBHERALD_UP)
-		return CLAIM_LINK_UP;
-	/* Two ports that share a LID are not of one host: it has passed from one to the other. */
-	if (port->crashed && peer->target.kind != TARGET_LID)
-		return CLAIM_CRASHED;
-	return state == IBHERALD_UNKNOWN ? CLAIM_UNKNOWN : CLAIM_DOWN;
+	*p = (struct peers){ .queue = queue, .grace = grace, .grace_ends_at = NEVER };
+	watchlist_init(&p->watchlist);
+	for (size_t i = 0; i < SERVERS_MAX; i++)
+		known_init(&p->subnets.all[i].known, &p->watchlist);
 }
 
-const struct port_notes *peer_deciding_port(const struct known_ports *known,
-					    const struct watched_peer *peer, uint64_t connection)
+void peers_free(struct peers *p)
 {
-	const struct index_entry *place = NULL;
-	const struct port_status *status;
-	const struct port_notes *best = NULL;
-	enum claim strongest = CLAIM_NONE;
-
-	while ((status = ports_next_with_key(&known->store.ports, peer->target.key, &place))) {
-		const struct port_notes *port = known_notes(known, status->port.guid);
-		enum claim claim = claim_of(known, peer, port, connection);
-
-		if (claim > strongest) {
-			best = port;
-			strongest = claim;
-		}
-	}
-	return best;
+	for (size_t i = 0; i < SERVERS_MAX; i++)
+		known_free(&p->subnets.all[i].known);
+	watchlist_free(&p->watchlist);
 }
 
-void peer_report(struct event_queue *queue, struct watched_peer *peer,
-		 const struct known_ports *known, const struct port_notes *port)
+static enum reason reason_of(const struct port_notes *port, const struct port_status *status)
 {
-	enum ibherald_state state = IBHERALD_UNKNOWN;
-	json_t *own = NULL, *far = NULL;
-	const char *reason = NULL;
+	return port->crashed && status->state != STATE_DOWN ? REASON_NO_ANSWER : status->reason;
+}
 
-	if (port) {
-		const struct port_status *status = known_status(known, port);
-		bool only_crashed = port->crashed && status->state != STATE_DOWN;
+/* The sentence that the port's own down had. */
+static json_t *explain_down(const struct port_status *status, enum reason reason)
+{
+	struct event down = port_as_event(status);
+	char text[EVENT_TEXT_LEN];
 
-		state = known_state(known, port);
-		reason = reason_names[only_crashed ? REASON_NO_ANSWER : status->reason];
-		own = json_port(&status->port);
-		far = json_peer(&status->peer);
-	}
-	const char *word = state_names[state];
+	down.type = reason == REASON_NO_ANSWER ? EVENT_HOST_DOWN : EVENT_PORT_DOWN;
+	down.reason = reason;
+	event_text(&down, text);
+	return json_string(text);
+}
+
+/* The fields that come from the port that speaks for the peer. */
+static json_t *port_fields(const struct verdict *v)
+{
+	const struct port_status *status = known_status(&v->subnet->known, v->port);
+	enum reason reason = reason_of(v->port, status);
+	const char *id = v->subnet->latest_id;
+	bool is_down = v->state == IBHERALD_DOWN;
+
+	return json_pack("{so so ss* so* so*}", "port", json_port(&status->port), "peer",
+			 json_peer(&status->peer), "id", *id ? id : NULL, "cause",
+			 is_down ? json_cause(status->cause) : NULL, "detail",
+			 is_down ? explain_down(status, reason) : NULL);
+}
+
+static void report(struct peers *p, struct watched_peer *peer, const struct verdict *v)
+{
+	const struct port_status *status =
+		v->port ? known_status(&v->subnet->known, v->port) : NULL;
+	const char *word = state_names[v->state], *reason = v->doubt;
+	bool has_time = status && status->since && v->state != IBHERALD_UNKNOWN;
+
+	if (!reason && status)
+		reason = reason_names[reason_of(v->port, status)];
 	json_t *text = reason ? json_sprintf("%s is %s: %s", peer->name, word, reason) :
 				json_sprintf("%s is %s", peer->name, word);
-	json_t *object = json_pack("{so ss ss ss* so* so* so}", "type",
-				   json_sprintf("peer.%s", word), "watched", peer->name, "state",
-				   word, "reason", reason, "port", own, "peer", far, "text", text);
+	json_t *object = json_pack("{so ss ss ss* so sI so}", "type", json_sprintf("peer.%s", word),
+				   "watched", peer->name, "state", word, "reason", reason, "time",
+				   json_time(has_time ? status->since : clock_wall()), "downs",
+				   (json_int_t)peer->downs, "text", text);
 
-	event_queue_add(queue, IBHERALD_PEER, state, object, NULL);
-	peer->told = state;
+	if (status && json_merge(object, port_fields(v)) < 0)
+		p->queue->broken = true;
+	struct ibherald_event *event =
+		event_queue_add(p->queue, IBHERALD_PEER, v->state, object, NULL);
+
+	if (event)
+		event->data = peer->data;
+	peer->told = v->state;
+	peer->told_doubt = v->doubt;
 	peer->reported = true;
+}
+
+/* A peer that is down, then unknown and then down again has gone down once. */
+static void count_downs(struct watched_peer *peer, enum ibherald_state state)
+{
+	if (state == IBHERALD_DOWN && !peer->is_down)
+		peer->downs++;
+	if (state != IBHERALD_UNKNOWN)
+		peer->is_down = state == IBHERALD_DOWN;
+}
+
+static bool is_in_grace(struct peers *p, const struct verdict *v)
+{
+	if (v->state != IBHERALD_DOWN || v->has_crashed)
+		return false;
+	int64_t ends_at = v->port->down_at + *p->grace;
+
+	if (clock_mono() >= ends_at)
+		return false;
+	p->grace_ends_at = MIN(p->grace_ends_at, ends_at);
+	return true;
+}
+
+static void update(struct peers *p, struct watched_peer *peer)
+{
+	struct verdict v = verdict_on(&p->subnets, peer);
+
+	if (!peer->reported && !v.is_complete)
+		return;
+	/* Losing the servers changes no peer, but a new one must get its first answer. */
+	if (!peer->reported && !v.is_current)
+		v = (struct verdict){ .state = IBHERALD_UNKNOWN, .is_current = true };
+	count_downs(peer, v.state);
+	if (!v.is_current)
+		return;
+	peer->is_in_grace = is_in_grace(p, &v);
+	if (peer->is_in_grace && peer->reported)
+		return;
+	if (peer->is_in_grace) {
+		v.state = IBHERALD_UNKNOWN;
+		v.doubt = DOUBT_IN_GRACE;
+	}
+	if (!peer->reported || v.state != peer->told || (v.doubt && v.doubt != peer->told_doubt))
+		report(p, peer, &v);
+}
+
+void peers_update(struct peers *p)
+{
+	struct watched_peer *peer;
+
+	while ((peer = watchlist_take_marked(&p->watchlist)))
+		update(p, peer);
+}
+
+void peers_end_grace(struct peers *p)
+{
+	struct watched_peer *peer;
+
+	if (clock_mono() < p->grace_ends_at)
+		return;
+	p->grace_ends_at = NEVER;
+	TAILQ_FOREACH(peer, &p->watchlist.all, link) {
+		if (peer->is_in_grace)
+			update(p, peer);
+	}
+}
+
+enum ibherald_state peers_state(const struct peers *p, const struct watched_peer *peer)
+{
+	if (peer->told != IBHERALD_UP)
+		return peer->told;
+	struct verdict v = verdict_on(&p->subnets, peer);
+
+	return v.subnet && v.subnet->phase == SUBNET_LOST ? IBHERALD_UNKNOWN : IBHERALD_UP;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <string.h>
+#include <errno.h>
 
-#include "client/lib/peers.h"
 #include "client/lib/session.h"
 #include "common/model/event_json.h"
 #include "common/model/json.h"
@@ -39,19 +39,9 @@ static void update_rank(struct server_state *server, const json_t *event)
 		server->rank = tells_of_stall(event) ? RANK_BLIND : server->role_rank;
 }
 
-void session_init(struct session *s, const struct client_options *options)
+static bool is_live(const struct session *s)
 {
-	*s = (struct session){ .options = options };
-	event_queue_init(&s->queue);
-	watchlist_init(&s->watchlist);
-	known_init(&s->known, &s->watchlist);
-}
-
-void session_free(struct session *s)
-{
-	known_free(&s->known);
-	watchlist_free(&s->watchlist);
-	event_queue_free(&s->queue);
+	return s->subnet->phase == SUBNET_LIVE;
 }
 
 void session_connect(struct session *s, uint64_t asked_revision, bool other_server)
@@ -59,84 +49,92 @@ void session_connect(struct session *s, uint64_t asked_revision, bool other_serv
 	s->connection++;
 	s->asked_revision = asked_revision;
 	s->other_server = other_server;
-	s->lost = false;
 	s->gap_told = false;
+	if (s->subnet->phase != SUBNET_RENEWING || other_server)
+		s->subnet->phase = SUBNET_CATCHING_UP;
 }
 
-void session_disconnect(struct session *s)
+void session_disconnect(struct session *s, bool to_renew)
 {
-	s->synced = false;
+	if (s->subnet->phase != SUBNET_LOST)
+		s->subnet->phase = to_renew ? SUBNET_RENEWING : SUBNET_CATCHING_UP;
 }
 
 bool session_needs_new_request(const struct session *s)
 {
-	return s->synced && s->asked_revision != s->watchlist.revision;
+	return is_live(s) && s->asked_revision < s->peers->watchlist.revision;
 }
 
-void session_lose(struct session *s, const char *why)
+static const char *reason_for_loss(int error)
 {
-	struct watched_peer *peer;
-
-	if (!s->lost) {
-		json_t *object = json_pack("{ss so ss}", "type", "servers.lost", "time",
-					   json_time(clock_wall()), "text", why);
-
-		event_queue_add(&s->queue, IBHERALD_LOST, IBHERALD_UNKNOWN, object, NULL);
-	}
-	s->lost = true;
-	/* Losing the servers changes no peer, but a new one must get its first answer. */
-	TAILQ_FOREACH(peer, &s->watchlist.all, link) {
-		if (!peer->reported)
-			peer_report(&s->queue, peer, &s->known, NULL);
-	}
+	if (error == EACCES)
+		return "refused";
+	return error == EPROTO ? "tls" : "unreachable";
 }
 
-static void report_if_news(struct session *s, struct watched_peer *peer)
+void session_lose(struct session *s, int error, const char *why)
 {
-	const struct port_notes *port = peer_deciding_port(&s->known, peer, s->connection);
-	enum ibherald_state state = port ? known_state(&s->known, port) : IBHERALD_UNKNOWN;
-	bool asked_about = peer->revision <= s->asked_revision;
+	if (s->subnet->phase == SUBNET_LOST && s->lost_for == error)
+		return;
+	json_t *object =
+		json_pack("{ss so ss ss}", "type", "servers.lost", "time", json_time(clock_wall()),
+			  "reason", reason_for_loss(error), "text", why);
+	struct ibherald_event *event =
+		event_queue_add(s->peers->queue, IBHERALD_LOST, IBHERALD_UNKNOWN, object, NULL);
 
-	if (peer->reported ? state != peer->told : asked_about)
-		peer_report(&s->queue, peer, &s->known, port);
+	if (event)
+		event->error = error;
+	s->lost_for = error;
+	s->subnet->phase = SUBNET_LOST;
+	watchlist_mark_all(&s->peers->watchlist);
+}
+
+void session_abandon(struct session *s)
+{
+	known_free(&s->subnet->known);
+	*s->subnet = (struct subnet){ .phase = SUBNET_UNUSED };
+	known_init(&s->subnet->known, &s->peers->watchlist);
+	watchlist_mark_all(&s->peers->watchlist);
 }
 
 /* Queues a line of the server's as it came. */
 static struct ibherald_event *pass_on(struct session *s, enum ibherald_kind kind,
 				      enum ibherald_state state, json_t *object, const char *line)
 {
-	return event_queue_add(&s->queue, kind, state, json_incref(object), line);
+	return event_queue_add(s->peers->queue, kind, state, json_incref(object), line);
 }
 
 static void tell_gap(struct session *s)
 {
 	if (!s->gap_told)
-		event_queue_add(&s->queue, IBHERALD_GAP, IBHERALD_UNKNOWN,
+		event_queue_add(s->peers->queue, IBHERALD_GAP, IBHERALD_UNKNOWN,
 				json_pack("{ss}", "type", "gap"), NULL);
 	s->gap_told = true;
 }
 
-static void advance_cursor(struct server_state *server, const json_t *object)
+static void advance_cursor(struct session *s, struct server_state *server, const json_t *object)
 {
 	const char *id = json_get_text(object, "id");
 
-	if (*id)
-		text_copy(server->cursor, sizeof(server->cursor), id);
+	if (!*id)
+		return;
+	text_copy(server->cursor, sizeof(server->cursor), id);
+	text_copy(s->subnet->latest_id, sizeof(s->subnet->latest_id), id);
 }
 
 /* Applies the down or up of a port or its host, and returns the port's new state. */
 static enum ibherald_state apply(struct session *s, const struct event *event)
 {
-	struct port_notes *port = known_apply(&s->known, event);
+	struct port_notes *port = known_apply(&s->subnet->known, event);
 
 	if (!port) {
-		s->queue.broken = true;
+		s->peers->queue->broken = true;
 		return IBHERALD_UNKNOWN;
 	}
-	enum ibherald_state state = known_state(&s->known, port);
+	enum ibherald_state state = known_state(&s->subnet->known, port);
 
 	/* A program need not act on a replay, so its outcome is told again as state. */
-	if (s->synced) {
+	if (is_live(s)) {
 		port->listed_in = s->connection;
 		port->told = state;
 		port->reported = true;
@@ -151,21 +149,24 @@ static void take_event(struct session *s, struct server_state *server, json_t *o
 	struct alias_room room;
 	struct event event;
 
-	advance_cursor(server, object);
+	advance_cursor(s, server, object);
 	s->gap_told = false;
-	if (s->synced)
+	if (is_live(s))
 		update_rank(server, object);
 	event_decode(object, &event, &room);
 	bool for_all = event_types[event.type].flags & EVENT_FOR_ALL;
 
-	if (!for_all && !watchlist_wants(&s->watchlist, &event.port))
-		return;
 	if (event_changes_port(&event) && event_state(&event) != STATE_UNKNOWN && event.port.guid)
 		state = apply(s, &event);
+	else if (event.type == EVENT_PORT_FORGOTTEN &&
+		 known_notes(&s->subnet->known, event.port.guid))
+		apply(s, &event);
+	if (!for_all && !watchlist_wants(&s->peers->watchlist, &event.port))
+		return;
 	struct ibherald_event *queued = pass_on(s, IBHERALD_EVENT, state, object, line);
 
 	if (queued)
-		queued->replayed = !s->synced;
+		queued->replayed = !is_live(s);
 }
 
 static void take_state(struct session *s, json_t *object, const char *line)
@@ -175,21 +176,20 @@ static void take_state(struct session *s, json_t *object, const char *line)
 
 	json_to_port_status(object, &status);
 	status.port.aliases = json_get_aliases(object, &room);
-	bool wanted = watchlist_wants(&s->watchlist, &status.port);
+	bool wanted = watchlist_wants(&s->peers->watchlist, &status.port);
 
-	/* A port that was wanted may just have lost the name under which it was. */
-	if (!status.port.guid || (!wanted && !known_notes(&s->known, status.port.guid)))
+	if (!status.port.guid)
 		return;
-	struct port_notes *port = known_set(&s->known, &status);
+	struct port_notes *port = known_set(&s->subnet->known, &status);
 
 	if (!port) {
-		s->queue.broken = true;
+		s->peers->queue->broken = true;
 		return;
 	}
-	enum ibherald_state state = known_state(&s->known, port);
+	enum ibherald_state state = known_state(&s->subnet->known, port);
 	bool is_news = state != port->told || (!port->reported && s->options->all_states);
 	/* Live, a state frame would stand in for each event that the program filters out. */
-	bool filtered_out = s->synced && s->options->filters_types;
+	bool filtered_out = is_live(s) && s->options->filters_types;
 
 	port->listed_in = s->connection;
 	port->told = state;
@@ -201,66 +201,80 @@ static void take_state(struct session *s, json_t *object, const char *line)
 /* The server has listed every port, and left this one out. */
 static void take_absence(struct session *s, struct port_notes *port)
 {
-	struct port_status status = *known_status(&s->known, port);
+	struct port_status status = *known_status(&s->subnet->known, port);
 
-	if (!watchlist_wants(&s->watchlist, &status.port)) {
-		known_forget(&s->known, port);
+	if (!watchlist_wants(&s->peers->watchlist, &status.port)) {
+		known_forget(&s->subnet->known, port);
 		return;
 	}
 	status.state = status.host_state = STATE_UNKNOWN;
 	status.reason = REASON_NONE;
-	if (!known_set(&s->known, &status))
-		s->queue.broken = true;
-	enum ibherald_state state = known_state(&s->known, port);
+	if (!known_set(&s->subnet->known, &status))
+		s->peers->queue->broken = true;
+	enum ibherald_state state = known_state(&s->subnet->known, port);
 
+	port->is_listed = false;
 	if (state != port->told)
-		event_queue_add(&s->queue, IBHERALD_STATE, state,
-				json_port_status(known_status(&s->known, port), "state"), NULL);
+		event_queue_add(s->peers->queue, IBHERALD_STATE, state,
+				json_port_status(known_status(&s->subnet->known, port), "state"),
+				NULL);
 	port->told = state;
 }
 
 static void take_synced(struct session *s, json_t *object, const char *line)
 {
-	struct watched_peer *peer;
-
-	for (struct port_notes *port = TAILQ_FIRST(&s->known.notes), *next; port; port = next) {
+	for (struct port_notes *port = TAILQ_FIRST(&s->subnet->known.notes), *next; port;
+	     port = next) {
 		next = TAILQ_NEXT(port, link);
 		if (port->listed_in != s->connection)
 			take_absence(s, port);
 	}
 	pass_on(s, IBHERALD_SYNCED, IBHERALD_UNKNOWN, object, line);
-	s->synced = s->ever_synced = true;
-	TAILQ_FOREACH(peer, &s->watchlist.all, link)
-		report_if_news(s, peer);
+	s->ever_synced = true;
+	s->subnet->phase = SUBNET_LIVE;
+	s->subnet->covered_revision = s->asked_revision;
+	watchlist_mark_all(&s->peers->watchlist);
+}
+
+/* A server that has just come to see the fabric has sent all its ports once it falls quiet. */
+static void take_heartbeat(struct session *s, const struct server_state *server)
+{
+	if (s->subnet->lists_all || server->rank <= RANK_BLIND)
+		return;
+	s->subnet->lists_all = true;
+	watchlist_mark_all(&s->peers->watchlist);
 }
 
 bool session_take_line(struct session *s, struct server_state *server, const char *line)
 {
 	json_t *object = json_loads(line, 0, NULL);
 	const char *type = json_get_text(object, "type");
-	struct watched_peer *peer;
+	bool is_event = strchr(type, '.');
 
 	if (!object)
 		return false;
-	if (strchr(type, '.')) {
+	if (is_event) {
 		take_event(s, server, object, line);
 	} else if (!strcmp(type, "state")) {
 		take_state(s, object, line);
 	} else if (!strcmp(type, "hello")) {
 		server->role_rank = rank_of_role(json_get_text(object, "role"));
+		s->subnet->lists_all = server->rank > RANK_BLIND;
 		pass_on(s, IBHERALD_HELLO, IBHERALD_UNKNOWN, object, line);
 		if (s->other_server)
 			tell_gap(s);
 	} else if (!strcmp(type, "gap")) {
 		tell_gap(s);
 	} else if (!strcmp(type, "synced")) {
-		advance_cursor(server, object);
+		advance_cursor(s, server, object);
 		take_synced(s, object, line);
-	} else if (!strcmp(type, "heartbeat") && s->synced) {
-		advance_cursor(server, object);
+	} else if (!strcmp(type, "heartbeat") && is_live(s)) {
+		advance_cursor(s, server, object);
+		take_heartbeat(s, server);
 	}
-	while (s->synced && (peer = watchlist_take_marked(&s->watchlist)))
-		report_if_news(s, peer);
+	/* Half of a list of states may show what has never been. */
+	if (is_live(s) || is_event)
+		peers_update(s->peers);
 	json_decref(object);
 	return true;
 }

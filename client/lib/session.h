@@ -1,15 +1,13 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Turns the lines of the server that is being followed into the program's
+ * Turns the lines of the server that is followed for one subnet into the program's
  * events. A connection brings a hello, perhaps a replay, the state of every
  * port, a synced frame, and from then on what happens live.
  */
 #ifndef IBHERALD_CLIENT_LIB_SESSION_H
 #define IBHERALD_CLIENT_LIB_SESSION_H
 
-#include "client/lib/event.h"
-#include "client/lib/known.h"
-#include "client/lib/options.h"
+#include "client/lib/peers.h"
 
 /* How soon a server hears of a fault. An observer ranks as a standby. */
 enum rank { RANK_NOT_KNOWN, RANK_BLIND, RANK_STANDBY, RANK_MASTER };
@@ -23,29 +21,30 @@ struct server_state {
 
 struct session {
 	const struct client_options *options;
-	struct event_queue queue;
-	struct watchlist watchlist;
-	struct known_ports known;
+	struct peers *peers;
+	struct subnet *subnet;
 
 	uint64_t connection; /* counts them */
 	uint64_t asked_revision; /* of the watchlist, when this connection's request was made */
 	bool other_server; /* the last connection was to another */
-	bool synced, ever_synced;
+	bool ever_synced;
 	bool gap_told; /* with no event since */
-	bool lost; /* no server can be reached */
+	int lost_for; /* the error that the program was last told */
 };
 
 /* @self is its hello or its status. */
 enum rank rank_of_server(const json_t *self);
 
-void session_init(struct session *s, const struct client_options *options);
-void session_free(struct session *s);
 void session_connect(struct session *s, uint64_t asked_revision, bool other_server);
 /* Takes one line, without its newline. Returns false if it is not JSON. */
 bool session_take_line(struct session *s, struct server_state *server, const char *line);
-void session_disconnect(struct session *s);
+/* With @to_renew, what is replayed next will count for the peers as if it were live. */
+void session_disconnect(struct session *s, bool to_renew);
 /* Tells the program, unless it knows, that no server can be reached, and why. */
-void session_lose(struct session *s, const char *why);
+void session_lose(struct session *s, int error, const char *why);
+/* Forgets the subnet, whose servers have all turned out to be of another. */
+void session_abandon(struct session *s);
+
 /* Whether peers have been added that the server has not been asked about. */
 bool session_needs_new_request(const struct session *s);
 

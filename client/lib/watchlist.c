@@ -2,9 +2,12 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <stdio.h>
 
 #include "client/lib/watchlist.h"
 #include "common/model/filter.h"
+#include "common/model/guesses.h"
+#include "common/util/text.h"
 #include "common/util/query.h"
 
 /* A longer list does not fit in a request; then every port is asked for. */
@@ -17,22 +20,35 @@ void watchlist_init(struct watchlist *w)
 	TAILQ_INIT(&w->changed);
 }
 
+static void mark_peer(struct watchlist *w, struct watched_peer *peer)
+{
+	if (!peer->changed)
+		TAILQ_INSERT_TAIL(&w->changed, peer, changed_link);
+	peer->changed = true;
+}
+
+static void peer_free(struct watched_peer *peer)
+{
+	buffer_free(&peer->items);
+	free(peer->name);
+	free(peer);
+}
+
 void watchlist_free(struct watchlist *w)
 {
 	for (struct watched_peer *peer = TAILQ_FIRST(&w->all), *next; peer; peer = next) {
 		next = TAILQ_NEXT(peer, link);
-		free(peer);
+		peer_free(peer);
 	}
 	index_free(&w->by_key);
+	index_free(&w->by_name);
 }
 
 struct watched_peer *watchlist_find(const struct watchlist *w, const char *name)
 {
-	struct target target;
-
-	if (!name || !target_parse(name, &target))
+	if (!name)
 		return NULL;
-	index_foreach(e, &w->by_key, target.key) {
+	index_foreach(e, &w->by_name, text_hash(name, strlen(name))) {
 		struct watched_peer *peer = e->item;
 
 		if (!strcmp(peer->name, name))
@@ -41,35 +57,109 @@ struct watched_peer *watchlist_find(const struct watchlist *w, const char *name)
 	return NULL;
 }
 
-int watchlist_add(struct watchlist *w, const char *name, struct failure *failure)
+/* A GID is written as an IPv6 address is, and watching one must not wait for a name server. */
+static bool needs_resolver(const struct guesses *g, const char *text)
 {
-	struct target target;
+	uint64_t prefix, guid;
 
-	if (!name || !target_parse(name, &target))
-		return fail_with(failure, EINVAL, "\"%.100s\" is not a host name, LID, GID or GUID",
-				 name ? name : "");
-	if (watchlist_find(w, name))
-		return fail_with(failure, EEXIST, "%s is watched already", name);
-	size_t size = strlen(name) + 1;
-	struct watched_peer *peer = calloc(1, sizeof(*peer) + size);
+	if (!g->is_address || !gid_parse(text, &prefix, &guid))
+		return g->is_address;
+	bool is_global = prefix >> 61 == 1, is_unique_local = prefix >> 57 == 0x7e;
+
+	return is_global || is_unique_local;
+}
+
+/* Reads "NAME", "LID@GUID" or Lustre's "ADDRESS@o2ib". */
+static bool read_name(const char *name, struct guesses *g, uint64_t *near)
+{
+	const char *at = strchrnul(name, '@');
+	char own[FILTER_ITEM_LEN];
+
+	if (at - name >= FILTER_ITEM_LEN)
+		return false;
+	text_copy(own, (size_t)(at - name) + 1, name);
+	if (*at && strncmp(at, "@o2ib", strlen("@o2ib")) != 0 && !guid_parse(at + 1, near))
+		return false;
+	if (!guesses_make(g, own))
+		return false;
+	/* A RoCE port's GID is in no server's list, but it is not wrongly written. */
+	if (g->is_roce) {
+		char gid[sizeof("gid:") + FILTER_ITEM_LEN];
+
+		snprintf(gid, sizeof(gid), "gid:%s", own);
+		return guesses_make(g, gid) && g->count;
+	}
+	if (needs_resolver(g, own))
+		guesses_resolve(g, own);
+	return g->count > 0;
+}
+
+static void add_item(struct buffer *items, const char *item)
+{
+	buffer_printf(items, "%s", items->len ? "," : "");
+	query_add(items, NULL, item);
+}
+
+static struct watched_peer *peer_new(const char *name, const struct guesses *g, uint64_t near)
+{
+	struct watched_peer *peer = calloc(1, sizeof(*peer) + g->count * sizeof(peer->meanings[0]));
+	char guid[GUID_TEXT_LEN];
 
 	if (!peer)
-		return fail_with(failure, ENOMEM, "out of memory");
-	memcpy(peer->name, name, size);
-	peer->target = target;
-	peer->revision = ++w->revision;
-	index_add(&w->by_key, &peer->entry, target.key, peer);
+		return NULL;
+	peer->name = strdup(name);
+	peer->near = near;
+	peer->meaning_count = g->count;
+	for (size_t i = 0; i < g->count; i++)
+		add_item(&peer->items, g->all[i].text);
+	if (near)
+		add_item(&peer->items, guid_format(guid, near));
+	if (peer->name && !peer->items.failed)
+		return peer;
+	peer_free(peer);
+	return NULL;
+}
+
+struct watched_peer *watchlist_add(struct watchlist *w, const char *name, struct failure *failure)
+{
+	struct guesses g;
+	uint64_t near = 0;
+
+	if (watchlist_find(w, name)) {
+		fail_with(failure, EEXIST, "%s is watched already", name);
+		return NULL;
+	}
+	if (!read_name(name, &g, &near)) {
+		fail_with(failure, EINVAL,
+			  "\"%.100s\" is not a host name, IP address, LID, GID or GUID", name);
+		return NULL;
+	}
+	struct watched_peer *peer = peer_new(name, &g, near);
+
+	if (!peer) {
+		fail_with(failure, ENOMEM, "out of memory");
+		return NULL;
+	}
+	for (size_t i = 0; i < g.count; i++) {
+		peer->meanings[i].kind = g.all[i].target.kind;
+		index_add(&w->by_key, &peer->meanings[i].entry, g.all[i].target.key, peer);
+	}
+	index_add(&w->by_name, &peer->by_name, text_hash(name, strlen(name)), peer);
 	TAILQ_INSERT_TAIL(&w->all, peer, link);
-	return 0;
+	peer->revision = ++w->revision;
+	mark_peer(w, peer);
+	return peer;
 }
 
 void watchlist_remove(struct watchlist *w, struct watched_peer *peer)
 {
-	index_remove(&w->by_key, &peer->entry);
+	for (size_t i = 0; i < peer->meaning_count; i++)
+		index_remove(&w->by_key, &peer->meanings[i].entry);
+	index_remove(&w->by_name, &peer->by_name);
 	TAILQ_REMOVE(&w->all, peer, link);
 	if (peer->changed)
 		TAILQ_REMOVE(&w->changed, peer, changed_link);
-	free(peer);
+	peer_free(peer);
 }
 
 bool watchlist_wants(const struct watchlist *w, const struct port *port)
@@ -91,14 +181,17 @@ void watchlist_mark(struct watchlist *w, const struct port *port)
 	size_t count = port_keys(port, keys);
 
 	for (size_t i = 0; i < count; i++) {
-		index_foreach(e, &w->by_key, keys[i]) {
-			struct watched_peer *peer = e->item;
-
-			if (!peer->changed)
-				TAILQ_INSERT_TAIL(&w->changed, peer, changed_link);
-			peer->changed = true;
-		}
+		index_foreach(e, &w->by_key, keys[i])
+			mark_peer(w, e->item);
 	}
+}
+
+void watchlist_mark_all(struct watchlist *w)
+{
+	struct watched_peer *peer;
+
+	TAILQ_FOREACH(peer, &w->all, link)
+		mark_peer(w, peer);
 }
 
 struct watched_peer *watchlist_take_marked(struct watchlist *w)
@@ -112,19 +205,22 @@ struct watched_peer *watchlist_take_marked(struct watchlist *w)
 	return peer;
 }
 
-void watchlist_add_to_query(const struct watchlist *w, struct buffer *query)
+bool watchlist_add_to_query(const struct watchlist *w, struct buffer *query)
 {
 	struct buffer list = { 0 };
 	const struct watched_peer *peer;
+	size_t items = 0;
 
 	TAILQ_FOREACH(peer, &w->all, link) {
-		buffer_printf(&list, "%s", list.len ? "," : "&peer=");
-		query_add(&list, NULL, peer->name);
+		buffer_printf(&list, "%s%s", list.len ? "," : "&peer=", peer->items.data);
+		items += peer->meaning_count + (peer->near != 0);
 	}
 	/* Half of a filter's items are left for the program's own filters. */
-	bool fits = query->len + list.len < QUERY_MAX && w->by_key.count <= FILTER_ITEMS_MAX / 2;
+	bool fits = items && items <= FILTER_ITEMS_MAX / 2 && query->len + list.len < QUERY_MAX &&
+		    !list.failed;
 
-	if (fits && !list.failed)
+	if (fits)
 		buffer_add(query, list.data, list.len);
 	buffer_free(&list);
+	return fits;
 }

@@ -50,7 +50,7 @@ const struct event_type_info event_types[EVENT_TYPES] = {
 	[EVENT_TRAP_NOTICE] = { "trap.notice", SUBJECT_NOTICE, EVENT_QUIET, .detail = DETAIL_TRAP },
 	[EVENT_ADDRESS_CHANGED] = { "address.changed", SUBJECT_PORT, EVENT_QUIET,
 				    .detail = DETAIL_BEFORE },
-	[EVENT_SILENCE_ENDED] = { "silence.ended", SUBJECT_REMINDER },
+	[EVENT_SILENCE_ENDED] = { "silence.ended", .subject = SUBJECT_REMINDER },
 	[EVENT_UNKNOWN] = { .subject = SUBJECT_UNKNOWN },
 };
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Folds host names the way that Slurm and pdsh read them. */
-#ifndef IBHERALD_CLIENT_CMD_HOSTLIST_H
-#define IBHERALD_CLIENT_CMD_HOSTLIST_H
+#ifndef IBHERALD_UTIL_FOLD_H
+#define IBHERALD_UTIL_FOLD_H
 
 #include "common/util/buffer.h"
 

@@ -45,6 +45,13 @@ Summary:        The ibherald client library
 %description libs
 The library with which a program watches its peers.
 
+%package verbs
+Summary:        Makes unmodified RDMA programs stop waiting for a dead peer
+Requires:       %{name}-libs = %{version}-%{release}
+
+%description verbs
+A library for LD_PRELOAD, which fails the queue pairs that lead to a dead peer.
+
 %package devel
 Summary:        Development files for the ibherald client library
 Requires:       %{name}-libs = %{version}-%{release}
@@ -99,8 +106,12 @@ restorecon -iR /usr/lib64/ibherald %{_sbindir}/ibheraldd %{_sysconfdir}/ibherald
 %license LICENSE
 %{_libdir}/libibherald-client.so.*
 
+%files verbs
+%{_libdir}/libibherald-verbs.so
+
 %files devel
 %{_includedir}/ibherald
 %{_libdir}/libibherald-client.so
+%{_libdir}/libibherald-client.a
 %{_libdir}/pkgconfig/ibherald-client.pc
 %{_mandir}/man3/*

@@ -11,6 +11,7 @@ from roles import observer, standby
 from search import search
 from simulation.simulator import stop
 from simulation.topology import Topology, fat_tree
+from waits import waits
 
 DOWN = b'"type":"port.down"'
 CROWD = 10000
@@ -281,4 +282,4 @@ def roles(report):
 
 
 FIGURES = {f.__name__: f for f in (pull, size, leaf, roles, fanout, sweep, counters, tracker,
-                                   search, deadlines)}
+                                   search, waits, deadlines)}

@@ -2,36 +2,14 @@
 import os
 import signal
 import subprocess
-import sys
 
 import pytest
 from harness import FAST_PROBES, NO_SWEEPS, PREFIX, ROOT, environment, loopback
+from subscriber import Subscriber
 
 # Programs that the tests compile are not sanitized, so neither is their library.
 PLAIN = ROOT / "build/plain/prefix/lib"
-
-
-class Subscriber:
-    """Runs tests/tools/subscriber.c, which only ever waits in poll()."""
-
-    def __init__(self, fabric, *servers):
-        self.program = fabric.run(PREFIX.parent / "tests/tools/subscriber", ",".join(servers))
-        self.tell = self.program.tell
-
-    def peers(self, count):
-        """The next changes of peers, with the frames that came before them in self.seen."""
-        changes, self.seen = [], []
-        while len(changes) < count:
-            frame = self.program.frame()
-            if frame["type"].startswith("peer."):
-                changes.append((frame["watched"], frame["state"]))
-            else:
-                self.seen.append(frame["type"] + "*" * frame.get("replayed", False))
-        return changes
-
-    def state(self, peer):
-        self.tell(f"state {peer}")
-        return self.program.through("answer")[-1]["state"]
+EXAMPLES = PREFIX / "share/doc/ibherald/contrib/examples"
 
 
 def test_peers_in_every_spelling_added_and_removed(fabric, sm):
@@ -147,7 +125,7 @@ def test_lost_view_makes_peers_unknown(fabric, sm):
 def test_library_is_versioned_and_usable_from_cpp(tmp_path):
     symbols = subprocess.check_output(["nm", "-D", PREFIX / "lib/libibherald-client.so"], text=True)
     exported = [line.split()[-1] for line in symbols.splitlines() if " T " in line]
-    assert exported and all(s.startswith("ibherald_") and "@@IBHERALD_1.0" in s for s in exported)
+    assert exported and all(s.startswith("ibherald_") and "@@IBHERALD_1." in s for s in exported)
     assert "pthread_create" not in symbols
     for name in exported:
         assert (PREFIX / f"share/man/man3/{name.split('@')[0]}.3").exists()
@@ -156,6 +134,14 @@ def test_library_is_versioned_and_usable_from_cpp(tmp_path):
     subprocess.run("g++ -Wall -Werror -pedantic a.cc "
                    "$(pkg-config --cflags --libs ibherald-client)", shell=True, check=True,
                    cwd=tmp_path, env=environment(PKG_CONFIG_PATH=str(PLAIN / "pkgconfig")))
+
+
+def test_static_link_needs_only_what_pkg_config_says(tmp_path):
+    (tmp_path / "a.c").write_text("#include <ibherald/client.h>\nint map_get, buffer_free;\n"
+                                  "int main() { return ibherald_watch(ibherald_new(), \"a\"); }\n")
+    subprocess.run("cc -static a.c $(pkg-config --static --cflags --libs ibherald-client) && "
+                   "./a.out", shell=True, check=True, cwd=tmp_path,
+                   env=environment(PKG_CONFIG_PATH=str(PLAIN / "pkgconfig")))
 
 
 def test_program_in_the_manual(fabric, sm, tmp_path):
@@ -169,16 +155,29 @@ def test_program_in_the_manual(fabric, sm, tmp_path):
     assert program.queue.get(timeout=30) == b"node05 is down: link_down\n"
 
 
+def test_program_in_the_man_page(fabric, sm, tmp_path):
+    page = (ROOT / "docs/man/libibherald-client.3").read_text()
+    source = page.split(".EX\n")[1].split(".EE")[0].replace("\\-", "-").replace("\\e", "\\")
+    (tmp_path / "a.c").write_text(source)
+    subprocess.run("cc -Wall -Werror a.c $(pkg-config --cflags --libs ibherald-client)", shell=True,
+                   check=True, cwd=tmp_path,
+                   env=environment(PKG_CONFIG_PATH=str(PLAIN / "pkgconfig")))
+    fabric.pull("node05")
+    program = fabric.run(tmp_path / "a.out", "node[04-07]", IBHERALD_SERVER=sm.address,
+                         LD_LIBRARY_PATH=str(PLAIN))
+    assert program.queue.get(timeout=30).endswith(b"no link to leaf1 port 2\n")
+
+
 @pytest.mark.parametrize("example", ["python", "exec"])
 def test_examples(fabric, sm, tmp_path, example):
     gid = sm.ports()["node05"]["gid"]
     fabric.pull("node05")
     sm.events.take(1)
     if example == "python":
-        argv = [sys.executable, ROOT / "contrib/examples/subscriber.py", sm.address, "node05"]
+        argv = [EXAMPLES / "subscriber.py", sm.address, "node05"]
     else:
         argv = [PREFIX / "bin/ibherald", "watch", "-s", sm.address, "--exec",
-                ROOT / "contrib/examples/feed-kernel-module"]
+                EXAMPLES / "feed-kernel-module"]
     program = fabric.run(*argv, PEER_STATE_FILE="/dev/stdout")
 
     def next_state():
@@ -187,5 +186,7 @@ def test_examples(fabric, sm, tmp_path, example):
         return line.split()[-1]
 
     assert next_state() == "down"
+    os.kill(sm.helper("server"), signal.SIGKILL)
     fabric.plug("node05")
-    assert next_state() == "up"
+    while next_state() != "up":
+        pass

@@ -68,7 +68,20 @@ def test_debian_packages(tarball, tmp_path):
     assert f"opensm (>= {version}), opensm (<< {version}+)" in shell(
         "dpkg-deb -f ibherald-plugin_*.deb Depends", tmp_path)
     on_scratch_system(tmp_path, "dpkg -i --ignore-depends=opensm *.deb\nmkdir -p /etc/opensm\n"
-                      "echo 'event_plugin_name ibherald' >>/etc/opensm/opensm.conf\n")
+                      "echo 'event_plugin_name ibherald' >>/etc/opensm/opensm.conf\n"
+                      "/usr/bin/python3 -c 'import ibherald; ibherald.Watcher(\"a\").close()'\n"
+                      "test -x /usr/share/doc/ibherald/contrib/examples/feed-kernel-module\n"
+                      "test -z \"$(LD_PRELOAD=libibherald-verbs.so /bin/true 2>&1)\"\n")
+
+
+def test_python_package_installs_with_pip(tarball, tmp_path):
+    shell(f"tar -xf {tarball} --strip-components=1 && /usr/bin/python3 -m pip install --no-index "
+          "--no-build-isolation --target site ./client/python", tmp_path)
+    assert (tmp_path / "site/ibherald/py.typed").exists()
+    script = "/usr/bin/python3 -c 'import ibherald; print(ibherald.Watcher(\"a\").state(\"a\"))'"
+    assert shell(script, tmp_path, PYTHONPATH="site", **environment()) == "unknown\n"
+    assert "install the ibherald client library" in shell("! " + script, tmp_path,
+                                                          PYTHONPATH="site")
 
 
 def test_rpm_spec_builds(tarball, tmp_path):

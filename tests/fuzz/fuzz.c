@@ -175,26 +175,28 @@ static void fuzz_client(struct buffer *input)
 	static struct servers servers;
 	struct ibherald_event *event;
 	struct failure failure;
-	struct session session;
+	static struct peers peers;
+	struct event_queue queue;
 	int pair[2];
 
-	session_init(&session, &options);
-	servers_init(&servers, &options, &session, -1);
+	event_queue_init(&queue);
+	peers_init(&peers, &queue, &options.grace);
+	servers_init(&servers, &options, &peers, -1);
 	require(options.server_count || !options_add_servers(&options, "127.0.0.1", &failure));
-	require(!watchlist_add(&session.watchlist, "node05", &failure));
+	require(watchlist_add(&peers.watchlist, "node05", &failure));
 	require(!socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, pair));
 	require(send(pair[1], input->data, input->len, 0) >= 0);
 	servers.all[0].exchange.fd = pair[0];
 	servers.all[0].deadline = NEVER;
-	servers.all[0].asked_revision = session.watchlist.revision;
+	servers.all[0].asked_revision = peers.watchlist.revision;
 	/* After a failure the client would dial, so it is run only once. */
 	servers_run(&servers);
-	while ((event = event_queue_take(&session.queue))) {
+	while ((event = event_queue_take(&queue))) {
 		ibherald_event_field(event, "port.lid");
 		ibherald_event_free(event);
 	}
 	servers_free(&servers);
-	session_free(&session);
+	peers_free(&peers);
 	close(pair[1]);
 }
 

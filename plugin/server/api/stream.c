@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "plugin/server/api/listing.h"
+#include "common/model/landmarks.h"
 #include "plugin/server/api/stream.h"
 
 /* A slice also ends after this many items, which a filter may all have passed over. */
@@ -277,13 +278,14 @@ static const char *find_start(struct stream *st, const struct parameters *p)
 
 static json_t *hello_frame(const struct news *news)
 {
+	struct landmarks marks = landmarks_of_store(&news->history->store);
 	struct view view = news->health.tracker.view;
 
-	return json_pack("{ss si ss so ss sb ss* si}", "type", "hello", "v", EVENT_VERSION,
+	return json_pack("{ss si ss so ss sb ss* si so}", "type", "hello", "v", EVENT_VERSION,
 			 "version", PACKAGE_VERSION, "sm", json_guid(news->sm), "role",
 			 role_names[view.role], "view_lost", view.lost_for != REASON_NONE, "reason",
 			 reason_names[view.lost_for], "heartbeat_ms",
-			 (int)(HEARTBEAT_INTERVAL / MSEC));
+			 (int)(HEARTBEAT_INTERVAL / MSEC), "landmarks", json_landmarks(&marks));
 }
 
 /* Returns NULL if there is no memory for it, in the process or in the budget. */

@@ -1,0 +1,194 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "client/cmd/die.h"
+#include "client/cmd/job.h"
+
+/* As a shell has them. */
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_BY_SIGNAL = 128 };
+
+/* A process that waits in the kernel for a dead file server outlives even SIGKILL. */
+#define KILL_PATIENCE (5 * SEC)
+#define GROUP_POLL_MS 20
+
+/* Moves the terminal between two process groups, if the first has it. */
+static bool move_terminal(const struct job *job, pid_t from, pid_t to)
+{
+	return job->terminal_fd >= 0 && tcgetpgrp(job->terminal_fd) == from &&
+	       tcsetpgrp(job->terminal_fd, to) == 0;
+}
+
+/* In a pipeline a pager may need the terminal, so there the job gets it only when it asks. */
+static bool is_alone_at_terminal(void)
+{
+	struct stat output;
+
+	return isatty(STDIN_FILENO) && !fstat(STDOUT_FILENO, &output) && !S_ISFIFO(output.st_mode);
+}
+
+static void become_command(const struct job *job, pid_t parent, const sigset_t *mask, char **argv)
+{
+	pid_t old_group = getpgrp();
+
+	setpgid(0, 0);
+	if (job->wants_terminal)
+		move_terminal(job, old_group, getpid());
+	/* SIGKILL cannot be passed on in any other way. */
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (getppid() != parent)
+		raise(SIGKILL);
+	sigprocmask(SIG_SETMASK, mask, NULL);
+	execvp(argv[0], argv);
+
+	int error = errno;
+
+	warn_user("cannot run %s: %s", argv[0], strerror(error));
+	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+void job_start(struct job *job, char **argv)
+{
+	pid_t parent = getpid();
+	sigset_t all, before;
+
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, &before);
+	/* These two come of our own writing, and are not meant for the job. */
+	sigdelset(&all, SIGPIPE);
+	sigdelset(&all, SIGXFSZ);
+	signal(SIGCHLD, SIG_DFL);
+	/* An orphan that nobody reaps would keep the group from ever being empty. */
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	*job = (struct job){ .signal_fd = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK),
+			     .terminal_fd = open("/dev/tty", O_RDWR | O_CLOEXEC),
+			     .wants_terminal = is_alone_at_terminal() };
+	job->pid = job->signal_fd < 0 ? -1 : fork();
+	if (job->pid < 0)
+		die(EXIT_CANNOT_RUN, "cannot run %s: %s", argv[0], strerror(errno));
+	if (!job->pid)
+		become_command(job, parent, &before, argv);
+	/* Both do this, so that the group is there whichever runs first. */
+	setpgid(job->pid, job->pid);
+}
+
+/* Lets a signal do to this process what it does by default. */
+static void suffer(pid_t target, int signal_number)
+{
+	sigset_t one;
+
+	sigemptyset(&one);
+	sigaddset(&one, signal_number);
+	signal(signal_number, SIG_DFL);
+	kill(target, signal_number);
+	sigprocmask(SIG_UNBLOCK, &one, NULL);
+	sigprocmask(SIG_BLOCK, &one, NULL);
+}
+
+static void resume(const struct job *job)
+{
+	if (job->wants_terminal)
+		move_terminal(job, getpgrp(), job->pid);
+	killpg(job->pid, SIGCONT);
+}
+
+/* The shell above sees only this process, so it stops when the terminal has stopped the job. */
+static void follow_stop(struct job *job, int signal_number)
+{
+	if (signal_number == SIGSTOP)
+		return;
+	if (signal_number != SIGTSTP) {
+		job->wants_terminal = true;
+		if (move_terminal(job, getpgrp(), job->pid)) {
+			resume(job);
+			return;
+		}
+	}
+
+	/* A key that the job's group got in place of ours was meant for all of ours. */
+	bool had_terminal = move_terminal(job, job->pid, getpgrp());
+
+	suffer(had_terminal ? -getpgrp() : getpid(), signal_number);
+	/* Where no shell could continue us the kernel does not stop us, and sends no SIGCONT. */
+	if (signal_number == SIGTSTP)
+		resume(job);
+}
+
+static void reap(struct job *job)
+{
+	int status;
+
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+		if (pid != job->pid)
+			continue;
+		if (WIFSTOPPED(status)) {
+			follow_stop(job, WSTOPSIG(status));
+		} else {
+			job->has_ended = true;
+			job->status = status;
+			move_terminal(job, job->pid, getpgrp());
+		}
+	}
+}
+
+void job_attend(struct job *job)
+{
+	struct signalfd_siginfo info;
+
+	while (read(job->signal_fd, &info, sizeof(info)) == sizeof(info)) {
+		if (info.ssi_signo == SIGCHLD)
+			reap(job);
+		else if (info.ssi_signo == SIGCONT)
+			resume(job);
+		else
+			killpg(job->pid, (int)info.ssi_signo);
+	}
+}
+
+static bool await_empty_group(struct job *job, int64_t patience)
+{
+	struct pollfd signals = { .fd = job->signal_fd, .events = POLLIN };
+
+	for (int64_t deadline = clock_mono() + patience; clock_mono() < deadline;) {
+		job_attend(job);
+		if (job->has_ended && killpg(job->pid, 0) < 0)
+			return true;
+		poll(&signals, 1, GROUP_POLL_MS);
+	}
+	return false;
+}
+
+void job_end(struct job *job, int signal_number, int64_t patience)
+{
+	killpg(job->pid, signal_number);
+	/* A process that is stopped would not act on it. */
+	killpg(job->pid, SIGCONT);
+	if (await_empty_group(job, patience))
+		return;
+	warn_user("the job still runs after %d s; killing it", (int)(patience / SEC));
+	killpg(job->pid, SIGKILL);
+	/* The command itself may have left its group. */
+	if (!job->has_ended)
+		kill(job->pid, SIGKILL);
+	await_empty_group(job, KILL_PATIENCE);
+	move_terminal(job, job->pid, getpgrp());
+}
+
+int job_pass_on_status(const struct job *job)
+{
+	if (WIFEXITED(job->status))
+		return WEXITSTATUS(job->status);
+	/* Our core would take the place of the command's. */
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+	suffer(getpid(), WTERMSIG(job->status));
+	return EXIT_BY_SIGNAL + WTERMSIG(job->status);
+}

@@ -1,0 +1,182 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/queue.h>
+
+#include "client/verbs/cm.h"
+#include "client/verbs/pairs.h"
+#include "client/verbs/real.h"
+#include "common/util/index.h"
+#include "common/util/text.h"
+
+struct pair {
+	struct index_entry by_address;
+	LIST_ENTRY(pair) link;
+	struct ibv_qp *qp;
+	struct peer *peer;
+};
+
+/* It outlasts its queue pairs, as a program that has talked to a peer often does again. */
+struct peer {
+	struct index_entry by_name;
+	LIST_ENTRY(peer) link;
+	SLIST_ENTRY(peer) new_link;
+	LIST_HEAD(, pair) pairs;
+	char name[PEER_NAME_LEN];
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct table {
+	struct index pairs_by_address, peers_by_name;
+	LIST_HEAD(, peer) peers;
+	SLIST_HEAD(, peer) new_peers;
+} table;
+
+/* A child does not own its parent's queue pairs, and a lock may be held by a thread it lacks. */
+static void forget_all(void)
+{
+	pthread_mutex_init(&lock, NULL);
+	table = (struct table){ 0 };
+}
+
+static void __attribute__((constructor)) prepare_for_fork(void)
+{
+	pthread_atfork(NULL, NULL, forget_all);
+}
+
+static struct peer *peer_named(const char *name)
+{
+	index_foreach(e, &table.peers_by_name, text_hash(name, strlen(name))) {
+		struct peer *peer = e->item;
+
+		if (!strcmp(peer->name, name))
+			return peer;
+	}
+	return NULL;
+}
+
+static struct peer *add_peer(const char *name)
+{
+	struct peer *peer = calloc(1, sizeof(*peer));
+
+	if (!peer)
+		return NULL;
+	text_copy(peer->name, sizeof(peer->name), name);
+	index_add(&table.peers_by_name, &peer->by_name, text_hash(name, strlen(name)), peer);
+	LIST_INSERT_HEAD(&table.peers, peer, link);
+	SLIST_INSERT_HEAD(&table.new_peers, peer, new_link);
+	return peer;
+}
+
+static void add_pair(struct peer *peer, struct ibv_qp *qp)
+{
+	struct pair *pair = calloc(1, sizeof(*pair));
+
+	if (!pair)
+		return;
+	pair->qp = qp;
+	pair->peer = peer;
+	index_add(&table.pairs_by_address, &pair->by_address, (uintptr_t)qp, pair);
+	LIST_INSERT_HEAD(&peer->pairs, pair, link);
+}
+
+static void drop_pair(struct pair *pair)
+{
+	index_remove(&table.pairs_by_address, &pair->by_address);
+	LIST_REMOVE(pair, link);
+	free(pair);
+}
+
+bool pairs_add(struct ibv_qp *qp, const char *name)
+{
+	pthread_mutex_lock(&lock);
+
+	struct peer *known = peer_named(name), *peer = known ? known : add_peer(name);
+	/* Two threads may have given it a path at once. */
+	struct pair *old = index_get(&table.pairs_by_address, (uintptr_t)qp);
+
+	if (old)
+		drop_pair(old);
+	if (peer)
+		add_pair(peer, qp);
+	pthread_mutex_unlock(&lock);
+	return !known;
+}
+
+void pairs_remove(struct ibv_qp *qp, char name[PEER_NAME_LEN])
+{
+	pthread_mutex_lock(&lock);
+
+	struct pair *pair = index_get(&table.pairs_by_address, (uintptr_t)qp);
+
+	text_copy(name, PEER_NAME_LEN, pair ? pair->peer->name : "");
+	if (pair)
+		drop_pair(pair);
+	pthread_mutex_unlock(&lock);
+}
+
+void pairs_remove_all_of(const struct ibv_context *context)
+{
+	struct peer *peer;
+
+	pthread_mutex_lock(&lock);
+	LIST_FOREACH(peer, &table.peers, link) {
+		for (struct pair *pair = LIST_FIRST(&peer->pairs), *next; pair; pair = next) {
+			next = LIST_NEXT(pair, link);
+			if (pair->qp->context == context)
+				drop_pair(pair);
+		}
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+bool pairs_take_new_peer(char name[PEER_NAME_LEN])
+{
+	pthread_mutex_lock(&lock);
+
+	struct peer *peer = SLIST_FIRST(&table.new_peers);
+
+	if (peer) {
+		SLIST_REMOVE_HEAD(&table.new_peers, new_link);
+		text_copy(name, PEER_NAME_LEN, peer->name);
+	}
+	pthread_mutex_unlock(&lock);
+	return peer != NULL;
+}
+
+size_t pairs_count(const char *name)
+{
+	const struct pair *pair;
+	size_t count = 0;
+
+	pthread_mutex_lock(&lock);
+	LIST_FOREACH(pair, &peer_named(name)->pairs, link)
+		count++;
+	pthread_mutex_unlock(&lock);
+	return count;
+}
+
+void pairs_fail(const char *name)
+{
+	struct ibv_qp_attr error_state = { .qp_state = IBV_QPS_ERR };
+	/* Finding it takes the loader's lock, which a library's constructor may hold. */
+	const struct real_functions *verbs = real();
+
+	pthread_mutex_lock(&lock);
+
+	struct peer *peer = peer_named(name);
+
+	for (struct pair *pair = LIST_FIRST(&peer->pairs), *next; pair; pair = next) {
+		next = LIST_NEXT(pair, link);
+		verbs->modify_qp(pair->qp, &error_state, IBV_QP_STATE);
+		cm_mark_failed(pair->qp);
+		drop_pair(pair);
+	}
+	index_remove(&table.peers_by_name, &peer->by_name);
+	LIST_REMOVE(peer, link);
+	free(peer);
+	pthread_mutex_unlock(&lock);
+	/* librdmacm has locks of its own, under which it may call the verbs above. */
+	cm_announce_failed();
+}

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/*
+ * The verbs by which a queue pair gains or loses a destination. Posting and
+ * polling go from the program straight to its provider.
+ */
+#include <endian.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <arpa/inet.h>
+
+#include "client/verbs/pairs.h"
+#include "client/verbs/real.h"
+#include "client/verbs/watcher.h"
+
+static bool is_connected_type(const struct ibv_qp *qp)
+{
+	return qp->qp_type == IBV_QPT_RC || qp->qp_type == IBV_QPT_UC ||
+	       qp->qp_type == IBV_QPT_XRC_SEND || qp->qp_type == IBV_QPT_XRC_RECV;
+}
+
+/* A LID means something only within a subnet, which the local port's GUID stands for. */
+static void name_destination(char name[PEER_NAME_LEN], struct ibv_context *context,
+			     const struct ibv_ah_attr *path)
+{
+	char text[INET6_ADDRSTRLEN];
+	union ibv_gid own;
+
+	if (path->is_global)
+		snprintf(name, PEER_NAME_LEN, "gid:%s",
+			 inet_ntop(AF_INET6, path->grh.dgid.raw, text, sizeof(text)));
+	else if (ibv_query_gid(context, path->port_num, 0, &own) == 0)
+		snprintf(name, PEER_NAME_LEN, "lid:%u@0x%016" PRIx64, path->dlid,
+			 be64toh(own.global.interface_id));
+	else
+		snprintf(name, PEER_NAME_LEN, "lid:%u", path->dlid);
+}
+
+static void track(struct ibv_qp *qp, const char *peer)
+{
+	int error = errno;
+
+	if (*peer && pairs_add(qp, peer))
+		watcher_notify();
+	errno = error;
+}
+
+static bool ends_connection(const struct ibv_qp_attr *attr, int mask)
+{
+	return mask & IBV_QP_STATE &&
+	       (attr->qp_state == IBV_QPS_RESET || attr->qp_state == IBV_QPS_ERR);
+}
+
+/*
+ * A queue pair is taken off the list before it is changed, so that the death of
+ * its old peer cannot fail its next connection. One with an alternate path stays
+ * off it, as the adapter may carry on by that.
+ */
+int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
+{
+	bool is_left_alone = ends_connection(attr, attr_mask) || attr_mask & IBV_QP_ALT_PATH;
+	char peer[PEER_NAME_LEN];
+
+	if (!is_connected_type(qp) || !(is_left_alone || attr_mask & IBV_QP_AV))
+		return real()->modify_qp(qp, attr, attr_mask);
+	pairs_remove(qp, peer);
+
+	int rc = real()->modify_qp(qp, attr, attr_mask);
+
+	if (rc == 0 && is_left_alone)
+		return 0;
+	if (rc == 0)
+		name_destination(peer, qp->context, &attr->ah_attr);
+	track(qp, peer);
+	return rc;
+}
+
+int ibv_destroy_qp(struct ibv_qp *qp)
+{
+	char peer[PEER_NAME_LEN];
+
+	pairs_remove(qp, peer);
+
+	int rc = real()->destroy_qp(qp);
+
+	if (rc)
+		track(qp, peer);
+	return rc;
+}
+
+int ibv_close_device(struct ibv_context *context)
+{
+	pairs_remove_all_of(context);
+	return real()->close_device(context);
+}
