@@ -309,6 +309,7 @@ ibherald_server_SOURCES = \
 	plugin/server/settings.c plugin/server/settings.h \
 	plugin/server/api/listing.c plugin/server/api/listing.h \
 	plugin/server/api/metrics.c plugin/server/api/metrics.h \
+	plugin/server/api/page.c plugin/server/api/page.h \
 	plugin/server/api/parameters.c plugin/server/api/parameters.h \
 	plugin/server/api/routes.c plugin/server/api/routes.h \
 	plugin/server/api/search.c plugin/server/api/search.h \
@@ -325,6 +326,7 @@ ibherald_server_SOURCES = \
 	plugin/server/http/answer.c plugin/server/http/answer.h \
 	plugin/server/http/conn.c plugin/server/http/conn.h \
 	plugin/server/http/listener.c plugin/server/http/listener.h \
+	plugin/server/http/rebinding.c plugin/server/http/rebinding.h \
 	plugin/server/http/request.c plugin/server/http/request.h \
 	plugin/server/http/transport.c plugin/server/http/transport.h \
 	plugin/server/paging/alerts.c \
@@ -339,6 +341,10 @@ ibherald_server_SOURCES = \
 	plugin/server/push/sink_socket.c \
 	plugin/server/push/sink_webhook.c \
 	plugin/server/push/subscribers.c plugin/server/push/subscribers.h
+nodist_ibherald_server_SOURCES = page-files.c
+CLEANFILES += page-files.c
+page-files.c: plugin/server/embed $(PAGE_FILES)
+	$(AM_V_GEN)(cd $(srcdir) && plugin/server/embed $(PAGE_FILES)) >$@.new && mv $@.new $@
 ibherald_server_LDADD = libproto.la libcrypto-config.la libcommon.la \
 	$(EVENT_LIBS) $(CURL_LIBS) $(NATS_LIBS)
 if NATS
@@ -346,6 +352,17 @@ ibherald_server_SOURCES += plugin/server/push/nats_tls.c plugin/server/push/nats
 	plugin/server/push/sink_nats.c
 endif
 endif
+
+PAGE_FILES = \
+	plugin/server/www/addresses.js plugin/server/www/answer.js plugin/server/www/cables.js \
+	plugin/server/www/conditions.js plugin/server/www/details.js plugin/server/www/dom.js \
+	plugin/server/www/fabric.js plugin/server/www/feed.js plugin/server/www/hostlist.js \
+	plugin/server/www/icon.svg plugin/server/www/incidents.js plugin/server/www/index.html \
+	plugin/server/www/main.js plugin/server/www/panel.js plugin/server/www/past.js \
+	plugin/server/www/picture.js plugin/server/www/plot.js plugin/server/www/search.js \
+	plugin/server/www/server.js plugin/server/www/spells.js plugin/server/www/style.css \
+	plugin/server/www/tiers.js plugin/server/www/tiles.js plugin/server/www/timeline.js \
+	plugin/server/www/words.js plugin/server/www/worst.js
 
 dist_man_MANS = docs/man/ibherald.1 docs/man/ibheraldd.8 docs/man/libibherald-client.3
 completiondir = $(datadir)/bash-completion/completions
@@ -362,7 +379,8 @@ examplesdir = $(docdir)
 nobase_dist_examples_SCRIPTS = contrib/examples/abort-worker.py \
 	contrib/examples/feed-kernel-module contrib/examples/subscriber.py \
 	contrib/slurm/ibherald-slurm
-EXTRA_DIST = LICENSE .ci .clang-format .clang-tidy .flake8 client/lib/client.map \
+EXTRA_DIST = LICENSE .ci .clang-format .clang-tidy .eslintrc.json .flake8 client/lib/client.map \
+	plugin/server/embed $(PAGE_FILES) \
 	client/python client/verbs/verbs.map conf/ibheraldd.service.in \
 	contrib/build contrib/demo contrib/enable-plugin contrib/install-packages contrib/packaging \
 	contrib/simulation tests/bench tests/benchmark tests/fabric tests/fuzz/run \

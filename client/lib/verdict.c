@@ -100,6 +100,7 @@ static void find_candidates(struct candidates *set, const struct subnets *subnet
 			    const struct watched_peer *peer)
 {
 	set->count = 0;
+	set->meaning = peer->meanings;
 	for (size_t i = 0; !set->count && i < peer->meaning_count; i++) {
 		set->meaning = &peer->meanings[i];
 		foreach_subnet(s, subnets) {

@@ -6,6 +6,7 @@ import subprocess
 import time
 
 from harness import FAST_PROBES, Fabric
+from page import page
 from rig import IP, TOOLS, Rig, memory, now
 from roles import observer, standby
 from search import search
@@ -282,4 +283,4 @@ def roles(report):
 
 
 FIGURES = {f.__name__: f for f in (pull, size, leaf, roles, fanout, sweep, counters, tracker,
-                                   search, waits, deadlines)}
+                                   search, waits, page, deadlines)}

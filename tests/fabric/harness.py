@@ -169,7 +169,7 @@ class Lines:
 
     def expect_any_order(self, *briefs):
         frames = self.take(len(briefs))
-        assert sorted(map(brief, frames)) == sorted(briefs)
+        assert sorted(map(brief, frames)) == sorted(briefs), frames
         return frames
 
     def through(self, wanted):

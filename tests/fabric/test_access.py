@@ -41,6 +41,23 @@ def test_allow_list(fabric):
     assert sm.request("/v1/status", source="127.255.128.9").status == 403
 
 
+def test_only_a_browser_must_know_the_server_by_a_safe_name(sm):
+    browsers = [{"User-Agent": "Mozilla/5.0"}, {"User-Agent": "curl", "Accept-Language": ""},
+                {"Origin": "null"}, {"Sec-Fetch-Mode": "cors", "Sec-Fetch-Site": "same-origin"}]
+    programs = [{}, {"User-Agent": "Prometheus/2.42"},
+                {"User-Agent": "node", "Accept-Language": "*", "Sec-Fetch-Mode": "cors"}]
+
+    def status(host, headers):
+        return sm.request("/v1/status", {"Host": host, **headers}).status
+
+    for host in "other.example:7865", "127.0.0.1.other.example", "localhost.other.example", "[":
+        assert {status(host, headers) for headers in browsers} == {403}
+        assert {status(host, headers) for headers in programs} == {200}
+    for host in "LOCALHOST:8000", "a.localhost", "[::1]:7865", "192.0.2.1", os.uname().nodename:
+        assert {status(host, headers) for headers in browsers} == {200}
+    assert "script-src 'self'" in sm.request("/").headers["Content-Security-Policy"]
+
+
 def test_tokens_are_needed_reloaded_and_never_shown(fabric, tmp_path):
     tokens, hook = tmp_path / "tokens", Webhook()
     hook.status = 500

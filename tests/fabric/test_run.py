@@ -11,6 +11,8 @@ from harness import (FAST_PROBES, PATIENCE, PREFIX, environment, gone, ibherald,
 from simulation.topology import fat_tree
 
 COMMAND = str(PREFIX / "bin/ibherald")
+# Tests that run in the background have inherited some signals as ignored.
+AFRESH = ["env", "--default-signal"]
 
 
 class Job:
@@ -20,7 +22,7 @@ class Job:
         self.log = fabric.folder / f"job{len(fabric.processes)}"
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [COMMAND, "run", *options, "--", "sh", "-c",
+                [*AFRESH, COMMAND, "run", *options, "--", "sh", "-c",
                  f"{script}\nsleep 600 & echo $$ $!; while :; do wait; sleep 0.1; done"],
                 env=environment(**env), stdout=subprocess.PIPE, stderr=log, text=True)
         fabric.processes.append(self.process)
@@ -101,7 +103,7 @@ def test_wrong_usage_runs_nothing(words, complaint):
 @pytest.mark.parametrize("pipe", ["", "| cat"])
 def test_terminal_and_job_control(fabric, pipe):
     terminal, far_end = pty.openpty()
-    shell = subprocess.Popen(["setsid", "--ctty", "bash", "--norc", "--noediting", "-io",
+    shell = subprocess.Popen([*AFRESH, "setsid", "--ctty", "bash", "--norc", "--noediting", "-io",
                               "pipefail"],
                              env=environment(), stdin=far_end, stdout=far_end, stderr=far_end)
     fabric.processes.append(shell)

@@ -3,8 +3,10 @@
 
 #include "plugin/server/api/listing.h"
 #include "plugin/server/api/metrics.h"
+#include "plugin/server/api/page.h"
 #include "plugin/server/api/routes.h"
 #include "plugin/server/api/status.h"
+#include "plugin/server/http/rebinding.h"
 
 static void serve_events(struct sources *s, struct answer answer, struct parameters *p)
 {
@@ -74,8 +76,8 @@ static void refuse_path(const char *path, struct refusal *refusal)
 {
 	struct buffer why = { 0 };
 
-	buffer_printf(&why, "is no route; there are %s", routes[0].path);
-	for (size_t i = 1; i < ARRAY_LEN(routes); i++)
+	buffer_printf(&why, "is no route; there are /");
+	for (size_t i = 0; i < ARRAY_LEN(routes); i++)
 		buffer_printf(&why, "%s%s", i + 1 < ARRAY_LEN(routes) ? ", " : " and ",
 			      routes[i].path);
 	refuse_quoting(refusal, 404, path, why.failed ? "is no route" : why.data);
@@ -103,6 +105,15 @@ void routes_serve(void *sources, struct conn *c, char *head)
 	struct request r;
 
 	request_parse(head, &r);
+	if (conn_is_unguarded(c) && request_may_be_rebound(&r)) {
+		answer_refusal(
+			c, 403,
+			"a browser must ask for localhost, this host's name or an IP address, unless the server has a token_file or TLS");
+		return;
+	}
+	/* The page says nothing of the fabric, and is what asks for the token. */
+	if (!r.refusal.status && page_serve(c, r.path))
+		return;
 	if (!conn_authorise(c, r.token)) {
 		answer_refusal(c, 401,
 			       r.token ? "the token is not in the server's token_file" :

@@ -139,6 +139,9 @@ void status_write(const struct sources *s, struct buffer *out)
 				   reason_names[h->tracker.view.lost_for], "id",
 				   json_id(s->history->latest), "started", json_time(h->started));
 
+	json_object_set_new(status, "time", json_time(clock_wall()));
+	json_object_set_new(status, "master_missing",
+			    json_boolean(h->tracker.view.master_is_missing));
 	json_object_set_new(status, "ports", by_state(store->ports.states));
 	json_object_set_new(status, "hosts", by_state(store->ports.host_states));
 	json_object_set_new(status, "switches", up_and_down(store->switch_states));

@@ -31,10 +31,12 @@ static const char *status_line(int status)
 
 static void add_head(struct buffer *out, int status, const char *content_type)
 {
-	buffer_printf(out,
-		      "HTTP/1.1 %s\r\nContent-Type: %s\r\nCache-Control: no-store\r\n"
-		      "X-Content-Type-Options: nosniff\r\nConnection: close\r\n",
-		      status_line(status), content_type);
+	buffer_printf(
+		out,
+		"HTTP/1.1 %s\r\nContent-Type: %s\r\nCache-Control: no-store\r\n"
+		"X-Content-Type-Options: nosniff\r\nCross-Origin-Resource-Policy: same-origin\r\n"
+		"Connection: close\r\n",
+		status_line(status), content_type);
 }
 
 /* Writes and frees @out. Returns false if the connection has been closed. */
@@ -50,12 +52,13 @@ static bool send_buffer(struct conn *c, struct buffer *out)
 	return is_open;
 }
 
-static void send_whole(struct conn *c, int status, const char *content_type, struct buffer *body)
+static void send_whole(struct conn *c, int status, const char *content_type, const char *headers,
+		       struct buffer *body)
 {
 	struct buffer out = { .failed = body->failed };
 
 	add_head(&out, status, content_type);
-	buffer_printf(&out, "Content-Length: %zu\r\n\r\n", body->len);
+	buffer_printf(&out, "%sContent-Length: %zu\r\n\r\n", headers, body->len);
 	buffer_add(&out, body->data, body->len);
 	buffer_free(body);
 	if (send_buffer(c, &out))
@@ -64,7 +67,13 @@ static void send_whole(struct conn *c, int status, const char *content_type, str
 
 void answer_whole(struct conn *c, const char *content_type, struct buffer *body)
 {
-	send_whole(c, 200, content_type, body);
+	send_whole(c, 200, content_type, "", body);
+}
+
+void answer_with_headers(struct conn *c, const char *content_type, const char *headers,
+			 struct buffer *body)
+{
+	send_whole(c, 200, content_type, headers, body);
 }
 
 void answer_refusal(struct conn *c, int status, const char *why)
@@ -73,7 +82,7 @@ void answer_refusal(struct conn *c, int status, const char *why)
 
 	conn_count_refusal(c);
 	json_append_line(&body, json_pack("{ss}", "error", why));
-	send_whole(c, status, "application/json", &body);
+	send_whole(c, status, "application/json", "", &body);
 }
 
 bool answer_begin(const struct answer *a, const char *content_type)

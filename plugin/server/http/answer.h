@@ -7,6 +7,9 @@
 
 /* Sends a whole answer, and frees its @body. */
 void answer_whole(struct conn *c, const char *content_type, struct buffer *body);
+/* The same, with more headers, each of which ends its line. */
+void answer_with_headers(struct conn *c, const char *content_type, const char *headers,
+			 struct buffer *body);
 void answer_refusal(struct conn *c, int status, const char *why);
 
 /* An answer of unknown length. A call that returns false has closed the connection. */

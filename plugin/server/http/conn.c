@@ -165,6 +165,14 @@ bool conn_authorise(struct conn *c, const char *token)
 	return settings_accept_token(c->set->settings, &c->token);
 }
 
+bool conn_is_unguarded(const struct conn *c)
+{
+	const struct settings *settings = c->set->settings;
+	union address from = { .v6 = { .sin6_family = AF_INET6, .sin6_addr = c->source->ip } };
+
+	return address_is_loopback(&from) && !settings->tls && !settings->server->token_file.path;
+}
+
 bool conn_has_output(const struct conn *c)
 {
 	return c->out.len > 0;

@@ -51,6 +51,8 @@ void conns_tick(struct conns *set);
 
 /* Whether the settings let the client in. @token is NULL if it gave none. */
 bool conn_authorise(struct conn *c, const char *token);
+/* Whether it is let in for no better reason than that it comes from this host. */
+bool conn_is_unguarded(const struct conn *c);
 void conn_set_responder(struct conn *c, const struct responder *responder, void *arg);
 /* Whether the budget for all connections has so many bytes left. */
 bool conn_can_afford(const struct conn *c, size_t bytes);

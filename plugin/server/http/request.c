@@ -5,7 +5,6 @@
 #include "common/util/text.h"
 #include "plugin/server/http/request.h"
 
-#define AUTHORIZATION "Authorization:"
 #define BEARER "Bearer "
 
 size_t request_head_len(const char *data, size_t len, size_t from)
@@ -29,18 +28,43 @@ void refuse_quoting(struct refusal *refusal, int status, const char *what, const
 	refusal->status = status;
 }
 
+static bool begins_with(const char *text, const char *start)
+{
+	return strncasecmp(text, start, strlen(start)) == 0;
+}
+
+/*
+ * A page's script can change User-Agent and Accept-Language, but cannot leave
+ * out the latter. Node's fetch() sends that too, with Sec-Fetch-Mode, which no
+ * script can set, and without Sec-Fetch-Site, which a browser would add.
+ */
 static void read_headers(char *lines, struct request *r)
 {
+	bool has_language = false, has_fetch_mode = false;
+
 	while (lines) {
-		char *line = strsep(&lines, "\n");
+		char *rest = strsep(&lines, "\n");
+		const char *name = strsep(&rest, ":");
 
-		if (strncasecmp(line, AUTHORIZATION, strlen(AUTHORIZATION)) != 0)
+		if (!rest)
 			continue;
-		char *value = text_trim(line + strlen(AUTHORIZATION));
-		bool is_bearer = strncasecmp(value, BEARER, strlen(BEARER)) == 0;
 
-		r->token = is_bearer ? text_trim(value + strlen(BEARER)) : NULL;
+		char *value = text_trim(rest);
+
+		if (!strcasecmp(name, "Authorization"))
+			r->token = begins_with(value, BEARER) ? text_trim(value + strlen(BEARER)) :
+								NULL;
+		else if (!strcasecmp(name, "Host"))
+			r->host = value;
+		else if (!strcasecmp(name, "User-Agent"))
+			r->is_from_browser |=
+				begins_with(value, "Mozilla/") && !strstr(value, "PowerShell");
+		r->is_from_browser |=
+			!strcasecmp(name, "Origin") || !strcasecmp(name, "Sec-Fetch-Site");
+		has_language |= !strcasecmp(name, "Accept-Language");
+		has_fetch_mode |= !strcasecmp(name, "Sec-Fetch-Mode");
 	}
+	r->is_from_browser |= has_language && !has_fetch_mode;
 }
 
 void request_parse(char *head, struct request *r)

@@ -17,6 +17,8 @@ struct request {
 	struct refusal refusal;
 	bool chunked; /* the client knows HTTP/1.1 */
 	const char *token; /* or NULL */
+	const char *host; /* or NULL */
+	bool is_from_browser;
 	const char *path;
 	char *query; /* or NULL */
 };

@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define UNUSED __attribute__((unused))
+
 int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 {
 	if (attr_mask & IBV_QP_AV && attr->ah_attr.port_num != 1)
@@ -28,7 +30,8 @@ int ibv_destroy_qp(struct ibv_qp *qp)
 	return 0;
 }
 
-int ibv_query_gid(struct ibv_context *context, uint8_t port_num, int index, union ibv_gid *gid)
+int ibv_query_gid(struct ibv_context *context UNUSED, uint8_t port_num UNUSED, int index UNUSED,
+		  union ibv_gid *gid)
 {
 	const char *guid = getenv("OWN_GUID");
 
