@@ -7,6 +7,7 @@ AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes \
 AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed -Wl,-z,relro -Wl,-z,now
 
 CLEANFILES =
+.PHONY: enable tools
 
 noinst_LTLIBRARIES = libcommon.la libcrypto-config.la
 libcommon_la_SOURCES = \
@@ -272,7 +273,6 @@ libibherald_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -Wl,-z,nodelete \
 install-exec-hook:
 	@echo "To load the plugin, run 'make enable', which adds it to $(OPENSM_CONF)."
 
-.PHONY: enable
 enable:
 	$(srcdir)/contrib/enable-plugin $(OPENSM_CONF)
 endif
@@ -374,7 +374,7 @@ nobase_dist_doc_DATA = README.md conf/event.schema.json conf/ibherald.conf \
 	docs/architecture.md docs/cables.md docs/client.md docs/configuration.md docs/events.md \
 	docs/guarantees.md docs/host-probe.md docs/http.md docs/install.md \
 	docs/integrations.md docs/investigating.md docs/jobs.md docs/journal.md \
-	docs/paging.md docs/performance.md docs/roles.md docs/subscribers.md docs/time-to-notice.png
+	docs/page.md docs/page.png docs/paging.md docs/performance.md docs/roles.md docs/subscribers.md docs/time-to-notice.png
 examplesdir = $(docdir)
 nobase_dist_examples_SCRIPTS = contrib/examples/abort-worker.py \
 	contrib/examples/feed-kernel-module contrib/examples/subscriber.py \

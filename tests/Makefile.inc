@@ -29,7 +29,6 @@ tests_tools_send_traps_LDADD = libprober.la libproto.la libcommon.la
 tests_tools_subscriber_LDADD = libibherald-client.la
 tests_tools_subscriber_LDFLAGS = $(AM_LDFLAGS) -no-install
 
-.PHONY: tools
 tools: $(TOOLS) $(EXTRA_LTLIBRARIES)
 
 UNIT_LIBS = libengine.la libtracker.la libprober.la libproto.la libcommon.la

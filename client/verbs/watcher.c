@@ -176,8 +176,12 @@ static void *watch(void *arg UNUSED)
 {
 	const char *problem = herald_load(&herald);
 	struct ibherald *client = problem ? NULL : herald.new();
+	bool is_set_up = client && set_up(client);
 
-	if (!problem && !(client && set_up(client) && follow(client)))
+	/* Only a thread that has set up is waited for at exit. */
+	if (!is_set_up)
+		pthread_detach(pthread_self());
+	if (!problem && !(is_set_up && follow(client)))
 		problem = herald.error(client);
 	if (problem)
 		say("%s; queue pairs are not watched", problem);

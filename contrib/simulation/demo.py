@@ -44,7 +44,8 @@ class Demo:
         stack.callback(stop, self.opensm)
         self.command = [str(prefix / "bin/ibherald"), "--server", self.server]
         self.wait(lambda: self.get("status")["role"] == "master")
-        print(f"OpenSM is up, with {len(self.ports())} ports. This is 'ibherald watch':\n")
+        print(f"OpenSM is up, with {len(self.ports())} ports. While this runs, its page is at "
+              f"http://{self.server}/\nThis is 'ibherald watch':\n")
         stack.callback(stop, launch([*self.command, "watch"], stdin=subprocess.DEVNULL))
         self.wait(lambda: self.get("status")["streams"]["open"])
 
@@ -109,7 +110,7 @@ class Demo:
             self.act(action, port)
             self.wait(lambda: self.ports(port["guid"])[0][field] == state)
         self.show_bad_cable(named[2 * len(named) // 3])
-        print("\nTo break things yourself, run: contrib/demo --interactive")
+        print("\nTo break things yourself and watch the page, run: contrib/demo --interactive")
 
     def obey(self, verb: str, name: str) -> None:
         if verb in ("why", "ports", "links", "switches", "report", "status"):

@@ -17,7 +17,8 @@ new MutationObserver(() => {
   const text = document.querySelector('#verdict h1')?.textContent;
   if (!text || text === window.lastHeadline) return;
   window.lastHeadline = text;
-  requestAnimationFrame(() => setTimeout(() => headlines.push([text, Date.now(), performance.now()])));
+  const note = () => headlines.push([text, Date.now(), performance.now()]);
+  requestAnimationFrame(() => setTimeout(note));
 }).observe(document, {subtree: true, childList: true, characterData: true});
 let turn = performance.now();
 setInterval(() => {
@@ -38,7 +39,8 @@ def painted(browser, headline):
 
 
 def time_of_last(kind):
-    with urllib.request.urlopen(f"http://{IP}:7865/v1/events?since=2000-01-01&type={kind}") as lines:
+    address = f"http://{IP}:7865/v1/events?since=2000-01-01&type={kind}"
+    with urllib.request.urlopen(address) as lines:
         for frame in map(json.loads, lines):
             if frame["type"] == "synced":
                 break
@@ -88,7 +90,8 @@ def page(report):
     with Rig(2048) as rig, tempfile.TemporaryDirectory() as folder:
         browser = Browser(folder)
         try:
-            browser.driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": NOTES})
+            browser.driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument",
+                                           {"source": NOTES})
             rig.start(product=True)
             time.sleep(12)  # for the first pass over the counters
             rounds = [[(time_to_load(browser), time_to_read_stream(browser)) for _ in range(3)]
@@ -99,6 +102,7 @@ def page(report):
             report.fact("The page shows a pull after its event: median; slowest; against its limit",
                         f"{statistics.median(shown):.0f} ms; {max(shown):.0f} ms", "100 ms")
             report.fact("Half the hosts fail: the last is shown; the longest pause; a new load",
-                        "{:.0f} ms; {:.0f} ms; {:.0f} ms".format(*lose_half(rig, browser)), "1000 ms")
+                        "{:.0f} ms; {:.0f} ms; {:.0f} ms".format(*lose_half(rig, browser)),
+                        "1000 ms")
         finally:
             browser.close()

@@ -85,7 +85,7 @@ def test_prefers_the_master_and_a_crashed_host_stays_down_on_the_next(fabric):
     client.program.process.send_signal(signal.SIGSTOP)
     first.kill()
     fabric.pull("node06")
-    second.events.expect_any_order("port.down node06 link_down", "sm.master")
+    second.await_status(lambda s: s["role"] == "master" and s["ports"]["down"] == 1)
     client.program.process.send_signal(signal.SIGCONT)
     assert client.peers(1) == [("node06", "down")]
     assert "gap" in client.seen

@@ -36,6 +36,7 @@ def test_demo_in_a_checkout_that_has_been_configured(checkout, tarball, tmp_path
     shown = shell("contrib/demo", checkout, TMPDIR=str(tmp_path))
     assert re.findall(r"  (\w+\.\w+)  ", shown) == [
         "port.down", "port.up", "host.down", "host.up", "link.errors", "port.down"]
+    assert re.search(r"page is at http://127.0.0.1:\d+/", shown)
     (checkout / "own").write_text(fat_tree(2, 3, 1).text().replace("\n", "\r\n"))
     shown = shell("printf '%s\\n' 'pull NODE04' 'pull node04' 'pull x' 'why node04' 'pull leaf1' |"
                   " contrib/demo --interactive --topology own", checkout, TMPDIR=str(tmp_path))

@@ -247,8 +247,8 @@ def test_names_stay_text(build, page):
     fabric.pull("node03")
     for part in "#incidents", "#timeline", "#worst":
         page.see(part, name)
-    assert not page.count("img") and page.run(
-        "try { document.body.innerHTML = 'a'; } catch (error) { return error.name; }") == "TypeError"
+    attempt = "try { document.body.innerHTML = 'a'; } catch (error) { return error.name; }"
+    assert not page.count("img") and page.run(attempt) == "TypeError"
     assert "TrustedHTML" in page.complaints()[0]
 
 
@@ -260,13 +260,15 @@ def test_a_rebound_name_is_refused(fabric, page):
     sm.start()
     page.open(f"other-site.test:{sm.port}")
     page.see("body", "a browser must ask for localhost")
-    assert page.run("return fetch('/v1/ports', {headers: {'Accept-Language': '*', 'User-Agent': 'a'},"
-                    " referrerPolicy: 'no-referrer'}).then(answer => answer.status)") == 403
+    assert page.run("return fetch('/v1/ports', arguments[0]).then(answer => answer.status)", {
+        "headers": {"Accept-Language": "*", "User-Agent": "a"}, "referrerPolicy": "no-referrer"}
+    ) == 403
 
 
 def test_hidden_tab_gives_up_its_stream_and_keeps_its_title(fabric, sm, page):
     def hide(is_hidden):
-        page.run("Object.defineProperty(document, 'hidden', {value: arguments[0], configurable: 1});"
+        page.run("Object.defineProperty(document, 'hidden',"
+                 " {value: arguments[0], configurable: true});"
                  "document.dispatchEvent(new Event('visibilitychange'))", is_hidden)
 
     page.open(sm.address)
