@@ -10,6 +10,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <malloc.h>
 
 #include "common/util/text.h"
 #include "plugin/proto/child.h"
@@ -95,6 +96,11 @@ void child_begin(struct channel *c, size_t limit, struct start *start)
 	struct message m;
 
 	close_from(PASSED_FD + 1);
+	/*
+	 * glibc would raise this with each large block that is freed, and then keep for
+	 * good the room that a copy of the tables or of the state needs for a moment.
+	 */
+	mallopt(M_MMAP_THRESHOLD, (int)(2 * CHANNEL_READ_SIZE));
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGHUP, SIG_IGN);
 	signal(SIGINT, SIG_IGN);
