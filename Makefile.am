@@ -206,6 +206,7 @@ libtracker_la_SOURCES = \
 	plugin/tracker/tracker.c plugin/tracker/tracker.h \
 	plugin/tracker/verdict.c plugin/tracker/verdict.h \
 	plugin/tracker/watch/answers.c plugin/tracker/watch/answers.h \
+	plugin/tracker/watch/changes.c plugin/tracker/watch/changes.h \
 	plugin/tracker/watch/counters.c plugin/tracker/watch/counters.h \
 	plugin/tracker/watch/crashes.c plugin/tracker/watch/crashes.h \
 	plugin/tracker/watch/errors.c plugin/tracker/watch/errors.h \

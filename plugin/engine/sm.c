@@ -46,6 +46,7 @@ static void take_facts(struct sm *sm, struct tracker *tracker, const struct sm_f
 	if (facts->observations_lost != sm->facts.observations_lost && !lost_under_earlier)
 		take_overflow(sm, tracker);
 	tracker_set_sm_key(tracker, facts->m_key);
+	tracker_set_sm_routing(tracker, facts->is_routing);
 	if (facts->standby)
 		tracker_standby(tracker, facts->master);
 	sm->facts = *facts;

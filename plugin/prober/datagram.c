@@ -63,6 +63,11 @@ static void read_guids(uint8_t *data, struct probe_reply *reply)
 		reply->guids[i] = mad_get_field64(data + i * sizeof(uint64_t), 0, IB_GUID_GUID0_F);
 }
 
+static void read_switch_info(uint8_t *data, struct probe_reply *reply)
+{
+	reply->link_has_changed = mad_get_field(data, 0, IB_SW_STATE_CHANGE_F);
+}
+
 static void read_sm_info(uint8_t *data, struct probe_reply *reply)
 {
 	reply->sm.guid = mad_get_field64(data, 0, IB_SMINFO_GUID_F);
@@ -111,6 +116,7 @@ static const struct kind {
 	[PROBE_NODE_INFO] = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_INFO, read_node_info },
 	[PROBE_NAME] = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_DESC, read_description },
 	[PROBE_GUIDS] = { IB_SMI_DIRECT_CLASS, IB_ATTR_GUID_INFO, read_guids },
+	[PROBE_SWITCH_INFO] = { IB_SMI_DIRECT_CLASS, IB_ATTR_SWITCH_INFO, read_switch_info },
 	[PROBE_SM_INFO] = { IB_SMI_DIRECT_CLASS, IB_ATTR_SMINFO, read_sm_info },
 	[PROBE_COUNTER_CLASS] = { IB_PERFORMANCE_CLASS, CLASS_PORT_INFO, read_counter_class },
 	[PROBE_COUNTERS] = { IB_PERFORMANCE_CLASS, IB_GSI_PORT_COUNTERS, read_counters },

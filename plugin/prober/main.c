@@ -69,6 +69,13 @@ static void transmit(struct prober *p, const struct probe *probe)
 	refuse(p, probe, PROBE_FAILED, error);
 }
 
+static bool is_routine(const struct probe_reply *reply)
+{
+	if (reply->kind == PROBE_SWITCH_INFO)
+		return !reply->link_has_changed;
+	return reply->kind == PROBE_PORT_INFO && reply->port.state == PORT_ACTIVE;
+}
+
 static void land(struct prober *p, const struct probe_reply *reply)
 {
 	struct probe probe;
@@ -82,9 +89,7 @@ static void land(struct prober *p, const struct probe_reply *reply)
 		p->pressing = true;
 		return;
 	}
-	bool is_routine = reply->kind == PROBE_PORT_INFO && reply->port.state == PORT_ACTIVE;
-
-	if (urgent || !is_routine || !p->window.flights)
+	if (urgent || !is_routine(reply) || !p->window.flights)
 		p->pressing = true;
 	/* Those behind it would time out too, and keep other switches waiting. */
 	while (reply->result != PROBE_ANSWERED && window_withdraw(&p->window, lane, &probe))

@@ -85,6 +85,7 @@ struct sm_facts {
 	uint64_t master; /* the port of the master that it stands by for */
 	uint64_t m_key;
 	bool standby;
+	bool is_routing; /* it computes with its lock held, and passes on no trap */
 	uint64_t observations_lost;
 	int64_t longest_callback;
 };

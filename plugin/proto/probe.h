@@ -20,6 +20,7 @@ enum probe_kind {
 	PROBE_COUNTER_CLASS, /* what a node's counters can do */
 	PROBE_COUNTERS,
 	PROBE_WIDE_COUNTERS, /* the same with 64 bits each */
+	PROBE_SWITCH_INFO,
 	PROBE_KINDS
 };
 
@@ -85,6 +86,7 @@ struct probe_reply {
 			uint64_t guid;
 			uint8_t is_master;
 		} sm;
+		uint8_t link_has_changed; /* SwitchInfo's PortStateChange */
 		uint64_t guids[GUIDS_PER_BLOCK];
 		struct {
 			uint8_t sums_ports, is_wide;

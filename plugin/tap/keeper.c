@@ -14,6 +14,8 @@
 #define POLL_INTERVAL (100 * MSEC)
 /* This is how often it looks while it waits for OpenSM to choose a port, or for an engine. */
 #define QUICK_INTERVAL (5 * MSEC)
+/* And this is how often while OpenSM may begin to route. */
+#define ROUTING_INTERVAL (4 * MSEC)
 /* The engine has this long to finish. */
 #define STOP_TIME (770 * MSEC)
 
@@ -116,6 +118,13 @@ static void stop_engine(struct keeper *k)
 	supervisor_stop(&k->engine, deadline);
 }
 
+static int64_t time_to_rest(const struct keeper *k)
+{
+	if (k->engine.connected)
+		return k->observer->may_route ? ROUTING_INTERVAL : POLL_INTERVAL;
+	return k->engine.retry_at > clock_mono() + POLL_INTERVAL ? POLL_INTERVAL : QUICK_INTERVAL;
+}
+
 static void *run(void *arg)
 {
 	struct keeper *k = arg;
@@ -130,10 +139,7 @@ static void *run(void *arg)
 			start_engine(k);
 		if (k->engine.connected)
 			observer_poll(k->observer);
-		bool may_rest =
-			k->engine.connected || k->engine.retry_at > clock_mono() + POLL_INTERVAL;
-
-		exchange(k, may_rest ? POLL_INTERVAL : QUICK_INTERVAL);
+		exchange(k, time_to_rest(k));
 	}
 	if (k->observer->has_misread)
 		log_line(k->log, LAYOUT_REFUSAL);

@@ -52,6 +52,7 @@ static void read_facts(const struct observer *o, struct sm_facts *facts)
 	facts->master = cl_ntoh64(osm->sm.master_sm_guid);
 	facts->m_key = cl_ntoh64(osm->subn.opt.m_key);
 	facts->standby = state == IB_SMINFO_STATE_STANDBY || state == IB_SMINFO_STATE_NOTACTIVE;
+	facts->is_routing = o->is_routing;
 	facts->observations_lost = o->outbox.losses;
 	facts->longest_callback = o->longest_callback;
 }
@@ -64,11 +65,14 @@ static void send_facts(struct observer *o)
 
 	read_facts(o, &facts);
 	bool changed = facts.standby != o->facts.standby || facts.master != o->facts.master ||
-		       facts.m_key != o->facts.m_key ||
+		       facts.m_key != o->facts.m_key || facts.is_routing != o->facts.is_routing ||
 		       facts.observations_lost != o->facts.observations_lost;
 
 	if (!changed && now - o->facts_at < ALIVE_INTERVAL)
 		return;
+	/* A handover ends a sweep with no event. */
+	if (facts.standby)
+		o->may_route = false;
 	o->facts = facts;
 	o->facts_at = now;
 	send_letter(o, letter_new(MSG_FACTS, &facts, sizeof(facts)));
@@ -102,6 +106,7 @@ static void take_trap(struct observer *o, const ib_mad_notice_attr_t *in)
 static void take_sweep_start(struct observer *o)
 {
 	pthread_mutex_lock(&o->lock);
+	o->may_route = false;
 	o->sweeping = true;
 	o->sweep_started = clock_mono();
 	send_letter(o, letter_new(MSG_SWEEP_START, NULL, 0));
@@ -125,7 +130,7 @@ static void take_sweep(struct observer *o, enum sweep_kind kind)
 	cl_plock_release(&o->osm->lock);
 	pthread_mutex_lock(&o->lock);
 	if (kind != SWEEP_DISCOVERED) {
-		o->sweeping = false;
+		o->sweeping = o->may_route = false;
 		o->has_tables = true;
 		o->last_kind = kind;
 		o->tables_owed = !tables;
@@ -162,6 +167,11 @@ void observer_report(struct observer *o, osm_epi_event_id_t id, const void *even
 	case OSM_EVENT_ID_HEAVY_SWEEP_DONE:
 		/* Only now does a link that has bounced still show as Init. */
 		take_sweep(o, SWEEP_DISCOVERED);
+		o->may_route = true;
+		eventfd_write(o->wake_fd, 1);
+		break;
+	case OSM_EVENT_ID_UCAST_ROUTING_DONE:
+		o->may_route = false;
 		break;
 	case OSM_EVENT_ID_SUBNET_UP:
 		take_sweep(o, SWEEP_ROUTED);
@@ -278,8 +288,25 @@ static void refresh_aliases(struct observer *o)
 	cl_plock_release(&o->osm->lock);
 }
 
+/*
+ * No event says that routing has begun. OpenSM then holds its lock with nothing
+ * on the wire, and at the end sends the routes before it lets go.
+ */
+static void look_for_routing(struct observer *o)
+{
+	const volatile osm_stats_t *stats = &o->osm->stats;
+	bool is_routing = o->may_route && (o->is_routing || !stats->qp0_mads_outstanding);
+
+	if (is_routing && try_subnet_lock(o)) {
+		cl_plock_release(&o->osm->lock);
+		is_routing = false;
+	}
+	o->is_routing = is_routing;
+}
+
 void observer_poll(struct observer *o)
 {
+	look_for_routing(o);
 	pthread_mutex_lock(&o->lock);
 	send_facts(o);
 	pthread_mutex_unlock(&o->lock);

@@ -27,6 +27,8 @@ struct observer {
 	int64_t facts_at;
 
 	_Atomic int64_t renamed_at, longest_callback;
+	_Atomic bool may_route; /* OpenSM has read the fabric, and has yet to send its routes */
+	_Atomic bool is_routing;
 	_Atomic bool has_checked_layout;
 	_Atomic bool has_misread; /* OpenSM's ports are not laid out as in our headers */
 

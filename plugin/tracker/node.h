@@ -43,6 +43,7 @@ enum question {
 	ASK_PORT = 1 << 2, /* its state and, of an end port or a switch's port 0, its address */
 	ASK_PEER = 1 << 3, /* who is at the other end of its cable */
 	ASK_ALIASES = 1 << 4, /* the next block of its table of GUIDs */
+	ASK_CHANGES = 1 << 5, /* whether any link of a switch has changed */
 };
 
 struct end {
@@ -161,6 +162,9 @@ struct hub {
 	bool several_changed;
 	int64_t trap_at, poll_until;
 	int64_t last_look_at; /* it is polled until a poll has begun at this time or later; or 0 */
+
+	/* watch/changes.c */
+	bool shows_change; /* its PortStateChange, as it was last read */
 
 	/* watch/links.c */
 	bool being_checked; /* the ports that face it have just been asked for */

@@ -139,6 +139,8 @@ enum probe_kind probe_kind_of(enum question question)
 		return PROBE_PORT_INFO;
 	if (question == ASK_ALIASES)
 		return PROBE_GUIDS;
+	if (question == ASK_CHANGES)
+		return PROBE_SWITCH_INFO;
 	return question == ASK_NAME ? PROBE_NAME : PROBE_NODE_INFO;
 }
 
@@ -305,18 +307,27 @@ void schedule_set_prober(struct scheduler *s, bool running)
 	s->host_window = (struct host_window){ 0 };
 }
 
+/* A read of a switch that has since been cut off can only time out, or be dropped. */
+static bool may_answer(const struct node *n)
+{
+	return n->hub && n->hub->reach != REACH_NONE;
+}
+
 bool schedule_has_urgent_reads(const struct scheduler *s)
 {
-	for (size_t i = 0; s->in_flight[READ_URGENT] && i < READS_IN_FLIGHT; i++) {
-		const struct node *n = s->reads[i].node;
+	const struct node *waiting;
 
-		if (!n || s->reads[i].urgency != READ_URGENT)
-			continue;
-		/* A read of a switch that has since been cut off can only time out. */
-		if (n->hub && n->hub->reach != REACH_NONE)
+	for (size_t i = 0; s->in_flight[READ_URGENT] && i < READS_IN_FLIGHT; i++) {
+		const struct read *read = &s->reads[i];
+
+		if (read->node && read->urgency == READ_URGENT && may_answer(read->node))
 			return true;
 	}
-	return !TAILQ_EMPTY(&s->queues[READ_URGENT]);
+	TAILQ_FOREACH(waiting, &s->queues[READ_URGENT], queue_link) {
+		if (!waiting->hub || may_answer(waiting))
+			return true;
+	}
+	return false;
 }
 
 bool schedule_is_busy(const struct scheduler *s)

@@ -8,6 +8,7 @@
 #include "plugin/tracker/notices.h"
 #include "plugin/tracker/saved.h"
 #include "plugin/tracker/tracker.h"
+#include "plugin/tracker/watch/changes.h"
 #include "plugin/tracker/watch/patrol.h"
 #include "plugin/tracker/watch/refusals.h"
 #include "plugin/tracker/watch/crashes.h"
@@ -40,6 +41,7 @@ struct tracker {
 	struct answer_watch answers;
 	struct crash_watch crashes;
 	struct master_watch master;
+	struct change_watch changes;
 	struct patrol patrol;
 	struct reconciler reconciler;
 	struct explorer explorer;
@@ -134,6 +136,14 @@ static void join_parts(struct tracker *t)
 		.graph = &t->graph,
 		.role = &t->role,
 		.scheduler = &t->scheduler,
+	};
+	t->changes = (struct change_watch){
+		.now = &t->now,
+		.graph = &t->graph,
+		.role = &t->role,
+		.scheduler = &t->scheduler,
+		.traps = &t->traps,
+		.master = &t->master,
 	};
 	t->patrol = (struct patrol){
 		.now = &t->now,
@@ -367,6 +377,11 @@ void tracker_sweep_started(struct tracker *t)
 	t->sm_stands_by = false;
 }
 
+void tracker_set_sm_routing(struct tracker *t, bool is_routing)
+{
+	t->changes.sm_is_routing = is_routing;
+}
+
 void tracker_sweep(struct tracker *t, const struct sweep *sweep)
 {
 	reconcile_sweep(&t->reconciler, sweep);
@@ -391,6 +406,8 @@ void tracker_reply(struct tracker *t, const struct probe_reply *reply)
 		counters_take_reply(&t->counters, reply);
 	else if (reply->kind == PROBE_SM_INFO || reply->kind == PROBE_SUBSCRIBE)
 		master_take_reply(&t->master, reply);
+	else if (reply->kind == PROBE_SWITCH_INFO)
+		changes_take_reply(&t->changes, reply);
 	else
 		explore_take_reply(&t->explorer, reply);
 }
@@ -504,6 +521,7 @@ int64_t tracker_run(struct tracker *t)
 		links_reroute(&t->links);
 	}
 	crashes_review(&t->crashes);
+	int64_t changes_due = changes_run(&t->changes);
 	int64_t patrol_due = patrol_run(&t->patrol);
 	/* Reads go first, so that none waits in the prober behind a batch of host probes. */
 	int64_t reads_due = schedule_send(&t->scheduler);
@@ -513,8 +531,9 @@ int64_t tracker_run(struct tracker *t)
 	announce(&t->announcer);
 	int64_t probes_due = MIN(reads_due, MIN(counters_due, hosts_due));
 	int64_t doubt_ends = t->links.wait_until > t->now.mono ? t->links.wait_until : NEVER;
+	int64_t polls_due = MIN(changes_due, patrol_due);
 
-	return MIN(MIN(probes_due, patrol_due), MIN(doubt_ends, t->tick_at));
+	return MIN(MIN(probes_due, polls_due), MIN(doubt_ends, t->tick_at));
 }
 
 void tracker_stop(struct tracker *t)

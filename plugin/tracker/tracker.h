@@ -49,6 +49,8 @@ void tracker_notice(struct tracker *t, const struct notice *notice);
 /* Another SM has forwarded it, or so it seems: any host could have sent it. */
 void tracker_forwarded_notice(struct tracker *t, const struct notice *notice);
 void tracker_sweep_started(struct tracker *t);
+/* While OpenSM computes its routes, it passes on no trap. */
+void tracker_set_sm_routing(struct tracker *t, bool is_routing);
 void tracker_sweep(struct tracker *t, const struct sweep *sweep);
 /* Every alias GUID that OpenSM has as master. It may reorder them. */
 void tracker_aliases(struct tracker *t, struct alias *all, size_t count);

@@ -1,6 +1,7 @@
 """One test for each kind of fabric fault: these events, and no others."""
 import os
 import signal
+from pathlib import Path
 
 import pytest
 from harness import NO_SWEEPS, brief, until
@@ -298,4 +299,21 @@ def test_one_bounce_among_newcomers_is_not_flapping(build):
     sm.await_status(lambda s: s["probes"]["link"] >= goal)
     sm.sweep()
     sm.events.expect_any_order(*(f"port.up {node}" for node in ["node01", *newcomers]))
+    sm.finish()
+
+
+def test_pull_is_told_while_opensm_routes(fabric, tmp_path):
+    """OpenSM reads its routes from a pipe, and holds its lock for as long as that takes."""
+    routes = tmp_path / "routes"
+    sm = fabric.manager(opensm=["routing_engine file", f"lfts_file {routes}"]).start()
+    os.mkfifo(routes)
+    sm.process.send_signal(signal.SIGHUP)
+    until(lambda: any("wait_for_partner" in (task / "wchan").read_text()
+                      for task in Path(f"/proc/{sm.process.pid}/task").iterdir()))
+    for node in "node05", "node06":
+        fabric.pull(node)
+        assert sm.events.expect(f"port.down {node} link_down")[0]["evidence"] == ["port_info"]
+    writer = os.open(routes, os.O_WRONLY)
+    routes.unlink()
+    os.close(writer)
     sm.finish()

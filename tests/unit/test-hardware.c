@@ -310,9 +310,91 @@ TEST(rate_and_timeout_are_the_sites_to_set)
 	world_free(w);
 }
 
+/* Takes a sweep as far as routing, during which OpenSM holds back every trap. */
+static void begin_routing(struct world *w)
+{
+	w->holds_traps = true;
+	for (int step = 0; step < 3; step++)
+		world_sweep_step(w);
+}
+
+static void pulls_are_seen_while_opensm_routes_and_the_asking_then_ends(void **state UNUSED)
+{
+	struct world *w = tree();
+
+	begin_routing(w);
+	world_set(w, 5, false);
+	world_run(w, 15 * MSEC);
+	expect(w, "port.down n5; ");
+	assert_int_equal(w->last.evidence, BY_PORT_INFO);
+	/* Its switch can show no second change. */
+	world_run(w, 2 * SEC);
+	world_set(w, 6, false);
+	world_run(w, 110 * MSEC);
+	expect(w, "port.down n6; ");
+	world_sweep(w);
+	world_run(w, 2 * SEC);
+	w->link_probes = 0;
+	world_run(w, SEC);
+	assert_in_range(w->link_probes, 1, 12);
+	expect(w, "");
+	world_free(w);
+}
+
+static void long_routing_keeps_to_the_rate_and_a_crash_is_still_told(void **state UNUSED)
+{
+	struct world *w = started(world_tree(60, 30, 20), SEC, 3 * SEC);
+
+	begin_routing(w);
+	w->link_probes = w->host_probes = w->counter_reads = 0;
+	w->nodes[100].crashed = true;
+	/* A verdict waits 5 s for a sweep to end. */
+	world_run(w, 10 * SEC);
+	expect(w, "host.down n100; ");
+	assert_in_range(w->link_probes + w->host_probes + w->counter_reads, 10 * 4000,
+			10 * 5000 + 1024);
+	world_free(w);
+}
+
+static void pull_with_no_master_does_not_wait_for_the_patrol(void **state UNUSED)
+{
+	struct world *w = world_tree(60, 30, 20);
+
+	world_sweep(w);
+	world_stand_by(w, 1);
+	world_run(w, 10 * SEC);
+	w->nodes[1].sm_is_dead = true;
+	world_run(w, 6 * SEC);
+	for (int host = 100; host < 1800; host += 300) {
+		world_set(w, host, false);
+		world_run(w, 250 * MSEC);
+		assert_int_equal(w->nodes[host].status.state, STATE_DOWN);
+	}
+	world_free(w);
+}
+
+/* The last sweep found every cable in Init, which says nothing of the one that has begun. */
+static void dead_leaf_takes_two_round_trips_whatever_the_last_sweep_found(void **state UNUSED)
+{
+	struct world *w = started(world_tree(3, 2, 30), SEC, 3 * SEC);
+
+	w->is_hardware = true;
+	w->trap_loss = 100;
+	world_sweep_step(w);
+	cut_switch(w, "leaf1");
+	world_trap(w, world_find(w, "spine0"));
+	world_run(w, 8 * MSEC);
+	expect(w, "switch.down leaf1; port.down n2; port.down n3; ");
+	world_free(w);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		CASE(pulls_are_seen_while_opensm_routes_and_the_asking_then_ends),
+		CASE(long_routing_keeps_to_the_rate_and_a_crash_is_still_told),
+		CASE(pull_with_no_master_does_not_wait_for_the_patrol),
+		CASE(dead_leaf_takes_two_round_trips_whatever_the_last_sweep_found),
 		CASE(master_sends_each_node_its_own_key),
 		CASE(standby_takes_each_key_from_the_files),
 		CASE(refused_keys_give_a_warning_and_no_storm_and_new_ones_end_it),

@@ -188,6 +188,7 @@ static void run_sequence(uint64_t seed, bool upheavals)
 	memset(&judge, 0, sizeof(judge));
 	store_init(&judge.disk);
 	judge.seed = seed;
+	w->holds_traps = seed % 2;
 	judge.host_interval = upheavals ? HOST_INTERVAL : 0;
 	tracker_set_host_probes(w->tracker, judge.host_interval, HOST_TIMEOUT);
 	world_sweep(w);

@@ -315,6 +315,9 @@ void world_trap(struct world *w, int node)
 		return;
 	if (w->is_hardware && w->now - w->nodes[node].trap_at < SEC)
 		return;
+	w->nodes[node].trap_is_held = w->holds_traps && w->sweep_step % 5 == 3;
+	if (w->nodes[node].trap_is_held)
+		return;
 	w->nodes[node].trap_at = w->now;
 	tracker_notice(w->tracker, &(struct notice){ .generic = true,
 						     .number = 128,
@@ -327,6 +330,7 @@ static void set_link(struct world *w, struct world_cable *c, enum port_state sta
 	c->state = state;
 	c->trained_at = 0;
 	for (int i = 0; i < 2; i++) {
+		w->nodes[c->node[i]].shows_change = true;
 		if (w->nodes[c->node[i]].is_switch && (int)world_random(w, 100) >= w->trap_loss)
 			world_trap(w, c->node[i]);
 	}
@@ -496,6 +500,8 @@ static void fill_reply(const struct world *w, int node, const struct probe *prob
 		reply->counter_class.is_wide = n->has_wide_counters;
 	} else if (probe_is_for_counters(probe->kind)) {
 		fill_counters(w, node, probe, reply);
+	} else if (probe->kind == PROBE_SWITCH_INFO) {
+		reply->link_has_changed = n->shows_change;
 	} else if (probe->kind == PROBE_NAME) {
 		memcpy(reply->description, n->name, sizeof(n->name));
 	} else if (probe->kind == PROBE_SM_INFO) {
@@ -695,6 +701,15 @@ void world_take_over(struct world *w)
 	w->sweep_step = 0;
 }
 
+static void finish_routing(struct world *w)
+{
+	tracker_set_sm_routing(w->tracker, false);
+	for (int i = 0; i < w->node_count; i++) {
+		if (w->nodes[i].trap_is_held)
+			world_trap(w, i);
+	}
+}
+
 void world_sweep_step(struct world *w)
 {
 	switch (w->sweep_step++ % 5) {
@@ -712,8 +727,12 @@ void world_sweep_step(struct world *w)
 		break;
 	case 2:
 		report(w, SWEEP_DISCOVERED);
+		for (int i = 0; i < w->node_count; i++)
+			w->nodes[i].shows_change = false;
+		tracker_set_sm_routing(w->tracker, w->holds_traps && !stands_by(w));
 		break;
 	case 3:
+		finish_routing(w);
 		activate(w);
 		break;
 	default:

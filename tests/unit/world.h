@@ -35,6 +35,8 @@ struct world_node {
 	uint16_t device;
 	bool has_wide_counters, cannot_sum;
 	bool refuses_flag; /* the one that admits extended speeds */
+	bool shows_change; /* its PortStateChange */
+	bool trap_is_held;
 	int64_t trap_at;
 	bool swept, found;
 	unsigned int asked;
@@ -67,6 +69,7 @@ struct world {
 			    */
 	unsigned int hosts_waiting, most_hosts_waiting; /* host probes in the kernel */
 	bool frozen; /* the prober */
+	bool holds_traps; /* OpenSM does, from the end of discovery until it has routed */
 	int home; /* the node of our SM */
 	int master; /* the node whose SM is the master; while it is another, ours stands by */
 

@@ -204,7 +204,7 @@ static bool may_have_risen(void *watch, const struct cable *c)
 		return true;
 	/* The sweep under way found it trained, and it may have taken over from one that fell. */
 	return sweeps->under_way && c->trained_in == sweeps->discovered &&
-	       c->read_at < w->switch_cable_fell_at;
+	       sweeps->discovered > sweeps->routed && c->read_at < w->switch_cable_fell_at;
 }
 
 void links_read_down(struct link_watch *w, struct cable *c, struct down_reading reading)

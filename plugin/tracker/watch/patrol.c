@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include "plugin/tracker/watch/changes.h"
 #include "plugin/tracker/watch/patrol.h"
 
 /* Its share of the rate: beside a master that tells of faults or forwards them, and otherwise. */
@@ -77,6 +78,9 @@ int64_t patrol_run(struct patrol *p)
 		return p->ran_at + BATCH_INTERVAL;
 	bool has_help = p->role->has_opensm ? !is_master : p->master->forwards_notices;
 	double share = has_help && !master_is_late(p->master) ? CALM_SHARE : HASTY_SHARE;
+	if (!is_master && master_is_late(p->master))
+		share -= CHANGES_SHARE;
+
 	double rate = share * (double)p->scheduler->budget.rate;
 
 	/* Turns that were missed are not made up for in one great burst. */

@@ -37,6 +37,12 @@ void traps_take(struct trap_watch *w, struct node *sw)
 		schedule_port(w->scheduler, sw, num, READ_SOON);
 }
 
+void traps_poll_once_more(struct trap_watch *w, struct node *sw)
+{
+	sw->hub->last_look_at = MAX(sw->hub->last_look_at, w->now->mono);
+	graph_start_timer(w->graph, sw);
+}
+
 /* A cable from a switch to itself is in two of its ports. */
 static bool is_same_cable(const struct node *sw, uint8_t a, uint8_t b)
 {

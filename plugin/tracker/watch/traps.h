@@ -27,5 +27,7 @@ bool traps_are_recent(const struct trap_watch *w, const struct node *n);
 struct cable *traps_take_culprit(struct trap_watch *w, struct node *sw);
 /* Polls @sw if it needs that. Returns false once it does not. */
 bool traps_poll(struct trap_watch *w, struct node *sw);
+/* Has @sw polled at the next tick. */
+void traps_poll_once_more(struct trap_watch *w, struct node *sw);
 
 #endif
