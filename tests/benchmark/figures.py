@@ -1,14 +1,16 @@
 """Each figure beside its baseline. The two take turns, in rounds, as the machine is noisy."""
 import os
 import re
+import signal
 import statistics
 import subprocess
 import time
+from pathlib import Path
 
 from harness import FAST_PROBES, Fabric
 from page import page
 from rig import IP, TOOLS, Rig, memory, now
-from roles import observer, standby
+from roles import observer, standby, takeover
 from search import search
 from simulation.simulator import stop
 from simulation.topology import Topology, fat_tree
@@ -16,6 +18,7 @@ from waits import waits
 
 DOWN = b'"type":"port.down"'
 CROWD = 10000
+TAP_THREADS = ("ibherald", "ibherald-log")
 median = statistics.median
 
 
@@ -26,7 +29,7 @@ def p99(values):
 class Report:
     def __init__(self, rounds, samples):
         self.rounds, self.samples = rounds, samples
-        self.missed, self.curve, self.pulls = 0, {}, {}
+        self.missed, self.curve, self.pulls, self.traps = 0, {}, {}, {}
         print("| figure | measured | baseline | ratio (range over rounds) | goal |\n" + "|---" * 5
               + "|")
 
@@ -40,8 +43,10 @@ class Report:
         holds = goal is None or (value >= goal if sooner else value <= goal)
         self.missed += not holds
         verdict = f"{'at least' if sooner else 'at most'} {goal}: {'met' if holds else 'MISSED'}"
+        if goal and min(spread) < goal < max(spread):
+            verdict += ", within the noise"
         print(f"| {name} | {measure(a) / 1000:.2f} {unit} | {measure(b) / 1000:.2f} {unit} | "
-              f"{value:.{0 if value > 20 else 2}f}{' times sooner' if sooner else ''} "
+              f"{value:.{0 if value > 20 else 3 if abs(value - 1) < 0.1 else 2}f}{' times sooner' if sooner else ''} "
               f"({min(spread):.3g} to {max(spread):.3g}) | {verdict if goal else ''} |", flush=True)
 
     def fact(self, name, value, baseline=""):
@@ -57,7 +62,10 @@ def pull_rounds(report, hosts):
             # Four pulls stay under the ten traps in a row that OpenSM takes from one switch.
             count = report.samples if hosts == 2048 else 4
             rig.start(product=True)
-            ours.append([rig.fault(rig.victim(), lambda: rig.hear(DOWN))[0] for _ in range(count)])
+            pairs = [rig.fault(rig.victim(), lambda: rig.hear(DOWN), lambda: rig.first("128"))
+                     for _ in range(count)]
+            ours.append([pair[0] for pair in pairs])
+            report.traps.setdefault(hosts, []).extend(pairs)
             rig.start(product=False, reader=True)
             pairs = [rig.fault(rig.victim(), lambda: rig.first("read"), lambda: rig.first("65"))
                      for _ in range(count)]
@@ -76,9 +84,41 @@ def pull(report):
     for hosts in 16, 648, 2048:
         ours, bare, trap65 = pull_rounds(report, hosts)
         report.ratio(f"Cable pulled, {hosts:,} hosts; against trap 65", ours, trap65,
-                     100 if hosts == 2048 else None, sooner=True)
+                     300 if hosts == 2048 else None, sooner=True)
     report.ratio("The same, median; against trap 128 and a bare read", ours, bare, 2)
     report.ratio("The same, 99th percentile", ours, bare, 2, measure=p99)
+    told, trap = max(report.traps[2048])
+    report.fact("Of that, until OpenSM reports trap 128: the median; in the slowest pull",
+                f"{median(pair[1] for pair in report.traps[2048]) / 1000:.2f} ms; "
+                f"{trap / 1000:.2f} of {told / 1000:.2f} ms")
+
+
+def pull_while_routing(rig, delay):
+    """Each pull begins the sweep in which the next falls. Gives our time and trap 128's."""
+    rig.note("routing")
+    time.sleep(delay)
+    node, began = rig.victim(), now()
+    rig.sim.send(f'Unlink "{node}"')
+    times = rig.hear(DOWN) - began, rig.note("128").time - began
+    rig.sim.answers(1)
+    return times
+
+
+def routing(report):
+    rounds = []
+    with Rig(2048) as rig:
+        for _ in range(report.rounds):
+            rig.start(product=True, opensm=["routing_engine ftree", "force_log_flush TRUE"])
+            assert "ftree tables configured" in (rig.folder / "opensm.log").read_text()
+            rig.opensm.send_signal(signal.SIGHUP)
+            # The pulls are spread evenly over the time for which OpenSM holds its lock.
+            held = median(pull_while_routing(rig, 0)[1] for _ in range(3)) / 1e6
+            rounds.append([pull_while_routing(rig, held * i / 16) for i in range(16)])
+            rig.stop()
+            rig.sim.do(*(f'ReLink "{node}"' for node in rig.victims[-19:]))
+    report.ratio("Cable pulled while OpenSM routes with ftree; against its report of trap 128",
+                 *([[pair[i] for pair in pairs] for pairs in rounds] for i in (0, 1)), 5,
+                 sooner=True)
 
 
 def size(report):
@@ -90,13 +130,13 @@ def leaf(report):
     ours, theirs = [], []
     with Rig(2048) as rig:
         for n in range(report.rounds):
-            leaves = [f"leaf{1 + 3 * n + i}" for i in range(2)]
+            leaves = [f"leaf{1 + (5 * n + 16 * i) % 63}" for i in range(4)]
             rig.start(product=True)
             ours.append([rig.fault(name, lambda: rig.hear(DOWN, 32))[0] for name in leaves])
             rig.start(product=False)
             theirs.append([rig.fault(name, lambda: rig.first("65"))[0] for name in leaves])
     report.ratio("Leaf dies until its last host is told, 2,048 hosts; against trap 65", ours,
-                 theirs, 20, sooner=True)
+                 theirs, 100, sooner=True)
 
 
 def arm(crowd, count):
@@ -159,14 +199,60 @@ def packets_sent(rig):
     return int(re.search(r"PortXmitPkts:\.*(\d+)", rig.sim.tool("node0000", "perfquery"))[1])
 
 
+def probes_sent(rig):
+    """By the master's engine and the standby's."""
+    return sum(status["probes"]["host"] + status["probes"]["link"] + status["counters"]["reads"]
+               for status in map(rig.status, (7865, 7866)))
+
+
+def cpu_of_threads(pid, names):
+    tasks = Path(f"/proc/{pid}/task").iterdir()
+    return sum(int((task / "schedstat").read_text().split()[0]) / 1000 for task in tasks
+               if (task / "comm").read_text().strip() in names)
+
+
+def sweep_eight_times(rig, product):
+    """Gives the notes, the CPU time of the plugin's threads, and the probes that were sent."""
+    def spent():
+        return cpu_of_threads(rig.opensm.pid, TAP_THREADS), probes_sent(rig) if product else 0
+
+    rig.start(product, opensm=["sm_priority 10"], TIME_CALLBACKS="1")
+    rig.add_standby(product)
+    rig.sweep()
+    before = spent()
+    notes = [rig.sweep() for _ in range(8)]
+    return notes, *(b - a for a, b in zip(before, spent()))
+
+
 def sweep(report):
-    ours, theirs = [], []
+    """The time of a sweep varies by more than 3%, so the plugin's own CPU time is counted too."""
+    ours, theirs, whole_cpu, own_cpu, shares = [], [], [], [], []
     with Rig(2048) as rig:
         for _ in range(2 * report.rounds):
-            for product, rounds in (False, theirs), (True, ours):
-                rig.start(product)
-                rig.sweep()
-                rounds.append([time.sleep(1.1) or rig.sweep() for _ in range(4)])
+            theirs.append(sweep_eight_times(rig, False)[0])
+            notes, threads_cpu, probes = sweep_eight_times(rig, True)
+            ours.append(notes)
+            whole_cpu.append([note.cpu for note in notes])
+            own_cpu.append([note.cpu - note.callbacks_cpu - threads_cpu / 8 for note in notes])
+            shares.append(probes / sum(note.datagrams for note in notes))
+
+    def of(field):
+        return ([[getattr(note, field) for note in notes] for notes in rounds]
+                for rounds in (ours, theirs))
+
+    report.ratio("OpenSM's heavy sweeps, back to back, with a standby; against no ibherald",
+                 *of("took"), 1.03)
+    report.ratio("The same, in OpenSM's datagrams", *of("datagrams"), 1.03, unit="thousand")
+    report.ratio("The same, in OpenSM's CPU time; against that less the plugin's", whole_cpu,
+                 own_cpu, 1.03, measure=statistics.mean)
+    report.fact("Probes of both engines meanwhile, for each 100 datagrams of OpenSM's",
+                f"{100 * median(shares):.1f}")
+
+
+def idle(report):
+    with Rig(2048) as rig:
+        rig.start(product=True)
+        rig.sweep()
         first, began = rig.status(), time.monotonic()
         time.sleep(5)
         last = rig.status()
@@ -176,7 +262,6 @@ def sweep(report):
         before = packets_sent(rig)
         rig.sim.tool("node0000", "iblinkinfo")
         datagrams = packets_sent(rig) - before
-    report.ratio("OpenSM's heavy sweep, 2,048 hosts; against no plugin", ours, theirs, 1.03)
     report.fact("Longest callback, 2,048 hosts (a copy of OpenSM's tables)",
                 f"{last['plugin']['longest_callback_us'] / 1000:.1f} ms")
     report.fact("Datagrams when idle, 2,048 hosts; against iblinkinfo",
@@ -209,11 +294,21 @@ def counters(report):
 
 
 def resident(hosts):
-    """The memory of the engine and of the server."""
+    """The memory of the engine, the prober and the server, once all has been read and saved."""
     with Rig(hosts) as rig:
         rig.start(product=True)
+        rig.sweep()
+        time.sleep(13)
         helpers = rig.status()["helpers"]
-        return [memory(helpers[name]["pid"]) for name in ("engine", "server")]
+        return [memory(helpers[name]["pid"]) for name in ("engine", "prober", "server")]
+
+
+def footprint(report):
+    each = [(a - b) / (2048 - 16) for a, b in zip(resident(2048), resident(16))]
+    report.ratio("Memory for a host's port, with its share of switches and cables; against 1 KiB",
+                 [[sum(each)]], [[1024]], 1, unit="kB")
+    report.fact("Of that, in the engine; the prober; the server",
+                "{:.0f} B; {:.0f} B; {:.0f} B".format(*each))
 
 
 def tracker(report):
@@ -229,9 +324,6 @@ def tracker(report):
         report.ratio(f"Tracker, 48,000 ports: {name}; against 4,800",
                      *([[run[i]] for run in runs[pods]] for pods in (20, 2)),
                      12 if i < 3 else None, unit=unit)
-    engine, server = ((a - b) / (2048 - 16) for a, b in zip(resident(2048), resident(16)))
-    report.fact("Memory for a port: tracker alone; resident in the engine; in the server",
-                f"{runs[20][0][2] / 48000:.0f} B; {engine:.0f} B; {server:.0f} B")
 
 
 def deadlines(report):
@@ -282,5 +374,6 @@ def roles(report):
                  pull_rounds(report, 2048)[2], 50, sooner=True)
 
 
-FIGURES = {f.__name__: f for f in (pull, size, leaf, roles, fanout, sweep, counters, tracker,
+FIGURES = {f.__name__: f for f in (pull, routing, size, leaf, roles, takeover, fanout, sweep, idle,
+                                   counters, tracker, footprint,
                                    search, waits, page, deadlines)}

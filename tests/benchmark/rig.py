@@ -1,4 +1,5 @@
 """A simulated fabric under OpenSM, with ibherald or with a baseline that only notes the time."""
+import contextlib
 import json
 import os
 import signal
@@ -7,8 +8,10 @@ import subprocess
 import tempfile
 import time
 import urllib.request
+from collections import namedtuple
 from pathlib import Path
 
+from harness import until
 from simulation.simulator import Simulator, launch, stop
 from simulation.topology import fat_tree
 
@@ -17,6 +20,7 @@ TOOLS = BUILD / "tests/tools"
 IP = f"127.{os.getpid() % 250 + 1}.200.1"
 # Leaves, hosts on each, spines, and free ports. All but 648 have 64-port leaves.
 SHAPES = {16: (2, 8, 2, 54), 648: (36, 18, 18, 0), 2048: (64, 32, 32, 0), 4096: (128, 32, 32, 0)}
+Note = namedtuple("Note", "time took cpu callbacks_cpu datagrams")
 
 
 def now():
@@ -39,7 +43,7 @@ class Rig:
         self.notes = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
         self.notes.bind(str(self.folder / "notes"))
         self.notes.settimeout(120)
-        self.processes, self.stream, self.pulls = [], None, 0
+        self.processes, self.stream, self.victims = [], None, []
 
     def __enter__(self):
         return self
@@ -50,11 +54,18 @@ class Rig:
         self.temporary.cleanup()
 
     def stop(self):
+        self.notes.settimeout(0.001)
         while self.processes:
+            # OpenSM does not exit while it waits for room for a note.
+            with contextlib.suppress(TimeoutError):
+                self.note("none")
             stop(self.processes.pop())
+        with contextlib.suppress(TimeoutError):
+            self.note("none")
+        self.notes.settimeout(120)
         self.stream = None
 
-    def start(self, product, reader=False, conf=""):
+    def start(self, product, reader=False, conf="", opensm=(), **env):
         """Starts OpenSM anew. The baseline's plugin is always loaded, to time the sweeps."""
         self.stop()
         (self.folder / "reader").unlink(missing_ok=True)
@@ -67,9 +78,9 @@ class Rig:
                 cwd=self.folder, env=self.sim.environment("node0000")))
         self.opensm = self.sim.opensm(
             self.folder, "node0000", BUILD / "prefix",
-            [f"event_plugin_name {'ibherald ' * product}bare", "sweep_interval 0",
+            [f"event_plugin_name {'ibherald ' * product}bare", "sweep_interval 0", *opensm,
              f"event_plugin_options ibherald --conf_file {file}"],
-            {"LD_LIBRARY_PATH": f"{BUILD}/prefix/lib:{TOOLS}/.libs"})
+            {"LD_LIBRARY_PATH": f"{BUILD}/prefix/lib:{TOOLS}/.libs", **env})
         self.processes.append(self.opensm)
         self.note("sweep")
         while product and not self.ready():
@@ -79,8 +90,22 @@ class Rig:
             self.stream.sendall(b"GET /v1/events HTTP/1.0\r\n\r\n")
             self.hear(b'"synced"')
 
-    def status(self):
-        with urllib.request.urlopen(f"http://{IP}:7865/v1/status") as answer:
+    def add_standby(self, product):
+        """It is on node1024, and stops with the master."""
+        folder = self.folder / f"standby{now()}"
+        folder.mkdir()
+        (folder / "conf").write_text(f"[main]\nstate_dir = {folder}/state\n"
+                                     f"[server]\nlisten = {IP}:7866\n")
+        plugin = ["event_plugin_name ibherald",
+                  f"event_plugin_options ibherald --conf_file {folder}/conf"]
+        self.processes.append(self.sim.opensm(folder, "node1024", BUILD / "prefix",
+                                              ["force_log_flush TRUE", *plugin * product]))
+        until(lambda: "Entering STANDBY" in (folder / "opensm.log").read_text())
+        if product:
+            until(lambda: self.status(7866)["hosts"]["up"] == self.leaves * self.per_leaf)
+
+    def status(self, port=7865):
+        with urllib.request.urlopen(f"http://{IP}:{port}/v1/status") as answer:
             return json.load(answer)
 
     def ready(self):
@@ -92,10 +117,10 @@ class Rig:
         return status[answering]["up"] == self.leaves * self.per_leaf
 
     def note(self, kind):
-        """Waits for a note of the baseline's, and returns its two times."""
+        """Waits for a note of the baseline's."""
         while (words := self.notes.recv(100).decode().split())[0] != kind:
             pass
-        return int(words[1]), int(words[2])
+        return Note(*map(int, words[1:]))
 
     def first(self, kind):
         """When the first note of that kind since the fault was made."""
@@ -115,15 +140,14 @@ class Rig:
         return now()
 
     def sweep(self):
-        """Returns how long a heavy sweep took, once OpenSM is idle again."""
+        """Returns the note of a heavy sweep, once OpenSM is idle again."""
         self.opensm.send_signal(signal.SIGHUP)
-        end, start = self.note("sweep")
-        return end - start
+        return self.note("sweep")
 
     def settle(self):
         """Waits for a sweep, and then until no other follows it."""
-        end, start = (0, 0) if self.noted.pop("sweep", None) else self.note("sweep")
-        self.notes.settimeout(max(0.02, 1.5 * (end - start) / 1e6 * self.cascade))
+        took = 0 if self.noted.pop("sweep", None) else self.note("sweep").took
+        self.notes.settimeout(max(0.02, 1.5 * took / 1e6 * self.cascade))
         try:
             while True:
                 self.note("sweep")
@@ -132,9 +156,10 @@ class Rig:
 
     def victim(self):
         """A host on another leaf and another port each time, so that none is seen to flap."""
-        self.pulls += 1
-        leaf = 1 + self.pulls % (self.leaves - 1)
-        return f"node{leaf * self.per_leaf + self.pulls * 7 % self.per_leaf:04}"
+        count = len(self.victims) + 1
+        leaf = 1 + count % (self.leaves - 1)
+        self.victims.append(f"node{leaf * self.per_leaf + count * 7 % self.per_leaf:04}")
+        return self.victims[-1]
 
     def fault(self, node, *waits):
         """Unplugs a node and returns the microseconds until each wait was over."""

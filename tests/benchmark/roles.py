@@ -79,6 +79,30 @@ def standby(report):
         report.fact("Takeover: probes a second; against its limit", f"{load:.0f}", "5,000")
 
 
+def takeover(report):
+    """With OpenSM's own timers. Each cable is on a leaf of its own."""
+    pulled = []
+    with large_fabric() as fabric:
+        master = fabric.stock_opensm("node0000", ["sm_priority 10"])
+        sm = fabric.manager("node1024").start("standby")
+        sm.await_hosts(2048)
+        master.send_signal(signal.SIGKILL)
+        for node in (f"node{leaf * 32 + leaf % 31 + 1:04}" for leaf in range(1, 64)):
+            if "Entering MASTER" in sm.log():
+                break
+            pulled.append((now(), slowest(sm, {f"port.down {node} link_down":
+                                               lambda: fabric.pull(node)})))
+            time.sleep(0.7)
+        sm.events.through("sm.master")
+        swept = now()
+    thirds = [pulled[i::3] for i in range(3)]
+    report.ratio("Cable pulled with the master dead; against the standby's first sweep as master",
+                 [[took for _, took in third] for third in thirds],
+                 [[swept - at for at, _ in third] for third in thirds], 30, sooner=True)
+    report.ratio("The same, for the one that is pulled as the master dies", [[pulled[0][1]]],
+                 [[swept - pulled[0][0]]], sooner=True)
+
+
 def observer(report):
     with large_fabric() as fabric:
         fabric.stock_opensm("node0000", NO_SWEEPS)
