@@ -45,8 +45,9 @@ class Report:
         verdict = f"{'at least' if sooner else 'at most'} {goal}: {'met' if holds else 'MISSED'}"
         if goal and min(spread) < goal < max(spread):
             verdict += ", within the noise"
+        digits = 0 if value > 20 else 3 if abs(value - 1) < 0.1 else 2
         print(f"| {name} | {measure(a) / 1000:.2f} {unit} | {measure(b) / 1000:.2f} {unit} | "
-              f"{value:.{0 if value > 20 else 3 if abs(value - 1) < 0.1 else 2}f}{' times sooner' if sooner else ''} "
+              f"{value:.{digits}f}{' times sooner' if sooner else ''} "
               f"({min(spread):.3g} to {max(spread):.3g}) | {verdict if goal else ''} |", flush=True)
 
     def fact(self, name, value, baseline=""):
