@@ -263,18 +263,20 @@ static void take_port_reply(struct explorer *x, const struct read *read,
 	struct cable *c = slot_at(n, read->num)->cable;
 	bool reads_alone = role_reads_alone(x->role);
 	bool has_address = !is_switch(n) || read->num == 0;
+	/* Our own port has no number until it has said who it is, and is read again then. */
+	bool may_have_cable = read->num != 0;
 
 	if (reads_alone && (has_address || takes_cable_down(read, port)) &&
 	    !check_identity(x, read))
 		return;
 	answers_take_port(x->answers, read, port);
-	if (reads_alone && port->state == PORT_ACTIVE && (read->num || !is_switch(n)))
+	if (reads_alone && port->state == PORT_ACTIVE && may_have_cable)
 		rates_take_ability(x->rates, (struct end){ n, read->num }, port->ability);
 	if (has_address && n == x->graph->root)
 		x->role->master_lid = port->master_lid;
 	if (has_address && (reads_alone || n->awaits_address))
 		take_address(x, n, port);
-	if (reads_alone && n->hub && (read->num || !is_switch(n)))
+	if (reads_alone && n->hub && may_have_cable)
 		take_port(x, read, port);
 	else if (c && c->speed_in_doubt && port->state == PORT_ACTIVE)
 		rates_take_read(x->rates, c, port->rate);

@@ -442,6 +442,22 @@ TEST(standby_sees_faults_and_what_is_added_or_moved)
 	world_free(w);
 }
 
+TEST(survey_waits_to_learn_the_number_of_its_own_port)
+{
+	struct world *w = world_tree(2, 2, 1);
+
+	w->master = 1;
+	world_sweep(w);
+	world_restart(w, NULL);
+	/* The first poll of the port is still under way when the survey begins. */
+	world_run(w, 50);
+	world_stand_by(w, 1);
+	world_run(w, SEC);
+	expect(w, "sm.standby; ");
+	assert_int_equal(w->routes_by_port_0, 0);
+	world_free(w);
+}
+
 TEST(takeover_forgets_nothing_and_repeats_nothing)
 {
 	struct world *w = standby(world_tree(4, 4, 2));
@@ -784,6 +800,7 @@ int main(void)
 		CASE(host_probes_are_even_and_within_their_rate),
 		CASE(notices_are_limited_for_each_issuer_and_counted),
 		CASE(standby_sees_faults_and_what_is_added_or_moved),
+		CASE(survey_waits_to_learn_the_number_of_its_own_port),
 		CASE(takeover_forgets_nothing_and_repeats_nothing),
 		CASE(frozen_sm_leaves_an_observer),
 		CASE(patrol_of_2048_hosts_keeps_its_rates_and_its_deadline),

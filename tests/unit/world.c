@@ -95,6 +95,8 @@ static void on_probe(void *arg, const struct probe *probe)
 	struct world *w = arg;
 	struct pending *pending = need(ARRAY_APPEND(w->pending, w->pending_count));
 
+	for (int hop = 1; hop <= probe->hops; hop++)
+		w->routes_by_port_0 += !probe->path[hop];
 	if (probe->kind == PROBE_HOST) {
 		w->host_probes++;
 		w->hosts_waiting++;

@@ -76,6 +76,7 @@ struct world {
 	struct pending *pending;
 	size_t pending_count;
 	unsigned int link_probes, host_probes, counter_reads;
+	unsigned int routes_by_port_0; /* which has no cable, though ibsim may follow it */
 	int64_t sweep_started;
 	int sweep_step;
 	enum sweep_kind last_report; /* SWEEP_NAMES if OpenSM has no tables to repeat */
