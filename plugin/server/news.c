@@ -117,6 +117,8 @@ static void take_port_and_event(struct news *n, struct port_status *status, stru
 	const struct port_status *old =
 		status ? ports_find(&h->store.ports, status->port.guid) : NULL;
 	struct port before = old ? old->port : (struct port){ 0 };
+	/* The entry of a forgotten port is about to go, and a note would bring it back. */
+	bool is_forgotten = event && event->keys->type == EVENT_PORT_FORGOTTEN;
 
 	need_memory(port_keep_aliases(&before));
 	if (status)
@@ -129,7 +131,7 @@ static void take_port_and_event(struct news *n, struct port_status *status, stru
 	monitor_unlock(&h->monitor);
 	if (event)
 		dispatch_offer(n->dispatcher, event);
-	if (status && n->dispatcher->wanting_port_notes)
+	if (status && !is_forgotten && n->dispatcher->wanting_port_notes)
 		note_port(n, status, &before);
 	port_free_aliases(&before);
 }

@@ -73,16 +73,15 @@ static bool is_gone(const struct node *n)
 
 static bool retire_port(struct forgetter *f, struct node *n)
 {
-	if (!is_gone(n))
-		return false;
-	announce_forget(f->announcer, n, REASON_RETIRED);
-	return true;
+	if (is_gone(n))
+		announce_forget(f->announcer, n, REASON_RETIRED);
+	return n->told.forgotten;
 }
 
 static bool retire_switch(struct forgetter *f, struct node *sw)
 {
 	if (!is_gone(sw))
-		return false;
+		return sw->told.forgotten;
 	foreach_cable(c, sw) {
 		if (!joins_switches(c))
 			retire_port(f, far_end(c, sw)->node);
@@ -100,7 +99,7 @@ static bool retire_cable(struct forgetter *f, struct node *sw, struct cable *c)
 	for (int defect = 0; defect < DEFECTS; defect++)
 		has_record = has_record || c->told.has[defect];
 	if (c->flapping || (!has_record && !c->failures.count))
-		return false;
+		return c->told.forgotten || sw->told.forgotten;
 	announce_forget_link(f->announcer->cables, c, REASON_RETIRED);
 	/* One that is up gets its entry again. */
 	graph_mark_cable(f->graph, c);

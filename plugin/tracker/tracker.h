@@ -86,7 +86,7 @@ void tracker_remind(struct tracker *t, const struct event *fault);
 /*
  * Forgets a port or a switch that is down, the latter with its ports. With a
  * number, @end is a switch's cable, and one that is up loses its record of
- * faults. Returns whether there was anything to forget.
+ * faults. Returns whether it is forgotten now, which it may have been with its switch.
  */
 bool tracker_may_retire(const struct tracker *t);
 bool tracker_retire(struct tracker *t, struct link_end end);

@@ -285,14 +285,18 @@ def test_what_is_forgotten_stays_so_and_its_return_is_told(fabric, sm):
     fabric.pull("node05")
     fabric.pull("leaf3", 5)
     sm.events.take(2)
-    assert local(sm, "forget", "leaf2", "node05", "leaf3:5").stdout == (
-        "Forgotten: leaf2,leaf3:5,node05\n")
+    live = sm.stream("state=live")
+    live.through("synced")
+    covered_by_their_switch = ["node08", "leaf2:2", "leaf2:5"]
+    assert local(sm, "forget", "leaf2", "node05", "leaf3:5", *covered_by_their_switch).stdout == (
+        "Forgotten: leaf2,leaf2:[2,5],leaf3:5,node[05,08]\n")
     told = sm.events.take(7)
     assert {e["reason"] for e in told} == {"retired"}
     assert sorted(e["type"] for e in told) == [
         "link.forgotten", *["port.forgotten"] * 5, "switch.forgotten"]
     sm.sweep()
     sm.stop()
+    assert "node05" not in [frame["host"] for frame in live.rest() if frame["type"] == "state"]
     sm.start()
     assert set(sm.states().values()) == {"up"} and len(sm.ports()) == 11 and not sm.problems()
     fabric.plug("node05")
