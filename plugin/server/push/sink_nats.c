@@ -4,6 +4,7 @@
  * before the next, under its own id, so a retry is neither late nor a duplicate.
  */
 #include <nats/nats.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -143,6 +144,18 @@ static natsStatus add_stream(struct nats_sink *sink, const char *url)
 	return js_AddStream(NULL, sink->js, &config, &options, &code);
 }
 
+/* A cluster that gets two requests at once may mix the replicas of one with the other's count. */
+static natsStatus add_stream_in_turn(struct nats_sink *sink, const char *url)
+{
+	static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+
+	pthread_mutex_lock(&turn);
+	natsStatus status = add_stream(sink, url);
+
+	pthread_mutex_unlock(&turn);
+	return status;
+}
+
 static int nats_send(void *arg, const struct subscriber_config *config, const struct parcel *parcel,
 		     char *problem)
 {
@@ -164,7 +177,7 @@ static int nats_send(void *arg, const struct subscriber_config *config, const st
 				    &options, NULL);
 		if (!status)
 			return 0;
-		if (status != NATS_NO_RESPONDERS || add_stream(sink, config->url))
+		if (status != NATS_NO_RESPONDERS || add_stream_in_turn(sink, config->url))
 			break;
 	}
 	snprintf(problem, SINK_PROBLEM_LEN, "%s",

@@ -6,7 +6,7 @@ import { MARKS, badge, conditionOfCable } from './conditions.js';
 import { byId, html, note, update } from './dom.js';
 import { findTiers } from './tiers.js';
 import { Tile } from './tiles.js';
-import { number } from './words.js';
+import { compareNames, number } from './words.js';
 
 const TILE_PADDING = 24;
 // The more ports there are, the smaller is each cell. The name is a class in the style sheet.
@@ -32,7 +32,8 @@ function loneAdapters(fabric) {
     const ports = Math.max(port.num, adapters.get(port.node_guid)?.ports ?? 0);
     adapters.set(port.node_guid, { ...port, ports });
   }
-  return adapters.size ? [{ name: 'Hosts', switches: [...adapters.values()] }] : [];
+  const switches = [...adapters.values()].sort((a, b) => compareNames(a.name, b.name));
+  return switches.length ? [{ name: 'Hosts', switches }] : [];
 }
 
 export class Picture {
