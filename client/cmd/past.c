@@ -99,7 +99,7 @@ static void merge(const struct options *o, const struct past_reader *reader, str
 	sources_free(set);
 }
 
-void past_from_servers(const struct options *o, const struct past_reader *reader)
+static void past_from_servers(const struct options *o, const struct past_reader *reader)
 {
 	struct options asked = *o;
 	struct sources set = { 0 };
@@ -114,8 +114,9 @@ void past_from_servers(const struct options *o, const struct past_reader *reader
 	merge(o, reader, &set);
 }
 
-bool past_from_journals(const struct options *o, const struct past_reader *reader,
-			char where[PATH_MAX])
+/* Returns false if there is no journal, with the folder in @where. */
+static bool past_from_journals(const struct options *o, const struct past_reader *reader,
+			       char where[PATH_MAX])
 {
 	struct sources set = { 0 };
 

@@ -17,13 +17,10 @@ struct past_reader {
 	struct coverage *coverage; /* to be filled in, or NULL; it needs the unfiltered past */
 };
 
-/* Each gives the events that match the options, oldest first, and each change once. */
-void past_from_servers(const struct options *o, const struct past_reader *reader);
-/* Returns false if there is no journal, with the folder in @where. */
-bool past_from_journals(const struct options *o, const struct past_reader *reader,
-			char where[PATH_MAX]);
-
-/* The first if a server is given, and else the second. It ends the command if there is none. */
+/*
+ * Gives the events that match the options, oldest first, and each change once. They come from
+ * the servers if any is given, and else from the journals. With neither, it ends the command.
+ */
 void past_read(const struct options *o, const struct past_reader *reader);
 
 #endif

@@ -6,7 +6,7 @@
 #include "common/util/base.h"
 #include "common/util/text.h"
 
-enum state switch_state(const struct switch_status *sw)
+static enum state switch_state(const struct switch_status *sw)
 {
 	return sw->state == STATE_UP && sw->is_unseen ? STATE_UNKNOWN : sw->state;
 }

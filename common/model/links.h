@@ -26,7 +26,6 @@ struct event link_as_event(const struct link_view *view);
 struct event link_defect_event(const struct link_view *view, enum defect defect);
 struct event port_as_event(const struct port_status *p);
 struct event switch_as_event(const struct switch_status *sw);
-enum state switch_state(const struct switch_status *sw);
 
 /* An entry of /v1/links or /v1/switches, or with a @type the frame of that type. */
 json_t *json_link(const struct link_view *view, const char *type);

@@ -130,7 +130,8 @@ static void take_sweep(struct observer *o, enum sweep_kind kind)
 	cl_plock_release(&o->osm->lock);
 	pthread_mutex_lock(&o->lock);
 	if (kind != SWEEP_DISCOVERED) {
-		o->sweeping = o->may_route = false;
+		o->sweeping = false;
+		o->may_route = false;
 		o->has_tables = true;
 		o->last_kind = kind;
 		o->tables_owed = !tables;
