@@ -375,7 +375,7 @@ nobase_dist_doc_DATA = README.md conf/event.schema.json conf/ibherald.conf \
 	docs/architecture.md docs/cables.md docs/client.md docs/configuration.md docs/events.md \
 	docs/guarantees.md docs/host-probe.md docs/http.md docs/install.md \
 	docs/integrations.md docs/investigating.md docs/jobs.md docs/journal.md \
-	docs/page.md docs/page.png docs/paging.md docs/performance.md docs/roles.md docs/subscribers.md docs/time-to-notice.png
+	docs/page.md docs/page.png docs/paging.md docs/performance.md docs/roles.md docs/subscribers.md
 examplesdir = $(docdir)
 nobase_dist_examples_SCRIPTS = contrib/examples/abort-worker.py \
 	contrib/examples/feed-kernel-module contrib/examples/subscriber.py \
