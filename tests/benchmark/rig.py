@@ -133,7 +133,7 @@ class Rig:
         """Returns when the subscriber has had this text so many times."""
         heard = b""
         while heard.count(text) < count:
-            more = self.stream.recv(1 << 20)
+            more = self.stream.recv(1 << 16)
             if not more:
                 raise RuntimeError("the stream has ended")
             heard += more
