@@ -36,33 +36,41 @@ static enum reach hop_reach(const struct reach_guide *guide, const struct node *
 	return c->lossy ? REACH_LOSSY : REACH_GOOD;
 }
 
-/*
- * Goes on from the @found hubs in the queue, by each hop that is no worse than
- * @reach. Returns how many hubs are in the queue then.
- */
-static size_t spread(struct reach_map *map, const struct reach_guide *guide, size_t found,
-		     enum reach reach)
+/* How far a search has come. The hubs that it has found are in the map's queue. */
+struct search {
+	size_t found, hubs;
+	enum reach reach; /* the worst hop that it takes */
+};
+
+/* Goes on from the hubs that are found. Returns the best hop that it had to leave out. */
+static enum reach spread(struct reach_map *map, const struct reach_guide *guide, struct search *s)
 {
-	for (size_t i = 0; i < found; i++) {
+	enum reach best_left_out = REACH_NONE;
+
+	for (size_t i = 0; i < s->found && s->found < s->hubs; i++) {
 		struct node *from = map->queue[i];
 
 		foreach_cable(c, from) {
 			const struct end *to = far_end(c, from);
 			struct hub *hub = to->node->hub;
 
-			if (!is_switch(to->node))
+			if (!is_switch(to->node) || hub->next_reach != REACH_NONE)
 				continue;
-			if (hub->next_reach != REACH_NONE || hop_reach(guide, from, c) > reach)
+			enum reach hop = hop_reach(guide, from, c);
+
+			if (hop > s->reach) {
+				best_left_out = MIN(best_left_out, hop);
 				continue;
+			}
 			if (!is_active(c))
 				guide->depends_on(guide->arg, c);
-			hub->next_reach = reach;
+			hub->next_reach = s->reach;
 			hub->via = to->num;
 			hub->depth = from->hub->depth + 1;
-			map->queue[found++] = to->node;
+			map->queue[s->found++] = to->node;
 		}
 	}
-	return found;
+	return best_left_out;
 }
 
 static bool make_room(struct reach_map *map, size_t hubs)
@@ -81,7 +89,8 @@ static bool make_room(struct reach_map *map, size_t hubs)
 void reach_update(struct reach_map *map, const struct reach_guide *guide)
 {
 	struct graph *g = map->graph;
-	size_t hubs = g->switches.count + (is_switch(g->root) ? 0 : 1), found = 1;
+	size_t hubs = g->switches.count + (is_switch(g->root) ? 0 : 1);
+	struct search search = { .found = 1, .hubs = hubs, .reach = REACH_GOOD };
 
 	if (!g->routes_outdated || !make_room(map, hubs))
 		return;
@@ -93,8 +102,8 @@ void reach_update(struct reach_map *map, const struct reach_guide *guide)
 	}
 	g->root->hub->reach = g->root->hub->next_reach = REACH_GOOD;
 	map->queue[0] = g->root;
-	for (int reach = REACH_GOOD; reach < REACH_NONE && found < hubs; reach++)
-		found = spread(map, guide, found, reach);
+	while (search.reach != REACH_NONE)
+		search.reach = spread(map, guide, &search);
 
 	foreach_node(sw, &g->switches) {
 		enum reach before = sw->hub->reach;
