@@ -13,6 +13,8 @@
 #define SM_TIMEOUT_MS 900
 /* When a limit holds a read back, it is tried again after this. */
 #define LIMIT_PAUSE (4 * MSEC)
+/* The prober's default window has room for the reads of so many. */
+#define SWITCHES_AT_ONCE 4
 #define HOST_BRIEF_TIMEOUT (50 * MSEC)
 /* Repeats leave the rest of the window to the hosts whose turn it is. */
 #define HOST_REPEATS_MAX (HOST_WINDOW * 7 / 8)
@@ -209,6 +211,20 @@ static bool must_wait(const struct node *n)
 	return n->failures && n->in_flight;
 }
 
+/*
+ * When a switch dies all its neighbours are read, and in a tree most have it on
+ * the same port. So those that are read side by side begin at different ports.
+ * Returns how many ports of @n are left for last.
+ */
+static unsigned int take_head_start(struct scheduler *s, const struct node *n)
+{
+	if (!is_switch(n) || n->queued != READ_SOON)
+		return 0;
+	if (!s->in_flight[READ_SOON])
+		s->switches_begun = 0;
+	return s->switches_begun++ % SWITCHES_AT_ONCE * n->port.num / SWITCHES_AT_ONCE;
+}
+
 /* Sends the most urgent reads of @n. Returns false if a limit stopped it. */
 static bool serve(struct scheduler *s, struct node *n)
 {
@@ -220,7 +236,12 @@ static bool serve(struct scheduler *s, struct node *n)
 		schedule_cancel(s, n);
 		return true;
 	}
-	for (unsigned int i = 0; i < slot_count(n); i++) {
+	unsigned int head_start = take_head_start(s, n);
+
+	for (unsigned int turn = 0; turn < slot_count(n); turn++) {
+		/* Slot 0 has the questions about the node itself, which come first. */
+		unsigned int i = turn ? 1 + (head_start + turn - 1) % n->port.num : 0;
+
 		while (allowed && n->slots[i].wanted == n->queued && !must_wait(n))
 			allowed = send_read(s, n, i, probe);
 		left = MAX(left, n->slots[i].wanted);

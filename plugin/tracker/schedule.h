@@ -49,6 +49,7 @@ struct scheduler {
 	struct read reads[READS_IN_FLIGHT]; /* by token */
 	size_t in_flight[URGENCIES];
 	uint32_t read_serial, sm_serial;
+	unsigned int switches_begun; /* since no READ_SOON was last in flight */
 
 	struct host_window host_window;
 };

@@ -29,6 +29,32 @@ TEST(dead_leaf_is_told_before_a_probe_of_it_can_be_retried)
 	world_free(w);
 }
 
+TEST(switches_that_trap_together_are_read_from_different_ports_on)
+{
+	struct world *w = started(world_tree(16, 1, 4), 0, 0);
+	const char *spines[] = { "spine0", "spine1", "spine2", "spine3" };
+	uint64_t lane = 0, first_ports = 0;
+	size_t reads = 0;
+
+	for (size_t i = 0; i < ARRAY_LEN(spines); i++)
+		world_trap(w, world_find(w, spines[i]));
+	w->pending_count = 0;
+	tracker_run(w->tracker);
+	for (size_t i = 0; i < w->pending_count; i++) {
+		const struct probe *probe = &w->pending[i].probe;
+
+		if (probe->kind != PROBE_PORT_INFO || !probe->hops)
+			continue;
+		reads++;
+		if (probe->lane != lane)
+			first_ports |= UINT64_C(1) << probe->port;
+		lane = probe->lane;
+	}
+	assert_int_equal(reads, 4 * 16);
+	assert_int_equal(first_ports, 1 << 1 | 1 << 5 | 1 << 9 | 1 << 13);
+	world_free(w);
+}
+
 TEST(own_cable_is_noticed_within_250_ms)
 {
 	struct world *w = tree();
