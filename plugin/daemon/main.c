@@ -103,9 +103,11 @@ static void start_engine(struct daemon *d)
 	d->channel.fd = supervisor_start(&d->engine, STDERR_FILENO, d->heirloom_fd, &start);
 	if (d->channel.fd < 0)
 		return;
+	struct iovec plugin[] = { { &d->info, sizeof(d->info) },
+				  { (void *)d->conf_file, strlen(d->conf_file) } };
+
 	channel_put(&d->channel, MSG_START, &start, sizeof(start));
-	channel_put_parts(&d->channel, MSG_PLUGIN, &d->info, sizeof(d->info), d->conf_file,
-			  strlen(d->conf_file));
+	channel_put_parts(&d->channel, MSG_PLUGIN, plugin, ARRAY_LEN(plugin));
 }
 
 /* Sends what waits, and then waits a moment for a sign of life. */

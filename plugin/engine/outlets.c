@@ -26,19 +26,30 @@ void outlets_update_view(struct outlets *o)
 	o->view = summary.view;
 }
 
+/* These come in great bursts, so the server is spared the parsing of their lines. */
+static void send_port_event(struct outlets *o, struct event event,
+			    const struct port_status *status, const struct buffer *line)
+{
+	struct packed_entry packed;
+	struct iovec parts[] = { { &packed, entry_pack(&packed, status) },
+				 { &event, sizeof(event) },
+				 { line->data, line->len } };
+
+	/* Its aliases travel with the entry. */
+	event.port.aliases = NULL;
+	channel_put_parts(&o->server->channel, MSG_PORT_EVENT, parts, ARRAY_LEN(parts));
+}
+
 static void send_event(struct outlets *o, const struct event *event,
 		       const struct port_status *status, const struct buffer *line)
 {
-	struct packed_entry packed;
-
 	/* Whoever asks the server upon this event is to find the new role and view. */
 	if (event_types[event->type].flags & EVENT_FOR_ALL)
 		outlets_update_view(o);
 	if (!status)
 		helper_send(o->server, MSG_EVENT, line->data, line->len);
 	else if (helper_is_connected(o->server))
-		channel_put_parts(&o->server->channel, MSG_PORT_EVENT, &packed,
-				  entry_pack(&packed, status), line->data, line->len);
+		send_port_event(o, *event, status, line);
 }
 
 static void on_event(void *arg, struct event *event, const struct port_status *status)

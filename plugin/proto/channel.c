@@ -6,21 +6,23 @@
 
 #include "plugin/proto/channel.h"
 
-void channel_put_parts(struct channel *c, enum message_type type, const void *head, size_t head_len,
-		       const void *data, size_t len)
+void channel_put_parts(struct channel *c, enum message_type type, const struct iovec *parts,
+		       size_t count)
 {
-	struct message_header header = { type, (uint32_t)(head_len + len) };
+	struct message_header header = { .type = type };
 
+	for (size_t i = 0; i < count; i++)
+		header.len += (uint32_t)parts[i].iov_len;
 	if (!buffer_reserve(&c->out, sizeof(header) + header.len))
 		return;
 	buffer_add(&c->out, &header, sizeof(header));
-	buffer_add(&c->out, head, head_len);
-	buffer_add(&c->out, data, len);
+	for (size_t i = 0; i < count; i++)
+		buffer_add(&c->out, parts[i].iov_base, parts[i].iov_len);
 }
 
 void channel_put(struct channel *c, enum message_type type, const void *data, size_t len)
 {
-	channel_put_parts(c, type, NULL, 0, data, len);
+	channel_put_parts(c, type, &(struct iovec){ (void *)data, len }, 1);
 }
 
 int channel_flush(struct channel *c)

@@ -3,6 +3,8 @@
 #ifndef IBHERALD_PROTO_CHANNEL_H
 #define IBHERALD_PROTO_CHANNEL_H
 
+#include <sys/uio.h>
+
 #include "common/util/buffer.h"
 #include "plugin/proto/messages.h"
 
@@ -22,9 +24,9 @@ struct message {
 };
 
 void channel_put(struct channel *c, enum message_type type, const void *data, size_t len);
-/* One message whose payload is @head followed by @data. */
-void channel_put_parts(struct channel *c, enum message_type type, const void *head, size_t head_len,
-		       const void *data, size_t len);
+/* One message whose payload is the @parts, one after another. */
+void channel_put_parts(struct channel *c, enum message_type type, const struct iovec *parts,
+		       size_t count);
 /* Writes as much as the socket takes. Returns -1 if the channel is broken. */
 int channel_flush(struct channel *c);
 /* Reads once, up to CHANNEL_READ_SIZE. Returns the number of bytes, or -1 at the end. */

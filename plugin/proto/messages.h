@@ -47,7 +47,7 @@ enum message_type {
 	MSG_SUMMARY, /* struct summary, which is also part of the next */
 	MSG_HEALTH, /* struct health */
 	MSG_EVENT, /* a line */
-	MSG_PORT_EVENT, /* as MSG_PORT, then a line */
+	MSG_PORT_EVENT, /* as MSG_PORT, then struct event and its line */
 	MSG_PORT, /* see entry.h */
 	MSG_LINK, /* struct link_status */
 	MSG_SWITCH, /* struct switch_status */

@@ -92,6 +92,19 @@ static void take_link(struct news *n, struct link_status *link)
 	note_link(n, link->end[0]);
 }
 
+static struct item *item_of(struct news *n, const struct event *event, const char *line, size_t len)
+{
+	struct item *item = item_new(event, line, len);
+
+	need_memory(item);
+	item->is_repeat = n->told_view_lost && event->type == EVENT_VIEW_LOST;
+	if (event_subject(event) == SUBJECT_VIEW)
+		n->told_view_lost = false;
+	if (!item->is_repeat)
+		n->event_counts[event->type]++;
+	return item;
+}
+
 static struct item *read_event(struct news *n, const char *line, size_t len)
 {
 	struct alias_room room;
@@ -99,15 +112,7 @@ static struct item *read_event(struct news *n, const char *line, size_t len)
 
 	if (!event_parse(line, len, &event, &room))
 		child_give_up("cannot read an event");
-	struct item *item = item_new(&event, line, len);
-
-	need_memory(item);
-	item->is_repeat = n->told_view_lost && event.type == EVENT_VIEW_LOST;
-	if (event_subject(&event) == SUBJECT_VIEW)
-		n->told_view_lost = false;
-	if (!item->is_repeat)
-		n->event_counts[event.type]++;
-	return item;
+	return item_of(n, &event, line, len);
 }
 
 /* Either may be NULL. Other threads see a port's new entry and its event together, or neither. */
@@ -177,12 +182,21 @@ static void take_port(struct news *n, const struct message *m)
 {
 	struct packed_entry entry;
 	size_t size = entry_unpack(&entry, m->data, m->len);
-	bool has_event = m->type == MSG_PORT_EVENT;
+	struct item *item = NULL;
+	struct event event;
 
-	if (size)
-		take_port_and_event(n, &entry.status,
-				    has_event ? read_event(n, m->data + size, m->len - size) :
-						NULL);
+	if (!size)
+		return;
+	if (m->type == MSG_PORT_EVENT) {
+		size_t line_at = size + sizeof(event);
+
+		if (m->len < line_at)
+			child_give_up("cannot read an event");
+		memcpy(&event, m->data + size, sizeof(event));
+		event.port.aliases = entry.status.port.aliases;
+		item = item_of(n, &event, m->data + line_at, m->len - line_at);
+	}
+	take_port_and_event(n, &entry.status, item);
 }
 
 static void mark_ports(struct news *n)
