@@ -804,6 +804,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		CASE(local_poll_during_the_first_sweep_makes_no_events),
 		CASE(dead_leaf_is_told_before_a_probe_of_it_can_be_retried),
+		CASE(switches_that_trap_together_are_read_from_different_ports_on),
 		CASE(own_cable_is_noticed_within_250_ms),
 		CASE(neighbour_of_a_flapping_port_is_noticed_within_250_ms),
 		CASE(stale_sweep_does_not_bring_a_port_back),
