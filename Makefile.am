@@ -38,6 +38,7 @@ libcommon_la_SOURCES = \
 	common/model/guesses.c common/model/guesses.h \
 	common/model/host_set.c common/model/host_set.h \
 	common/model/json.c common/model/json.h \
+	common/model/kept_port.c common/model/kept_port.h \
 	common/model/landmarks.c common/model/landmarks.h \
 	common/model/links.c common/model/links.h \
 	common/model/notice.c common/model/notice.h \

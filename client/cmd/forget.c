@@ -30,7 +30,7 @@ static void add_things(struct things *things, const struct store *store, const s
 		       size_t target)
 {
 	const struct index_entry *place = NULL;
-	const struct port_status *p;
+	const struct port_record *p;
 
 	while (n->port && (p = ports_next_with_key(&store->ports, n->port->target.key, &place)))
 		*(struct thing *)need(ARRAY_APPEND(things->all, things->count)) =

@@ -50,7 +50,7 @@ static void write_filters(struct gathering *g, const struct targets *t, const st
 	targets_write(t, &g->targets);
 	for (const struct named *n = t->all; n < t->all + t->count; n++) {
 		const struct index_entry *place = NULL;
-		const struct port_status *p;
+		const struct port_record *p;
 
 		for (size_t i = 1; !n->is_known && i < n->guesses.count; i++)
 			buffer_printf(&g->targets, ",%s", n->guesses.all[i].text);
@@ -58,7 +58,7 @@ static void write_filters(struct gathering *g, const struct targets *t, const st
 		       (p = ports_next_with_key(&store->ports, n->port->target.key, &place))) {
 			if (n->port->target.kind != TARGET_HOST)
 				buffer_printf(&g->targets, ",%s", guid_format(guid, p->port.guid));
-			add_near(g, &seen, p->peer.node_guid);
+			add_near(g, &seen, p->peer_node_guid);
 		}
 	}
 	map_free(&seen, NULL);

@@ -7,7 +7,7 @@
 #include "client/cmd/inquiry.h"
 #include "common/util/array.h"
 
-static void add_port(struct inquiry *in, const struct port_status *p, int64_t at)
+static void add_port(struct inquiry *in, const struct port_record *p, int64_t at)
 {
 	const struct question *q = &in->question;
 
@@ -15,7 +15,7 @@ static void add_port(struct inquiry *in, const struct port_status *p, int64_t at
 		return;
 	struct suspect *s = need(ARRAY_APPEND(in->ports, in->port_count));
 
-	*s = (struct suspect){ *p, at, 0 };
+	*s = (struct suspect){ status_from(p), at, 0 };
 	s->status.port.aliases = NULL;
 	if (!q->is_now && (!coverage_has(&in->story.coverage, at) || p->since > at)) {
 		s->status.state = s->status.host_state = STATE_UNKNOWN;
@@ -23,12 +23,12 @@ static void add_port(struct inquiry *in, const struct port_status *p, int64_t at
 		s->status.since = 0;
 	}
 	need_success(map_put(&in->concern.ports, p->port.guid, in));
-	if (p->peer.node_guid)
-		need_success(map_put(&in->concern.leaves, p->peer.node_guid, in));
+	if (p->peer_node_guid)
+		need_success(map_put(&in->concern.leaves, p->peer_node_guid, in));
 }
 
 /* A LID has one owner: the port that was up, or else the last to go down. */
-static bool owns_rather(const struct port_status *p, const struct port_status *other)
+static bool owns_rather(const struct port_record *p, const struct port_record *other)
 {
 	return !other ||
 	       (other->state != STATE_UP && (p->state == STATE_UP || p->since > other->since));
@@ -38,7 +38,7 @@ static bool owns_rather(const struct port_status *p, const struct port_status *o
 static bool add_ports_named(struct inquiry *in, const struct store *then,
 			    const struct target *target, int64_t at)
 {
-	const struct port_status *p, *owner = NULL;
+	const struct port_record *p, *owner = NULL;
 	const struct index_entry *place = NULL;
 
 	while ((p = ports_next_with_key(&then->ports, target->key, &place))) {

@@ -30,12 +30,12 @@ static void put_port(struct store *store, const struct port_status *port)
 /* Down and up alternate, so an event also says what came before it. */
 static void undo(struct store *store, const struct event *e)
 {
-	const struct port_status *after = ports_find(&store->ports, e->port.guid);
+	const struct port_record *after = ports_find(&store->ports, e->port.guid);
 	struct port_status before = { .port = e->port, .peer = e->peer };
 
 	if (e->type == EVENT_ADDRESS_CHANGED) {
 		if (after)
-			before = *after;
+			before = status_from(after);
 		before.port = e->before;
 		before.port.aliases = e->port.aliases;
 		before.peer = e->peer;
@@ -52,7 +52,7 @@ static void undo(struct store *store, const struct event *e)
 static void rewind_ports(const struct story *s, const struct snapshot *now, struct store *store)
 {
 	for (size_t i = 0; i < now->count; i++) {
-		struct port_status port = now->records[i]->status;
+		struct port_status port = status_from(now->records[i]);
 
 		/* That its kernel answers now says nothing about the past. */
 		if (port.host_state == STATE_UP)
@@ -75,8 +75,11 @@ void story_replay(const struct story *s, int64_t at, struct store *store)
 	for (size_t i = 0; i < s->count && (!at || s->records[i].event.time <= at); i++)
 		need_success(store_apply(store, &s->records[i].event));
 	/* Of the present, a server knows more than the events say. */
-	for (size_t i = 0; !at && s->present_is_live && i < now.count; i++)
-		put_port(store, &now.records[i]->status);
+	for (size_t i = 0; !at && s->present_is_live && i < now.count; i++) {
+		struct port_status port = status_from(now.records[i]);
+
+		put_port(store, &port);
+	}
 	snapshot_free(&now);
 }
 

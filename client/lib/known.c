@@ -26,14 +26,20 @@ struct port_notes *known_notes(const struct known_ports *k, uint64_t guid)
 	return index_get(&k->notes_by_guid, guid);
 }
 
-const struct port_status *known_status(const struct known_ports *k, const struct port_notes *notes)
+static const struct port_record *record_of(const struct known_ports *k,
+					   const struct port_notes *notes)
 {
 	return ports_find(&k->store.ports, notes->entry.key);
 }
 
+struct port_status known_status(const struct known_ports *k, const struct port_notes *notes)
+{
+	return status_from(record_of(k, notes));
+}
+
 enum ibherald_state known_state(const struct known_ports *k, const struct port_notes *notes)
 {
-	const struct port_status *status = known_status(k, notes);
+	const struct port_record *status = record_of(k, notes);
 
 	if (notes->crashed || status->state == STATE_DOWN)
 		return IBHERALD_DOWN;
@@ -46,10 +52,13 @@ enum ibherald_state known_state(const struct known_ports *k, const struct port_n
 /* A change may take a LID or a name away, so this is done before it as well as after. */
 static void mark_peers(struct known_ports *k, uint64_t guid)
 {
-	const struct port_status *status = ports_find(&k->store.ports, guid);
+	const struct port_record *record = ports_find(&k->store.ports, guid);
 
-	if (status)
-		watchlist_mark(k->watchlist, &status->port);
+	if (!record)
+		return;
+	struct port port = port_from(&record->port);
+
+	watchlist_mark(k->watchlist, &port);
 }
 
 /* Brings a port's notes into line with the store, which has just changed. */
@@ -67,7 +76,7 @@ static struct port_notes *update_notes(struct known_ports *k, uint64_t guid)
 		index_add(&k->notes_by_guid, &notes->entry, guid, notes);
 		TAILQ_INSERT_TAIL(&k->notes, notes, link);
 	}
-	const struct port_status *status = known_status(k, notes);
+	const struct port_record *status = record_of(k, notes);
 
 	/* A crash outlasts a lost view, but not the end of all probing. */
 	if (status->host_state != STATE_UNKNOWN || status->reason == REASON_NOT_PROBED)
@@ -104,9 +113,9 @@ struct port_notes *known_set(struct known_ports *k, const struct port_status *st
 
 void known_forget(struct known_ports *k, struct port_notes *notes)
 {
-	const struct port *port = &known_status(k, notes)->port;
+	const struct kept_port *port = &record_of(k, notes)->port;
 
-	watchlist_mark(k->watchlist, port);
+	mark_peers(k, port->guid);
 	store_forget_link(&k->store, (struct link_end){ port->guid, port->num });
 	ports_forget(&k->store.ports, port->guid);
 	index_remove(&k->notes_by_guid, &notes->entry);

@@ -37,7 +37,7 @@ struct port_notes *known_set(struct known_ports *k, const struct port_status *st
 void known_forget(struct known_ports *k, struct port_notes *notes);
 
 struct port_notes *known_notes(const struct known_ports *k, uint64_t guid);
-const struct port_status *known_status(const struct known_ports *k, const struct port_notes *notes);
+struct port_status known_status(const struct known_ports *k, const struct port_notes *notes);
 /* The state of the port and its host together, as a program is to see it. */
 enum ibherald_state known_state(const struct known_ports *k, const struct port_notes *notes);
 

@@ -37,9 +37,8 @@ static json_t *explain_down(const struct port_status *status, enum reason reason
 }
 
 /* The fields that come from the port that speaks for the peer. */
-static json_t *port_fields(const struct verdict *v)
+static json_t *port_fields(const struct verdict *v, const struct port_status *status)
 {
-	const struct port_status *status = known_status(&v->subnet->known, v->port);
 	enum reason reason = reason_of(v->port, status);
 	const char *id = v->subnet->latest_id;
 	bool is_down = v->state == IBHERALD_DOWN;
@@ -52,21 +51,21 @@ static json_t *port_fields(const struct verdict *v)
 
 static void report(struct peers *p, struct watched_peer *peer, const struct verdict *v)
 {
-	const struct port_status *status =
-		v->port ? known_status(&v->subnet->known, v->port) : NULL;
+	struct port_status status =
+		v->port ? known_status(&v->subnet->known, v->port) : (struct port_status){ 0 };
 	const char *word = state_names[v->state], *reason = v->doubt;
-	bool has_time = status && status->since && v->state != IBHERALD_UNKNOWN;
+	bool has_time = status.since && v->state != IBHERALD_UNKNOWN;
 
-	if (!reason && status)
-		reason = reason_names[reason_of(v->port, status)];
+	if (!reason && v->port)
+		reason = reason_names[reason_of(v->port, &status)];
 	json_t *text = reason ? json_sprintf("%s is %s: %s", peer->name, word, reason) :
 				json_sprintf("%s is %s", peer->name, word);
 	json_t *object = json_pack("{so ss ss ss* so sI so}", "type", json_sprintf("peer.%s", word),
 				   "watched", peer->name, "state", word, "reason", reason, "time",
-				   json_time(has_time ? status->since : clock_wall()), "downs",
+				   json_time(has_time ? status.since : clock_wall()), "downs",
 				   (json_int_t)peer->downs, "text", text);
 
-	if (status && json_merge(object, port_fields(v)) < 0)
+	if (v->port && json_merge(object, port_fields(v, &status)) < 0)
 		p->queue->broken = true;
 	struct ibherald_event *event =
 		event_queue_add(p->queue, IBHERALD_PEER, v->state, object, NULL);

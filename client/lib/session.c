@@ -201,7 +201,7 @@ static void take_state(struct session *s, json_t *object, const char *line)
 /* The server has listed every port, and left this one out. */
 static void take_absence(struct session *s, struct port_notes *port)
 {
-	struct port_status status = *known_status(&s->subnet->known, port);
+	struct port_status status = known_status(&s->subnet->known, port);
 
 	if (!watchlist_wants(&s->peers->watchlist, &status.port)) {
 		known_forget(&s->subnet->known, port);
@@ -214,10 +214,10 @@ static void take_absence(struct session *s, struct port_notes *port)
 	enum ibherald_state state = known_state(&s->subnet->known, port);
 
 	port->is_listed = false;
+	status = known_status(&s->subnet->known, port);
 	if (state != port->told)
 		event_queue_add(s->peers->queue, IBHERALD_STATE, state,
-				json_port_status(known_status(&s->subnet->known, port), "state"),
-				NULL);
+				json_port_status(&status, "state"), NULL);
 	port->told = state;
 }
 

@@ -33,7 +33,7 @@ static const int any_port_strength[CLAIMS] = {
 struct candidate {
 	const struct subnet *subnet;
 	const struct port_notes *notes;
-	const struct port_status *status;
+	const struct port_record *status;
 	enum claim claim;
 };
 
@@ -74,7 +74,7 @@ static void add_candidates(struct candidates *set, const struct subnet *s)
 {
 	const struct port_table *ports = &s->known.store.ports;
 	const struct index_entry *place = NULL;
-	const struct port_status *status;
+	const struct port_record *status;
 
 	while (set->count < PORTS_MAX &&
 	       (status = ports_next_with_key(ports, set->meaning->entry.key, &place))) {
@@ -113,11 +113,12 @@ static void find_candidates(struct candidates *set, const struct subnets *subnet
 /* An adapter that was replaced stays listed for days, on the cable that the new one has. */
 static bool has_successor(const struct candidates *set, const struct candidate *old)
 {
-	const struct peer *end = &old->status->peer;
+	const struct port_record *was = old->status;
 
 	foreach_candidate(c, set) {
-		if (c->status->since > old->status->since && end->node_guid &&
-		    c->status->peer.node_guid == end->node_guid && c->status->peer.num == end->num)
+		if (c->status->since > was->since && was->peer_node_guid &&
+		    c->status->peer_node_guid == was->peer_node_guid &&
+		    c->status->peer_num == was->peer_num)
 			return true;
 	}
 	return false;
@@ -141,7 +142,11 @@ static bool conflict(const struct candidate *a, const struct candidate *b, enum 
 		return false;
 	if (kind == TARGET_LID)
 		return a->subnet != b->subnet;
-	return kind == TARGET_HOST && are_of_two_machines(&a->status->port, &b->status->port);
+	if (kind != TARGET_HOST)
+		return false;
+	struct port first = port_from(&a->status->port), second = port_from(&b->status->port);
+
+	return are_of_two_machines(&first, &second);
 }
 
 static bool is_ambiguous(const struct candidates *set)

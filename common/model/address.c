@@ -248,10 +248,10 @@ void port_free_aliases(struct port *port)
 	port->aliases = NULL;
 }
 
-bool port_has_kernel(const struct port *port, uint8_t type, uint16_t device)
+bool port_has_kernel(const char *name, uint8_t type, uint16_t device)
 {
 	/* Mellanox's SHARP aggregation node looks like an adapter, and is a part of a switch. */
-	bool aggregates = device == 0xcf09 || strstr(port->name, "Aggregation Node");
+	bool aggregates = device == 0xcf09 || strstr(name, "Aggregation Node");
 
 	return type == NODE_ADAPTER && !aggregates;
 }

@@ -77,8 +77,8 @@ size_t aliases_size(const uint64_t *aliases);
 /* Gives @port its own copy of them, to free. Without memory it returns false, and has none. */
 bool port_keep_aliases(struct port *port);
 void port_free_aliases(struct port *port);
-/* Whether a host is behind @port, by NodeInfo's @type and @device. Others have only firmware. */
-bool port_has_kernel(const struct port *port, uint8_t type, uint16_t device);
+/* Whether a host is behind a port, by NodeInfo's @type and @device. Others have only firmware. */
+bool port_has_kernel(const char *name, uint8_t type, uint16_t device);
 /* Two machines may have one name, but one host has no two adapters that are named alike. */
 bool ports_are_of_one_host(const struct port *a, const struct port *b);
 /* Extracts the host name from a node's name; false if it holds none. */

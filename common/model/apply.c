@@ -7,7 +7,7 @@ static struct link_end peer_end(const struct store *store, const struct peer *pe
 {
 	const struct switch_status *sw = store_switch(store, peer->node_guid);
 	const struct index_entry *place = NULL;
-	const struct port_status *port;
+	const struct port_record *port;
 
 	if (sw)
 		return (struct link_end){ sw->port.guid, peer->num };
@@ -71,8 +71,8 @@ static void change_port_state(struct port_status *p, const struct event *e)
 
 static int apply_to_port(struct store *store, const struct event *e)
 {
-	const struct port_status *known = ports_find(&store->ports, e->port.guid);
-	struct port_status p = known ? *known : (struct port_status){ 0 };
+	const struct port_record *known = ports_find(&store->ports, e->port.guid);
+	struct port_status p = known ? status_from(known) : (struct port_status){ 0 };
 
 	if (!e->port.guid)
 		return 0;

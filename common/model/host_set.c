@@ -10,7 +10,7 @@ void host_set_init(struct host_set *set, size_t most)
 	*set = (struct host_set){ .entries = calloc(most + 1, sizeof(*set->entries)) };
 }
 
-void host_set_add(struct host_set *set, const struct port *port)
+void host_set_add(struct host_set *set, const struct kept_port *port)
 {
 	uint64_t key =
 		*port->host ? text_hash(port->host, strlen(port->host)) : hash_mix(port->node_guid);

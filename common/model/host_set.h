@@ -3,7 +3,7 @@
 #ifndef IBHERALD_COMMON_MODEL_HOST_SET_H
 #define IBHERALD_COMMON_MODEL_HOST_SET_H
 
-#include "common/model/address.h"
+#include "common/model/kept_port.h"
 #include "common/util/index.h"
 
 struct host_set {
@@ -14,7 +14,7 @@ struct host_set {
 
 /* No more than @most hosts may be added. */
 void host_set_init(struct host_set *set, size_t most);
-void host_set_add(struct host_set *set, const struct port *port);
+void host_set_add(struct host_set *set, const struct kept_port *port);
 void host_set_free(struct host_set *set);
 
 #endif

@@ -29,7 +29,7 @@ static void judge_trunk(struct link_view *v, const struct switch_status *a,
 		v->state = STATE_UP;
 }
 
-static void judge_hosts_link(struct link_view *v, const struct port_status *host)
+static void judge_hosts_link(struct link_view *v, const struct port_record *host)
 {
 	v->since = host->since;
 	v->state = host->state;
@@ -40,7 +40,7 @@ static void judge_hosts_link(struct link_view *v, const struct port_status *host
 bool link_view_of(const struct store *store, const struct link_status *link, struct link_view *v)
 {
 	const struct switch_status *switches[2];
-	const struct port_status *ports[2];
+	const struct port_record *ports[2];
 
 	*v = (struct link_view){ .link = link };
 	for (int i = 0; i < 2; i++) {
@@ -48,7 +48,7 @@ bool link_view_of(const struct store *store, const struct link_status *link, str
 		switches[i] = ports[i] ? NULL : store_switch(store, link->end[i].guid);
 		if (!ports[i] && !switches[i])
 			return false;
-		v->ends[i] = ports[i] ? ports[i]->port : switches[i]->port;
+		v->ends[i] = ports[i] ? port_from(&ports[i]->port) : switches[i]->port;
 		v->ends[i].num = link->end[i].num;
 	}
 	v->joins_switches = switches[0] && switches[1];

@@ -18,9 +18,10 @@ static int add(struct open_faults *faults, struct event event, enum event_type t
 	return 0;
 }
 
-static int add_port(struct open_faults *faults, const struct port_status *p)
+static int add_port(struct open_faults *faults, const struct port_record *p)
 {
-	struct event e = port_as_event(p);
+	struct port_status status = status_from(p);
+	struct event e = port_as_event(&status);
 
 	e.reason = p->reason;
 	e.cause = p->cause;
@@ -62,7 +63,7 @@ int open_faults_find(struct open_faults *faults, const struct store *store)
 				  sw->silence);
 	}
 	for (size_t i = 0; i < ports.count; i++)
-		rc |= add_port(faults, &ports.records[i]->status);
+		rc |= add_port(faults, ports.records[i]);
 	foreach_stored_link(link, store)
 		rc |= add_link(faults, store, link);
 	snapshot_free(&ports);

@@ -4,6 +4,7 @@
 
 #include "common/model/ports.h"
 #include "common/util/array.h"
+#include "common/util/text.h"
 
 struct port_entry {
 	TAILQ_ENTRY(port_entry) link, troubled_link;
@@ -19,15 +20,65 @@ void ports_init(struct port_table *table)
 	TAILQ_INIT(&table->troubled);
 }
 
-static bool is_troubled(const struct port_status *s)
+static bool is_troubled(const struct port_record *s)
 {
 	return s->state != STATE_UP || s->host_state == STATE_DOWN || s->reason != REASON_NONE;
 }
 
+static struct port_record *record_new(const struct port_status *s)
+{
+	size_t name_bytes = strlen(s->peer.name) + 1;
+	struct port_record *record = malloc(sizeof(*record) + name_bytes);
+
+	if (!record)
+		return NULL;
+	*record = (struct port_record){
+		.refs = 1,
+		.silence = s->silence,
+		.peer_guid = s->peer_guid,
+		.peer_node_guid = s->peer.node_guid,
+		.since = s->since,
+		.cause = s->cause,
+		.type = s->type,
+		.state = s->state,
+		.host_state = s->host_state,
+		.reason = s->reason,
+		.forgotten = s->forgotten,
+		.peer_num = s->peer.num,
+	};
+	memcpy(record->peer_name, s->peer.name, name_bytes);
+	if (kept_port_set(&record->port, &s->port))
+		return record;
+	free(record);
+	return NULL;
+}
+
+struct port_status status_from(const struct port_record *record)
+{
+	struct port_status s = {
+		.port = port_from(&record->port),
+		.peer = { .node_guid = record->peer_node_guid, .num = record->peer_num },
+		.peer_guid = record->peer_guid,
+		.type = record->type,
+		.state = record->state,
+		.host_state = record->host_state,
+		.reason = record->reason,
+		.forgotten = record->forgotten,
+		.silence = record->silence,
+		.since = record->since,
+		.cause = record->cause,
+	};
+
+	text_copy(s.peer.name, NAME_LEN, record->peer_name);
+	return s;
+}
+
 static void record_release(struct port_record *record)
 {
-	if (--record->refs == 0)
-		free(record);
+	if (--record->refs)
+		return;
+	kept_port_free(&record->port);
+	free(record);
 }
 
 static struct port_entry *entry_find(const struct port_table *table, uint64_t guid)
@@ -36,20 +87,20 @@ static struct port_entry *entry_find(const struct port_table *table, uint64_t gu
 		struct port_entry *entry = e->item;
 
 		/* This may be another port of a node that has this GUID. */
-		if (entry->record->status.port.guid == guid)
+		if (entry->record->port.guid == guid)
 			return entry;
 	}
 	return NULL;
 }
 
-const struct port_status *ports_find(const struct port_table *table, uint64_t guid)
+const struct port_record *ports_find(const struct port_table *table, uint64_t guid)
 {
 	const struct port_entry *entry = entry_find(table, guid);
 
-	return entry ? &entry->record->status : NULL;
+	return entry ? entry->record : NULL;
 }
 
-const struct port_status *ports_next_with_key(const struct port_table *table, uint64_t key,
+const struct port_record *ports_next_with_key(const struct port_table *table, uint64_t key,
 					      const struct index_entry **place)
 {
 	*place = *place ? index_next(*place) : index_first(&table->by_key, key);
@@ -57,12 +108,12 @@ const struct port_status *ports_next_with_key(const struct port_table *table, ui
 		return NULL;
 	const struct port_entry *entry = (*place)->item;
 
-	return &entry->record->status;
+	return entry->record;
 }
 
 static void entry_remove(struct port_table *table, struct port_entry *entry)
 {
-	const struct port_status *s = &entry->record->status;
+	const struct port_record *s = entry->record;
 
 	table->count--;
 	table->states[s->state]--;
@@ -98,20 +149,14 @@ int ports_set(struct port_table *table, const struct port_status *s)
 {
 	uint64_t keys[PORT_KEYS_MAX];
 	size_t key_count = port_keys(&s->port, keys);
-	size_t alias_bytes = aliases_size(s->port.aliases);
 	struct port_entry *old = entry_find(table, s->port.guid);
 	struct port_entry *entry = malloc(sizeof(*entry) + key_count * sizeof(entry->keys[0]));
-	struct port_record *record = malloc(sizeof(*record) + alias_bytes);
+	struct port_record *record = entry ? record_new(s) : NULL;
 
-	if (!entry || !record) {
+	if (!record) {
 		free(entry);
-		free(record);
 		return -1;
 	}
-	atomic_init(&record->refs, 1);
-	record->status = *s;
-	record->status.port.aliases =
-		alias_bytes ? memcpy(record->aliases, s->port.aliases, alias_bytes) : NULL;
 	entry->record = record;
 	entry->key_count = key_count;
 	for (size_t i = 0; i < key_count; i++)
@@ -120,7 +165,7 @@ int ports_set(struct port_table *table, const struct port_status *s)
 		TAILQ_INSERT_BEFORE(old, entry, link);
 	else
 		TAILQ_INSERT_TAIL(&table->all, entry, link);
-	if (is_troubled(s))
+	if (is_troubled(record))
 		TAILQ_INSERT_TAIL(&table->troubled, entry, troubled_link);
 	table->count++;
 	table->states[s->state]++;
@@ -130,10 +175,19 @@ int ports_set(struct port_table *table, const struct port_status *s)
 	return 0;
 }
 
+static bool matches(const struct filter *filter, const struct port_record *record)
+{
+	if (!filter->items)
+		return true;
+	struct port_status status = status_from(record);
+
+	return filter_match_port(filter, &status.port, &status.peer);
+}
+
 static int take_if_matching(struct snapshot *s, const struct filter *filter,
 			    const struct port_entry *entry)
 {
-	if (!filter_match_port(filter, &entry->record->status.port, &entry->record->status.peer))
+	if (!matches(filter, entry->record))
 		return 0;
 	struct port_record **added = ARRAY_APPEND(s->records, s->count);
 
@@ -148,7 +202,7 @@ static int record_compare(const void *a, const void *b)
 {
 	const struct port_record *const *x = a, *const *y = b;
 
-	return compare_numbers((*x)->status.port.guid, (*y)->status.port.guid);
+	return compare_numbers((*x)->port.guid, (*y)->port.guid);
 }
 
 /* A filter may name one port in two ways. */

@@ -7,6 +7,7 @@
 #include <sys/queue.h>
 
 #include "common/model/filter.h"
+#include "common/model/kept_port.h"
 #include "common/model/status.h"
 #include "common/util/index.h"
 
@@ -19,12 +20,25 @@ struct port_table {
 	size_t count, states[STATES], host_states[STATES];
 };
 
-/* A record never changes, so a snapshot of the table is a list of references. */
+/*
+ * A struct port_status in less room. A record never changes, so a snapshot of
+ * the table is a list of references.
+ */
 struct port_record {
 	atomic_uint refs;
-	struct port_status status;
-	uint64_t aliases[];
+	uint32_t silence;
+	struct kept_port port;
+	uint64_t peer_guid, peer_node_guid;
+	int64_t since;
+	struct event_id cause;
+	uint8_t type, state, host_state, reason;
+	bool forgotten;
+	uint8_t peer_num;
+	char peer_name[];
 };
+
+/* Its aliases last as long as the record. */
+struct port_status status_from(const struct port_record *record);
 
 struct snapshot {
 	struct port_record **records;
@@ -40,9 +54,9 @@ int ports_set(struct port_table *table, const struct port_status *status);
 void ports_forget(struct port_table *table, uint64_t guid);
 
 /* What these two return lasts until that port is next set or forgotten. */
-const struct port_status *ports_find(const struct port_table *table, uint64_t guid);
+const struct port_record *ports_find(const struct port_table *table, uint64_t guid);
 /* Gives each port that has @key in turn, and then NULL. @place begins as NULL. */
-const struct port_status *ports_next_with_key(const struct port_table *table, uint64_t key,
+const struct port_record *ports_next_with_key(const struct port_table *table, uint64_t key,
 					      const struct index_entry **place);
 
 /* Takes the chosen ports that match @filter. Returns -1 without memory. */

@@ -192,8 +192,11 @@ struct inventory *store_inventory(const struct store *store)
 		inventory_free(all);
 		return NULL;
 	}
-	for (size_t i = 0; i < ports.count; i++)
-		inventory_add_port(all, &ports.records[i]->status);
+	for (size_t i = 0; i < ports.count; i++) {
+		struct port_status status = status_from(ports.records[i]);
+
+		inventory_add_port(all, &status);
+	}
 	snapshot_free(&ports);
 	TAILQ_FOREACH(link, &store->links, link)
 		all->links[all->link_count++] = link->status;

@@ -127,7 +127,8 @@ static void check_hosts(const struct trial *t, const struct inventory *found)
 		const struct witness *w = trial_witness(t, p->port.guid);
 		size_t i = 0;
 
-		if (!w || p->state != STATE_UP || !port_has_kernel(&p->port, p->type, w->device))
+		if (!w || p->state != STATE_UP ||
+		    !port_has_kernel(p->port.name, p->type, w->device))
 			continue;
 		while (i < count &&
 		       (models[i].vendor != w->vendor || models[i].device != w->device))

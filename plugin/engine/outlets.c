@@ -27,8 +27,8 @@ void outlets_update_view(struct outlets *o)
 }
 
 /* These come in great bursts, so the server is spared the parsing of their lines. */
-static void send_port_event(struct outlets *o, struct event event,
-			    const struct port_status *status, const struct buffer *line)
+static void send_port_event(struct outlets *o, struct event event, const struct port_status *status,
+			    const struct buffer *line)
 {
 	struct packed_entry packed;
 	struct iovec parts[] = { { &packed, entry_pack(&packed, status) },

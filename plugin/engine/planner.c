@@ -44,7 +44,7 @@ static int remind(struct planner *p, const struct silence *ended, int64_t now)
 
 	for (size_t i = 0; rc == 0 && i < faults.count; i++) {
 		const struct event *fault = &faults.all[i].event;
-		const struct port_status *port = ports_find(&store.ports, fault->port.guid);
+		const struct port_record *port = ports_find(&store.ports, fault->port.guid);
 
 		if (port && port->forgotten)
 			continue;

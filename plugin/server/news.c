@@ -119,9 +119,9 @@ static struct item *read_event(struct news *n, const char *line, size_t len)
 static void take_port_and_event(struct news *n, struct port_status *status, struct item *event)
 {
 	struct history *h = n->history;
-	const struct port_status *old =
+	const struct port_record *old =
 		status ? ports_find(&h->store.ports, status->port.guid) : NULL;
-	struct port before = old ? old->port : (struct port){ 0 };
+	struct port before = old ? port_from(&old->port) : (struct port){ 0 };
 	/* The entry of a forgotten port is about to go, and a note would bring it back. */
 	bool is_forgotten = event && event->keys->type == EVENT_PORT_FORGOTTEN;
 
@@ -206,7 +206,7 @@ static void mark_ports(struct news *n)
 	need_memory(ports_snapshot(&n->history->store.ports, &(struct filter){ 0 }, PORTS_ALL,
 				   &all) == 0);
 	for (size_t i = 0; i < all.count; i++) {
-		struct port_status status = all.records[i]->status;
+		struct port_status status = status_from(all.records[i]);
 
 		if (status.silence != silence_of(n, port_as_event(&status)))
 			take_port_and_event(n, &status, NULL);
@@ -295,7 +295,7 @@ static void hold_ports(struct news *n, struct event *lost)
 				   &all) == 0);
 	host_set_init(&hosts, all.count);
 	for (size_t i = 0; i < all.count; i++) {
-		struct port_status status = all.records[i]->status;
+		struct port_status status = status_from(all.records[i]);
 
 		if (status.state != STATE_UP || status.host_state == STATE_DOWN)
 			continue;
@@ -305,7 +305,7 @@ static void hold_ports(struct news *n, struct event *lost)
 		if (status.port.guid == n->sm)
 			continue;
 		lost->held.ports++;
-		host_set_add(&hosts, &status.port);
+		host_set_add(&hosts, &all.records[i]->port);
 	}
 	lost->held.hosts = (uint32_t)hosts.count;
 	host_set_free(&hosts);

@@ -13,9 +13,11 @@ static void set_aliases(struct graph *g, struct node *n, const uint64_t *aliases
 	if (size == aliases_size(n->port.aliases) &&
 	    (!aliases || !n->port.aliases || !memcmp(aliases, n->port.aliases, size)))
 		return;
-	port_free_aliases(&n->port);
-	n->port.aliases = aliases;
-	port_keep_aliases(&n->port);
+	struct port port = port_from(&n->port);
+
+	port.aliases = aliases;
+	if (!kept_port_set(&n->port, &port))
+		return;
 	graph_mark_node(g, n);
 	g->may_have_aliases = g->unsaved = true;
 }

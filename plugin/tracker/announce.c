@@ -151,17 +151,20 @@ static void announce_addresses(struct announcer *a)
 			.evidence = BY_SWEEP,
 			.before = *n->former,
 		};
+		struct port port = port_from(&n->port);
 
 		free(n->former);
 		n->former = NULL;
-		if (port_address_differs(&event.before, &n->port) && is_listed(n))
+		if (port_address_differs(&event.before, &port) && is_listed(n))
 			publish_port_event(a->publisher, n, &event);
 	}
 }
 
 static void tell_switch(struct announcer *a, struct node *sw, enum state state)
 {
-	struct event event = { .type = EVENT_SWITCH_UP, .evidence = BY_SWEEP, .port = sw->port };
+	struct event event = { .type = EVENT_SWITCH_UP,
+			       .evidence = BY_SWEEP,
+			       .port = port_from(&sw->port) };
 
 	if (state == STATE_DOWN) {
 		event.type = EVENT_SWITCH_DOWN;
@@ -208,7 +211,7 @@ void announce_forget(struct announcer *a, struct node *n, enum reason reason)
 {
 	struct event event = { .reason = reason,
 			       .evidence = reason ? BY_ADMINISTRATOR : BY_SWEEP,
-			       .port = n->port };
+			       .port = port_from(&n->port) };
 
 	foreach_cable(c, n)
 		announce_forget_link(a->cables, c, reason);
@@ -359,7 +362,7 @@ static struct peer first_unseen_switch(const struct announcer *a)
 		    (!first || sw->hub->sm_depth < first->hub->sm_depth))
 			first = sw;
 	}
-	return first ? peer_of_port(&first->port, 0) : (struct peer){ 0 };
+	return first ? peer_from(&first->port, 0) : (struct peer){ 0 };
 }
 
 static void announce_view(struct announcer *a)
@@ -437,7 +440,7 @@ void announce_notice(void *announcer, const struct notice *notice, uint32_t supp
 	};
 
 	if (issuer)
-		event.port = issuer->port;
+		event.port = port_from(&issuer->port);
 	if (issuer && is_switch(issuer))
 		event.port.num = 0;
 	publish_event(a->publisher, &event);

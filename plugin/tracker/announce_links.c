@@ -7,8 +7,8 @@ static struct event event_between(struct end near, struct end far, enum event_ty
 {
 	struct event event = { .type = type,
 			       .evidence = BY_SWEEP,
-			       .port = near.node->port,
-			       .peer = peer_of_port(&far.node->port, far.num) };
+			       .port = port_from(&near.node->port),
+			       .peer = peer_from(&far.node->port, far.num) };
 
 	event.port.num = near.num;
 	return event;
@@ -126,7 +126,7 @@ void announce_move(struct link_announcer *a, struct end end, struct end left)
 	int near = end_index(c, end);
 	struct event event = event_between(c->end[near], c->end[1 - near], EVENT_LINK_MOVED);
 
-	event.old_peer = peer_of_port(&left.node->port, left.num);
+	event.old_peer = peer_from(&left.node->port, left.num);
 	publish_event(a->publisher, &event);
 }
 

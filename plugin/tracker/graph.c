@@ -24,6 +24,18 @@ void graph_set_lid(struct graph *g, struct node *n, uint16_t lid)
 		g->by_lid[n->port.lid] = n;
 }
 
+bool graph_set_port(struct graph *g, struct node *n, const struct port *port)
+{
+	uint16_t old_lid = n->port.lid;
+
+	if (!kept_port_set(&n->port, port))
+		return false;
+	n->port.lid = old_lid;
+	if (port->lid != old_lid)
+		graph_set_lid(g, n, port->lid);
+	return true;
+}
+
 static struct node_queue *changed_list(struct graph *g, const struct node *n)
 {
 	return is_switch(n) ? &g->changed_switches : &g->changed_ports;
@@ -86,12 +98,12 @@ static bool list_add(struct node_list *list, struct node *n)
 	if (!added)
 		return false;
 	*added = n;
-	n->place = list->count - 1;
+	n->place = (uint32_t)list->count - 1;
 	return true;
 }
 
 /* The last node takes the place. */
-static void list_remove(struct node_list *list, size_t place)
+static void list_remove(struct node_list *list, uint32_t place)
 {
 	list->count--;
 	if (place == list->count)
@@ -121,7 +133,7 @@ static bool set_port_count(struct node *n, uint8_t num)
 
 static void node_free(struct node *n)
 {
-	port_free_aliases(&n->port);
+	kept_port_free(&n->port);
 	free(n->aliases_read);
 	free(n->former);
 	free(n->slots);
@@ -137,10 +149,9 @@ static struct node *node_add(struct graph *g, uint64_t guid, uint8_t type, uint8
 	if (!n)
 		return NULL;
 	n->type = type;
-	n->port.guid = guid;
 	n->hub = is_hub ? calloc(1, sizeof(*n->hub)) : NULL;
-	if ((is_hub && !n->hub) || !set_port_count(n, num) ||
-	    !list_add(is_switch(n) ? &g->switches : &g->ports, n)) {
+	if ((is_hub && !n->hub) || !kept_port_set(&n->port, &(struct port){ .guid = guid }) ||
+	    !set_port_count(n, num) || !list_add(is_switch(n) ? &g->switches : &g->ports, n)) {
 		node_free(n);
 		return NULL;
 	}
@@ -156,7 +167,7 @@ static struct node *node_add(struct graph *g, uint64_t guid, uint8_t type, uint8
 static struct node *make_root_a_switch(struct graph *g, uint8_t ports)
 {
 	struct node *n = g->root;
-	size_t place_among_ports = n->place;
+	uint32_t place_among_ports = n->place;
 
 	if (has_been_told(n) || own_cable(n))
 		return NULL;

@@ -44,6 +44,8 @@ struct node *graph_ensure(struct graph *g, uint64_t guid, uint8_t type, uint8_t 
 /* Frees @n and its cables. No other part may still refer to them. */
 void graph_remove(struct graph *g, struct node *n);
 void graph_set_lid(struct graph *g, struct node *n, uint16_t lid);
+/* @port has the GUID and the number that @n has. Returns false without memory. */
+bool graph_set_port(struct graph *g, struct node *n, const struct port *port);
 
 /* Whether a cable could join these two ends. */
 bool graph_can_join(struct end a, struct end b);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * The records of the graph: nodes and the cables between them. Each group of
- * fields names the part that keeps it. Any part may read it.
+ * fields names the part that keeps it. Any part may read it. There are many of
+ * each record, so small fields stand together, where they need no padding.
  */
 #ifndef IBHERALD_TRACKER_NODE_H
 #define IBHERALD_TRACKER_NODE_H
@@ -9,6 +10,7 @@
 #include <sys/queue.h>
 
 #include "common/model/event.h"
+#include "common/model/kept_port.h"
 #include "common/util/index.h"
 #include "common/model/status.h"
 #include "plugin/proto/probe.h"
@@ -71,9 +73,9 @@ struct wear {
 struct cable {
 	/* graph.c */
 	struct end end[2];
-	bool unplugged; /* it is in no port any more, and waits only to be told as gone */
-	bool changed;
 	TAILQ_ENTRY(cable) changed_link;
+	bool changed;
+	bool unplugged; /* it is in no port any more, and waits only to be told as gone */
 
 	/* watch/links.c */
 	uint8_t state;
@@ -99,9 +101,8 @@ struct cable {
 	bool swept_fdr10; /* a sweep has found that speed, which our own read cannot tell */
 	bool speed_in_doubt; /* our own read is to settle it */
 
-	/* watch/counters.c and watch/errors.c */
-	int64_t counted_at[2]; /* when the counters of each end were last asked for, or 0 */
-	struct wear *wear; /* or NULL */
+	/* watch/answers.c */
+	bool lossy;
 
 	/* watch/outages.c */
 	uint8_t unjudged_falls;
@@ -109,8 +110,9 @@ struct cable {
 	int64_t falls_from;
 	struct failures failures;
 
-	/* watch/answers.c */
-	bool lossy;
+	/* watch/counters.c and watch/errors.c */
+	int64_t counted_at[2]; /* when the counters of each end were last asked for, or 0 */
+	struct wear *wear; /* or NULL */
 
 	/* announce_links.c and publish.c */
 	struct {
@@ -199,18 +201,18 @@ struct node {
 	bool routed; /* it has a LID that OpenSM has routed */
 	bool unseen; /* nothing has shown it since the view was lost */
 	bool unresponsive; /* it has stopped answering, us or OpenSM; see watch/answers.c */
+	uint32_t place; /* in its list of the graph's */
 	int64_t missing_since; /* from OpenSM's tables, or 0 while it is in them */
 	uint64_t m_key;
-	size_t place; /* in its list of the graph's */
-	struct port port; /* for a switch, @num is its count of ports */
+	struct kept_port port; /* for a switch, @num is its count of ports */
 	struct port *former; /* its address before a change that is yet to be told, or NULL */
 
 	/* graph.c */
-	struct index_entry by_guid;
 	struct slot *slots; /* by port number; an end port has only slot 0 */
 	struct hub *hub; /* NULL if it is none */
-	bool changed, timed;
+	struct index_entry by_guid;
 	TAILQ_ENTRY(node) changed_link, timed_link;
+	bool changed, timed;
 
 	/* What the watchers have seen since it was last told. */
 	bool fell;
@@ -222,13 +224,13 @@ struct node {
 	TAILQ_ENTRY(node) queue_link;
 
 	/* explore.c */
-	bool awaits_address; /* it has been found anew, and is not up until that has been read */
 	uint32_t description; /* a digest of the one that it last gave, or 0 */
+	bool awaits_address; /* it has been found anew, and is not up until that has been read */
 
 	/* aliases.c */
-	struct alias_room *aliases_read; /* so far, or NULL if none have been */
 	uint8_t alias_block; /* the next to read */
 	bool aliases_are_due;
+	struct alias_room *aliases_read; /* so far, or NULL if none have been */
 
 	/* watch/answers.c */
 	uint16_t failures; /* in a row */
@@ -268,7 +270,7 @@ static inline bool is_switch(const struct node *n)
 
 static inline bool has_kernel(const struct node *n)
 {
-	return port_has_kernel(&n->port, n->type, n->device);
+	return port_has_kernel(n->port.name, n->type, n->device);
 }
 
 static inline bool has_been_told(const struct node *n)

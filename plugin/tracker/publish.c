@@ -42,7 +42,7 @@ static void port_entry(const struct publisher *p, const struct node *n, struct p
 
 	/* It travels as it is, so its padding is cleared too. */
 	memset(s, 0, sizeof(*s));
-	s->port = n->port;
+	s->port = port_from(&n->port);
 	s->type = n->type;
 	s->state = n->told.shown;
 	s->host_state = shown_host_state(p, n);
@@ -53,7 +53,7 @@ static void port_entry(const struct publisher *p, const struct node *n, struct p
 	if (!peer)
 		return;
 	s->peer_guid = peer->port.guid;
-	s->peer = peer_of_port(&peer->port, n->slots[0].told_peer_num);
+	s->peer = peer_from(&peer->port, n->slots[0].told_peer_num);
 }
 
 static struct link_end link_end_of(struct end end)
@@ -97,7 +97,7 @@ struct link_status link_entry(const struct cable *c)
 struct switch_status switch_entry(const struct node *sw)
 {
 	return (struct switch_status){
-		.port = sw->port,
+		.port = port_from(&sw->port),
 		.state = sw->told.state,
 		.forgotten = sw->told.forgotten,
 		.since = sw->told.since,

@@ -19,7 +19,7 @@ static bool is_final(const struct sweep *s)
 static struct port port_as_found(const struct node *n, const struct sweep *s,
 				 const struct sweep_node *found)
 {
-	struct port port = n->port;
+	struct port port = port_from(&n->port);
 
 	if (*found->name && strcmp(port.name, found->name) != 0) {
 		memcpy(port.name, found->name, NAME_LEN);
@@ -46,23 +46,21 @@ static void update_address(struct reconciler *r, struct node *n, const struct sw
 	if (!renamed && n->port.lid == found->lid && n->port.lmc == found->lmc &&
 	    n->port.prefix == s->prefix && n->port.node_guid == found->node_guid)
 		return;
-	struct port port = port_as_found(n, s, found);
+	struct port known = port_from(&n->port), port = port_as_found(n, s, found);
 
-	if (port_address_differs(&port, &n->port)) {
+	/* Without memory the change is left for the next sweep to find. */
+	if (port_address_differs(&port, &known)) {
 		if (!is_switch(n) && has_been_told(n) && !n->former) {
 			n->former = malloc(sizeof(*n->former));
-			/* Without memory the change is left for the next sweep to find. */
 			if (!n->former)
 				return;
-			*n->former = n->port;
+			*n->former = known;
 			n->former->aliases = NULL;
 		}
 		r->graph->unsaved = true;
 		graph_mark_node(r->graph, n);
 	}
-	if (port.lid != n->port.lid)
-		graph_set_lid(r->graph, n, port.lid);
-	n->port = port;
+	graph_set_port(r->graph, n, &port);
 }
 
 static void mark_present(struct reconciler *r, struct node *n, const struct sweep *s,
@@ -200,12 +198,14 @@ static struct node *find_in_turn(const struct graph *g, const struct sweep_node 
 		n = graph_find(g, found->guid);
 	if (n)
 		*next = n->place + 1;
-	if (*next + PREFETCH < list->count) {
-		const struct node *ahead = list->all[*next + PREFETCH];
+	if (*next + 2 * PREFETCH < list->count) {
+		const struct node *ahead = list->all[*next + 2 * PREFETCH];
 
-		/* These are the two cache lines that a sweep reads. */
+		/* These are the cache lines that a sweep reads. The name is found through them. */
 		__builtin_prefetch(ahead);
-		__builtin_prefetch(ahead->port.name + 16);
+		__builtin_prefetch(&ahead->port.name);
+		__builtin_prefetch(&ahead->awaits_address);
+		__builtin_prefetch(list->all[*next + PREFETCH]->port.name);
 	}
 	return n;
 }

@@ -46,8 +46,8 @@ struct inventory *saved_collect(const struct announcer *a)
 		const struct node *peer = graph_find(g, n->slots[0].told_peer);
 		uint8_t peer_num = n->slots[0].told_peer_num;
 		struct port_status status = {
-			.port = n->port,
-			.peer = peer ? peer_of_port(&peer->port, peer_num) :
+			.port = port_from(&n->port),
+			.peer = peer ? peer_from(&peer->port, peer_num) :
 				       (struct peer){ .num = peer_num },
 			.peer_guid = n->slots[0].told_peer,
 			.type = n->type,
@@ -73,16 +73,13 @@ static struct node *restore_node(struct graph *g, const struct port *port, uint8
 
 	if (!n)
 		return NULL;
-	/* The graph has its own say in the LID and in the count of ports. */
+	/* The graph has its own say in the count of ports. */
 	struct port restored = *port;
 
-	graph_set_lid(g, n, port->lid);
-	restored.lid = n->port.lid;
 	restored.num = n->port.num;
-	port_keep_aliases(&restored);
-	port_free_aliases(&n->port);
-	n->port = restored;
-	g->may_have_aliases |= restored.aliases != NULL;
+	if (!graph_set_port(g, n, &restored))
+		return NULL;
+	g->may_have_aliases |= n->port.aliases != NULL;
 	return n;
 }
 

@@ -3,6 +3,7 @@
 #include "common/model/apply.h"
 #include "common/model/event_json.h"
 #include "common/model/event_text.h"
+#include "common/util/text.h"
 #include "tests/unit/unit.h"
 
 static const struct port host = {
@@ -115,6 +116,33 @@ TEST(port_that_comes_up_elsewhere_takes_its_link_along)
 	store_free(&store);
 }
 
+TEST(table_gives_back_names_of_every_length_and_the_aliases)
+{
+	static const uint64_t aliases[] = { 0x16, 0x17, 0 };
+	struct port_status given = { .port = host, .peer = leaf, .state = STATE_UP, .since = 5 };
+	struct port_table table;
+
+	ports_init(&table);
+	given.port.aliases = aliases;
+	for (size_t len = 0; len < NAME_LEN; len++) {
+		memset(given.port.name, 'n', len);
+		memset(given.peer.name, 'p', len);
+		given.port.name[len] = given.peer.name[len] = '\0';
+		text_copy(given.port.host, HOST_LEN, given.peer.name);
+		assert_int_equal(ports_set(&table, &given), 0);
+		struct port_status kept = status_from(ports_find(&table, host.guid));
+
+		assert_string_equal(kept.port.name, given.port.name);
+		assert_string_equal(kept.port.host, given.port.host);
+		assert_string_equal(kept.peer.name, given.peer.name);
+		assert_memory_equal(kept.port.aliases, aliases, sizeof(aliases));
+		assert_true(kept.port.lid == 7 && kept.peer.num == 6 && kept.since == 5);
+		/* The next entry takes its aliases from the one that it replaces. */
+		given = kept;
+	}
+	ports_free(&table);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -122,6 +150,7 @@ int main(void)
 		CASE(type_of_a_later_version_is_an_event_and_changes_nothing),
 		CASE(crash_outlasts_a_reboot_of_the_link),
 		CASE(port_that_comes_up_elsewhere_takes_its_link_along),
+		CASE(table_gives_back_names_of_every_length_and_the_aliases),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

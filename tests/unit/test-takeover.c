@@ -43,7 +43,7 @@ static struct engine *other(const struct engine *e)
 /* Whether @event says of its subject what has been said already. */
 static bool is_repeat(const struct store *told, const struct event *event)
 {
-	const struct port_status *port = ports_find(&told->ports, event->port.guid);
+	const struct port_record *port = ports_find(&told->ports, event->port.guid);
 	const struct switch_status *sw = store_switch(told, event->port.guid);
 	const struct link_status *link =
 		store_link(told, (struct link_end){ event->port.guid, event->port.num });
@@ -92,7 +92,7 @@ static void check_nothing_down_is_shown_as_up(struct engine *e)
 
 	world_search(w, PORT_INIT);
 	for (int i = 0; i < w->node_count; i++) {
-		const struct port_status *told = ports_find(&e->told.ports, world_guid(i));
+		const struct port_record *told = ports_find(&e->told.ports, world_guid(i));
 		const struct port_status *shown = &w->nodes[i].status;
 
 		e->untold_returns[i] += e->is_cut_off[i] && w->nodes[i].found;
@@ -238,7 +238,7 @@ static void check_end(struct engine *e)
 	world_search(w, PORT_ACTIVE);
 	for (int i = 0; i < w->node_count; i++) {
 		const struct world_node *n = &w->nodes[i];
-		const struct port_status *told = ports_find(&e->told.ports, world_guid(i));
+		const struct port_record *told = ports_find(&e->told.ports, world_guid(i));
 		enum state state = n->found ? STATE_UP : STATE_DOWN;
 
 		if (n->is_switch) {

@@ -18,7 +18,9 @@ static bool next_entry(struct listing *l, json_t **entry)
 {
 	if (l->sent >= l->snapshot.count)
 		return roster_next(&l->roster, l->store, false, entry);
-	*entry = json_port_status(&l->snapshot.records[l->sent]->status, NULL);
+	struct port_status status = status_from(l->snapshot.records[l->sent]);
+
+	*entry = json_port_status(&status, NULL);
 	return true;
 }
 

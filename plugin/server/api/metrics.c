@@ -60,7 +60,7 @@ static void failed_ports(const struct sources *s, struct buffer *out, const char
 			   &snapshot) < 0)
 		out->failed = true;
 	for (size_t i = 0; i < snapshot.count && series < SERIES_MAX; i++) {
-		const struct port_status *p = &snapshot.records[i]->status;
+		const struct port_record *p = snapshot.records[i];
 
 		if ((subject == SUBJECT_HOST ? p->host_state : p->state) != STATE_DOWN ||
 		    p->silence)
@@ -70,9 +70,9 @@ static void failed_ports(const struct sources *s, struct buffer *out, const char
 			      guid_format(guid, p->port.guid));
 		label(out, ",host",
 		      *p->port.host ? p->port.host : guid_format(guid, p->port.node_guid));
-		label(out, ",switch", p->peer.name);
+		label(out, ",switch", p->peer_name);
 		label(out, ",reason", p->reason ? reason_names[p->reason] : "");
-		buffer_printf(out, ",switch_port=\"%u\"} 1\n", p->peer.num);
+		buffer_printf(out, ",switch_port=\"%u\"} 1\n", p->peer_num);
 	}
 	snapshot_free(&snapshot);
 }

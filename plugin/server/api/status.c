@@ -76,7 +76,7 @@ static bool no_host_answers(const struct sources *s)
 {
 	const struct port_table *ports = &s->history->store.ports;
 	const struct probe_counts *probes = &s->news->health.tracker.probes;
-	const struct port_status *own = ports_find(ports, s->news->sm);
+	const struct port_record *own = ports_find(ports, s->news->sm);
 	size_t answered = ports->host_states[STATE_UP] + ports->host_states[STATE_DOWN];
 	bool all_were_asked = probes->host_probes >= 2 * ports->states[STATE_UP];
 

@@ -78,8 +78,9 @@ static void add_state(struct stream *st, struct buffer *out)
 	json_t *frame;
 
 	if (st->sent < st->snapshot.count) {
-		json_append_line(
-			out, json_port_status(&st->snapshot.records[st->sent++]->status, "state"));
+		struct port_status status = status_from(st->snapshot.records[st->sent++]);
+
+		json_append_line(out, json_port_status(&status, "state"));
 		return;
 	}
 	if (roster_next(&st->roster, &st->set->history->store, true, &frame)) {

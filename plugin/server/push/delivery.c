@@ -203,9 +203,9 @@ static enum delivery_result send_gap(struct delivery *d)
 	enum delivery_result result = send_frame(d, gap_frame_new(), id, 0);
 
 	for (size_t i = 0; result == DELIVERY_SENT && i < ports.count; i++) {
-		const struct port_status *status = &ports.records[i]->status;
+		struct port_status status = status_from(ports.records[i]);
 
-		result = send_frame(d, json_port_status(status, "state"), id, status->port.guid);
+		result = send_frame(d, json_port_status(&status, "state"), id, status.port.guid);
 	}
 	if (result == DELIVERY_SENT)
 		result = send_frame(d, frame_new("synced", id), id, 0);

@@ -62,12 +62,14 @@ void outages_note_fall(struct outage_watch *w, struct cable *c)
 static enum blame blame_by_other_ports(const struct outage_watch *w, const struct cable *fallen)
 {
 	const struct node *own = fallen->end[0].node;
+	struct port own_port = port_from(&own->port);
 	enum blame blame = BLAME_UNDECIDED;
 
 	foreach_node(n, &w->graph->ports) {
 		const struct cable *c = own_cable(n);
+		struct port port = port_from(&n->port);
 
-		if (n == own || !c || !ports_are_of_one_host(&n->port, &own->port))
+		if (n == own || !c || !ports_are_of_one_host(&port, &own_port))
 			continue;
 		if (c->fell_at && c->fell_at >= fallen->falls_from - TOGETHER_TIME)
 			blame = BLAME_OTHER;
