@@ -5,6 +5,7 @@ import signal
 import statistics
 import subprocess
 import time
+from collections import namedtuple
 from pathlib import Path
 
 from harness import FAST_PROBES, Fabric
@@ -19,6 +20,7 @@ from waits import waits
 DOWN = b'"type":"port.down"'
 CROWD = 10000
 TAP_THREADS = ("ibherald", "ibherald-log")
+Cost = namedtuple("Cost", "tap_cpu simulator_cpu helpers_cpu probes")
 median = statistics.median
 
 
@@ -122,9 +124,31 @@ def routing(report):
                  sooner=True)
 
 
+def pull_without_sweep(rig):
+    time.sleep(0.1)
+    node, began = rig.victim(), now()
+    rig.sim.send(f'Unlink "{node}"')
+    took = rig.hear(DOWN) - began
+    rig.sim.answers(1)
+    return took
+
+
+def rounds_without_sweep(report, hosts):
+    rounds = []
+    with Rig(hosts) as rig:
+        for _ in range(report.rounds):
+            rig.start(product=True, opensm=["sweep_on_trap FALSE"])
+            rounds.append([pull_without_sweep(rig) for _ in range(8)])
+            rig.stop()
+            rig.sim.do(*(f'ReLink "{node}"' for node in rig.victims[-8:]))
+    return rounds
+
+
 def size(report):
     report.ratio("Cable pulled, 4,096 hosts; against 16 hosts", pull_rounds(report, 4096)[0],
                  pull_rounds(report, 16)[0], 2)
+    report.ratio("The same, beside an OpenSM that does not sweep on a trap",
+                 rounds_without_sweep(report, 4096), rounds_without_sweep(report, 16))
 
 
 def leaf(report):
@@ -206,36 +230,47 @@ def probes_sent(rig):
                for status in map(rig.status, (7865, 7866)))
 
 
-def cpu_of_threads(pid, names):
+def cpu_time(pid, threads=None):
+    """Of the threads with these names, or of all."""
     tasks = Path(f"/proc/{pid}/task").iterdir()
     return sum(int((task / "schedstat").read_text().split()[0]) / 1000 for task in tasks
-               if (task / "comm").read_text().strip() in names)
+               if not threads or (task / "comm").read_text().strip() in threads)
+
+
+def cpu_of_helpers(rig):
+    """The master's and the standby's."""
+    return sum(cpu_time(helper["pid"]) for status in map(rig.status, (7865, 7866))
+               for helper in status["helpers"].values())
 
 
 def sweep_eight_times(rig, product):
-    """Gives the notes, the CPU time of the plugin's threads, and the probes that were sent."""
+    """Gives the notes, and the mean cost of a sweep."""
     def spent():
-        return cpu_of_threads(rig.opensm.pid, TAP_THREADS), probes_sent(rig) if product else 0
+        return Cost(cpu_time(rig.opensm.pid, TAP_THREADS), cpu_time(rig.sim.process.pid),
+                    cpu_of_helpers(rig) if product else 0, probes_sent(rig) if product else 0)
 
     rig.start(product, opensm=["sm_priority 10"], TIME_CALLBACKS="1")
     rig.add_standby(product)
     rig.sweep()
     before = spent()
     notes = [rig.sweep() for _ in range(8)]
-    return notes, *(b - a for a, b in zip(before, spent()))
+    return notes, Cost(*((b - a) / 8 for a, b in zip(before, spent())))
 
 
 def sweep(report):
     """The time of a sweep varies by more than 3%, so the plugin's own CPU time is counted too."""
-    ours, theirs, whole_cpu, own_cpu, shares = [], [], [], [], []
+    ours, theirs, our_costs, their_costs, whole_cpu, own_cpu, shares = ([] for _ in range(7))
     with Rig(2048) as rig:
         for _ in range(2 * report.rounds):
-            theirs.append(sweep_eight_times(rig, False)[0])
-            notes, threads_cpu, probes = sweep_eight_times(rig, True)
+            notes, cost = sweep_eight_times(rig, False)
+            theirs.append(notes)
+            their_costs.append(cost)
+            notes, cost = sweep_eight_times(rig, True)
             ours.append(notes)
+            our_costs.append(cost)
             whole_cpu.append([note.cpu for note in notes])
-            own_cpu.append([note.cpu - note.callbacks_cpu - threads_cpu / 8 for note in notes])
-            shares.append(probes / sum(note.datagrams for note in notes))
+            own_cpu.append([note.cpu - note.callbacks_cpu - cost.tap_cpu for note in notes])
+            shares.append(cost.probes / statistics.mean(note.datagrams for note in notes))
 
     def of(field):
         return ([[getattr(note, field) for note in notes] for notes in rounds]
@@ -248,6 +283,10 @@ def sweep(report):
                  own_cpu, 1.03, measure=statistics.mean)
     report.fact("Probes of both engines meanwhile, for each 100 datagrams of OpenSM's",
                 f"{100 * median(shares):.1f}")
+    report.ratio("The simulator's CPU time for a sweep; against no ibherald",
+                 *([[cost.simulator_cpu] for cost in costs] for costs in (our_costs, their_costs)))
+    report.fact("CPU time of both engines, probers and servers for a sweep",
+                f"{median(cost.helpers_cpu for cost in our_costs) / 1000:.0f} ms")
 
 
 def idle(report):
@@ -314,7 +353,7 @@ def footprint(report):
 
 def tracker(report):
     runs = {2: [], 20: []}
-    for _ in range(3 * report.rounds):
+    for _ in range(8 * report.rounds):
         for pods, results in runs.items():
             results.append([int(n) for n in subprocess.check_output(
                 [TOOLS / "tracker-scale", str(pods)]).split() + subprocess.check_output(
