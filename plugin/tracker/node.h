@@ -169,7 +169,7 @@ struct hub {
 	bool shows_change; /* its PortStateChange, as it was last read */
 
 	/* watch/links.c */
-	bool being_checked; /* the ports that face it have just been asked for */
+	int64_t checked_for; /* the ports that face it were read for the doubt that ends then */
 	int64_t returned_at; /* it came back, and its cables may still be training; or 0 */
 };
 

@@ -29,6 +29,42 @@ TEST(dead_leaf_is_told_before_a_probe_of_it_can_be_retried)
 	world_free(w);
 }
 
+TEST(leaf_that_answered_just_before_it_died_is_told_as_a_whole)
+{
+	struct world *w = tree();
+
+	w->trap_loss = 100;
+	world_trap(w, world_find(w, "leaf1"));
+	world_run(w, 2);
+	cut_switch(w, "leaf1");
+	world_trap(w, world_find(w, "spine1"));
+	world_run(w, 2);
+	/* The leaf's replies and the spine's reach the tracker together. */
+	w->frozen = true;
+	world_run(w, MSEC);
+	w->frozen = false;
+	world_run(w, 5 * MSEC);
+	expect(w, "switch.down leaf1; port.down n4; port.down n5; port.down n6; port.down n7; ");
+	world_free(w);
+}
+
+TEST(leaf_that_dies_just_after_one_of_its_cables_is_told_as_a_whole)
+{
+	struct world *w = started(world_tree(4, 4, 3), SEC, 3 * SEC);
+	int to_spine0 = w->nodes[world_find(w, "spine0")].cable[2] - 1;
+
+	w->trap_loss = 100;
+	world_set(w, to_spine0, false);
+	world_trap(w, world_find(w, "spine0"));
+	world_run(w, 5 * MSEC);
+	expect(w, "link.down leaf1; ");
+	cut_switch(w, "leaf1");
+	world_trap(w, world_find(w, "spine2"));
+	world_run(w, 5 * MSEC);
+	expect(w, "switch.down leaf1; port.down n4; port.down n5; port.down n6; port.down n7; ");
+	world_free(w);
+}
+
 TEST(switches_that_trap_together_are_read_from_different_ports_on)
 {
 	struct world *w = started(world_tree(16, 1, 4), 0, 0);
@@ -804,6 +840,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		CASE(local_poll_during_the_first_sweep_makes_no_events),
 		CASE(dead_leaf_is_told_before_a_probe_of_it_can_be_retried),
+		CASE(leaf_that_answered_just_before_it_died_is_told_as_a_whole),
+		CASE(leaf_that_dies_just_after_one_of_its_cables_is_told_as_a_whole),
 		CASE(switches_that_trap_together_are_read_from_different_ports_on),
 		CASE(own_cable_is_noticed_within_250_ms),
 		CASE(neighbour_of_a_flapping_port_is_noticed_within_250_ms),

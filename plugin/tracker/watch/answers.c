@@ -82,6 +82,7 @@ static void take_hubs_answer(struct answer_watch *w, const struct read *read, en
 		.from = read->sent,
 		.until = w->now->mono,
 		.evidence = BY_PORT_INFO,
+		.reporter = n,
 	};
 
 	/* One that OpenSM has dropped is back only with the next sweep. */

@@ -139,18 +139,19 @@ static void read_urgently(void *watch, struct cable *c)
 	schedule_cable(w->scheduler, c, READ_URGENT);
 }
 
-/* Either switch of a @fallen cable may have died. The ports that face it tell that soonest. */
-static void check_switches(struct link_watch *w, struct cable *fallen)
+/*
+ * Either switch of a @fallen cable may have died. The ports that face it tell
+ * that soonest. Only the @reporter is known to have outlived the cable.
+ */
+static void check_switches(struct link_watch *w, struct cable *fallen, const struct node *reporter)
 {
 	begin_doubt(w);
 	for (int i = 0; i < 2; i++) {
 		struct node *sw = fallen->end[i].node;
-		bool is_alive = sw == w->graph->root || sw->answered_at == w->now->mono;
 
-		if (is_alive || sw->hub->being_checked)
+		if (sw == w->graph->root || sw == reporter || sw->hub->checked_for == w->wait_until)
 			continue;
-		sw->hub->being_checked = true;
-		graph_start_timer(w->graph, sw);
+		sw->hub->checked_for = w->wait_until;
 		schedule_port(w->scheduler, sw, fallen->end[i].num, READ_URGENT);
 		foreach_cable(c, sw) {
 			const struct end *far = far_end(c, sw);
@@ -161,7 +162,7 @@ static void check_switches(struct link_watch *w, struct cable *fallen)
 	}
 }
 
-static void fall(struct link_watch *w, struct cable *c)
+static void fall(struct link_watch *w, struct cable *c, const struct node *reporter)
 {
 	outages_note_fall(w->outages, c);
 	for (int i = 0; i < 2; i++) {
@@ -180,7 +181,7 @@ static void fall(struct link_watch *w, struct cable *c)
 	c->fell = true;
 	w->switch_cable_fell_at = w->now->mono;
 	if (role_sees_fabric(w->role) && w->scheduler->has_prober)
-		check_switches(w, c);
+		check_switches(w, c, reporter);
 }
 
 /* Whether an SM may have activated @c since we last read it. */
@@ -235,7 +236,7 @@ void links_read_down(struct link_watch *w, struct cable *c, struct down_reading 
 	note_change(w, c, reading.evidence);
 	note_traps(w, c);
 	if (was_up)
-		fall(w, c);
+		fall(w, c, reading.reporter);
 	/* At the start it may have fallen at any time before. */
 	if (was != LINK_DOWN && role_traits(w->role)->scope != SEES_NOTHING)
 		count_fall(w, c);
@@ -342,7 +343,7 @@ static void pull_out(struct link_watch *w, struct end end)
 
 	if (!c)
 		return;
-	links_read_down(w, c, (struct down_reading){ LINK_DOWN, now, now, BY_SWEEP });
+	links_read_down(w, c, (struct down_reading){ LINK_DOWN, now, now, BY_SWEEP, NULL });
 	graph_unplug(w->graph, c);
 }
 
@@ -435,7 +436,6 @@ bool links_tick(struct link_watch *w, struct node *n)
 
 	if (!is_switch(n))
 		return flapping;
-	n->hub->being_checked = false;
 	if (blame_traps(w, n))
 		flapping = true;
 	if (n->hub->returned_at && w->now->mono - n->hub->returned_at >= RETURN_TIME) {

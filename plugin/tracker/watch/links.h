@@ -34,6 +34,7 @@ struct down_reading {
 	enum link_state state; /* LINK_DOWN or LINK_INIT */
 	int64_t from, until;
 	unsigned int evidence;
+	const struct node *reporter; /* the hub that has just said so, or NULL */
 };
 
 void links_read_down(struct link_watch *w, struct cable *c, struct down_reading reading);
