@@ -405,6 +405,10 @@ class Fabric:
         self.sim.do(*(f'PerformanceSet "{node}"[{port}] PortCounters.{name}={value}'
                       for name, value in counters.items()))
 
+    def saturate(self, node, port):
+        """Raises an error alarm that lasts. With FAST_COUNTERS any other ends within a second."""
+        self.count(node, port, SymbolErrorCounter=65535)
+
     def crash(self, *nodes):
         """Silences the host probe, and nothing else."""
         self.sim.do(*(f'Error "{node}" 100 1' for node in nodes))

@@ -104,7 +104,7 @@ def test_errors_name_the_cable_the_end_and_the_counter(fabric, role):
 def test_saturated_alarm_lasts_through_a_kill_until_the_counter_is_cleared(fabric):
     sm = fabric.manager(conf=FAST_COUNTERS).start()
     sm.await_counters()
-    fabric.count("spine0", 2, SymbolErrorCounter=65535)
+    fabric.saturate("spine0", 2)
     [alarm] = sm.events.expect("link.errors leaf1 spine0")
     until(lambda: len(sm.journal()) == 2)
     sm.kill()

@@ -116,7 +116,7 @@ def test_the_example_takes_a_token_and_feeds_every_panel(fabric, tmp_path):
     until(lambda: query("ibherald_role"))
     fabric.pull("leaf3")
     fabric.pull("leaf1", 5)
-    fabric.count("leaf0", 2, SymbolErrorCounter=60000)
+    fabric.saturate("leaf0", 2)
     until(lambda: query("ibherald_link_errors") and query("ibherald_link_down"))
     panels = json.loads((ROOT / "conf/grafana-dashboard.json").read_text())["panels"]
     shown = {panel["title"]: until(lambda: query(target["expr"].replace("$job", "ibherald")),
@@ -125,7 +125,7 @@ def test_the_example_takes_a_token_and_feeds_every_panel(fabric, tmp_path):
     figures = [shown[panel["title"]][0]["value"][1] for panel in panels if panel["type"] == "stat"]
     assert figures == ["1", "0", "1", "1", "4", "0"]
     assert sorted(row["metric"]["problem"] for row in shown["Cables in trouble"]) == [
-        "down", "errors"]
+        "down", "errors", "saturated"]
 
 
 class Alertmanager:

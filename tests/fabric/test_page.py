@@ -44,7 +44,7 @@ def test_incidents_are_folded_ranked_and_closed(fabric, page):
     page.open(sm.address)
     page.see("#answer", "All well", "16 host ports, 6 switches and 24 cables", "master", "answers")
     assert page.texts(".tier h3") == ["Spines · 2", "Leaves · 4"] and not page.count(".cable")
-    fabric.count("node09", 1, SymbolErrorCounter=4000)
+    fabric.saturate("node09", 1)
     fabric.crash("node06")
     page.see("#verdict", "1 host has crashed", "1 cable has errors")
     fabric.pull("node04")

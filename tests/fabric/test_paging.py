@@ -308,7 +308,7 @@ def test_a_replaced_cable_gets_a_clean_record(fabric):
     sm = fabric.manager(conf=FAST_COUNTERS).start()
     await_state(sm)
     sm.await_counters()
-    fabric.count("leaf1", 2, SymbolErrorCounter=60000)
+    fabric.saturate("leaf1", 2)
     sm.events.expect("link.errors node05 leaf1")
     local(sm, "forget", "leaf1:2")
     [clean] = sm.events.expect("link.clean node05 leaf1")

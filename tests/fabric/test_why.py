@@ -127,7 +127,7 @@ def test_pasted_lines(bounced, tmp_path):
 def test_what_lies_between_the_hosts_counts(fabric):
     sm = fabric.manager(conf=FAST_COUNTERS).start()
     sm.await_counters()
-    fabric.count("leaf3", 5, SymbolErrorCounter=65535)
+    fabric.saturate("leaf3", 5)
     sm.events.expect("link.errors leaf3 spine0")
     assert [ask(sm, hosts)["verdict"] for hosts in ("node[05,09]", "node[05,13]", "node[12-13]")] \
         == ["healthy", "fault", "healthy"]
