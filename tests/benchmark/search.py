@@ -2,6 +2,7 @@
 import json
 import os
 import random
+import shutil
 import subprocess
 import tempfile
 import time
@@ -89,3 +90,6 @@ def measure(report, fabric, size):
                      [[grep[0] for _, grep in pairs] for pairs in rounds], 2)
         peak = max(ours[1] for pairs in rounds for ours, _ in pairs)
         report.fact("Its memory; against its limit", f"{peak / 1e6:.1f} MB", "32 MB")
+    # Closing a fabric checks each event against the schema, which takes minutes for so many.
+    sm.stop()
+    shutil.rmtree(sm.journal_dir)
