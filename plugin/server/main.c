@@ -17,6 +17,8 @@
 /* These descriptors are kept back for the journal, name lookups and refusals. */
 #define FILES_RESERVED 96
 #define FILES_PER_SUBSCRIBER 6
+/* After so long with clients, the loop looks whether the engine has news or a tick is due. */
+#define CLIENTS_TURN (5 * MSEC)
 
 /* Each part uses only those that stand before it. */
 struct server {
@@ -162,6 +164,7 @@ static void on_tick(evutil_socket_t fd UNUSED, short what UNUSED, void *arg)
 	int64_t now = clock_mono();
 
 	conns_tick(&s->conns);
+	listeners_admit_some(&s->listeners);
 	watch_engine(s, now);
 	if (now < s->alive_at)
 		return;
@@ -216,6 +219,21 @@ static void join_parts(struct server *s, uint64_t sm, struct history_start start
 	conns_init(&s->conns);
 }
 
+/* A new event has the middle priority, which is that of clients. */
+static struct event_base *loop_new(void)
+{
+	struct event_config *config = event_config_new();
+	struct timeval turn = { .tv_usec = CLIENTS_TURN };
+
+	if (!config)
+		return NULL;
+	event_config_set_max_dispatch_interval(config, &turn, -1, PRIORITY_CLIENTS);
+	struct event_base *base = event_base_new_with_config(config);
+
+	event_config_free(config);
+	return base && event_base_priority_init(base, PRIORITIES) == 0 ? base : NULL;
+}
+
 static void set_up(struct server *s)
 {
 	struct history_start history;
@@ -226,10 +244,8 @@ static void set_up(struct server *s)
 	child_expect(&s->channel, MSG_HISTORY, sizeof(history), &m);
 	memcpy(&history, m.data, sizeof(history));
 	json_object_seed(0);
-	s->base = event_base_new();
-	/* With two priorities, the engine's news goes before anything that a client asks. */
-	if (!s->base || event_base_priority_init(s->base, 2) < 0 ||
-	    curl_global_init(CURL_GLOBAL_DEFAULT) ||
+	s->base = loop_new();
+	if (!s->base || curl_global_init(CURL_GLOBAL_DEFAULT) ||
 	    history_init(&s->history, history.run, history.latest,
 			 start.has_passed_fd ? PASSED_FD : -1) < 0)
 		child_give_up("out of memory");
@@ -238,7 +254,8 @@ static void set_up(struct server *s)
 
 static struct event *add_first_priority(struct event *event, const struct timeval *interval)
 {
-	if (!event || event_priority_set(event, 0) < 0 || event_add(event, interval) < 0)
+	if (!event || event_priority_set(event, PRIORITY_ENGINE) < 0 ||
+	    event_add(event, interval) < 0)
 		child_give_up("out of memory");
 	return event;
 }

@@ -8,26 +8,44 @@
 #include "plugin/server/http/listener.h"
 
 #define BACKLOG 16384
+/* The others wait in the kernel until these have been served. */
+#define ADMITTED_AT_ONCE 4
 
-static void on_accept(struct evconnlistener *handle UNUSED, evutil_socket_t fd,
-		      struct sockaddr *from, int len, void *arg)
+static void admit(struct listeners *set, struct listener *l)
 {
-	struct listeners *set = arg;
-	union address address = { 0 };
+	for (int i = 0; i < ADMITTED_AT_ONCE; i++) {
+		union address from = { 0 };
+		socklen_t len = sizeof(from);
+		int fd = accept4(event_get_fd(l->handle), &from.any, &len,
+				 SOCK_NONBLOCK | SOCK_CLOEXEC);
 
-	memcpy(&address, from, MIN((size_t)len, sizeof(address)));
-	conns_accept(set->conns, fd, &address);
+		if (fd >= 0) {
+			conns_accept(set->conns, fd, &from);
+			continue;
+		}
+		/* Out of descriptors the socket stays readable, so it rests until the next tick. */
+		l->paused = errno != EAGAIN && errno != EINTR && errno != ECONNABORTED;
+		if (l->paused)
+			event_del(l->handle);
+		return;
+	}
 }
 
-/* Out of descriptors the socket stays readable, so it rests until the next tick. */
-static void on_error(struct evconnlistener *handle, void *arg)
+static void on_readable(evutil_socket_t fd, short what UNUSED, void *arg)
 {
 	struct listeners *set = arg;
 
-	evconnlistener_disable(handle);
-	for (size_t i = 0; i < set->count; i++) {
-		if (set->all[i].handle == handle)
-			set->all[i].paused = true;
+	for (struct listener *l = set->all; l < set->all + set->count; l++) {
+		if (l->handle && event_get_fd(l->handle) == fd)
+			admit(set, l);
+	}
+}
+
+void listeners_admit_some(struct listeners *set)
+{
+	for (struct listener *l = set->all; l < set->all + set->count; l++) {
+		if (l->handle && !l->paused)
+			admit(set, l);
 	}
 }
 
@@ -70,14 +88,14 @@ static void try_listen(struct listeners *set, struct listener *l)
 		setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes));
 		if (l->address.any.sa_family == AF_INET6)
 			setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &only, sizeof(only));
-		if (!bind(fd, &l->address.any, address_len(&l->address)))
-			l->handle = evconnlistener_new(
-				set->conns->base, on_accept, set,
-				LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, BACKLOG, fd);
+		if (!bind(fd, &l->address.any, address_len(&l->address)) && !listen(fd, BACKLOG))
+			l->handle = event_new(set->conns->base, fd, EV_READ | EV_PERSIST,
+					      on_readable, set);
 	}
 	l->error = l->handle ? 0 : errno;
 	if (l->handle) {
-		evconnlistener_set_error_cb(l->handle, on_error);
+		event_priority_set(l->handle, PRIORITY_NEWCOMERS);
+		event_add(l->handle, NULL);
 		say("listening on %s%s", address_format(address, &l->address),
 		    set->conns->settings->tls ? " with TLS" : "");
 		return;
@@ -123,7 +141,7 @@ void listeners_tick(struct listeners *set)
 		if (!l->handle)
 			try_listen(set, l);
 		else if (l->paused)
-			evconnlistener_enable(l->handle);
+			event_add(l->handle, NULL);
 		l->paused = false;
 	}
 }
@@ -131,8 +149,12 @@ void listeners_tick(struct listeners *set)
 void listeners_close(struct listeners *set)
 {
 	for (size_t i = 0; i < set->count; i++) {
-		if (set->all[i].handle)
-			evconnlistener_free(set->all[i].handle);
+		if (!set->all[i].handle)
+			continue;
+		int fd = event_get_fd(set->all[i].handle);
+
+		event_free(set->all[i].handle);
+		close(fd);
 	}
 	set->count = 0;
 }

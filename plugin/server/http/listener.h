@@ -3,13 +3,16 @@
 #ifndef IBHERALD_SERVER_HTTP_LISTENER_H
 #define IBHERALD_SERVER_HTTP_LISTENER_H
 
-#include <event2/listener.h>
+#include <event2/event.h>
 
 #include "plugin/server/http/conn.h"
 
+/* The loop turns to one of these only while those before it have nothing to do. */
+enum loop_priority { PRIORITY_ENGINE, PRIORITY_CLIENTS, PRIORITY_NEWCOMERS, PRIORITIES };
+
 struct listener {
 	union address address;
-	struct evconnlistener *handle; /* NULL while it cannot be bound */
+	struct event *handle; /* NULL while it cannot be bound */
 	int error; /* the errno for that */
 	bool paused;
 };
@@ -25,6 +28,8 @@ struct listeners {
 
 /* Follows the settings. A socket whose address stays is kept. */
 void listeners_update(struct listeners *set);
+/* Lets a few in however busy the loop is, so that none waits for ever. */
+void listeners_admit_some(struct listeners *set);
 void listeners_tick(struct listeners *set);
 void listeners_close(struct listeners *set);
 
