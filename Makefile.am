@@ -218,6 +218,7 @@ libtracker_la_SOURCES = \
 	plugin/tracker/watch/patrol.c plugin/tracker/watch/patrol.h \
 	plugin/tracker/watch/rates.c plugin/tracker/watch/rates.h \
 	plugin/tracker/watch/refusals.c plugin/tracker/watch/refusals.h \
+	plugin/tracker/watch/routes.c plugin/tracker/watch/routes.h \
 	plugin/tracker/watch/traps.c plugin/tracker/watch/traps.h
 libengine_la_SOURCES = \
 	plugin/engine/configure.c plugin/engine/configure.h \

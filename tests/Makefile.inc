@@ -38,7 +38,7 @@ WORLD = tests/unit/world.c tests/unit/world.h
 if CMOCKA
 check_PROGRAMS = tests/unit/test-tracker tests/unit/test-random tests/unit/test-takeover \
 	tests/unit/test-hardware tests/unit/test-parsers tests/unit/test-plumbing tests/unit/test-model \
-	tests/unit/test-device tests/unit/test-cables
+	tests/unit/test-device tests/unit/test-cables tests/unit/test-restraint
 TESTS = $(check_PROGRAMS)
 tests_unit_test_tracker_SOURCES = tests/unit/test-tracker.c tests/unit/unit.h tests/unit/scenes.h $(WORLD)
 tests_unit_test_tracker_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
@@ -53,6 +53,8 @@ tests_unit_test_parsers_SOURCES = tests/unit/test-parsers.c $(REQUEST) \
 tests_unit_test_parsers_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_cables_SOURCES = tests/unit/test-cables.c $(WORLD)
 tests_unit_test_cables_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_restraint_SOURCES = tests/unit/test-restraint.c $(WORLD)
+tests_unit_test_restraint_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_device_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_model_LDADD = libcommon.la $(CMOCKA_LIBS)
 tests_unit_test_plumbing_SOURCES = tests/unit/test-plumbing.c plugin/tap/outbox.c \
@@ -68,6 +70,6 @@ EXTRA_PROGRAMS += tests/fuzz/fuzz
 tests_fuzz_fuzz_SOURCES = tests/fuzz/fuzz.c $(REQUEST) $(WORLD) \
 	$(libclient_la_SOURCES)
 tests_fuzz_fuzz_CFLAGS = $(AM_CFLAGS)
-tests_fuzz_fuzz_LDADD = $(UNIT_LIBS) $(OPENSSL_LIBS)
+tests_fuzz_fuzz_LDADD = $(UNIT_LIBS) $(OPENSSL_LIBS) $(ANL_LIBS)
 tests_fuzz_fuzz_LDFLAGS = -fsanitize=fuzzer
 endif

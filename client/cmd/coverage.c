@@ -24,12 +24,14 @@ void coverage_end(struct coverage *c, struct watcher *w, int64_t time)
 static void take_role(struct coverage *c, struct watcher *w, const struct event *e)
 {
 	/* The earlier run may have ended without a word. */
-	if (e->id.run != w->run)
+	bool is_new_run = e->id.run != w->run;
+
+	if (is_new_run)
 		coverage_end(c, w, e->unwatched_since);
 	w->run = e->id.run;
 	w->role = event_types[e->type].role;
-	/* A master tells its role before it restores its view, but has swept by then. */
-	if (w->role == ROLE_MASTER)
+	/* A new master has swept. Within a run only view.restored ends the loss of a view. */
+	if (w->role == ROLE_MASTER && (is_new_run || !c->needs_whole_view))
 		w->is_blind = false;
 }
 
@@ -43,7 +45,7 @@ static void take_view(struct coverage *c, struct watcher *w, const struct event 
 	w->is_blind = (c->needs_whole_view && e->type == EVENT_VIEW_LOST) ||
 		      (needs_prober && e->reason == REASON_NO_PROBER) ||
 		      e->reason == REASON_STALLED || e->reason == REASON_ISOLATED ||
-		      e->reason == REASON_STANDBY;
+		      e->reason == REASON_CUT_OFF || e->reason == REASON_STANDBY;
 }
 
 static bool watches(const struct watcher *w)

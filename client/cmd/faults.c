@@ -133,8 +133,12 @@ static void take_all_present(struct finder *f, const struct store *store)
 	need_success(open_faults_find(&open, store));
 	for (size_t i = 0; i < open.count; i++) {
 		const struct event *e = &open.all[i].event;
+		struct fault *told = map_get(&f->latest, event_topic(e));
 
-		if (!map_get(&f->latest, event_topic(e)))
+		/* A link may have trained, or lost its signal again, since its event. */
+		if (told)
+			told->event.caveats = e->caveats;
+		else
 			begin(f, (struct fault){ .event = *e, .from = e->time, .until = NEVER });
 	}
 	free(open.all);

@@ -10,6 +10,7 @@
 #include "client/cmd/print.h"
 #include "client/cmd/targets.h"
 #include "client/cmd/times.h"
+#include "common/model/event_text.h"
 #include "common/model/json.h"
 #include "common/util/query.h"
 
@@ -60,7 +61,7 @@ static void add_port(struct table *t, const json_t *entry)
 	table_add(t, "%s", guid_format(guid, p.port.guid));
 	table_add(t, "%s", state_names[p.state]);
 	table_add(t, "%s", kernels[p.host_state]);
-	table_add(t, "%s", p.reason ? reason_names[p.reason] : "");
+	table_add(t, "%s", p.reason ? reason_word(p.reason, p.caveats) : "");
 	add_since(t, entry);
 	table_add(t, "%s port %u", p.peer.name, p.peer.num);
 }

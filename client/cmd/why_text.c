@@ -6,6 +6,7 @@
 #include "client/cmd/print.h"
 #include "client/cmd/times.h"
 #include "client/cmd/why_text.h"
+#include "common/model/event_text.h"
 #include "common/model/json.h"
 #include "common/util/text.h"
 
@@ -59,7 +60,7 @@ static void print_state(struct port_status *p, bool is_past)
 		print_word("down", 0);
 	}
 	if (p->reason)
-		printf(" (%s)", reason_names[p->reason]);
+		printf(" (%s)", reason_word(p->reason, p->caveats));
 }
 
 static void print_port(const json_t *entry, bool is_past)

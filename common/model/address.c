@@ -256,11 +256,37 @@ bool port_has_kernel(const char *name, uint8_t type, uint16_t device)
 	return type == NODE_ADAPTER && !aggregates;
 }
 
+/* Whether two adapters of one host could both have the description that @port has. */
+static bool may_share_description(const struct port *port)
+{
+	/* One kernel gives no two devices the same name. */
+	static const char *const devices[] = { "mlx[45]_[0-9]*", "ib[ops][0-9]*", "hfi1_[0-9]*",
+					       "qib[0-9]*", "mthca[0-9]*" };
+	const char *device = port_device(port);
+
+	for (size_t i = 0; i < ARRAY_LEN(devices); i++) {
+		if (!fnmatch(devices[i], device, 0))
+			return false;
+	}
+	/* A name with no number, such as "ubuntu", is what many machines are installed with. */
+	return !*device || strpbrk(port->host, "0123456789");
+}
+
+const char *port_device(const struct port *port)
+{
+	const char *rest = port->name + strspn(port->name, " ");
+
+	rest += strcspn(rest, " ");
+	return rest + strspn(rest, " ");
+}
+
 bool ports_are_of_one_host(const struct port *a, const struct port *b)
 {
 	if (a->node_guid == b->node_guid)
 		return true;
-	return *a->host && !strcasecmp(a->host, b->host) && strcmp(a->name, b->name) != 0;
+	if (!*a->host || strcasecmp(a->host, b->host) != 0)
+		return false;
+	return strcmp(a->name, b->name) != 0 || may_share_description(a);
 }
 
 bool host_from_name(char host[HOST_LEN], const char *name)

@@ -16,6 +16,8 @@
 #define LMC_MAX 7
 /* A port's table of GUIDs has no more room. */
 #define ALIASES_MAX 255
+/* No one host has more ports. */
+#define HOST_PORTS_MAX 256
 
 /* An adapter's or router's port, or one port of a switch. */
 struct port {
@@ -79,7 +81,9 @@ bool port_keep_aliases(struct port *port);
 void port_free_aliases(struct port *port);
 /* Whether a host is behind a port, by NodeInfo's @type and @device. Others have only firmware. */
 bool port_has_kernel(const char *name, uint8_t type, uint16_t device);
-/* Two machines may have one name, but one host has no two adapters that are named alike. */
+/* What follows the host's name in its description, such as "mlx5_0". It may be empty. */
+const char *port_device(const struct port *port);
+/* Two machines may have one name, and all the adapters of one may have one description. */
 bool ports_are_of_one_host(const struct port *a, const struct port *b);
 /* Extracts the host name from a node's name; false if it holds none. */
 bool host_from_name(char host[HOST_LEN], const char *name);

@@ -48,6 +48,7 @@ static int apply_to_own_cable(struct store *store, const struct event *e)
 	else
 		return 0;
 	link.active = e->reason != REASON_LINK_DOWN;
+	link.in_init = e->caveats & CAVEAT_NOT_ACTIVATED;
 	return store_set_link(store, &link);
 }
 
@@ -65,6 +66,8 @@ static void change_port_state(struct port_status *p, const struct event *e)
 	p->reason = e->reason;
 	if (p->reason == REASON_NONE && p->host_state == STATE_DOWN)
 		p->reason = REASON_NO_ANSWER;
+	p->caveats = e->caveats;
+	p->island = 0;
 	p->cause = e->cause;
 	p->since = e->time;
 }
@@ -114,6 +117,7 @@ static int apply_to_link(struct store *store, const struct event *e)
 	if (event_state(e) != STATE_UNKNOWN) {
 		link.state = event_state(e);
 		link.active = link.state == STATE_UP;
+		link.in_init = e->caveats & CAVEAT_NOT_ACTIVATED;
 		link.since = e->time;
 		link.forgotten = false;
 	}

@@ -116,7 +116,7 @@ extern const struct event_type_info event_types[EVENT_TYPES];
 struct event {
 	enum event_type type, still;
 	enum reason reason;
-	unsigned int evidence;
+	unsigned int evidence, caveats;
 	struct event_id id, cause;
 	int64_t time;
 	int64_t unwatched_since; /* nothing was watched from then until this event; or 0 */

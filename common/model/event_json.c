@@ -83,6 +83,8 @@ static int marks_encode(json_t *object, const struct event *e)
 
 	if (event_subject(e) == SUBJECT_REMINDER)
 		rc |= json_object_set_new(object, "still", json_string(event_types[e->still].name));
+	if (e->caveats)
+		rc |= json_merge(object, json_caveats(e->caveats));
 	if (e->unwatched_since)
 		rc |= json_object_set_new(object, "unwatched_since", json_time(e->unwatched_since));
 	if (*e->silenced)
@@ -98,6 +100,7 @@ static void marks_decode(const json_t *object, struct event *e)
 {
 	if (event_subject(e) == SUBJECT_REMINDER)
 		e->still = event_type_named(json_get_text(object, "still"));
+	e->caveats = json_get_caveats(object);
 	e->unwatched_since = json_get_time(object, "unwatched_since");
 	text_clean(e->silenced, sizeof(e->silenced), json_get_text(object, "silenced"), SIZE_MAX);
 	e->beside_master = json_get_flag(object, "beside_master");

@@ -25,15 +25,28 @@ const char *peer_label(char out[LABEL_LEN], const struct peer *end)
 	return label(out, end->name, end->node_guid, end->num);
 }
 
-static void port_down_text(char *text, enum reason reason, const char *port, const char *peer)
+const char *reason_word(enum reason reason, unsigned int caveats)
 {
-	if (reason == REASON_UNREACHABLE)
+	return caveats & CAVEAT_NOT_ACTIVATED ? "link up, not activated" : reason_names[reason];
+}
+
+static void port_down_text(char *text, const struct event *e, const char *port, const char *peer)
+{
+	if (e->reason == REASON_UNREACHABLE)
 		snprintf(text, EVENT_TEXT_LEN, "%s is down with its switch; it is cabled to %s",
 			 port, peer);
-	else if (reason == REASON_NOT_RESPONDING)
+	else if (e->reason == REASON_CUT_OFF)
+		snprintf(text, EVENT_TEXT_LEN, "%s is cut off from here; it is cabled to %s", port,
+			 peer);
+	else if (e->reason == REASON_NOT_RESPONDING)
 		snprintf(text, EVENT_TEXT_LEN,
 			 "%s is down: it has a link to %s, but does not answer the subnet manager",
 			 port, peer);
+	else if (e->caveats & CAVEAT_NOT_ACTIVATED)
+		snprintf(
+			text, EVENT_TEXT_LEN,
+			"%s is down: its link to %s is up, but not activated by the subnet manager",
+			port, peer);
 	else
 		snprintf(text, EVENT_TEXT_LEN, "%s is down: no link to %s", port, peer);
 }
@@ -47,6 +60,8 @@ static void view_text(char *text, const struct event *e)
 		[REASON_HOSTS_SILENT] = "hosts have fallen silent, and the fault may be ours",
 		[REASON_NO_PROBER] = "the prober is not running",
 		[REASON_STALLED] = "the engine has stood still",
+		[REASON_CUT_OFF] = "no path leads from here to most of the fabric",
+		[REASON_NO_ROUTE] = "a forwarding table has a broken route",
 	};
 
 	char cause[2 * LABEL_LEN], sw[LABEL_LEN], held[96] = "";
@@ -55,6 +70,10 @@ static void view_text(char *text, const struct event *e)
 		  why[e->reason] ? why[e->reason] : "the fabric has not been read yet");
 	if (e->reason == REASON_SWITCH_NOT_RESPONDING && e->peer.node_guid)
 		snprintf(cause, sizeof(cause), "switch %s does not answer",
+			 peer_label(sw, &e->peer));
+	if (e->reason == REASON_NO_ROUTE && e->peer.node_guid)
+		snprintf(cause, sizeof(cause),
+			 "the forwarding table of switch %s has a broken route",
 			 peer_label(sw, &e->peer));
 	if (e->held.ports)
 		snprintf(
@@ -159,7 +178,7 @@ static void sentence(const struct event *e, char text[EVENT_TEXT_LEN])
 	label(peer, e->peer.name, e->peer.node_guid, e->peer.num);
 	switch (e->type) {
 	case EVENT_PORT_DOWN:
-		port_down_text(text, e->reason, port, peer);
+		port_down_text(text, e, port, peer);
 		break;
 	case EVENT_PORT_UP:
 		snprintf(text, EVENT_TEXT_LEN, "%s is up: LID %u, on %s", port, e->port.lid, peer);
@@ -178,7 +197,11 @@ static void sentence(const struct event *e, char text[EVENT_TEXT_LEN])
 			 port);
 		break;
 	case EVENT_LINK_DOWN:
-		link_text(text, port, peer, "is down");
+		link_text(
+			text, port, peer,
+			e->caveats & CAVEAT_NOT_ACTIVATED ?
+				"is down: it has trained, but is not activated by the subnet manager" :
+				"is down");
 		break;
 	case EVENT_LINK_UP:
 		link_text(text, port, peer, "is up");

@@ -12,5 +12,7 @@ void event_text(const struct event *event, char text[EVENT_TEXT_LEN]);
 #define LABEL_LEN (NAME_LEN + 16)
 /* "leaf2 port 9", as a sentence has it. */
 const char *peer_label(char out[LABEL_LEN], const struct peer *end);
+/* Why a port is not up, in a word or two: its reason, unless a caveat says more. May be NULL. */
+const char *reason_word(enum reason reason, unsigned int caveats);
 
 #endif

@@ -5,6 +5,11 @@
 #include "common/model/host_set.h"
 #include "common/util/text.h"
 
+uint64_t host_key(const struct kept_port *port)
+{
+	return *port->host ? text_hash(port->host, strlen(port->host)) : hash_mix(port->node_guid);
+}
+
 void host_set_init(struct host_set *set, size_t most)
 {
 	*set = (struct host_set){ .entries = calloc(most + 1, sizeof(*set->entries)) };
@@ -12,8 +17,7 @@ void host_set_init(struct host_set *set, size_t most)
 
 void host_set_add(struct host_set *set, const struct kept_port *port)
 {
-	uint64_t key =
-		*port->host ? text_hash(port->host, strlen(port->host)) : hash_mix(port->node_guid);
+	uint64_t key = host_key(port);
 
 	if (index_first(&set->seen, key))
 		return;

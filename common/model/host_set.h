@@ -12,6 +12,9 @@ struct host_set {
 	size_t count;
 };
 
+/* The same number for all the ports of a host. */
+uint64_t host_key(const struct kept_port *port);
+
 /* No more than @most hosts may be added. */
 void host_set_init(struct host_set *set, size_t most);
 void host_set_add(struct host_set *set, const struct kept_port *port);

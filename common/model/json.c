@@ -98,6 +98,28 @@ void json_to_peer(const json_t *object, struct peer *peer)
 	text_clean(peer->name, NAME_LEN, json_get_text(object, "name"), NAME_LEN);
 }
 
+json_t *json_caveats(unsigned int caveats)
+{
+	json_t *object = json_object();
+
+	for (int bit = 0; bit < CAVEATS; bit++) {
+		if (caveats & 1U << bit)
+			json_object_set_new(object, caveat_names[bit], json_true());
+	}
+	return object;
+}
+
+unsigned int json_get_caveats(const json_t *object)
+{
+	unsigned int caveats = 0;
+
+	for (int bit = 0; bit < CAVEATS; bit++) {
+		if (json_get_flag(object, caveat_names[bit]))
+			caveats |= 1U << bit;
+	}
+	return caveats;
+}
+
 json_t *json_rate(struct rate rate)
 {
 	return json_pack("{so ss}", "width", json_sprintf("%ux", rate.lanes), "speed",
@@ -133,14 +155,15 @@ json_t *json_port_status(const struct port_status *s, const char *type)
 {
 	json_t *port = json_port(&s->port);
 	json_t *entry = json_pack("{ss*}", "type", type);
-	json_t *rest =
-		json_pack("{so* ss ss? so ss so* so*}", "peer",
-			  s->peer.node_guid ? json_peer(&s->peer) : NULL, "state",
-			  state_names[s->state], "reason", reason_names[s->reason], "since",
-			  json_time(s->since), "host_state", state_names[s->host_state], "cause",
-			  json_cause(s->cause), "silence", json_silence_id(s->silence));
+	json_t *rest = json_pack(
+		"{so* ss ss? so ss so* so* so*}", "peer",
+		s->peer.node_guid ? json_peer(&s->peer) : NULL, "state", state_names[s->state],
+		"reason", reason_names[s->reason], "since", json_time(s->since), "host_state",
+		state_names[s->host_state], "cause", json_cause(s->cause), "island",
+		s->island ? json_guid(s->island) : NULL, "silence", json_silence_id(s->silence));
 
-	if (json_merge(entry, port) | json_merge(entry, rest)) {
+	if (json_merge(entry, port) | json_merge(entry, rest) |
+	    json_merge(entry, json_caveats(s->caveats))) {
 		json_decref(entry);
 		entry = NULL;
 	}
@@ -153,7 +176,9 @@ void json_to_port_status(const json_t *object, struct port_status *status)
 		.state = json_get_word(object, "state", state_names, STATES),
 		.host_state = json_get_word(object, "host_state", state_names, STATES),
 		.reason = json_get_word(object, "reason", reason_names, REASONS),
+		.caveats = json_get_caveats(object),
 		.since = json_get_time(object, "since"),
+		.island = json_get_guid(object, "island"),
 	};
 	json_to_port(object, &status->port);
 	json_to_peer(json_object_get(object, "peer"), &status->peer);

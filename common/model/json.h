@@ -24,6 +24,10 @@ const uint64_t *json_get_aliases(const json_t *port, struct alias_room *room);
 json_t *json_peer(const struct peer *peer);
 void json_to_peer(const json_t *object, struct peer *peer);
 
+/* An object with a flag for each, to be merged into another. */
+json_t *json_caveats(unsigned int caveats);
+unsigned int json_get_caveats(const json_t *object);
+
 json_t *json_rate(struct rate rate);
 struct rate json_to_rate(const json_t *object);
 json_t *json_errors(struct error_count errors);

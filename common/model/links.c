@@ -62,6 +62,7 @@ bool link_view_of(const struct store *store, const struct link_status *link, str
 struct event link_as_event(const struct link_view *v)
 {
 	return (struct event){ .type = EVENT_LINK_UP,
+			       .caveats = v->link->in_init ? CAVEAT_NOT_ACTIVATED : 0,
 			       .port = v->ends[0],
 			       .peer = peer_of_port(&v->ends[1], v->ends[1].num) };
 }
@@ -84,7 +85,9 @@ struct event link_defect_event(const struct link_view *v, enum defect defect)
 
 struct event port_as_event(const struct port_status *p)
 {
-	return (struct event){ .type = EVENT_PORT_UP, .port = p->port, .peer = p->peer };
+	return (struct event){
+		.type = EVENT_PORT_UP, .caveats = p->caveats, .port = p->port, .peer = p->peer
+	};
 }
 
 struct event switch_as_event(const struct switch_status *sw)
@@ -138,8 +141,8 @@ json_t *json_link(const struct link_view *v, const char *type)
 
 	json_object_set_new(far, "guid", json_guid(v->ends[1].guid));
 	json_object_set_new(far, "lid", json_integer(v->ends[1].lid));
-	return json_pack("{ss* so so sb ss ss? so so ss so so* so* so* s{so so} so so*}", "type",
-			 type, "port", json_port(&v->ends[0]), "peer", far, "trunk",
+	return json_pack("{ss* so so sb ss ss? so so ss so so* so* so* s{so so} so so* so*}",
+			 "type", type, "port", json_port(&v->ends[0]), "peer", far, "trunk",
 			 v->joins_switches, "state", state_names[v->state], "reason",
 			 reason_names[v->reason], "since", json_time(v->since), "width",
 			 json_sprintf("%ux", link->rate.lanes), "speed",
@@ -149,7 +152,8 @@ json_t *json_link(const struct link_view *v, const char *type)
 			 link->has[DEFECT_UNRELIABLE] ? json_integer(link->failures.count) : NULL,
 			 "counters", end_names[0], json_counters(&link->counters[0]), end_names[1],
 			 json_counters(&link->counters[1]), "saturated", json_saturated(link),
-			 "silence", json_silence_id(link->silence));
+			 "silence", json_silence_id(link->silence), "not_activated",
+			 link->in_init ? json_true() : NULL);
 }
 
 json_t *json_switch(const struct switch_status *sw, const char *type)
@@ -177,6 +181,7 @@ struct link_status json_to_link(const struct store *store, const json_t *entry)
 	bool is_trunk = json_get_flag(entry, "trunk");
 	bool has_failed = json_get_word(entry, "reason", reason_names, REASONS) == REASON_LINK_DOWN;
 	struct link_status link = { .active = state == STATE_UP,
+				    .in_init = json_get_caveats(entry) & CAVEAT_NOT_ACTIVATED,
 				    .rate = json_to_rate(entry),
 				    .could_be = json_to_rate(json_object_get(entry, "could_be")),
 				    .errors = json_to_errors(json_object_get(entry, "errors")),

@@ -43,6 +43,8 @@ static struct port_record *record_new(const struct port_status *s)
 		.state = s->state,
 		.host_state = s->host_state,
 		.reason = s->reason,
+		.caveats = s->caveats,
+		.island = s->island,
 		.forgotten = s->forgotten,
 		.peer_num = s->peer.num,
 	};
@@ -63,6 +65,8 @@ struct port_status status_from(const struct port_record *record)
 		.state = record->state,
 		.host_state = record->host_state,
 		.reason = record->reason,
+		.caveats = record->caveats,
+		.island = record->island,
 		.forgotten = record->forgotten,
 		.silence = record->silence,
 		.since = record->since,

@@ -28,10 +28,10 @@ struct port_record {
 	atomic_uint refs;
 	uint32_t silence;
 	struct kept_port port;
-	uint64_t peer_guid, peer_node_guid;
+	uint64_t peer_guid, peer_node_guid, island;
 	int64_t since;
 	struct event_id cause;
-	uint8_t type, state, host_state, reason;
+	uint8_t type, state, host_state, reason, caveats;
 	bool forgotten;
 	uint8_t peer_num;
 	char peer_name[];

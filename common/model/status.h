@@ -14,11 +14,13 @@ struct port_status {
 	struct peer peer;
 	uint64_t peer_guid; /* of the peer's port, which JSON leaves out; 0 if not known */
 	uint8_t type; /* NODE_ADAPTER or NODE_ROUTER; 0 if not known */
-	uint8_t state, host_state, reason;
+	uint8_t state, host_state, reason, caveats;
 	bool forgotten;
 	uint32_t silence; /* the id of one that covers it, or 0; the server fills that in */
 	int64_t since;
 	struct event_id cause;
+	/* If no path reaches its switch, the lowest GUID of those that are still joined to it. */
+	uint64_t island;
 };
 
 /* One port of a switch, or the port of an adapter or router. */
@@ -52,6 +54,7 @@ struct link_status {
 	 */
 	uint8_t state;
 	bool active; /* it carried data when it was last read */
+	bool in_init; /* it had trained, and no SM had activated it */
 	bool forgotten;
 	bool has[DEFECTS];
 	struct rate rate;

@@ -36,7 +36,11 @@ const char *const reason_names[REASONS] = {
 	[REASON_REPLACED] = "replaced",
 	[REASON_FORGOTTEN] = "forgotten",
 	[REASON_RETIRED] = "retired",
+	[REASON_CUT_OFF] = "cut_off",
+	[REASON_NO_ROUTE] = "no_route",
 };
+
+const char *const caveat_names[CAVEATS] = { "not_activated", "recovering", "host_answers" };
 
 const char *const evidence_names[EVIDENCES] = {
 	"trap_128",  "trap_64",	 "trap_65", "sweep",	"host_probe", "port_info",

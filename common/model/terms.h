@@ -38,8 +38,18 @@ enum reason {
 	REASON_REPLACED,
 	REASON_FORGOTTEN,
 	REASON_RETIRED, /* a person has had it forgotten */
+	REASON_CUT_OFF,
+	REASON_NO_ROUTE,
 	REASONS,
 };
+
+/* What else is known of something that is down. Each is a flag of its own in JSON. */
+enum caveat {
+	CAVEAT_NOT_ACTIVATED = 1 << 0, /* its link has trained, and is in Init */
+	CAVEAT_RECOVERING = 1 << 1, /* its links carry data again, but it is not yet told as up */
+	CAVEAT_HOST_ANSWERS = 1 << 2, /* its kernel is not silent on every port */
+};
+#define CAVEATS 3
 
 /* What was observed. An event may rest on several of these. */
 enum evidence {
@@ -107,6 +117,7 @@ extern const char *const state_names[STATES];
 extern const char *const role_names[ROLES];
 extern const char *const node_type_names[NODE_TYPES];
 extern const char *const reason_names[REASONS]; /* NULL for REASON_NONE */
+extern const char *const caveat_names[CAVEATS]; /* by the number of the bit */
 extern const char *const evidence_names[EVIDENCES]; /* by the number of the bit */
 extern const char *const speed_names[SPEEDS];
 

@@ -68,6 +68,11 @@ static void read_switch_info(uint8_t *data, struct probe_reply *reply)
 	reply->link_has_changed = mad_get_field(data, 0, IB_SW_STATE_CHANGE_F);
 }
 
+static void read_routes(uint8_t *data, struct probe_reply *reply)
+{
+	memcpy(reply->out_ports, data, sizeof(reply->out_ports));
+}
+
 static void read_sm_info(uint8_t *data, struct probe_reply *reply)
 {
 	reply->sm.guid = mad_get_field64(data, 0, IB_SMINFO_GUID_F);
@@ -117,6 +122,7 @@ static const struct kind {
 	[PROBE_NAME] = { IB_SMI_DIRECT_CLASS, IB_ATTR_NODE_DESC, read_description },
 	[PROBE_GUIDS] = { IB_SMI_DIRECT_CLASS, IB_ATTR_GUID_INFO, read_guids },
 	[PROBE_SWITCH_INFO] = { IB_SMI_DIRECT_CLASS, IB_ATTR_SWITCH_INFO, read_switch_info },
+	[PROBE_ROUTES] = { IB_SMI_DIRECT_CLASS, IB_ATTR_LINEARFORWTBL, read_routes },
 	[PROBE_SM_INFO] = { IB_SMI_DIRECT_CLASS, IB_ATTR_SMINFO, read_sm_info },
 	[PROBE_COUNTER_CLASS] = { IB_PERFORMANCE_CLASS, CLASS_PORT_INFO, read_counter_class },
 	[PROBE_COUNTERS] = { IB_PERFORMANCE_CLASS, IB_GSI_PORT_COUNTERS, read_counters },
@@ -142,6 +148,8 @@ static void set_route(uint8_t mad[MAD_LEN], const struct probe *p)
 
 static uint32_t modifier_of(const struct probe *p)
 {
+	if (p->kind == PROBE_ROUTES)
+		return p->lid / LIDS_PER_BLOCK;
 	if (p->kind != PROBE_PORT_INFO)
 		return p->kind == PROBE_GUIDS ? p->port : 0;
 	return p->plain ? p->port : p->port | KNOWS_EXTENDED_SPEEDS;

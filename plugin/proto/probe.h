@@ -21,6 +21,7 @@ enum probe_kind {
 	PROBE_COUNTERS,
 	PROBE_WIDE_COUNTERS, /* the same with 64 bits each */
 	PROBE_SWITCH_INFO,
+	PROBE_ROUTES, /* the block of a switch's forwarding table that has @lid */
 	PROBE_KINDS
 };
 
@@ -31,6 +32,7 @@ static inline bool probe_is_for_counters(enum probe_kind kind)
 
 #define HOPS_MAX 63
 #define GUIDS_PER_BLOCK 8
+#define LIDS_PER_BLOCK 64
 /* In place of a port's number, this asks a switch for the sums of its counters. */
 #define ALL_PORTS 0xff
 
@@ -88,6 +90,7 @@ struct probe_reply {
 		} sm;
 		uint8_t link_has_changed; /* SwitchInfo's PortStateChange */
 		uint64_t guids[GUIDS_PER_BLOCK];
+		uint8_t out_ports[LIDS_PER_BLOCK];
 		struct {
 			uint8_t sums_ports, is_wide;
 		} counter_class;

@@ -124,6 +124,7 @@ static void announce_port(struct announcer *a, struct node *n)
 	set_states(a, n, n->told.state, v.state);
 	announce_host(a, n);
 	publish_port(a->publisher, n);
+	publish_silent_siblings(a->publisher, n);
 }
 
 static void announce_ports(struct announcer *a)
@@ -189,10 +190,28 @@ static void tell_switch(struct announcer *a, struct node *sw, enum state state)
 	sw->evidence = event.evidence;
 }
 
+static void judge_cut(struct announcer *a)
+{
+	bool was_cut_off = a->role->is_cut_off;
+
+	a->role->is_cut_off = reach_is_cut_off(a->links->reach);
+	if (!was_cut_off && !a->role->is_cut_off)
+		return;
+	foreach_node(sw, &a->graph->switches) {
+		if (sw->hub->reach != REACH_NONE)
+			continue;
+		sw->hub->beyond_cut_at = a->now->mono;
+		if (was_cut_off != a->role->is_cut_off)
+			graph_mark_node(a->graph, sw);
+	}
+}
+
 static void announce_switches(struct announcer *a)
 {
+	if (!TAILQ_EMPTY(&a->graph->changed_switches))
+		judge_cut(a);
 	for (struct node *sw; (sw = TAILQ_FIRST(&a->graph->changed_switches));) {
-		enum state state = judge_switch(sw);
+		enum state state = judge_switch(a->role, sw);
 
 		graph_unmark_node(a->graph, sw);
 		if (state != sw->told.state)
@@ -205,6 +224,20 @@ static void announce_switches(struct announcer *a)
 				graph_mark_node(a->graph, far_end(c, sw)->node);
 		}
 	}
+}
+
+void announce_give_up(struct announcer *a, struct node *sw)
+{
+	if (sw->told.state == STATE_UP)
+		tell_switch(a, sw, STATE_DOWN);
+	foreach_cable(c, sw) {
+		struct node *n = far_end(c, sw)->node;
+
+		if (!is_switch(n) && n->told.state == STATE_UP)
+			tell_port(a, n, (struct verdict){ STATE_DOWN, REASON_UNREACHABLE });
+	}
+	/* Without its ports, the rest may no longer be most of the fabric. */
+	graph_mark_node(a->graph, sw);
 }
 
 void announce_forget(struct announcer *a, struct node *n, enum reason reason)
@@ -332,22 +365,24 @@ enum reason announce_view_reason(const struct announcer *a)
 	if (traits->blindness && !misses_nothing)
 		return traits->blindness;
 	if (a->unknown_ports)
-		return REASON_SWITCH_NOT_RESPONDING;
-	return a->hosts->held ? publish_hold_reason(a->publisher) : REASON_NONE;
+		return a->role->is_cut_off ? REASON_CUT_OFF : REASON_SWITCH_NOT_RESPONDING;
+	return hosts_hold_reason(a->hosts);
 }
 
 static bool is_held(const struct node *n)
 {
-	return is_listed(n) && (n->told.shown == STATE_UNKNOWN || n->host.held);
+	return is_listed(n) && (n->told.shown == STATE_UNKNOWN || n->host.held_for);
 }
 
 static unsigned int evidence_of_view(const struct announcer *a, enum reason reason)
 {
 	if (reason == REASON_STALLED)
 		return BY_WATCHDOG;
-	if (reason == REASON_HOSTS_SILENT || reason == REASON_NO_PROBER)
+	if (reason == REASON_HOSTS_SILENT || reason == REASON_NO_PROBER ||
+	    reason == REASON_NO_ROUTE)
 		return BY_HOST_PROBE;
-	if (reason == REASON_SWITCH_NOT_RESPONDING || reason == REASON_ISOLATED)
+	if (reason == REASON_SWITCH_NOT_RESPONDING || reason == REASON_ISOLATED ||
+	    reason == REASON_CUT_OFF)
 		return evidence_of_reads(a);
 	return BY_SM_STATE;
 }
@@ -376,12 +411,14 @@ static void announce_view(struct announcer *a)
 		.type = lost ? EVENT_VIEW_LOST : EVENT_VIEW_RESTORED,
 		.reason = reason,
 		.evidence = evidence_of_view(a, reason),
-		.held.ports = a->unknown_ports + a->hosts->held,
+		.held.ports = a->unknown_ports + hosts_held(a->hosts),
 		.held.hosts = lost ? hosts_count(a->hosts, is_held, SIZE_MAX) : 0,
 	};
 
 	if (reason == REASON_SWITCH_NOT_RESPONDING)
 		event.peer = first_unseen_switch(a);
+	if (reason == REASON_NO_ROUTE)
+		event.peer = a->hosts->misrouting_switch;
 	a->told_view_lost = lost;
 	publish_event(a->publisher, &event);
 }

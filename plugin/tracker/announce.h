@@ -14,7 +14,7 @@
 struct announcer {
 	const struct moment *now;
 	struct graph *graph;
-	const struct role_machine *role;
+	struct role_machine *role;
 	const struct scheduler *scheduler;
 	struct host_watch *hosts;
 	struct link_watch *links;
@@ -35,6 +35,8 @@ void announce_notice(void *announcer, const struct notice *notice, uint32_t supp
 enum reason announce_view_reason(const struct announcer *a);
 /* Takes it that the end port @n has been told as @state. It is shown as unknown until judged. */
 void announce_assume(struct announcer *a, struct node *n, enum state state);
+/* Tells a switch beyond the cut as down, with its ports, as a person says that it is gone. */
+void announce_give_up(struct announcer *a, struct node *sw);
 /* Tells that a node which is down is forgotten, and takes back its entries. @reason is
  * REASON_RETIRED or none. */
 void announce_forget(struct announcer *a, struct node *n, enum reason reason);

@@ -21,6 +21,7 @@ static void tell_state(struct link_announcer *a, struct cable *c, enum state sta
 
 	if (state == STATE_DOWN) {
 		event.reason = REASON_LINK_DOWN;
+		event.caveats = c->state == LINK_INIT ? CAVEAT_NOT_ACTIVATED : 0;
 		event.evidence = c->evidence ? c->evidence : BY_SWEEP;
 	}
 	publish_event(a->publisher, &event);

@@ -80,6 +80,8 @@ static bool retire_port(struct forgetter *f, struct node *n)
 
 static bool retire_switch(struct forgetter *f, struct node *sw)
 {
+	if (is_listed(sw) && role_is_cut_off_from(f->role, sw))
+		announce_give_up(f->announcer, sw);
 	if (!is_gone(sw))
 		return sw->told.forgotten;
 	foreach_cable(c, sw) {

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/model/host_set.h"
 #include "common/util/array.h"
 #include "plugin/tracker/graph.h"
 
@@ -33,7 +34,27 @@ bool graph_set_port(struct graph *g, struct node *n, const struct port *port)
 	n->port.lid = old_lid;
 	if (port->lid != old_lid)
 		graph_set_lid(g, n, port->lid);
+	index_remove(&g->by_host, &n->by_host);
+	index_add(&g->by_host, &n->by_host, host_key(&n->port), n);
 	return true;
+}
+
+size_t graph_siblings(const struct graph *g, const struct node *n,
+		      struct node *siblings[HOST_PORTS_MAX])
+{
+	struct port own = port_from(&n->port);
+	size_t count = 0, looked_at = 0;
+
+	/* Thousands of machines may have one name, so the search has an end. */
+	for (const struct index_entry *e = index_first(&g->by_host, n->by_host.key);
+	     e && looked_at++ < HOST_PORTS_MAX; e = index_next(e)) {
+		struct node *other = e->item;
+		struct port port = port_from(&other->port);
+
+		if (other != n && is_listed(other) && ports_are_of_one_host(&own, &port))
+			siblings[count++] = other;
+	}
+	return count;
 }
 
 static struct node_queue *changed_list(struct graph *g, const struct node *n)
@@ -160,6 +181,7 @@ static struct node *node_add(struct graph *g, uint64_t guid, uint8_t type, uint8
 		g->routes_outdated = true;
 	}
 	index_add(&g->by_guid, &n->by_guid, guid, n);
+	index_add(&g->by_host, &n->by_host, guid, n);
 	return n;
 }
 
@@ -292,6 +314,7 @@ void graph_remove(struct graph *g, struct node *n)
 	graph_stop_timer(g, n);
 	graph_set_lid(g, n, 0);
 	index_remove(&g->by_guid, &n->by_guid);
+	index_remove(&g->by_host, &n->by_host);
 	list_remove(is_switch(n) ? &g->switches : &g->ports, n->place);
 	node_free(n);
 	g->unsaved = true;
@@ -332,5 +355,6 @@ void graph_free(struct graph *g)
 	list_free(&g->switches);
 	list_free(&g->ports);
 	index_free(&g->by_guid);
+	index_free(&g->by_host);
 	free(g->by_lid);
 }

@@ -19,7 +19,7 @@ struct node_list {
 struct graph {
 	struct node *root; /* the SM's own port or switch */
 	struct node_list switches, ports;
-	struct index by_guid;
+	struct index by_guid, by_host;
 	struct node **by_lid;
 
 	/* These may differ from what has been told. announce.c empties the lists. */
@@ -46,6 +46,10 @@ void graph_remove(struct graph *g, struct node *n);
 void graph_set_lid(struct graph *g, struct node *n, uint16_t lid);
 /* @port has the GUID and the number that @n has. Returns false without memory. */
 bool graph_set_port(struct graph *g, struct node *n, const struct port *port);
+
+/* Fills in the other ports of the host that @n is a port of, and returns their number. */
+size_t graph_siblings(const struct graph *g, const struct node *n,
+		      struct node *siblings[HOST_PORTS_MAX]);
 
 /* Whether a cable could join these two ends. */
 bool graph_can_join(struct end a, struct end b);

@@ -103,6 +103,7 @@ struct cable {
 
 	/* watch/answers.c */
 	bool lossy;
+	int64_t loss_seen_at; /* a datagram that may have crossed it was last lost then; or 0 */
 
 	/* watch/outages.c */
 	uint8_t unjudged_falls;
@@ -154,9 +155,13 @@ struct hub {
 	uint32_t visited_in; /* the number of the last walk that came by */
 	uint16_t sm_depth; /* the hops of the SM's own routes, which may be out of date */
 	bool sm_route_broken; /* one of those crosses something that has failed */
+	uint64_t island; /* as in struct port_status, or 0 while a path may reach it */
 
 	/* explore.c */
 	int64_t identified_at;
+
+	/* announce.c */
+	int64_t beyond_cut_at; /* when it was last judged to be beyond the cut, or 0 */
 
 	/* watch/traps.c */
 	uint16_t traps; /* in the present chain */
@@ -164,6 +169,9 @@ struct hub {
 	bool several_changed;
 	int64_t trap_at, poll_until;
 	int64_t last_look_at; /* it is polled until a poll has begun at this time or later; or 0 */
+
+	/* watch/answers.c */
+	int64_t loss_noted_at; /* on all the ways to it */
 
 	/* watch/changes.c */
 	bool shows_change; /* its PortStateChange, as it was last read */
@@ -178,15 +186,17 @@ struct host {
 	uint8_t state;
 	bool answered; /* since its link came up */
 	bool has_ever_answered;
-	bool held; /* it is shown as unknown, as its silence cannot be judged */
+	uint8_t held_for; /* the reason why its silence cannot be judged, or REASON_NONE */
 	bool awaited; /* it has answered before, and its last probe is unanswered */
 	bool link_confirmed;
+	bool route_is_broken; /* by the last look at the forwarding tables */
 	uint16_t misses;
 	int64_t asked_at;
 	int64_t patient_from; /* the first unanswered probe that waits for a slow reply, or 0 */
 	int64_t unanswered_from; /* the first probe of those that are unanswered */
 	int64_t unexplained_from; /* the first of those whose loss nothing else explains */
 	int64_t confirming_from; /* when its link was last asked for, to confirm a crash */
+	int64_t route_checked_at; /* when that look began, or 0 if there has been none */
 	TAILQ_ENTRY(node) awaited_link;
 };
 
@@ -210,7 +220,7 @@ struct node {
 	/* graph.c */
 	struct slot *slots; /* by port number; an end port has only slot 0 */
 	struct hub *hub; /* NULL if it is none */
-	struct index_entry by_guid;
+	struct index_entry by_guid, by_host;
 	TAILQ_ENTRY(node) changed_link, timed_link;
 	bool changed, timed;
 
@@ -234,6 +244,7 @@ struct node {
 
 	/* watch/answers.c */
 	uint16_t failures; /* in a row */
+	uint8_t silent_routes; /* by which it has not answered since OpenSM dropped it */
 	bool is_asked_plainly; /* it has refused the flag for extended speeds */
 	int64_t answered_at, failed_at, failing_from;
 

@@ -6,11 +6,6 @@
 #include "plugin/tracker/watch/rates.h"
 #include "plugin/tracker/reach.h"
 
-enum reason publish_hold_reason(const struct publisher *p)
-{
-	return p->hosts->held_for_prober ? REASON_NO_PROBER : REASON_HOSTS_SILENT;
-}
-
 static enum state shown_host_state(const struct publisher *p, const struct node *n)
 {
 	/* Without probes, the end of a crash would not be seen. */
@@ -18,7 +13,7 @@ static enum state shown_host_state(const struct publisher *p, const struct node 
 		return STATE_UNKNOWN;
 	if (n->told.host_state == STATE_DOWN)
 		return STATE_DOWN;
-	if (n->told.shown == STATE_UP && n->host.state == STATE_UP && !n->host.held)
+	if (n->told.shown == STATE_UP && n->host.state == STATE_UP && !n->host.held_for)
 		return STATE_UP;
 	return STATE_UNKNOWN;
 }
@@ -27,18 +22,60 @@ static enum reason shown_reason(const struct publisher *p, const struct node *n)
 {
 	enum reason blindness = role_traits(p->role)->blindness;
 
+	if (n->told.shown == STATE_UNKNOWN && blindness)
+		return blindness;
 	if (n->told.shown == STATE_UNKNOWN)
-		return blindness ? blindness : REASON_SWITCH_NOT_RESPONDING;
+		return role_is_cut_off_from(p->role, n) ? REASON_CUT_OFF :
+							  REASON_SWITCH_NOT_RESPONDING;
 	if (n->told.shown == STATE_DOWN)
 		return n->told.reason;
 	if (n->told.host_state == STATE_DOWN)
 		return p->hosts->interval ? REASON_NO_ANSWER : REASON_NOT_PROBED;
-	return n->host.held ? publish_hold_reason(p) : REASON_NONE;
+	return n->host.held_for;
+}
+
+/* A port that is out of view may be answering, for all that we know. */
+static bool host_may_answer_elsewhere(const struct publisher *p, const struct node *n)
+{
+	struct node *siblings[HOST_PORTS_MAX];
+
+	for (size_t i = graph_siblings(p->graph, n, siblings); i--;) {
+		const struct node *other = siblings[i];
+
+		if (other->host.state != STATE_DOWN &&
+		    (other->host.answered || other->told.shown == STATE_UNKNOWN))
+			return true;
+	}
+	return false;
+}
+
+static unsigned int caveats_of(const struct publisher *p, const struct node *n,
+			       const struct port_status *s)
+{
+	const struct cable *c = own_cable(n);
+	unsigned int caveats = 0;
+
+	if (s->host_state == STATE_DOWN && host_may_answer_elsewhere(p, n))
+		caveats |= CAVEAT_HOST_ANSWERS;
+	if (s->state != STATE_DOWN || !c)
+		return caveats;
+	const struct end *far = far_end(c, n);
+	/* The entry names the port that the cable was in when it was last up. */
+	bool has_moved = far->node->port.guid != n->slots[0].told_peer ||
+			 far->num != n->slots[0].told_peer_num;
+	bool is_reached = far->node->hub && far->node->hub->reach != REACH_NONE;
+
+	if (s->reason == REASON_LINK_DOWN && c->state == LINK_INIT && !has_moved)
+		caveats |= CAVEAT_NOT_ACTIVATED;
+	if (s->reason != REASON_NOT_RESPONDING && is_active(c) && is_reached)
+		caveats |= CAVEAT_RECOVERING;
+	return caveats;
 }
 
 static void port_entry(const struct publisher *p, const struct node *n, struct port_status *s)
 {
 	const struct node *peer = graph_find(p->graph, n->slots[0].told_peer);
+	const struct node *hub = graph_uplink(p->graph, n);
 
 	/* It travels as it is, so its padding is cleared too. */
 	memset(s, 0, sizeof(*s));
@@ -50,6 +87,9 @@ static void port_entry(const struct publisher *p, const struct node *n, struct p
 	s->since = n->told.since;
 	if (s->reason == REASON_UNREACHABLE)
 		s->cause = n->told.cause;
+	if (hub && (s->reason == REASON_UNREACHABLE || s->reason == REASON_CUT_OFF))
+		s->island = hub->hub->island;
+	s->caveats = caveats_of(p, n, s);
 	if (!peer)
 		return;
 	s->peer_guid = peer->port.guid;
@@ -79,6 +119,7 @@ struct link_status link_entry(const struct cable *c)
 		.end = { link_end_of(c->end[0]), link_end_of(c->end[1]) },
 		.state = c->told.state,
 		.active = c->state == LINK_UP || c->doubted,
+		.in_init = c->state == LINK_INIT,
 		.forgotten = c->told.forgotten,
 		.rate = c->told.rate,
 		.best = c->best,
@@ -123,6 +164,8 @@ static uint64_t port_digest(const struct port_status *s)
 			      s->state,
 			      s->host_state,
 			      s->reason,
+			      s->caveats,
+			      s->island,
 			      s->peer.node_guid,
 			      s->peer.num,
 			      name_hash(s->peer.name),
@@ -185,6 +228,7 @@ void publish_port_event(struct publisher *p, struct node *n, struct event *event
 	n->told.digest = port_digest(&status);
 	event->port = status.port;
 	event->peer = status.peer;
+	event->caveats = status.caveats;
 	put_event(p, event, &status);
 }
 
@@ -202,13 +246,24 @@ void publish_port(struct publisher *p, struct node *n)
 	n->told.digest = digest;
 }
 
+void publish_silent_siblings(struct publisher *p, const struct node *n)
+{
+	struct node *siblings[HOST_PORTS_MAX];
+
+	for (size_t i = graph_siblings(p->graph, n, siblings); i--;) {
+		if (siblings[i]->told.host_state == STATE_DOWN)
+			publish_port(p, siblings[i]);
+	}
+}
+
 static uint64_t link_digest(const struct link_status *s)
 {
-	uint64_t fields[8 + DEFECTS + 2 * (COUNTERS + 1)] = {
-		s->state,	   s->active,	      s->rate.lanes,   s->rate.speed,
-		s->could_be.lanes, s->could_be.speed, s->errors.count, s->failures.count
-	};
-	size_t count = 8;
+	uint64_t fields[9 + DEFECTS + 2 * (COUNTERS + 1)] = { s->state,		 s->active,
+							      s->rate.lanes,	 s->rate.speed,
+							      s->could_be.lanes, s->could_be.speed,
+							      s->errors.count,	 s->failures.count,
+							      s->in_init };
+	size_t count = 9;
 
 	for (int i = 0; i < DEFECTS; i++)
 		fields[count++] = s->has[i];

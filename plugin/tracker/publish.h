@@ -18,8 +18,6 @@ struct publisher {
 	int64_t held_from;
 };
 
-/* Why hosts are being held as unknown. */
-enum reason publish_hold_reason(const struct publisher *p);
 struct link_status link_entry(const struct cable *c);
 struct switch_status switch_entry(const struct node *sw);
 
@@ -32,6 +30,8 @@ void publish_port_event(struct publisher *p, struct node *n, struct event *event
 void publish_port(struct publisher *p, struct node *n);
 void publish_link(struct publisher *p, struct cable *c);
 void publish_switch(struct publisher *p, struct node *sw);
+/* The entry of a silent port says whether its host answers elsewhere, as on @n. */
+void publish_silent_siblings(struct publisher *p, const struct node *n);
 /* Puts out every entry that has been put out before. */
 void publish_all_again(struct publisher *p);
 

@@ -86,6 +86,51 @@ static bool make_room(struct reach_map *map, size_t hubs)
 	return true;
 }
 
+/*
+ * An island is the switches that no path reaches, but that may still reach each other.
+ * Puts that of @first in the queue and returns its size, or 0 if this walk has had it.
+ */
+static size_t list_island(struct reach_map *map, struct node *first)
+{
+	size_t found = 0;
+
+	if (first->hub->next_reach != REACH_NONE || first->hub->visited_in == map->walks)
+		return 0;
+	first->hub->visited_in = map->walks;
+	map->queue[found++] = first;
+	for (size_t i = 0; i < found; i++) {
+		foreach_cable(c, map->queue[i]) {
+			struct node *to = far_end(c, map->queue[i])->node;
+
+			if (!is_switch(to) || !is_active(c) || to->hub->next_reach != REACH_NONE ||
+			    to->hub->visited_in == map->walks)
+				continue;
+			to->hub->visited_in = map->walks;
+			map->queue[found++] = to;
+		}
+	}
+	return found;
+}
+
+static void name_islands(struct reach_map *map)
+{
+	map->walks++;
+	foreach_node(sw, &map->graph->switches) {
+		size_t size = list_island(map, sw);
+		uint64_t lowest = UINT64_MAX;
+
+		for (size_t i = 0; i < size; i++)
+			lowest = MIN(lowest, map->queue[i]->port.guid);
+		for (size_t i = 0; i < size; i++) {
+			if (map->queue[i]->hub->island != lowest)
+				graph_mark_node(map->graph, map->queue[i]);
+			map->queue[i]->hub->island = lowest;
+		}
+		if (sw->hub->next_reach != REACH_NONE)
+			sw->hub->island = 0;
+	}
+}
+
 void reach_update(struct reach_map *map, const struct reach_guide *guide)
 {
 	struct graph *g = map->graph;
@@ -104,6 +149,7 @@ void reach_update(struct reach_map *map, const struct reach_guide *guide)
 	map->queue[0] = g->root;
 	while (search.reach != REACH_NONE)
 		search.reach = spread(map, guide, &search);
+	name_islands(map);
 
 	foreach_node(sw, &g->switches) {
 		enum reach before = sw->hub->reach;
@@ -115,6 +161,39 @@ void reach_update(struct reach_map *map, const struct reach_guide *guide)
 		if (!reach_is_usable(before) && hub_is_routable(sw))
 			guide->opened(guide->arg, sw, before);
 	}
+}
+
+static size_t count_listed_ports(const struct node *sw)
+{
+	size_t count = 0;
+
+	foreach_cable(c, sw)
+		count += !joins_switches(c) && is_listed(far_end(c, sw)->node);
+	return count;
+}
+
+bool reach_is_cut_off(struct reach_map *map)
+{
+	const struct node_list *switches = &map->graph->switches;
+	size_t largest = 0, reached = 0;
+
+	/* If the last search found no memory, the queue may be too short. */
+	if (map->queue_size < switches->count)
+		return false;
+	map->walks++;
+	foreach_node(sw, switches) {
+		size_t ports = 0;
+
+		for (size_t i = list_island(map, sw); i--;)
+			ports += count_listed_ports(map->queue[i]);
+		largest = MAX(largest, ports);
+	}
+	/* This is on the way of a dead leaf's events, so it counts no further than it must. */
+	for (size_t i = 0; i < switches->count && reached < largest; i++) {
+		if (switches->all[i]->hub->reach != REACH_NONE)
+			reached += count_listed_ports(switches->all[i]);
+	}
+	return reached < largest;
 }
 
 struct cable *reach_last_cable(const struct reach_map *map, const struct node *n)
@@ -142,6 +221,15 @@ bool reach_route(const struct reach_map *map, const struct node *n, struct probe
 		n = from->node;
 	}
 	return true;
+}
+
+void reach_avoid_route(const struct reach_map *map, const struct node *n)
+{
+	if (map->graph->routes_outdated || !hub_is_routable(n))
+		return;
+	for (struct cable *c; (c = reach_last_cable(map, n)); n = far_end(c, n)->node)
+		c->lossy |= joins_switches(c);
+	map->graph->routes_outdated = true;
 }
 
 void reach_walk_paths(struct reach_map *map, struct node *n,

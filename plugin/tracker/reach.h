@@ -30,8 +30,15 @@ struct reach_guide {
 };
 
 void reach_free(struct reach_map *map);
-/* Searches again if the routes are outdated, and marks each switch whose reach changes. */
+/* Searches again if the routes are outdated, and marks each switch whose reach or island changes.
+ */
 void reach_update(struct reach_map *map, const struct reach_guide *guide);
+
+/*
+ * Whether one island has more end ports than all that is within reach. Leaves that
+ * have died one by one are not that, however many they are.
+ */
+bool reach_is_cut_off(struct reach_map *map);
 
 /* Whether a directed route leads to the hub @n. */
 bool hub_is_routable(const struct node *n);
@@ -41,6 +48,8 @@ bool hub_is_seen(const struct node *n);
 struct cable *reach_last_cable(const struct reach_map *map, const struct node *n);
 /* Fills in the directed route to @n. Returns false if there is none. */
 bool reach_route(const struct reach_map *map, const struct node *n, struct probe *probe);
+/* Has probes go to the hub @n by other cables than now, where there are any. */
+void reach_avoid_route(const struct reach_map *map, const struct node *n);
 /* Visits each cable that lies on any shortest path to the routable hub @n. */
 void reach_walk_paths(struct reach_map *map, struct node *n,
 		      void (*visit)(void *arg, struct cable *c), void *arg);

@@ -6,6 +6,8 @@
 
 /* A sweep drops a node for one lost datagram, and the next often finds it again. */
 #define MISSING_GRACE (500 * MSEC)
+/* A port that answers us is of no use without OpenSM, which by default sweeps every 10 s. */
+#define MISSING_TIME_MAX (25 * SEC)
 /* A large fabric does not fit in the cache, so nodes are fetched this far ahead. */
 #define PREFETCH ((size_t)8)
 
@@ -91,7 +93,7 @@ static void mark_present(struct reconciler *r, struct node *n, const struct swee
 	graph_mark_node(r->graph, n);
 	hosts_stop_awaiting(r->hosts, n);
 	n->missing_since = 0;
-	n->failures = 0;
+	n->failures = n->silent_routes = 0;
 	n->unseen = n->awaits_address = false;
 	n->routed = routed;
 	answers_set_unresponsive(r->answers, n, false);
@@ -360,7 +362,7 @@ void reconcile_port_trap(struct reconciler *r, struct node *n, unsigned int trap
 
 bool reconcile_tick(struct reconciler *r, struct node *n)
 {
-	const struct node *hub = n->hub ? n : graph_uplink(r->graph, n);
+	struct node *hub = n->hub ? n : graph_uplink(r->graph, n);
 	bool has_prober = r->scheduler->has_prober;
 
 	if (!n->missing_since || n->unresponsive || n->told.state != STATE_UP)
@@ -378,7 +380,15 @@ bool reconcile_tick(struct reconciler *r, struct node *n)
 	/* Its cable may have been pulled just after the sweep had read it. */
 	if (c && has_prober && c->read_at < n->missing_since) {
 		schedule_cable(r->scheduler, c, READ_SOON);
-	} else if (r->now->mono - n->missing_since >= MISSING_GRACE) {
+		return true;
+	}
+	int64_t missing_for = r->now->mono - n->missing_since;
+
+	/* The datagram that OpenSM missed may have been lost anywhere on its way. */
+	answers_note_sms_loss(r->answers, hub);
+	bool is_silent = !c || !has_prober || answers_find_port_silent(r->answers, n);
+
+	if (missing_for >= (is_silent ? MISSING_GRACE : MISSING_TIME_MAX)) {
 		n->evidence =
 			(n->evidence & BY_TRAP_65) | BY_SWEEP | (has_prober ? BY_PORT_INFO : 0);
 		answers_set_unresponsive(r->answers, n, true);

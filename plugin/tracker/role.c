@@ -105,13 +105,22 @@ bool role_surveys(const struct role_machine *m)
 	       m->state == SURVEYING_AFTER_STALL || m->state == SURVEYING_AFTER_PROBER_LOSS;
 }
 
+bool role_is_cut_off_from(const struct role_machine *m, const struct node *n)
+{
+	if (!m->is_cut_off)
+		return false;
+	const struct node *hub = n->hub ? n : graph_uplink(m->graph, n);
+
+	return hub && hub->hub->reach == REACH_NONE;
+}
+
 bool role_sees(const struct role_machine *m, const struct node *n)
 {
 	const struct node *root = m->graph->root;
 	enum scope scope = role_traits(m)->scope;
 
 	if (scope == SEES_FABRIC)
-		return true;
+		return !role_is_cut_off_from(m, n);
 	if (scope == SEES_NOTHING || is_switch(n) || n == root)
 		return false;
 	return !is_switch(root) && graph_uplink(m->graph, n) == root;

@@ -67,6 +67,8 @@ struct role_machine {
 	enum role_state state;
 	bool has_opensm; /* false under ibheraldd */
 
+	bool is_cut_off; /* from most end ports; announce.c keeps this */
+
 	uint16_t master_lid; /* as our own port has it */
 
 	/* watch/master.c keeps these. */
@@ -81,6 +83,11 @@ const struct role_traits *role_traits(const struct role_machine *m);
 /* The role as subscribers are told it. */
 enum role role_now(const struct role_machine *m);
 bool role_sees(const struct role_machine *m, const struct node *n);
+/*
+ * Whether @n is out of reach along with most of the fabric. The likelier fault is
+ * then on our side of the cut, so it is unknown and not down.
+ */
+bool role_is_cut_off_from(const struct role_machine *m, const struct node *n);
 bool role_surveys(const struct role_machine *m);
 
 static inline bool role_sees_fabric(const struct role_machine *m)

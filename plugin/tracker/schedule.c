@@ -8,8 +8,8 @@
 /* A node that refuses our key sends a trap each time, so the pause grows with its silence. */
 #define UNRESPONSIVE_PAUSE_MIN (500 * MSEC)
 #define UNRESPONSIVE_PAUSE_MAX (10 * SEC)
-/* The tokens of probes of an SM have this bit, and those of reads do not. */
-#define SM_PROBE_TOKEN (UINT32_C(1) << 31)
+/* The tokens of probes that go out without waiting here have this bit. Those of reads do not. */
+#define DIRECT_TOKEN (UINT32_C(1) << 31)
 #define SM_TIMEOUT_MS 900
 /* When a limit holds a read back, it is tried again after this. */
 #define LIMIT_PAUSE (4 * MSEC)
@@ -128,7 +128,7 @@ static struct read *free_entry(struct scheduler *s)
 	struct read *entry;
 
 	do {
-		s->read_serial = (s->read_serial + 1) & ~SM_PROBE_TOKEN;
+		s->read_serial = (s->read_serial + 1) & ~DIRECT_TOKEN;
 		entry = &s->reads[s->read_serial % READS_IN_FLIGHT];
 	} while (entry->node);
 	entry->token = s->read_serial;
@@ -357,13 +357,37 @@ bool schedule_is_busy(const struct scheduler *s)
 	       schedule_has_urgent_reads(s);
 }
 
+/* Its lowest byte is left for the caller. */
+static uint32_t direct_token(struct scheduler *s)
+{
+	return DIRECT_TOKEN | s->direct_serial++ << 8;
+}
+
+uint32_t schedule_route_read(struct scheduler *s, const struct node *sw, uint16_t lid)
+{
+	struct probe probe = {
+		.kind = PROBE_ROUTES,
+		.lane = sw->port.guid,
+		.m_key = keyring_key_of(s->keyring, sw),
+		.lid = lid,
+		.token = direct_token(s),
+		.timeout_ms = s->timeout / MSEC,
+	};
+
+	if (!find_route(s, sw, &probe) || !budget_take(&s->budget, CLASS_POLL, s->now->mono))
+		return 0;
+	s->reads_sent++;
+	s->out->probe(s->out->arg, &probe);
+	return probe.token;
+}
+
 void schedule_sm_probe(struct scheduler *s, const struct node *n, uint8_t tag)
 {
 	/* It is in no lane, as an SM may be slow while its node is not. */
 	struct probe probe = {
 		.kind = PROBE_SM_INFO,
 		.m_key = keyring_key_of(s->keyring, n),
-		.token = SM_PROBE_TOKEN | s->sm_serial++ << 8 | tag,
+		.token = direct_token(s) | tag,
 		.timeout_ms = SM_TIMEOUT_MS,
 		.urgent = true,
 	};
@@ -380,7 +404,7 @@ void schedule_subscription(struct scheduler *s, uint16_t lid)
 	struct probe probe = { .kind = PROBE_SUBSCRIBE,
 			       .lid = lid,
 			       .sl = s->reach->graph->root->sm_sl,
-			       .token = SM_PROBE_TOKEN | s->sm_serial++ << 8,
+			       .token = direct_token(s),
 			       .timeout_ms = SM_TIMEOUT_MS };
 
 	s->out->probe(s->out->arg, &probe);

@@ -48,7 +48,7 @@ struct scheduler {
 	struct node_queue queues[URGENCIES];
 	struct read reads[READS_IN_FLIGHT]; /* by token */
 	size_t in_flight[URGENCIES];
-	uint32_t read_serial, sm_serial;
+	uint32_t read_serial, direct_serial;
 	unsigned int switches_begun; /* since no READ_SOON was last in flight */
 
 	struct host_window host_window;
@@ -80,6 +80,8 @@ void schedule_forget(struct scheduler *s, struct node *n);
 int64_t schedule_send(struct scheduler *s);
 /* Asks the SM on @n for its state now, if there is a route. The reply has @tag in its token. */
 void schedule_sm_probe(struct scheduler *s, const struct node *n, uint8_t tag);
+/* Reads the entry of @sw for @lid now. Returns the token of the reply, or 0 if it cannot yet. */
+uint32_t schedule_route_read(struct scheduler *s, const struct node *sw, uint16_t lid);
 /* Asks the SM at @lid to forward its notices. */
 void schedule_subscription(struct scheduler *s, uint16_t lid);
 /*

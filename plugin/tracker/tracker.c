@@ -39,6 +39,7 @@ struct tracker {
 	struct outage_watch outages;
 	struct link_watch links;
 	struct answer_watch answers;
+	struct route_watch routes;
 	struct crash_watch crashes;
 	struct master_watch master;
 	struct change_watch changes;
@@ -122,6 +123,12 @@ static void join_parts(struct tracker *t)
 		.scheduler = &t->scheduler,
 		.links = &t->links,
 	};
+	t->routes = (struct route_watch){
+		.now = &t->now,
+		.graph = &t->graph,
+		.scheduler = &t->scheduler,
+		.hosts = &t->hosts,
+	};
 	t->crashes = (struct crash_watch){
 		.now = &t->now,
 		.graph = &t->graph,
@@ -130,6 +137,7 @@ static void join_parts(struct tracker *t)
 		.reach = &t->reach,
 		.scheduler = &t->scheduler,
 		.hosts = &t->hosts,
+		.routes = &t->routes,
 	};
 	t->master = (struct master_watch){
 		.now = &t->now,
@@ -406,6 +414,8 @@ void tracker_reply(struct tracker *t, const struct probe_reply *reply)
 		counters_take_reply(&t->counters, reply);
 	else if (reply->kind == PROBE_SM_INFO || reply->kind == PROBE_SUBSCRIBE)
 		master_take_reply(&t->master, reply);
+	else if (reply->kind == PROBE_ROUTES)
+		routes_take_reply(&t->routes, reply);
 	else if (reply->kind == PROBE_SWITCH_INFO)
 		changes_take_reply(&t->changes, reply);
 	else

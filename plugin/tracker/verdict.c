@@ -57,12 +57,12 @@ struct verdict judge_port(const struct role_machine *role, const struct node *n)
 	return judge_linked_port(role, n, hub);
 }
 
-enum state judge_switch(const struct node *sw)
+enum state judge_switch(const struct role_machine *role, const struct node *sw)
 {
 	/* A switch does not come back over a flapping cable, but it may first be found over one. */
 	bool held_by_flapping = has_been_told(sw) && sw->hub->reach == REACH_FLAPPING;
 
-	if (has_been_told(sw) && sw->hub->reach == REACH_NONE)
+	if (has_been_told(sw) && sw->hub->reach == REACH_NONE && !role_is_cut_off_from(role, sw))
 		return STATE_DOWN;
 	if (hub_is_seen(sw) && sw->routed && !sw->awaits_address && !held_by_flapping)
 		return STATE_UP;

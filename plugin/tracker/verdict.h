@@ -17,6 +17,6 @@ static inline bool is_being_checked(const struct role_machine *role, const struc
 }
 
 struct verdict judge_port(const struct role_machine *role, const struct node *n);
-enum state judge_switch(const struct node *sw);
+enum state judge_switch(const struct role_machine *role, const struct node *sw);
 
 #endif

@@ -30,12 +30,13 @@ def churn(fabric, sm, rounds):
 
 @pytest.fixture
 def wide(build):
-    """Its leaf1 has 200 hosts."""
+    """Its leaf1 has 200 hosts, and so has leaf2, or else leaf1 would be most of the fabric."""
     t = fat_tree(1, 1, 0, spare=2)
-    t.switch("leaf1", 201)
-    for n in range(200):
-        t.host(f"node{n + 1:03}", "leaf1")
-    t.cable("leaf1", "leaf0")
+    for leaf in 1, 2:
+        t.switch(f"leaf{leaf}", 201)
+        for n in range(200 * leaf - 200, 200 * leaf):
+            t.host(f"node{n + 1:03}", f"leaf{leaf}")
+        t.cable(f"leaf{leaf}", "leaf0")
     return build(t)
 
 

@@ -238,11 +238,16 @@ def test_random_faults(build, seed):
     sm.sweep()
     alive = reachable(t, pulled)
     wanted = {n: "up" if n in alive else "down" for n in t.nodes if n.startswith("node")}
-    until(lambda: sm.states() == wanted, wanted)
+    beyond_cut = {n for n, port in sm.ports().items() if port["reason"] == "cut_off"}
+    assert not beyond_cut & alive and (not beyond_cut or 2 * len(beyond_cut) > len(wanted))
+    wanted = {n: state for n, state in wanted.items() if n not in beyond_cut}
+    until(lambda: wanted.items() <= sm.states().items(), wanted)
     sm.stop()
     last = {}
     for event in sm.events.rest()[:-1]:
         kind, direction = event["type"].split(".")
+        if kind == "view":
+            continue
         subject = tuple(brief(event).split()[1:3 if kind == "link" else 2])
         assert {last.get(subject, "up"), direction} == {"up", "down"}, event
         assert kind == "link" or subject[0] in ever_lost, event

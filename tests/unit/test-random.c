@@ -177,6 +177,23 @@ static void check_published_link(struct world *w, int cable)
 	check(link && (link->state == STATE_DOWN) == judge.link_down[cable], w);
 }
 
+/* Returns whether @node lies beyond a cut, of which the engine must be on the smaller side. */
+static bool check_beyond_cut(struct world *w, int node)
+{
+	const struct world_node *n = &w->nodes[node];
+	int hosts_beyond = 0;
+
+	if (tracker_summary(w->tracker).view.lost_for != REASON_CUT_OFF || n->found ||
+	    (!n->is_switch && n->status.reason != REASON_CUT_OFF))
+		return false;
+	for (int i = 0; i < w->node_count; i++)
+		hosts_beyond += !w->nodes[i].is_switch && !w->nodes[i].found;
+	check(2 * hosts_beyond > HOSTS + 1, w);
+	check(n->is_switch || n->status.state == STATE_UNKNOWN, w);
+	check(!n->is_switch || store_switch(&w->published, world_guid(node))->is_unseen, w);
+	return true;
+}
+
 static void run_sequence(uint64_t seed, bool upheavals)
 {
 	/* Every host could be moved to one switch, and one of them once more. */
@@ -222,6 +239,8 @@ static void run_sequence(uint64_t seed, bool upheavals)
 	for (int i = 0; i < w->node_count; i++) {
 		const struct world_node *n = &w->nodes[i];
 
+		if (check_beyond_cut(w, i))
+			continue;
 		check(judge.down[i] == !n->found, w);
 		check(n->is_switch || n->status.state == (n->found ? STATE_UP : STATE_DOWN), w);
 		if (n->is_switch)

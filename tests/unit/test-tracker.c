@@ -362,7 +362,8 @@ TEST(no_alarm_at_heavy_loss_or_in_a_long_sweep)
 	w->loss = 40;
 	world_run(w, 600 * SEC);
 	w->loss = 0;
-	world_sweep_step(w);
+	for (int step = 0; step < 3; step++)
+		world_sweep_step(w);
 	w->nodes[5].crashed = true;
 	world_run(w, 6 * SEC);
 	w->nodes[5].crashed = false;

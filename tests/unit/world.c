@@ -397,6 +397,59 @@ void world_move(struct world *w, int cable, int to)
 	world_set(w, cable, true);
 }
 
+/* The port by which a switch sends to @lid: the first of a shortest path, or 255. */
+static uint8_t out_port(const struct world *w, int sw, uint16_t lid)
+{
+	if (w->nodes[sw].misrouted_lid == lid)
+		return w->nodes[sw].wrong_port;
+	int *queue = need(calloc((size_t)w->node_count, sizeof(int))), count = 1;
+	uint8_t *ports = need(calloc((size_t)w->node_count, 1));
+
+	queue[0] = lid - 1;
+	for (int i = 0; i < count; i++) {
+		for (unsigned int num = 1; num <= w->nodes[queue[i]].ports; num++) {
+			const struct world_cable *c = cable_at(w, queue[i], num);
+			int far = c ? far_side(c, queue[i], num) : 0;
+
+			if (c && c->state == PORT_ACTIVE && w->nodes[c->node[far]].is_switch &&
+			    !ports[c->node[far]]) {
+				ports[c->node[far]] = c->num[far];
+				queue[count++] = c->node[far];
+			}
+		}
+	}
+	uint8_t port = ports[sw] ? ports[sw] : UINT8_MAX;
+
+	free(queue);
+	free(ports);
+	return port;
+}
+
+/* Only a wrong entry stops it, so without one there is no need to follow the route. */
+static bool route_works(const struct world *w, int from, int to)
+{
+	bool any_wrong = false;
+
+	for (int i = 0; w->has_wrong_routes && i < w->node_count; i++)
+		any_wrong |= w->nodes[i].misrouted_lid == w->nodes[to].lid;
+	for (int hops = 0; any_wrong && from != to; hops++) {
+		uint8_t num = w->nodes[from].is_switch ? out_port(w, from, w->nodes[to].lid) : 1;
+		const struct world_cable *c = cable_at(w, from, num);
+
+		if (!c || hops > HOPS_MAX || (hops && !w->nodes[from].is_switch))
+			return false;
+		from = c->node[far_side(c, from, num)];
+	}
+	return true;
+}
+
+void world_misroute(struct world *w, int sw, int to, uint8_t port)
+{
+	w->has_wrong_routes = true;
+	w->nodes[sw].misrouted_lid = w->nodes[to].lid;
+	w->nodes[sw].wrong_port = port;
+}
+
 /* The node that a probe reaches, or -1. */
 static int follow(const struct world *w, const struct probe *probe)
 {
@@ -411,20 +464,24 @@ static int follow(const struct world *w, const struct probe *probe)
 		bool has_lid = w->nodes[node].lid == probe->lid;
 		bool linked = cable_at(w, node, 1)->state == PORT_ACTIVE;
 
-		bool arrives = has_lid && linked && probe->sl == w->nodes[node].sl;
+		bool arrives = has_lid && linked && probe->sl == w->nodes[node].sl &&
+			       route_works(w, w->home, node) && route_works(w, node, w->home);
 
 		return arrives && !w->nodes[node].crashed ? node : -1;
 	}
+	bool drops_port_reads = false;
+
 	for (int hop = 1; hop <= probe->hops; hop++) {
 		const struct world_cable *c = cable_at(w, node, probe->path[hop]);
 
 		if (!c || c->state == PORT_DOWN)
 			return -1;
+		drops_port_reads |= c->drops_port_reads;
 		node = c->node[far_side(c, node, probe->path[hop])];
 		if (w->nodes[node].mute)
 			return -1;
 	}
-	return node;
+	return drops_port_reads && !w->nodes[node].is_switch ? -1 : node;
 }
 
 static bool runs_sm(const struct world *w, int node)
@@ -504,6 +561,8 @@ static void fill_reply(const struct world *w, int node, const struct probe *prob
 		fill_counters(w, node, probe, reply);
 	} else if (probe->kind == PROBE_SWITCH_INFO) {
 		reply->link_has_changed = n->shows_change;
+	} else if (probe->kind == PROBE_ROUTES) {
+		reply->out_ports[probe->lid % LIDS_PER_BLOCK] = out_port(w, node, probe->lid);
 	} else if (probe->kind == PROBE_NAME) {
 		memcpy(reply->description, n->name, sizeof(n->name));
 	} else if (probe->kind == PROBE_SM_INFO) {

@@ -20,6 +20,7 @@ struct world_cable {
 	struct rate rate;
 	struct ability ability; /* of both ends */
 	uint64_t counters[2][COUNTERS];
+	bool drops_port_reads; /* those of end ports, by directed route */
 	int64_t trained_at; /* when it comes to Init, or 0 if it is not training */
 };
 
@@ -37,6 +38,8 @@ struct world_node {
 	bool refuses_flag; /* the one that admits extended speeds */
 	bool shows_change; /* its PortStateChange */
 	bool trap_is_held;
+	uint16_t misrouted_lid; /* its forwarding table has @wrong_port for this one; or 0 */
+	uint8_t wrong_port;
 	int64_t trap_at;
 	bool swept, found;
 	unsigned int asked;
@@ -69,6 +72,7 @@ struct world {
 			    */
 	unsigned int hosts_waiting, most_hosts_waiting; /* host probes in the kernel */
 	bool frozen; /* the prober */
+	bool has_wrong_routes;
 	bool holds_traps; /* OpenSM does, from the end of discovery until it has routed */
 	int home; /* the node of our SM */
 	int master; /* the node whose SM is the master; while it is another, ours stands by */
@@ -123,6 +127,8 @@ void world_trap(struct world *w, int node);
 void world_set(struct world *w, int cable, bool plugged);
 /* Pulls the end of a cable that is in a switch, and plugs it into a free port of @to. */
 void world_move(struct world *w, int cable, int to);
+/* Has the switch @sw send what is for the node @to by @port, unknown to OpenSM. */
+void world_misroute(struct world *w, int sw, int to, uint8_t port);
 /* Tells the tracker every key, as OpenSM's two files would. */
 void world_give_keys(struct world *w);
 /* Our SM finds a master on this node, and stands by. */

@@ -14,6 +14,8 @@ const WHY_LOST = {
   isolated: 'The server’s own link is down.',
   switch_not_responding: 'A switch does not answer.',
   hosts_silent: 'So many hosts have fallen silent that they cannot be judged.',
+  cut_off: 'No path leads from this server to most of the fabric.',
+  no_route: 'A forwarding table has a broken route.',
   no_prober: 'The prober is not running.',
   stalled: 'The engine stands still.',
 };

@@ -27,6 +27,7 @@ export function explainProblem(fabric, cable, problem) {
   if (problem === 'degraded') return `${rate(cable)}, could be ${rate(cable.could_be)}`;
   if (problem === 'flapping') return 'It keeps changing, and is held as down until it settles';
   if (cable.reason === 'unreachable') return 'No path reaches its switch';
+  if (cable.not_activated) return 'Its link is up, but not activated by the subnet manager';
   return cable.reason === 'not_responding' ? 'It has a link, and does not answer' :
     'It has no link';
 }
@@ -35,6 +36,7 @@ function explainPort(fabric, port) {
   const place = port.peer ? endName(fabric, port.peer) : 'its switch';
   if (port.reason === 'not_responding') return `${port.name} on ${place} does not answer`;
   if (port.reason === 'unreachable') return `No path reaches ${place}`;
+  if (port.not_activated) return `The link from ${port.name} to ${place} is up, but not activated`;
   return `No link from ${port.name} to ${place}`;
 }
 

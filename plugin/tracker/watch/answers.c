@@ -5,6 +5,8 @@
 /* Unresponsive is this many failures in a row, over at least this long. */
 #define UNRESPONSIVE_FAILURES 8
 #define UNRESPONSIVE_TIME (500 * MSEC)
+/* An end port is silent when it has failed by so many routes, or so often by its only one. */
+#define SILENT_ROUTES 3
 
 void answers_set_unresponsive(struct answer_watch *w, struct node *n, bool unresponsive)
 {
@@ -22,6 +24,47 @@ void answers_set_unresponsive(struct answer_watch *w, struct node *n, bool unres
 	} else {
 		schedule_switch(w->scheduler, n, READ_SOON);
 	}
+}
+
+static void note_loss(void *watch, struct cable *c)
+{
+	const struct answer_watch *w = watch;
+
+	c->loss_seen_at = w->now->mono;
+}
+
+void answers_note_sms_loss(struct answer_watch *w, struct node *n)
+{
+	if (w->now->mono - n->hub->loss_noted_at < SEC || w->graph->routes_outdated ||
+	    !hub_is_routable(n))
+		return;
+	n->hub->loss_noted_at = w->now->mono;
+	reach_walk_paths(w->reach, n, note_loss, w);
+}
+
+static void note_own_loss(struct answer_watch *w, const struct node *n)
+{
+	for (struct cable *c; (c = reach_last_cable(w->reach, n)); n = far_end(c, n)->node) {
+		if (!far_end(c, n)->node->hub)
+			return;
+		note_loss(w, c);
+	}
+}
+
+bool answers_find_port_silent(struct answer_watch *w, struct node *n)
+{
+	const struct node *hub = graph_uplink(w->graph, n);
+
+	if (is_being_read(n) || w->now->mono - n->answered_at < UNRESPONSIVE_TIME)
+		return false;
+	if (n->failures >= QUESTION_TRIES && n->failing_from >= n->missing_since) {
+		/* A route that does not even reach its switch says nothing of it. */
+		if (hub->answered_at >= n->failing_from && ++n->silent_routes >= SILENT_ROUTES)
+			return true;
+		reach_avoid_route(w->reach, hub);
+	}
+	schedule_question(w->scheduler, n, ASK_PORT, READ_SOON);
+	return false;
 }
 
 static void try_another_route(struct answer_watch *w, struct node *n, struct cable *last)
@@ -57,6 +100,7 @@ static void take_failure(struct answer_watch *w, const struct read *read)
 	struct cable *last = reach_last_cable(w->reach, n);
 	const struct end *hop = last ? far_end(last, n) : NULL;
 
+	note_own_loss(w, n);
 	if (hop) {
 		enum urgency urgency = n->unresponsive ? READ_POLL : MAX(read->urgency, READ_SOON);
 
@@ -136,7 +180,7 @@ bool answers_note(struct answer_watch *w, const struct read *read, const struct 
 
 	if (answer_is_usable(read, reply)) {
 		n->answered_at = w->now->mono;
-		n->failures = 0;
+		n->failures = n->silent_routes = 0;
 		return true;
 	}
 	/* An old node may take the flag for a bad port number. If that was not it, this is undone.

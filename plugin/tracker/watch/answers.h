@@ -17,7 +17,7 @@ struct answer_watch {
 	struct graph *graph;
 	struct role_machine *role;
 	const struct sweeps *sweeps;
-	const struct reach_map *reach;
+	struct reach_map *reach;
 	struct scheduler *scheduler;
 	struct link_watch *links;
 
@@ -29,6 +29,10 @@ bool answer_is_usable(const struct read *read, const struct probe_reply *reply);
 bool answers_note(struct answer_watch *w, const struct read *read, const struct probe_reply *reply);
 void answers_take_port(struct answer_watch *w, const struct read *read,
 		       const struct port_reply *port);
+/* OpenSM has lost a datagram to the hub @n or beyond, on a way that we do not know. */
+void answers_note_sms_loss(struct answer_watch *w, struct node *n);
+/* Keeps asking an end port that OpenSM has dropped. Returns true once it answers by no route. */
+bool answers_find_port_silent(struct answer_watch *w, struct node *n);
 void answers_set_unresponsive(struct answer_watch *w, struct node *n, bool unresponsive);
 
 #endif

@@ -150,19 +150,26 @@ static bool is_late(const struct crash_watch *w, const struct node *n)
 	return w->now->mono - n->host.unanswered_from >= hosts_repeat_interval(w->hosts);
 }
 
-static bool route_is_broken(const struct crash_watch *w, const struct node *n)
+static bool route_crosses_failure(const struct crash_watch *w, const struct node *n)
 {
 	const struct node *hub = graph_uplink(w->graph, n);
 
 	return hub && hub->hub->sm_route_broken;
 }
 
-/* A sweep may be changing the routes, and one that had errors may have left them wrong. */
+/*
+ * A sweep may be changing the routes, and one that had errors may have left them
+ * wrong. Discovery changes nothing, and may well be waiting for the very host.
+ */
 static bool sweeps_allow_verdict(const struct crash_watch *w, const struct node *n)
 {
-	if (w->sweeps->had_errors)
-		return false;
-	return !w->sweeps->under_way || past_timeout(w, n) >= SWEEP_PATIENCE;
+	const struct sweeps *sweeps = w->sweeps;
+	bool is_routing = sweeps->under_way && sweeps->discovered > sweeps->routed;
+
+	/* Two hosts back to back have no routes. */
+	if (!w->graph->switches.count)
+		return true;
+	return !sweeps->had_errors && (!is_routing || past_timeout(w, n) >= SWEEP_PATIENCE);
 }
 
 static void judge(struct crash_watch *w, struct node *n, bool many, bool not_ours)
@@ -171,30 +178,35 @@ static void judge(struct crash_watch *w, struct node *n, bool many, bool not_our
 	int64_t timeout = w->hosts->timeout;
 
 	if ((many && is_silent(n)) || past_timeout(w, n) >= HOLD_AFTER)
-		hosts_hold(w->hosts, n, true);
-	if (is_late(w, n) && route_is_broken(w, n)) {
+		hosts_hold(w->hosts, n,
+			   host->route_is_broken ? REASON_NO_ROUTE : REASON_HOSTS_SILENT);
+	bool found_broken =
+		host->route_is_broken && host->route_checked_at > host->unexplained_from;
+
+	if (found_broken || (is_late(w, n) && route_crosses_failure(w, n))) {
 		host->unexplained_from = w->now->mono;
 		host->misses = 0;
 	}
 	bool hold_has_ended = not_ours && past_timeout(w, n) >= HOLD_UNTIL;
-	bool may_be_judged = host->held ? hold_has_ended : !many;
+	bool may_be_judged = host->held_for ? hold_has_ended : !many;
 
 	if (!may_be_judged || unexplained_for(w, n) < timeout / 2)
 		return;
-	/* These two checks begin at half time, so that they add nothing to the wait. */
+	/* These checks begin at half time, so that they add nothing to the wait. */
 	bool path_checked = check_path(w, n, host->unexplained_from);
 	bool lid_checked = check_lid(w, n);
+	bool route_checked = routes_check(w->routes, n);
 	bool overdue = unexplained_for(w, n) >= timeout && host->misses >= MISSES_FOR_DOWN &&
 		       hosts_were_patient(w->hosts, n);
 
-	if (!path_checked || !lid_checked || !overdue)
+	if (!path_checked || !lid_checked || !route_checked || !overdue)
 		return;
-	if (!host->held && !sweeps_allow_verdict(w, n))
+	if (!host->held_for && !sweeps_allow_verdict(w, n))
 		return;
 	if (!confirm_link(w, n))
 		return;
 	hosts_stop_awaiting(w->hosts, n);
-	hosts_hold(w->hosts, n, false);
+	hosts_hold(w->hosts, n, REASON_NONE);
 	host->state = STATE_DOWN;
 	graph_mark_node(w->graph, n);
 }
@@ -205,7 +217,7 @@ static void check_paths_of_silent(struct crash_watch *w)
 	const struct node *n, *checked = NULL;
 
 	TAILQ_FOREACH(n, &w->hosts->awaited, host.awaited_link) {
-		if (!is_silent(n) || n->host.held || graph_uplink(w->graph, n) == checked)
+		if (!is_silent(n) || n->host.held_for || graph_uplink(w->graph, n) == checked)
 			continue;
 		checked = graph_uplink(w->graph, n);
 		check_path(w, n, n->host.unanswered_from + w->hosts->timeout / 4);
@@ -234,7 +246,7 @@ void crashes_review(struct crash_watch *w)
 	if (any_late)
 		reach_mark_sm_routes(w->reach, use_by_sm, w);
 	bool many = any_half_way && many_are_silent(w);
-	bool not_ours = hosts->held && fault_is_not_ours(w);
+	bool not_ours = hosts_held(hosts) && fault_is_not_ours(w);
 
 	if (many && role_reads_alone(w->role))
 		check_paths_of_silent(w);

@@ -8,6 +8,7 @@
 #define IBHERALD_TRACKER_WATCH_CRASHES_H
 
 #include "plugin/tracker/watch/answers.h"
+#include "plugin/tracker/watch/routes.h"
 
 struct crash_watch {
 	const struct moment *now;
@@ -17,6 +18,7 @@ struct crash_watch {
 	struct reach_map *reach;
 	struct scheduler *scheduler;
 	struct host_watch *hosts;
+	struct route_watch *routes;
 
 	int64_t reviewed_at;
 };

@@ -9,6 +9,9 @@
 /* A cable is clean after so many intervals at least, or else as long as its errors have lasted. */
 #define QUIET_INTERVALS 12
 #define QUIET_TIME_MAX HOUR
+/* A cable that drops so many packets soon after a datagram was lost on it is the cause of that. */
+#define DROPS_AFTER_LOSS 3
+#define LOSS_MEMORY (5 * MINUTE)
 
 static bool ensure_wear(struct cable *c)
 {
@@ -32,9 +35,18 @@ static uint32_t seconds_between(int64_t from, int64_t until)
 	return (uint32_t)MAX((until - from + SEC / 2) / SEC, 1);
 }
 
+/* How many errors may come at once, beyond what the limit allows for that time. */
+static uint64_t burst_of(const struct error_watch *w, const struct cable *c, enum counter counter)
+{
+	uint64_t count = w->limits.of[counter].count;
+	bool has_lost = c->loss_seen_at && w->now->mono - c->loss_seen_at < LOSS_MEMORY;
+
+	return counter == COUNTER_RECEIVE && has_lost ? MIN(count, DROPS_AFTER_LOSS) : count;
+}
+
 /* Adds the errors between two times, and returns whether they are too many. */
-static bool add_errors(struct rise *rise, struct error_limit limit, uint64_t count, int64_t from,
-		       int64_t until)
+static bool add_errors(struct rise *rise, struct error_limit limit, uint64_t burst, uint64_t count,
+		       int64_t from, int64_t until)
 {
 	double allowed = (double)limit.count * (double)(until - from) / (double)limit.period;
 
@@ -42,7 +54,7 @@ static bool add_errors(struct rise *rise, struct error_limit limit, uint64_t cou
 		*rise = (struct rise){ .from = from };
 	rise->count += count;
 	rise->excess += (double)count - allowed;
-	bool is_too_fast = count && rise->excess > (double)limit.count;
+	bool is_too_fast = count && rise->excess > (double)burst;
 
 	rise->excess = MIN(rise->excess, (double)limit.count);
 	return is_too_fast;
@@ -83,8 +95,9 @@ static void judge(struct error_watch *w, struct cable *c, int end, const uint64_
 			wear->errors.seconds = seconds_between(wear->errors_from, w->now->mono);
 			w->graph->unsaved = true;
 		}
-		if (w->limits.of[i].period && add_errors(&wear->rises[end][i], w->limits.of[i],
-							 count, c->counted_at[end], w->now->mono))
+		if (w->limits.of[i].period &&
+		    add_errors(&wear->rises[end][i], w->limits.of[i], burst_of(w, c, i), count,
+			       c->counted_at[end], w->now->mono))
 			note_excess(w, c, end, i);
 	}
 }

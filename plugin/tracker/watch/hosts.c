@@ -71,27 +71,40 @@ void hosts_stop_awaiting(struct host_watch *w, struct node *n)
 		TAILQ_REMOVE(&w->awaited, n, host.awaited_link);
 	n->host.awaited = false;
 	n->host.misses = 0;
-	n->host.confirming_from = n->host.patient_from = 0;
+	n->host.route_is_broken = false;
+	n->host.confirming_from = n->host.patient_from = n->host.route_checked_at = 0;
 }
 
-void hosts_hold(struct host_watch *w, struct node *n, bool held)
+void hosts_hold(struct host_watch *w, struct node *n, enum reason reason)
 {
-	if (n->host.held == held)
+	if (n->host.held_for == reason)
 		return;
-	n->host.held = held;
-	if (held)
-		w->held++;
-	else
-		w->held--;
-	if (!w->held)
-		w->held_for_prober = false;
+	if (n->host.held_for)
+		w->held[n->host.held_for]--;
+	if (reason)
+		w->held[reason]++;
+	n->host.held_for = reason;
 	graph_mark_node(w->graph, n);
+}
+
+size_t hosts_held(const struct host_watch *w)
+{
+	return w->held[REASON_NO_PROBER] + w->held[REASON_HOSTS_SILENT] + w->held[REASON_NO_ROUTE];
+}
+
+enum reason hosts_hold_reason(const struct host_watch *w)
+{
+	if (w->held[REASON_NO_PROBER])
+		return REASON_NO_PROBER;
+	if (w->held[REASON_HOSTS_SILENT])
+		return REASON_HOSTS_SILENT;
+	return w->held[REASON_NO_ROUTE] ? REASON_NO_ROUTE : REASON_NONE;
 }
 
 void hosts_lose_sight(struct host_watch *w, struct node *n)
 {
 	hosts_stop_awaiting(w, n);
-	hosts_hold(w, n, false);
+	hosts_hold(w, n, REASON_NONE);
 	if (n->host.state == STATE_UP)
 		n->host.state = STATE_UNKNOWN;
 }
@@ -142,7 +155,7 @@ void hosts_take_reply(struct host_watch *w, const struct probe_reply *reply)
 		w->answers_until = now;
 	}
 	hosts_stop_awaiting(w, n);
-	hosts_hold(w, n, false);
+	hosts_hold(w, n, REASON_NONE);
 	if (!n->host.answered)
 		w->graph->unsaved = true;
 	n->host.answered = n->host.has_ever_answered = true;
@@ -253,9 +266,8 @@ static void hold_all_if_prober_is_gone(struct host_watch *w)
 	w->prober_checked_at = now;
 	foreach_node(n, &w->graph->ports) {
 		if (n->host.state == STATE_UP && n != w->graph->root && hosts_can_ask(w, n))
-			hosts_hold(w, n, true);
+			hosts_hold(w, n, REASON_NO_PROBER);
 	}
-	w->held_for_prober = w->held > 0;
 }
 
 static int64_t time_to_next_probe(const struct host_watch *w)

@@ -28,8 +28,8 @@ struct host_watch {
 	/* Other hosts than the SM's have answered without a break from one time to the other. */
 	int64_t answers_from, answers_until;
 
-	size_t held;
-	bool held_for_prober; /* they are held because there is none */
+	size_t held[REASONS]; /* the ports that are shown as unknown, by why they are */
+	struct peer misrouting_switch; /* the last in which a broken route was found */
 	int64_t prober_checked_at;
 };
 
@@ -51,7 +51,11 @@ int64_t hosts_send(struct host_watch *w);
 void hosts_take_reply(struct host_watch *w, const struct probe_reply *reply);
 
 void hosts_stop_awaiting(struct host_watch *w, struct node *n);
-void hosts_hold(struct host_watch *w, struct node *n, bool held);
+/* With REASON_NONE it is no longer held. */
+void hosts_hold(struct host_watch *w, struct node *n, enum reason reason);
+size_t hosts_held(const struct host_watch *w);
+/* The widest of the reasons for which some are held, or REASON_NONE. */
+enum reason hosts_hold_reason(const struct host_watch *w);
 /* @n has left the view, so its kernel is no longer known to answer. */
 void hosts_lose_sight(struct host_watch *w, struct node *n);
 /* Its link went down, so it must answer anew before its silence can mean a crash. */

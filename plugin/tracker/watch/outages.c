@@ -12,9 +12,6 @@
 #define TOGETHER_TIME (10 * SEC)
 #define MISSES_FOR_SILENT 3
 
-/* Finding the other ports of a host takes a pass over all. */
-static const struct bucket_limit search_limit = { 20 * MSEC, 8 };
-
 enum blame { BLAME_UNDECIDED, BLAME_CABLE, BLAME_OTHER };
 
 static bool expects_kernel(const struct outage_watch *w, const struct node *n)
@@ -35,7 +32,10 @@ static bool switch_explains(const struct outage_watch *w, const struct cable *c,
 {
 	int64_t fell_at = w->now->wall - (w->now->mono - c->falls_from);
 
-	return is_switch(n) && (n->told.state != STATE_UP || n->told.since >= fell_at);
+	if (!is_switch(n))
+		return false;
+	return n->told.state != STATE_UP || n->told.since >= fell_at ||
+	       n->hub->beyond_cut_at >= c->falls_from;
 }
 
 void outages_note_fall(struct outage_watch *w, struct cable *c)
@@ -61,15 +61,14 @@ void outages_note_fall(struct outage_watch *w, struct cable *c)
 /* A host that kept another link did not reboot, and one that lost them all together did. */
 static enum blame blame_by_other_ports(const struct outage_watch *w, const struct cable *fallen)
 {
-	const struct node *own = fallen->end[0].node;
-	struct port own_port = port_from(&own->port);
+	struct node *siblings[HOST_PORTS_MAX];
 	enum blame blame = BLAME_UNDECIDED;
 
-	foreach_node(n, &w->graph->ports) {
+	for (size_t i = graph_siblings(w->graph, fallen->end[0].node, siblings); i--;) {
+		const struct node *n = siblings[i];
 		const struct cable *c = own_cable(n);
-		struct port port = port_from(&n->port);
 
-		if (n == own || !c || !ports_are_of_one_host(&port, &own_port))
+		if (!c)
 			continue;
 		if (c->fell_at && c->fell_at >= fallen->falls_from - TOGETHER_TIME)
 			blame = BLAME_OTHER;
@@ -88,10 +87,8 @@ static enum blame judge_hosts_cable(struct outage_watch *w, const struct cable *
 
 	if (kernel_is_away(w, n))
 		return BLAME_OTHER;
-	if ((!is_long && (!is_back || awaits_kernel)) ||
-	    bucket_level(&w->searches, search_limit, w->now->mono) < 1)
+	if (!is_long && (!is_back || awaits_kernel))
 		return BLAME_UNDECIDED;
-	bucket_take(&w->searches, search_limit, w->now->mono);
 	enum blame blame = n == w->graph->root ? BLAME_CABLE : blame_by_other_ports(w, c);
 
 	if (blame != BLAME_UNDECIDED)

@@ -15,8 +15,6 @@ struct outage_watch {
 	struct graph *graph;
 	const struct role_machine *role;
 	const struct host_watch *hosts;
-
-	struct bucket searches;
 };
 
 /* Call it before the fall has changed @c's times, or what is known of its host. */
