@@ -45,6 +45,7 @@ libcommon_la_SOURCES = \
 	common/model/open_faults.c common/model/open_faults.h \
 	common/model/place.c common/model/place.h \
 	common/model/ports.c common/model/ports.h \
+	common/model/sight.c common/model/sight.h \
 	common/model/silences.c common/model/silences.h \
 	common/model/status.c common/model/status.h \
 	common/model/store.c common/model/store.h \
@@ -73,23 +74,29 @@ pkginclude_HEADERS = include/ibherald/client.h
 noinst_LTLIBRARIES += libclient.la
 libclient_la_SOURCES = \
 	client/lib/bell.c client/lib/bell.h \
+	client/lib/candidates.c client/lib/candidates.h \
 	client/lib/client.c \
-	client/lib/defaults.h \
+	client/lib/cut.c client/lib/cut.h \
 	client/lib/event.c client/lib/event.h \
 	client/lib/exchange.c client/lib/exchange.h \
 	client/lib/failure.c client/lib/failure.h \
 	client/lib/fetch.c client/lib/fetch.h \
+	client/lib/grace.c client/lib/grace.h \
 	client/lib/known.c client/lib/known.h \
 	client/lib/local.c client/lib/local.h \
 	client/lib/options.c client/lib/options.h \
+	client/lib/origin.c client/lib/origin.h \
+	client/lib/own_ports.c client/lib/own_ports.h \
 	client/lib/peers.c client/lib/peers.h \
 	client/lib/servers.c client/lib/servers.h \
 	client/lib/session.c client/lib/session.h \
+	client/lib/subnet.h \
 	client/lib/verdict.c client/lib/verdict.h \
 	client/lib/watchlist.c client/lib/watchlist.h
+libclient_la_LIBADD = $(ANL_LIBS)
 libibherald_client_la_SOURCES =
 libibherald_client_la_LIBADD = libclient.la libcommon.la $(OPENSSL_LIBS)
-libibherald_client_la_LDFLAGS = $(AM_LDFLAGS) -shared -version-info 2:0:1 \
+libibherald_client_la_LDFLAGS = $(AM_LDFLAGS) -shared -version-info 3:0:2 \
 	-Wl,--version-script=$(srcdir)/client/lib/client.map
 EXTRA_libibherald_client_la_DEPENDENCIES = client/lib/client.map
 # The static library is one object in which only the public names are global, so
@@ -117,6 +124,8 @@ ibherald_SOURCES = \
 	client/cmd/connect.c client/cmd/connect.h \
 	client/cmd/control.c client/cmd/control.h \
 	client/cmd/coverage.c client/cmd/coverage.h \
+	client/cmd/culprits.c client/cmd/culprits.h \
+	client/cmd/descendants.c client/cmd/descendants.h \
 	client/cmd/die.c client/cmd/die.h \
 	client/cmd/doctor.c \
 	client/cmd/exec.c client/cmd/exec.h \
@@ -126,6 +135,7 @@ ibherald_SOURCES = \
 	client/cmd/gather.c client/cmd/gather.h \
 	client/cmd/inquiry.c client/cmd/inquiry.h \
 	client/cmd/job.c client/cmd/job.h \
+	client/cmd/job_watch.c client/cmd/job_watch.h \
 	client/cmd/lists.c \
 	client/cmd/log.c \
 	client/cmd/main.c \
@@ -147,22 +157,27 @@ ibherald_SOURCES = \
 	client/cmd/verify.c \
 	client/cmd/watch.c \
 	client/cmd/why.c \
-	client/cmd/why_text.c client/cmd/why_text.h
+	client/cmd/why_text.c client/cmd/why_text.h \
+	client/lib/grace.c
+ibherald_CPPFLAGS = $(AM_CPPFLAGS)
 ibherald_LDADD = libibherald-client.la libcrypto-config.la libcommon.la
 
 if VERBS
 # Both of rdma-core's libraries must be among its own, for dlvsym() to find the rest in them.
 lib_LTLIBRARIES += libibherald-verbs.la
 libibherald_verbs_la_SOURCES = \
+	client/lib/grace.c \
 	client/verbs/cm.c client/verbs/cm.h \
 	client/verbs/herald.c client/verbs/herald.h \
 	client/verbs/pairs.c client/verbs/pairs.h \
+	client/verbs/patience.c client/verbs/patience.h \
 	client/verbs/real.c client/verbs/real.h \
 	client/verbs/verbs.c \
 	client/verbs/watcher.c client/verbs/watcher.h \
 	common/util/index.c \
 	common/util/map.c \
 	common/util/monitor.c \
+	common/util/quantity.c \
 	common/util/text.c \
 	common/util/worker.c
 libibherald_verbs_la_CPPFLAGS = $(AM_CPPFLAGS) $(VERBS_CFLAGS)
@@ -170,6 +185,16 @@ libibherald_verbs_la_LIBADD = $(VERBS_LIBS) -ldl
 libibherald_verbs_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -Wl,-z,nodelete \
 	-Wl,--version-script=$(srcdir)/client/verbs/verbs.map
 EXTRA_libibherald_verbs_la_DEPENDENCIES = client/verbs/verbs.map
+# NCCL opens libibverbs.so by that name, which it finds here if this is on LD_LIBRARY_PATH.
+verbsdir = $(libdir)/ibherald-verbs
+
+install-exec-local:
+	$(MKDIR_P) "$(DESTDIR)$(verbsdir)"
+	rm -f "$(DESTDIR)$(verbsdir)/libibverbs.so"
+	$(LN_S) ../libibherald-verbs.so "$(DESTDIR)$(verbsdir)/libibverbs.so"
+
+uninstall-local:
+	rm -f "$(DESTDIR)$(verbsdir)/libibverbs.so"
 endif
 
 if ENGINE
@@ -371,7 +396,7 @@ dist_man_MANS = docs/man/ibherald.1 docs/man/ibheraldd.8 docs/man/libibherald-cl
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = conf/completion/ibherald
 # Installed under these same paths, so that the manual's links hold.
-nobase_dist_doc_DATA = README.md conf/event.schema.json conf/ibherald.conf \
+nobase_dist_doc_DATA = README.md CHANGELOG.md conf/event.schema.json conf/ibherald.conf \
 	conf/grafana-dashboard.json conf/prometheus.yml conf/prometheus-rules.yml \
 	contrib/examples/rdma-writer.c contrib/slurm/ibherald-slurm.service \
 	docs/architecture.md docs/cables.md docs/client.md docs/configuration.md docs/events.md \

@@ -6,6 +6,7 @@ AC_CONFIG_MACRO_DIR([build-aux])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 AC_PROG_CC
+AC_PROG_LN_S
 AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
 AM_PROG_AR
@@ -32,8 +33,11 @@ AC_ARG_WITH([nats],
 
 NEED([JANSSON], [jansson >= 2.11], [libjansson-dev], [jansson-devel])
 NEED([OPENSSL], [openssl >= 1.1.1], [libssl-dev], [openssl-devel])
+dnl It is in a library of its own before glibc 2.34.
+AC_CHECK_FUNC([getaddrinfo_a], [], [ANL_LIBS=-lanl])
+AC_SUBST([ANL_LIBS])
 dnl Not Requires.private, with which every user of the header would need those packages too.
-AC_SUBST([CLIENT_STATIC_LIBS], ["`$PKG_CONFIG --static --libs jansson openssl` -pthread"])
+AC_SUBST([CLIENT_STATIC_LIBS], ["`$PKG_CONFIG --static --libs jansson openssl` $ANL_LIBS -pthread"])
 
 PKG_CHECK_MODULES([VERBS], [libibverbs librdmacm],
 	[AC_CHECK_HEADER([infiniband/verbs.h], [with_verbs=yes], [with_verbs=no])], [with_verbs=no])

@@ -4,10 +4,10 @@ if PLUGIN
 # What the fabric tests and the benchmark run.
 TOOLS = tests/tools/send-traps tests/tools/subscriber tests/tools/crowd \
 	tests/tools/bare-reader tests/tools/tracker-scale tests/tools/host-probe \
-	tests/tools/set-alias
+	tests/tools/set-alias tests/tools/set-route
 EXTRA_PROGRAMS = $(TOOLS)
 EXTRA_LTLIBRARIES = tests/tools/libbare.la tests/tools/libtake-notices.la \
-	tests/tools/libguard-ports.la
+	tests/tools/libguard-ports.la tests/tools/liblook-up-now.la
 CLEANFILES += $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
 tests_tools_host_probe_LDADD = libprober.la libproto.la libcommon.la
 tests_tools_crowd_LDADD = libcommon.la
@@ -23,7 +23,10 @@ tests_tools_libtake_notices_la_LDFLAGS = -module -avoid-version -rpath $(libdir)
 tests_tools_libguard_ports_la_SOURCES = tests/tools/guard-ports.c
 tests_tools_libguard_ports_la_LIBADD = $(UMAD_LIBS) $(MAD_LIBS) -ldl
 tests_tools_libguard_ports_la_LDFLAGS = -module -avoid-version -rpath $(libdir)
+tests_tools_liblook_up_now_la_SOURCES = tests/tools/look-up-now.c
+tests_tools_liblook_up_now_la_LDFLAGS = -module -avoid-version -rpath $(libdir)
 tests_tools_set_alias_LDADD = $(UMAD_LIBS) $(MAD_LIBS)
+tests_tools_set_route_LDADD = $(UMAD_LIBS) $(MAD_LIBS)
 tests_tools_send_traps_LDADD = libprober.la libproto.la libcommon.la
 
 tests_tools_subscriber_LDADD = libibherald-client.la

@@ -6,7 +6,7 @@
 
 #include "client/cmd/connect.h"
 #include "client/cmd/die.h"
-#include "common/model/terms.h"
+#include "common/model/sight.h"
 #include "common/util/array.h"
 #include "common/util/text.h"
 
@@ -48,9 +48,14 @@ bool server_is_given(const struct options *o)
 	return o->server || (!journal_is_given && or_variable(NULL, "IBHERALD_SERVER"));
 }
 
+static bool try_set(struct ibherald *client, const char *name, const char *value)
+{
+	return !value || ibherald_set(client, name, value) == 0;
+}
+
 void client_set(struct ibherald *client, const char *name, const char *value)
 {
-	if (value && ibherald_set(client, name, value) < 0)
+	if (!try_set(client, name, value))
 		die(EXIT_USAGE, "%s", ibherald_error(client));
 }
 
@@ -60,7 +65,7 @@ void client_set_filters(struct ibherald *client, const struct options *o)
 		client_set(client, filter_names[field], o->lists[field].data);
 }
 
-void client_set_access(struct ibherald *client, const struct options *o)
+bool client_try_access(struct ibherald *client, const struct options *o)
 {
 	const char *cert_file = or_variable(o->cert_file, "IBHERALD_CERT_FILE");
 	const char *key_file = o->key_file;
@@ -68,13 +73,20 @@ void client_set_access(struct ibherald *client, const struct options *o)
 	/* The key in the environment goes with the certificate in it. */
 	if (!o->cert_file && cert_file)
 		key_file = or_variable(key_file, "IBHERALD_KEY_FILE");
-	client_set(client, "token_file", or_variable(o->token_file, "IBHERALD_TOKEN_FILE"));
-	client_set(client, "ca_file", or_variable(o->ca_file, "IBHERALD_CA_FILE"));
-	client_set(client, "cert_file", cert_file);
-	client_set(client, "key_file", key_file ? key_file : cert_file);
+	return try_set(client, "ca_file", or_variable(o->ca_file, "IBHERALD_CA_FILE")) &&
+	       try_set(client, "cert_file", cert_file) &&
+	       try_set(client, "key_file", key_file ? key_file : cert_file) &&
+	       try_set(client, "token_file", or_variable(o->token_file, "IBHERALD_TOKEN_FILE"));
 }
 
-bool client_add_servers(struct ibherald *client, const char *servers)
+static void client_set_access(struct ibherald *client, const struct options *o)
+{
+	if (!client_try_access(client, o))
+		die(EXIT_USAGE, "%s", ibherald_error(client));
+}
+
+/* Returns false if none of their names can be looked up, and warns once if only some can. */
+static bool client_add_servers(struct ibherald *client, const char *servers)
 {
 	static bool has_warned;
 
@@ -120,15 +132,6 @@ char *client_fetch(struct ibherald *client, const char *target)
 	return body;
 }
 
-/* A whole view is better than a lost one, and a master hears of a fault before the others. */
-static int sight_of(const json_t *status)
-{
-	bool is_master = json_get_word(status, "role", role_names, ROLES) == ROLE_MASTER;
-	bool is_stalled = json_get_word(status, "reason", reason_names, REASONS) == REASON_STALLED;
-
-	return (json_get_flag(status, "view_lost") ? 0 : 2) + (is_master && !is_stalled ? 1 : 0);
-}
-
 /* With no @address, it is the usual server. */
 static void reach_server(const struct options *o, const char *address, struct reached *r)
 {
@@ -151,7 +154,9 @@ static void reach_server(const struct options *o, const char *address, struct re
 	}
 	struct reached_server *place = need(ARRAY_APPEND(r->all, r->count));
 
-	for (; place > r->all && sight_of(place[-1].status) < sight_of(status); place--)
+	for (; place > r->all &&
+	       sight_is_better(json_to_sight(status), json_to_sight(place[-1].status));
+	     place--)
 		place[0] = place[-1];
 	*place = (struct reached_server){ client, status };
 }

@@ -12,10 +12,8 @@ const char *advice_for_unreachable(const char *why);
 void die_unreachable(const char *why) __attribute__((noreturn));
 bool server_is_given(const struct options *o);
 struct ibherald *client_open(const struct options *o);
-/* Returns false if none of their names can be looked up, and warns once if only some can. */
-bool client_add_servers(struct ibherald *client, const char *servers);
-/* Gives it the token and the TLS files. */
-void client_set_access(struct ibherald *client, const struct options *o);
+/* Gives it the TLS files and then the token. Returns false at the first that cannot be used. */
+bool client_try_access(struct ibherald *client, const struct options *o);
 void client_set(struct ibherald *client, const char *name, const char *value);
 void client_set_filters(struct ibherald *client, const struct options *o);
 /* Returns NULL if the server cannot be reached; ibherald_error() says why. */

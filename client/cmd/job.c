@@ -19,7 +19,7 @@ enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_BY_SIGNAL = 128 };
 
 /* A process that waits in the kernel for a dead file server outlives even SIGKILL. */
 #define KILL_PATIENCE (5 * SEC)
-#define GROUP_POLL_MS 20
+#define END_POLL_MS 20
 
 /* Moves the terminal between two process groups, if the first has it. */
 static bool move_terminal(const struct job *job, pid_t from, pid_t to)
@@ -67,11 +67,12 @@ void job_start(struct job *job, char **argv)
 	sigdelset(&all, SIGPIPE);
 	sigdelset(&all, SIGXFSZ);
 	signal(SIGCHLD, SIG_DFL);
-	/* An orphan that nobody reaps would keep the group from ever being empty. */
+	/* A worker whose launcher has gone is then still among our descendants. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	*job = (struct job){ .signal_fd = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK),
 			     .terminal_fd = open("/dev/tty", O_RDWR | O_CLOEXEC),
-			     .wants_terminal = is_alone_at_terminal() };
+			     .wants_terminal = is_alone_at_terminal(),
+			     .bystanders = descendants_find(&(struct pids){ 0 }) };
 	job->pid = job->signal_fd < 0 ? -1 : fork();
 	if (job->pid < 0)
 		die(EXIT_CANNOT_RUN, "cannot run %s: %s", argv[0], strerror(errno));
@@ -140,11 +141,18 @@ static void reap(struct job *job)
 	}
 }
 
+static bool asks_to_end(int signal_number)
+{
+	return signal_number == SIGTERM || signal_number == SIGINT || signal_number == SIGHUP ||
+	       signal_number == SIGQUIT;
+}
+
 void job_attend(struct job *job)
 {
 	struct signalfd_siginfo info;
 
 	while (read(job->signal_fd, &info, sizeof(info)) == sizeof(info)) {
+		job->was_asked_to_end |= asks_to_end((int)info.ssi_signo);
 		if (info.ssi_signo == SIGCHLD)
 			reap(job);
 		else if (info.ssi_signo == SIGCONT)
@@ -154,33 +162,58 @@ void job_attend(struct job *job)
 	}
 }
 
-static bool await_empty_group(struct job *job, int64_t patience)
+/* A launcher may give each worker a session of its own. Returns whether any process is left. */
+static bool signal_all(const struct job *job, int signal_number)
+{
+	struct pids left = descendants_find(&job->bystanders);
+	bool has_group = killpg(job->pid, signal_number) == 0;
+
+	for (size_t i = 0; i < left.count; i++) {
+		if (getpgid(left.all[i]) != job->pid)
+			kill(left.all[i], signal_number);
+	}
+	free(left.all);
+	return has_group || left.count;
+}
+
+/* Sends @signal_number, which may be 0, again and again. Returns whether all have ended in time. */
+static bool await_end(struct job *job, int signal_number, int64_t patience)
 {
 	struct pollfd signals = { .fd = job->signal_fd, .events = POLLIN };
+	int64_t deadline = clock_mono() + patience;
 
-	for (int64_t deadline = clock_mono() + patience; clock_mono() < deadline;) {
+	for (;;) {
 		job_attend(job);
-		if (job->has_ended && killpg(job->pid, 0) < 0)
+		if (!signal_all(job, signal_number) && job->has_ended)
 			return true;
-		poll(&signals, 1, GROUP_POLL_MS);
+		if (clock_mono() >= deadline)
+			return false;
+		poll(&signals, 1, END_POLL_MS);
 	}
-	return false;
 }
 
 void job_end(struct job *job, int signal_number, int64_t patience)
 {
-	killpg(job->pid, signal_number);
+	signal_all(job, signal_number);
 	/* A process that is stopped would not act on it. */
-	killpg(job->pid, SIGCONT);
-	if (await_empty_group(job, patience))
+	signal_all(job, SIGCONT);
+	if (await_end(job, 0, patience))
 		return;
-	warn_user("the job still runs after %d s; killing it", (int)(patience / SEC));
-	killpg(job->pid, SIGKILL);
-	/* The command itself may have left its group. */
-	if (!job->has_ended)
-		kill(job->pid, SIGKILL);
-	await_empty_group(job, KILL_PATIENCE);
+	warn_user("the job still runs after %g s; killing it", (double)patience / SEC);
+	await_end(job, SIGKILL, KILL_PATIENCE);
 	move_terminal(job, job->pid, getpgrp());
+}
+
+bool job_has_failed(const struct job *job)
+{
+	if (job->was_asked_to_end)
+		return false;
+	/* The keys of a terminal signal the command, and not this process. */
+	if (WIFSIGNALED(job->status))
+		return WTERMSIG(job->status) != SIGINT && WTERMSIG(job->status) != SIGQUIT;
+	int status = WEXITSTATUS(job->status);
+
+	return status && status != EXIT_CANNOT_RUN && status != EXIT_NOT_FOUND;
 }
 
 int job_pass_on_status(const struct job *job)

@@ -6,8 +6,7 @@
 #ifndef IBHERALD_CLIENT_CMD_JOB_H
 #define IBHERALD_CLIENT_CMD_JOB_H
 
-#include <sys/types.h>
-
+#include "client/cmd/descendants.h"
 #include "common/util/base.h"
 
 struct job {
@@ -15,6 +14,8 @@ struct job {
 	int signal_fd; /* when it is readable, call job_attend() */
 	int terminal_fd; /* or -1 */
 	bool wants_terminal;
+	struct pids bystanders; /* the children that this process had before, such as a logger */
+	bool was_asked_to_end; /* by a signal that was passed on */
 	bool has_ended;
 	int status; /* as wait() gives it */
 };
@@ -22,8 +23,10 @@ struct job {
 void job_start(struct job *job, char **argv);
 /* Passes on the signals that have come, and notes whether the command has stopped or ended. */
 void job_attend(struct job *job);
-/* Signals the whole group, and kills what is left of it after @patience. */
+/* Signals all that the command has started, and kills what is left after @patience. */
 void job_end(struct job *job, int signal_number, int64_t patience);
+/* Whether it has ended badly, and neither at somebody's wish nor for want of a program. */
+bool job_has_failed(const struct job *job);
 /* Returns the command's exit status, or dies of the signal of which it died. */
 int job_pass_on_status(const struct job *job);
 

@@ -110,12 +110,18 @@ static const struct command {
 		  TARGET_HELP "\nExample:\n  sudo ibherald forget 'oss[01-06]' leaf2:9\n" },
 	{ "run", command_run, OPTIONS_SERVER | OPTIONS_RUN,
 	  "Usage: ibherald run [OPTION...] -- COMMAND [ARGUMENT...]\n"
-	  "Run a job, and end it with status 75 if a host of it crashes or loses a link for good.\n"
+	  "Run a job, and end it with status 75 if a host of it has crashed or lost all its links.\n"
 	  "Otherwise the status is the command's. Losing the servers never ends a job.\n\n" ACCESS_HELP
-	  "      --peers HOSTS       a list or hostlist (default: $SLURM_JOB_NODELIST)\n"
-	  "      --grace TIME        how long a port may be down (default: $IBHERALD_GRACE, or 10s)\n"
-	  "      --signal NAME       for the command's process group (default: TERM)\n\n"
-	  "Example:\n  ibherald run --peers 'gpu[09-16]' --grace 30s -- mpirun ./train\n" },
+	  "      --peers HOSTS       all the job's hosts, as a list or hostlist (default: Slurm's)\n"
+	  "      --ports PATTERN     single ports whose device matches count too, as 'mlx5_[0-7]'\n"
+	  "      --grace TIME        how long a link may be down (default: $IBHERALD_GRACE, or 60s)\n"
+	  "      --crash-grace TIME  how long a kernel may be silent (default: $IBHERALD_CRASH_GRACE,\n"
+	  "                          or 20s, or the grace if that is shorter)\n"
+	  "      --signal NAME       for all the job's processes (default: TERM)\n"
+	  "      --kill-after TIME   then kill what is left (default: 10s after TERM, else 60s)\n"
+	  "      --culprits FILE     write the hosts that failed there, as JSON\n"
+	  "      --dry-run           only say when the job would have been ended\n\n"
+	  "Example:\n  ibherald run --peers 'gpu[09-16]' --ports 'mlx5_[0-7]' -- mpirun ./train\n" },
 	{ "doctor", command_doctor, OPTIONS_SERVER | OPTIONS_JOURNAL | OPTIONS_DOCTOR,
 	  "Usage: ibherald doctor [OPTION...]\n"
 	  "Check the plugin, the devices, the keys, the switches, the host probe and the server.\n"

@@ -29,13 +29,13 @@ enum option_group {
 struct options {
 	const char *server, *token_file, *ca_file, *cert_file, *key_file;
 	const char *state_dir, *conf_file, *exec, *after, *opensm_conf, *port, *top, *job;
-	const char *duration, *reason, *grace, *signal;
+	const char *duration, *reason, *grace, *crash_grace, *signal, *kill_after, *culprits;
 	struct buffer lists[FILTER_FIELDS]; /* each filter as it was written */
-	struct buffer peers; /* every --peers, with commas between */
+	struct buffer peers, ports; /* every --peers or --ports, with commas between */
 	struct filter filter;
 	int64_t since, until; /* 0 if not given */
 	struct when at, around;
-	bool json, follow, check, all, down, problems, csv, list, end, help, version;
+	bool json, follow, check, all, down, problems, csv, list, end, dry_run, help, version;
 	uint64_t given; /* a bit for each option that was */
 	char **arguments; /* the words that are no options */
 	int argument_count;

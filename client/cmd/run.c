@@ -1,29 +1,28 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* ibherald run: ends a job when one of its hosts is gone. */
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 
 #include "client/cmd/commands.h"
-#include "client/cmd/connect.h"
+#include "client/cmd/culprits.h"
 #include "client/cmd/die.h"
 #include "client/cmd/job.h"
-#include "client/lib/defaults.h"
-#include "common/util/array.h"
-#include "common/util/fold.h"
+#include "client/cmd/job_watch.h"
+#include "client/cmd/slurm.h"
 #include "common/util/quantity.h"
 
 /* How long a job has to end. A signal of the user's choice may ask for a checkpoint first. */
 #define TERM_PATIENCE (10 * SEC)
 #define CHOSEN_PATIENCE (60 * SEC)
-
-struct guard {
-	struct ibherald *client; /* NULL once the job runs unwatched */
-	char **strangers; /* peers that cannot be watched, and have yet to be named */
-	size_t stranger_count;
-	bool is_lost;
-};
+/* Hosts that crash together are told within one round of probes, and all are to be excluded. */
+#define MORE_CULPRITS_TIME (1500 * MSEC)
+#define VERDICT_SECONDS 10
 
 static int signal_named(const char *text)
 {
@@ -47,136 +46,130 @@ static int signal_named(const char *text)
 	return (int)number;
 }
 
-static void set_grace(struct ibherald *client, const char *given)
+/* Returns @usual if the option was not given. */
+static int64_t time_option(const char *text, const char *what, int64_t usual)
 {
-	const char *grace = given ? given : grace_of_job();
+	int64_t time = usual;
 
-	if (ibherald_set(client, "grace", grace) < 0)
-		die(EXIT_USAGE, "\"%s\" is not a grace time; write 0, 500ms, 30s or 2m", grace);
+	if (text && !grace_parse(text, &time))
+		die(EXIT_USAGE, "\"%s\" is not a %s; write 0, 500ms, 30s or 2m", text, what);
+	return time;
 }
 
-static void go_unwatched(struct guard *g)
+static void save_culprits(const struct options *o, const struct job_watch *watch)
 {
-	warn_user("%s; the job runs unwatched", ibherald_error(g->client));
-	ibherald_free(g->client);
-	g->client = NULL;
+	if (o->culprits && culprits_write(o->culprits, watch->culprits) < 0)
+		warn_user("cannot write %s: %s", o->culprits, strerror(errno));
 }
 
-static void guard_open(struct guard *g, const struct options *o)
+/* Returns when the job has ended by itself, or must be ended. */
+static void attend(const struct options *o, struct job_watch *watch, struct job *job)
 {
-	const char *peers = o->peers.data ? o->peers.data : getenv("SLURM_JOB_NODELIST");
-
-	if (!peers || !peers[strspn(peers, ", ")])
-		die(EXIT_USAGE, "name the job's hosts with --peers, or run it under Slurm");
-	*g = (struct guard){ .client = need(ibherald_new()) };
-	set_grace(g->client, o->grace);
-	client_set_access(g->client, o);
-	if (ibherald_watch_with(g->client, peers, IBHERALD_ANY_PORT, NULL) < 0)
-		die(EXIT_USAGE, "%s", ibherald_error(g->client));
-	if (!client_add_servers(g->client, o->server))
-		go_unwatched(g);
-}
-
-static void name_strangers(struct guard *g)
-{
-	struct buffer names = { 0 };
-
-	if (!g->stranger_count)
-		return;
-	hostlist_fold(&names, g->strangers, g->stranger_count);
-	warn_user("not on the fabric, or the name of more than one machine, and so not watched: %s",
-		  (char *)need(names.data));
-	buffer_free(&names);
-	while (g->stranger_count)
-		free(g->strangers[--g->stranger_count]);
-}
-
-/* Returns whether the job must end. */
-static bool take_peer(struct guard *g, struct ibherald_event *event)
-{
-	const char *peer = ibherald_event_peer(event);
-	const char *reason = ibherald_event_field(event, "reason");
-
-	if (ibherald_event_state(event) == IBHERALD_DOWN) {
-		warn_user("ending the job for %s: %s", peer, ibherald_event_field(event, "detail"));
-		return true;
-	}
-	if (reason && (!strcmp(reason, "not_listed") || !strcmp(reason, "ambiguous"))) {
-		char **place = need(ARRAY_APPEND(g->strangers, g->stranger_count));
-
-		*place = need(strdup(peer));
-	}
-	return false;
-}
-
-static void take_news_of_servers(struct guard *g, struct ibherald_event *event)
-{
-	enum ibherald_kind kind = ibherald_event_kind(event);
-
-	if (kind == IBHERALD_LOST) {
-		warn_user("%s; the job goes on", ibherald_event_field(event, "text"));
-		g->is_lost = true;
-	} else if (kind == IBHERALD_SYNCED && g->is_lost) {
-		warn_user("a server answers again");
-		g->is_lost = false;
-	}
-}
-
-/* Reads all that has come, so that every culprit is named. */
-static bool has_lost_a_peer(struct guard *g)
-{
-	struct ibherald_event *event;
-	bool must_end = false;
-	int rc;
-
-	while ((rc = ibherald_next(g->client, 0, &event)) > 0) {
-		if (ibherald_event_kind(event) == IBHERALD_PEER)
-			must_end |= take_peer(g, event);
-		else
-			take_news_of_servers(g, event);
-		ibherald_event_free(event);
-	}
-	name_strangers(g);
-	if (rc < 0)
-		go_unwatched(g);
-	return must_end;
-}
-
-/* Returns false when the job has ended by itself. */
-static bool await_lost_peer(struct guard *g, struct job *job)
-{
-	for (;;) {
+	while (!job->has_ended && !job_watch_has_lost_host(watch)) {
 		struct pollfd ready[] = { { job->signal_fd, POLLIN, 0 },
-					  { g->client ? ibherald_fd(g->client) : -1, POLLIN, 0 } };
+					  { job_watch_fd(watch), POLLIN, 0 } };
+		size_t culprits = json_array_size(watch->culprits);
 
 		poll(ready, ARRAY_LEN(ready), -1);
 		job_attend(job);
-		if (job->has_ended)
-			return false;
-		if (ready[1].revents && has_lost_a_peer(g))
-			return true;
+		if (ready[1].revents && !job->has_ended)
+			job_watch_read(watch, 0);
+		if (json_array_size(watch->culprits) > culprits)
+			save_culprits(o, watch);
 	}
+}
+
+static void become_why(const struct options *o, int64_t started, int output)
+{
+	char *hosts[] = { o->peers.data };
+	struct options question = { .server = o->server,
+				    .token_file = o->token_file,
+				    .ca_file = o->ca_file,
+				    .cert_file = o->cert_file,
+				    .key_file = o->key_file,
+				    .at = { started, MAX(clock_wall() - started, 1) },
+				    .json = true,
+				    .arguments = hosts,
+				    .argument_count = 1 };
+	sigset_t none;
+
+	sigemptyset(&none);
+	signal(SIGALRM, SIG_DFL);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	alarm(VERDICT_SECONDS);
+	dup2(output, STDOUT_FILENO);
+	dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+	command_why(&question);
+	_exit(fflush(stdout) != 0);
+}
+
+/* It runs in a child, so that nothing which goes wrong there can change the job's status. */
+static json_t *ask_why(const struct options *o, int64_t started)
+{
+	int file = memfd_create("answer", MFD_CLOEXEC);
+	pid_t pid = file < 0 ? -1 : fork();
+	json_t *answer = NULL;
+
+	if (!pid)
+		become_why(o, started, file);
+	FILE *text = pid > 0 && waitpid(pid, NULL, 0) == pid ? fdopen(file, "r") : NULL;
+
+	if (text && fseek(text, 0, SEEK_SET) == 0)
+		answer = json_loadf(text, 0, NULL);
+	if (text)
+		fclose(text);
+	return answer;
+}
+
+static void explain_failure(const struct options *o, struct job_watch *watch, int64_t started)
+{
+	job_watch_read(watch, 0);
+	job_watch_blame_failed_ports(watch);
+	save_culprits(o, watch);
+	json_t *answer = watch->has_server && !watch->is_lost ? ask_why(o, started) : NULL;
+
+	warn_user("the command has failed; the verdict on its hosts is %s: %s",
+		  answer ? json_get_text(answer, "verdict") : "unknown",
+		  answer ? json_get_text(answer, "text") : "no server has answered");
+	json_decref(answer);
 }
 
 int command_run(struct options *o)
 {
 	int signal_number = o->signal ? signal_named(o->signal) : SIGTERM;
-	struct guard guard;
-	struct job job;
+	int64_t patience = time_option(o->kill_after, "time",
+				       signal_number == SIGTERM ? TERM_PATIENCE : CHOSEN_PATIENCE);
+	struct grace given = { time_option(o->grace, "grace time", -1),
+			       time_option(o->crash_grace, "grace time", -1) };
+	static struct job job;
+	struct job_watch watch;
 
 	if (!o->argument_count)
 		die(EXIT_USAGE, "run needs a command; see 'ibherald run --help'");
 	if (o->json)
 		die(EXIT_USAGE, "run does not take --json; write -- before the command");
-	guard_open(&guard, o);
+	if (!o->peers.data)
+		slurm_own_nodes(&o->peers);
+	if (!o->peers.data || !o->peers.data[strspn(o->peers.data, ", ")])
+		die(EXIT_USAGE, "name the job's hosts with --peers, or run it under Slurm");
+	job_watch_open(&watch, o, o->peers.data, grace_of_job(given, warn_user));
+	/* What an earlier run wrote there must not be taken for this one's. */
+	save_culprits(o, &watch);
+	int64_t started = clock_wall();
+
 	job_start(&job, o->arguments);
-
-	bool must_end = await_lost_peer(&guard, &job);
-
-	ibherald_free(guard.client);
-	free(guard.strangers);
-	if (!must_end)
+	attend(o, &watch, &job);
+	if (job.has_ended) {
+		if (job_has_failed(&job))
+			explain_failure(o, &watch, started);
+		job_watch_close(&watch);
 		return job_pass_on_status(&job);
-	job_end(&job, signal_number, signal_number == SIGTERM ? TERM_PATIENCE : CHOSEN_PATIENCE);
+	}
+	int64_t others_told_by = o->culprits ? clock_mono() + MORE_CULPRITS_TIME : 0;
+
+	job_end(&job, signal_number, patience);
+	job_watch_read(&watch, others_told_by);
+	save_culprits(o, &watch);
+	job_watch_close(&watch);
 	return EXIT_PEER_DOWN;
 }

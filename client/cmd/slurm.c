@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -113,4 +114,15 @@ struct slurm_job slurm_find_job(const char *id)
 	buffer_free(&first);
 	buffer_free(&second);
 	return job;
+}
+
+/* A heterogeneous job has a variable for each of its groups, and the plain one for its first. */
+void slurm_own_nodes(struct buffer *nodes)
+{
+	for (char **variable = environ; *variable; variable++) {
+		if (!fnmatch("SLURM_JOB_NODELIST?(_@(HET|PACK)_GROUP_+([0-9]))=?*", *variable,
+			     FNM_EXTMATCH))
+			buffer_printf(nodes, "%s%s", nodes->len ? "," : "",
+				      strchr(*variable, '=') + 1);
+	}
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Asks Slurm where and when a job ran. */
+/* Where and when a Slurm job ran. */
 #ifndef IBHERALD_CMD_SLURM_H
 #define IBHERALD_CMD_SLURM_H
 
-#include <stdint.h>
+#include "common/util/buffer.h"
 
 struct slurm_job {
 	char *nodes; /* a hostlist, for the caller to free */
@@ -12,5 +12,7 @@ struct slurm_job {
 
 /* Ends the command if Slurm does not know it, or it has not started. */
 struct slurm_job slurm_find_job(const char *id);
+/* Appends the nodes of the job that this process is in, if it is in one. */
+void slurm_own_nodes(struct buffer *nodes);
 
 #endif

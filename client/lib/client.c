@@ -70,7 +70,8 @@ struct ibherald *ibherald_new(void)
 	}
 	h->owner = getpid();
 	event_queue_init(&h->queue);
-	peers_init(&h->peers, &h->queue, &h->options.grace);
+	peers_init(&h->peers, &h->queue, &h->options);
+	own_ports_find(&h->options.own);
 	servers_init(&h->servers, &h->options, &h->peers, h->bell.epoll_fd);
 	/* A program that polls before its first ibherald_next() must be led to connect. */
 	ask_for_work(h);
@@ -142,7 +143,7 @@ static int watch_one(const struct order *order, const char *name)
 	if (!peer)
 		return order->is_list && errno == EEXIST ? 0 : -1;
 	if (peer->meanings[0].kind == TARGET_LID &&
-	    verdict_on(&h->peers.subnets, peer).doubt == DOUBT_AMBIGUOUS) {
+	    verdict_on(&h->peers.grounds, peer).doubt == DOUBT_AMBIGUOUS) {
 		watchlist_remove(&h->peers.watchlist, peer);
 		return fail_with(
 			&h->failure, ENOTUNIQ,
@@ -151,6 +152,8 @@ static int watch_one(const struct order *order, const char *name)
 	}
 	peer->any_port = order->flags & IBHERALD_ANY_PORT;
 	peer->data = order->data;
+	if (peer->near)
+		own_ports_suggest(&h->options.own, peer->near);
 	ask_for_work(h);
 	return 0;
 }
@@ -236,6 +239,14 @@ long ibherald_peer_downs(const struct ibherald *h, const char *name)
 	return peer ? (long)peer->downs : -1;
 }
 
+long ibherald_peer_down_ms(struct ibherald *h, const char *name, enum ibherald_cause cause)
+{
+	const struct watched_peer *peer = watchlist_find(&h->peers.watchlist, name);
+	int64_t time = peer && h->owner == getpid() ? peers_down_time(&h->peers, peer, cause) : -1;
+
+	return time < 0 ? -1 : (long)MIN(time / MSEC, LONG_MAX);
+}
+
 void ibherald_wake(struct ibherald *h)
 {
 	if (h->owner == getpid())
@@ -272,13 +283,13 @@ static bool work(struct ibherald *h)
 
 	/* What is unread may be the up that comes in time. */
 	if (!h->servers.has_progressed)
-		peers_end_grace(&h->peers);
+		peers_run_timers(&h->peers);
 	if (h->queue.kinds & IBHERALD_MASK(IBHERALD_LOCAL)) {
 		int64_t local_due = local_links_poll(&h->local, &h->queue);
 
 		due = MIN(due, local_due);
 	}
-	bell_set_timer(&h->bell, MIN(due, h->peers.grace_ends_at));
+	bell_set_timer(&h->bell, MIN(due, h->peers.due_at));
 	h->work_due = false;
 	return h->servers.has_progressed;
 }

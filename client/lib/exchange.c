@@ -39,23 +39,24 @@ static int start_tls(struct exchange *x, const struct origin *origin, SSL_CTX *t
 }
 
 int exchange_open(struct exchange *x, const struct origin *origin, SSL_CTX *tls, const char *target,
-		  const char *token)
+		  const char *headers)
 {
 	const union address *to = &origin->addresses[origin->current];
 	const struct endpoint *e = &origin->endpoint;
 	bool v6 = strchr(e->host, ':');
 
-	*x = (struct exchange){ .fd = socket(to->any.sa_family,
-					     SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0) };
+	*x = (struct exchange){ .fd = -1 };
+	if (!origin->count)
+		return fail(x, "its name cannot be looked up");
+	x->fd = socket(to->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (x->fd < 0 || (connect(x->fd, &to->any, address_len(to)) < 0 && errno != EINPROGRESS))
 		return fail(x, strerror(errno));
 	struct buffer *request = origin->tls ? &x->request : &x->out;
 
 	buffer_printf(request, "GET %s HTTP/1.1\r\nHost: %s%s%s:%s\r\nConnection: close\r\n",
 		      target, v6 ? "[" : "", e->host, v6 ? "]" : "", e->port);
-	if (token)
-		buffer_printf(request, "Authorization: Bearer %s\r\n", token);
-	if (buffer_add(request, "\r\n", 2) < 0 || request->failed)
+	buffer_printf(request, "%s\r\n", headers);
+	if (request->failed)
 		return fail(x, "out of memory");
 	return origin->tls ? start_tls(x, origin, tls) : 0;
 }
@@ -72,7 +73,7 @@ bool exchange_has_asked(const struct exchange *x)
 
 int exchange_errno(const struct exchange *x)
 {
-	if (x->status == 401 || x->status == 403)
+	if (x->status >= 400 || x->was_turned_away)
 		return EACCES;
 	return x->tls_has_failed ? EPROTO : EHOSTUNREACH;
 }
@@ -188,8 +189,12 @@ static int send_some(struct exchange *x)
 /* The server has closed the connection, which may be the proper end of its answer. */
 static int take_close(struct exchange *x)
 {
-	if (!x->status && x->ssl)
-		return fail(x, "it closed the connection; it may not allow this address");
+	/* With TLS on, that is the only way in which it refuses an address or one too many. */
+	x->was_turned_away = !x->status && x->ssl;
+	if (x->was_turned_away)
+		return fail(
+			x,
+			"it closed the connection; it may not allow this address, or so many connections");
 	if (!x->status)
 		return fail(
 			x,

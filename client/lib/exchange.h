@@ -5,21 +5,10 @@
 
 #include <openssl/ssl.h>
 
+#include "client/lib/origin.h"
 #include "common/util/buffer.h"
-#include "common/util/net.h"
 
 #define EXCHANGE_ERROR_LEN 256
-#define ADDRESSES_MAX 4
-
-/* Where a server is. */
-struct origin {
-	char label[EXCHANGE_ERROR_LEN + 16]; /* as the program wrote it */
-	struct endpoint endpoint;
-	bool tls;
-	union address addresses[ADDRESSES_MAX];
-	size_t count;
-	size_t current; /* the address to use */
-};
 
 struct exchange {
 	int fd; /* -1 when closed */
@@ -31,14 +20,14 @@ struct exchange {
 	int status; /* 0 until the head has come */
 	bool chunked, ended;
 	bool has_answered; /* the server has sent something, or closed the connection */
-	bool tls_has_failed;
+	bool tls_has_failed, was_turned_away;
 	size_t chunk_left;
 	char error[EXCHANGE_ERROR_LEN];
 };
 
 /* These return -1 with the cause in @x->error. */
 int exchange_open(struct exchange *x, const struct origin *origin, SSL_CTX *tls, const char *target,
-		  const char *token);
+		  const char *headers);
 /* Sends and reads what it can. Returns 1 if something went or came, else 0. */
 int exchange_advance(struct exchange *x);
 bool exchange_wants_to_write(const struct exchange *x);

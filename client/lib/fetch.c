@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "client/lib/fetch.h"
-#include "client/lib/session.h"
+#include "common/model/sight.h"
 #include "common/util/text.h"
 
 /* This is ten times what the ports of a full subnet take. */
@@ -32,43 +32,53 @@ static int await_end(const struct fetching *f, struct exchange *x)
 	return 0;
 }
 
-/* Tries each address of @server until one answers. */
-static char *get(const struct fetching *f, const struct origin *server, const char *target)
+static char *get_once(const struct fetching *f, const struct origin *origin, const char *target,
+		      struct exchange *x)
 {
-	const struct client_options *options = f->options;
-	struct origin origin = *server;
 	char *body = NULL;
-	struct exchange x;
 
-	for (size_t i = 0; i < origin.count; i++) {
-		if (exchange_open(&x, &origin, options->tls, target, options->token) == 0 &&
-		    await_end(f, &x) == 0)
-			body = strdup(x.body.len ? x.body.data : "");
-		exchange_close(&x);
-		if (!body)
-			fail_with(f->failure, x.status ? EPROTO : EHOSTUNREACH, "%s: %s",
-				  origin.label, x.error);
-		if (body || x.status)
-			break;
-		origin.current = (origin.current + 1) % origin.count;
-	}
+	if (options_open_exchange(f->options, x, origin, target) == 0 && await_end(f, x) == 0)
+		body = strdup(x->body.len ? x->body.data : "");
+	exchange_close(x);
+	if (!body)
+		fail_with(f->failure, x->status ? EPROTO : EHOSTUNREACH, "%s: %s", origin->label,
+			  x->error);
 	return body;
 }
 
-static const struct origin *best_server(const struct fetching *f)
+/* Tries each address of @server until one answers. */
+static char *get(const struct fetching *f, struct origin *server, const char *target)
 {
-	const struct client_options *options = f->options;
-	const struct origin *best = NULL;
-	enum rank best_rank = RANK_NOT_KNOWN;
+	struct exchange x;
 
-	for (size_t i = 0; i < options->server_count && best_rank != RANK_MASTER; i++) {
+	if (server->has_failed_fetch)
+		origin_look_up(server);
+	struct origin origin = *server;
+	char *body = get_once(f, &origin, target, &x);
+
+	for (size_t tried = 1; !body && !x.status && tried < origin.count; tried++) {
+		origin.current = (origin.current + 1) % origin.count;
+		body = get_once(f, &origin, target, &x);
+	}
+	if (!body && options_renew_token(f->options, &x))
+		body = get_once(f, &origin, target, &x);
+	server->has_failed_fetch = !x.status;
+	return body;
+}
+
+static struct origin *best_server(const struct fetching *f)
+{
+	struct client_options *options = f->options;
+	struct origin *best = NULL;
+	struct sight best_sight = { 0 };
+
+	for (size_t i = 0; i < options->server_count && !sight_is_best(best_sight); i++) {
 		char *body = get(f, &options->servers[i], "/v1/status");
 		json_t *status = body ? json_loads(body, 0, NULL) : NULL;
-		enum rank rank = status ? rank_of_server(status) : RANK_NOT_KNOWN;
 
-		if (rank > best_rank) {
+		if (status && (!best || sight_is_better(json_to_sight(status), best_sight))) {
 			best = &options->servers[i];
-			best_rank = rank;
+			best_sight = json_to_sight(status);
 		}
 		json_decref(status);
 		free(body);
@@ -78,7 +88,7 @@ static const struct origin *best_server(const struct fetching *f)
 
 char *fetch(const struct fetching *f, const char *target)
 {
-	const struct origin *server =
+	struct origin *server =
 		f->options->server_count > 1 ? best_server(f) : &f->options->servers[0];
 
 	return server ? get(f, server, target) : NULL;

@@ -6,7 +6,7 @@
 #include "client/lib/options.h"
 
 struct fetching {
-	const struct client_options *options;
+	struct client_options *options;
 	int timeout_ms;
 	int wake_fd; /* once it is readable, every request fails */
 	struct failure *failure;

@@ -4,6 +4,9 @@
 #include "client/lib/known.h"
 #include "common/model/apply.h"
 
+/* Two servers may give times for one event that are this far apart. */
+#define SAME_EVENT_TIME (5 * SEC)
+
 void known_init(struct known_ports *k, struct watchlist *watchlist)
 {
 	*k = (struct known_ports){ .watchlist = watchlist };
@@ -61,6 +64,33 @@ static void mark_peers(struct known_ports *k, uint64_t guid)
 	watchlist_mark(k->watchlist, &port);
 }
 
+static void run_timer(int64_t *started_at, bool runs)
+{
+	if (!runs)
+		*started_at = 0;
+	else if (!*started_at)
+		*started_at = clock_mono();
+}
+
+static void time_faults(struct port_notes *notes, const struct port_record *status)
+{
+	bool is_beyond_cut =
+		status->reason == REASON_UNREACHABLE || status->reason == REASON_CUT_OFF;
+	bool link_is_down = status->state == STATE_DOWN || is_beyond_cut;
+
+	/* It may have worked in between: behind its cut, or while no server was heard. */
+	if (is_beyond_cut != notes->is_beyond_cut || status->since > notes->since + SAME_EVENT_TIME)
+		notes->link_down_at = 0;
+	notes->is_beyond_cut = is_beyond_cut;
+	notes->since = status->since;
+	run_timer(&notes->link_down_at, link_is_down && !(status->caveats & CAVEAT_RECOVERING));
+	run_timer(&notes->crashed_at, status->host_state == STATE_DOWN && !is_beyond_cut &&
+					      !(status->caveats & CAVEAT_HOST_ANSWERS));
+	if (!notes->has_been_known)
+		notes->was_down_at_first = status->state == STATE_DOWN;
+	notes->has_been_known |= status->state != STATE_UNKNOWN;
+}
+
 /* Brings a port's notes into line with the store, which has just changed. */
 static struct port_notes *update_notes(struct known_ports *k, uint64_t guid)
 {
@@ -81,10 +111,7 @@ static struct port_notes *update_notes(struct known_ports *k, uint64_t guid)
 	/* A crash outlasts a lost view, but not the end of all probing. */
 	if (status->host_state != STATE_UNKNOWN || status->reason == REASON_NOT_PROBED)
 		notes->crashed = status->host_state == STATE_DOWN;
-	if (known_state(k, notes) != IBHERALD_DOWN)
-		notes->down_at = 0;
-	else if (!notes->down_at)
-		notes->down_at = clock_mono();
+	time_faults(notes, status);
 	notes->is_listed = !status->forgotten;
 	mark_peers(k, guid);
 	return notes;

@@ -19,7 +19,12 @@ struct port_notes {
 	enum ibherald_state told; /* that state; a port that was never reported counts as up */
 	uint64_t listed_in; /* the last connection on which a server listed it */
 	bool is_listed; /* it has not been left out or forgotten since */
-	int64_t down_at; /* when we learnt that it is down, or 0 if it is not */
+	bool has_been_known, was_down_at_first; /* of its link */
+	/* When we learnt of each fault; 0 if it has none, or may be over by now. */
+	int64_t link_down_at, crashed_at;
+	/* What its entry last said, to tell one outage from the next. */
+	int64_t since;
+	bool is_beyond_cut;
 };
 
 struct known_ports {

@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "client/lib/local.h"
+#include "client/lib/own_ports.h"
 #include "common/model/terms.h"
 #include "common/util/array.h"
 
-#define DEVICES "/sys/class/infiniband/"
 /* The kernel has no way to wait for a change, short of opening the device. */
 #define POLL_INTERVAL (200 * MSEC)
 
@@ -25,7 +25,7 @@ static bool is_active(const char *path)
 
 static void tell(struct event_queue *queue, const struct local_link *link)
 {
-	const char *device = link->path + strlen(DEVICES);
+	const char *device = link->path + strlen(LOCAL_DEVICES);
 	size_t len = strcspn(device, "/");
 	int num = (int)strtol(device + len + strlen("/ports/"), NULL, 10);
 	enum ibherald_state state = link->is_up ? IBHERALD_UP : IBHERALD_DOWN;
@@ -60,7 +60,7 @@ int64_t local_links_poll(struct local_links *links, struct event_queue *queue)
 
 	if (clock_mono() < links->due)
 		return links->due;
-	glob(DEVICES "*/ports/*/state", 0, NULL, &found);
+	glob(LOCAL_DEVICES "*/ports/*/state", 0, NULL, &found);
 	for (size_t i = 0; i < found.gl_pathc; i++)
 		queue->broken |= !link_at(links, found.gl_pathv[i]);
 	globfree(&found);

@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/lib/grace.h"
 #include "client/lib/options.h"
 #include "common/config/config.h"
 #include "common/util/query.h"
 #include "common/util/text.h"
-#include "common/util/quantity.h"
 #include "common/util/timestamp.h"
 
 static int need_tls(struct client_options *o, struct failure *failure)
@@ -27,21 +27,6 @@ static int need_tls(struct client_options *o, struct failure *failure)
 	return 0;
 }
 
-static int resolve(struct origin *origin, struct failure *failure)
-{
-	struct addrinfo hints = { .ai_socktype = SOCK_STREAM }, *all;
-	int rc = getaddrinfo(origin->endpoint.host, origin->endpoint.port, &hints, &all);
-
-	if (rc)
-		return fail_with(failure, EHOSTUNREACH, "cannot look up %s: %s",
-				 origin->endpoint.host, gai_strerror(rc));
-	for (const struct addrinfo *a = all; a && origin->count < ADDRESSES_MAX; a = a->ai_next)
-		memcpy(&origin->addresses[origin->count++], a->ai_addr,
-		       MIN(a->ai_addrlen, sizeof(union address)));
-	freeaddrinfo(all);
-	return 0;
-}
-
 /* Moves *@text past @prefix if it begins with that, in any letter case. */
 static bool skip_prefix(const char **text, const char *prefix)
 {
@@ -49,6 +34,16 @@ static bool skip_prefix(const char **text, const char *prefix)
 		return false;
 	*text += strlen(prefix);
 	return true;
+}
+
+/* A name that cannot be looked up is kept, and a program may add it again and again. */
+static struct origin *unresolved_twin(struct client_options *o, const char *label)
+{
+	for (size_t i = 0; i < o->server_count; i++) {
+		if (!o->servers[i].count && !strcmp(o->servers[i].label, label))
+			return &o->servers[i];
+	}
+	return NULL;
 }
 
 static int add_server(struct client_options *o, const char *text, struct failure *failure)
@@ -61,18 +56,28 @@ static int add_server(struct client_options *o, const char *text, struct failure
 	size_t len = strcspn(address, "/");
 	bool has_path = address[len] && address[len + 1];
 
-	if (o->server_count == SERVERS_MAX)
-		return fail_with(failure, E2BIG, "a client may have at most %d servers",
-				 SERVERS_MAX);
 	if (has_path || !endpoint_parse(address, len, DEFAULT_PORT, &origin.endpoint))
 		return fail_with(
 			failure, EINVAL,
 			"\"%.100s\" is not a server; write HOST:PORT, [IPV6]:PORT or https://HOST:PORT",
 			text);
-	if (resolve(&origin, failure) < 0 || (origin.tls && need_tls(o, failure) < 0))
+	if (origin.tls && need_tls(o, failure) < 0)
 		return -1;
 	text_copy(origin.label, sizeof(origin.label), text);
-	o->servers[o->server_count++] = origin;
+	struct origin *kept = unresolved_twin(o, origin.label);
+
+	if (!kept && o->server_count == SERVERS_MAX)
+		return fail_with(failure, E2BIG, "a client may have at most %d servers",
+				 SERVERS_MAX);
+	if (!kept) {
+		kept = &o->servers[o->server_count++];
+		*kept = origin;
+	}
+	int rc = origin_look_up(kept);
+
+	if (rc)
+		return fail_with(failure, EHOSTUNREACH, "cannot look up %s: %s",
+				 origin.endpoint.host, gai_strerror(rc));
 	return 0;
 }
 
@@ -93,7 +98,7 @@ static const char *default_servers(void)
 int options_add_servers(struct client_options *o, const char *list, struct failure *failure)
 {
 	char *copy = strdup(list ? list : default_servers()), *rest = copy;
-	size_t before = o->server_count, unresolved = 0;
+	size_t before = o->server_count, resolved = 0, unresolved = 0;
 	int rc = 0;
 
 	if (!copy)
@@ -101,8 +106,8 @@ int options_add_servers(struct client_options *o, const char *list, struct failu
 	*failure->text = '\0';
 	for (char *text; !rc && (text = text_item(&rest));) {
 		if (add_server(o, text, failure) == 0)
-			continue;
-		if (errno == EHOSTUNREACH)
+			resolved++;
+		else if (errno == EHOSTUNREACH)
 			unresolved++;
 		else
 			rc = -1;
@@ -112,7 +117,7 @@ int options_add_servers(struct client_options *o, const char *list, struct failu
 		o->server_count = before;
 		return -1;
 	}
-	if (o->server_count > before)
+	if (resolved)
 		return 0;
 	if (!unresolved)
 		return fail_with(failure, EINVAL, "the list of servers is empty");
@@ -122,7 +127,12 @@ int options_add_servers(struct client_options *o, const char *list, struct failu
 
 void options_free(struct client_options *o)
 {
+	for (size_t i = 0; i < o->server_count; i++)
+		origin_free(&o->servers[i]);
 	SSL_CTX_free(o->tls);
+	own_ports_free(&o->own);
+	filter_free(&o->single_ports);
+	free(o->token_file);
 	buffer_free(&o->filters);
 	free(o->token);
 }
@@ -138,8 +148,9 @@ static int set_token(struct client_options *o, const char *token, size_t len,
 	return o->token ? 0 : fail_with(failure, ENOMEM, "out of memory");
 }
 
-static int set_token_file(struct client_options *o, const char *path, struct failure *failure)
+static int read_token_file(struct client_options *o, struct failure *failure)
 {
+	const char *path = o->token_file;
 	struct buffer text = { 0 };
 	int rc = buffer_read_file(&text, AT_FDCWD, path, CONFIG_FILE_MAX);
 	const char *rest = text.data;
@@ -153,6 +164,53 @@ static int set_token_file(struct client_options *o, const char *path, struct fai
 		rc = set_token(o, token ? token : "", len, failure);
 	}
 	buffer_free(&text);
+	return rc;
+}
+
+/* The path is kept also if the file cannot be read, as it may be there by the time it is needed. */
+static int set_token_file(struct client_options *o, const char *path, struct failure *failure)
+{
+	char *folder = *path == '/' ? NULL : get_current_dir_name();
+
+	free(o->token_file);
+	/* The program may change its directory before the file is read again. */
+	if (asprintf(&o->token_file, "%s%s%s", folder ? folder : "", folder ? "/" : "", path) < 0)
+		o->token_file = NULL;
+	free(folder);
+	return o->token_file ? read_token_file(o, failure) :
+			       fail_with(failure, ENOMEM, "out of memory");
+}
+
+bool options_renew_token(struct client_options *o, const struct exchange *x)
+{
+	char *old = o->token;
+	struct failure ignored;
+
+	if (x->status != 401 || !o->token_file)
+		return false;
+	o->token = NULL;
+	if (read_token_file(o, &ignored) < 0) {
+		o->token = old;
+		return false;
+	}
+	bool has_changed = !old || !o->token || strcmp(old, o->token) != 0;
+
+	free(old);
+	return has_changed;
+}
+
+int options_open_exchange(const struct client_options *o, struct exchange *x,
+			  const struct origin *origin, const char *target)
+{
+	struct buffer headers = { 0 };
+
+	if (o->token)
+		buffer_printf(&headers, "Authorization: Bearer %s\r\n", o->token);
+	if (o->own.names.len)
+		buffer_printf(&headers, ASKER_HEADER ": %s\r\n", o->own.names.data);
+	int rc = exchange_open(x, origin, o->tls, target, headers.len ? headers.data : "");
+
+	buffer_free(&headers);
 	return rc;
 }
 
@@ -199,10 +257,15 @@ static int set_filter(struct client_options *o, enum filter_field field, const c
 	return o->filters.failed ? fail_with(failure, ENOMEM, "out of memory") : 0;
 }
 
-static bool grace_parse(const char *text, int64_t *time)
+static int set_single_ports(struct client_options *o, const char *patterns, struct failure *failure)
 {
-	*time = 0;
-	return !strcmp(text, "0") || (duration_parse(text, time) && *time <= 366 * DAY);
+	char error[256];
+
+	if (filter_add(&o->single_ports, FILTER_HOST, patterns, error, sizeof(error)) < 0)
+		return fail_with(failure, EINVAL,
+				 "\"%.80s\" is no list of devices, such as mlx5_[0-7] or *",
+				 patterns);
+	return 0;
 }
 
 int options_set(struct client_options *o, const char *name, const char *value,
@@ -217,6 +280,8 @@ int options_set(struct client_options *o, const char *name, const char *value,
 		return set_token(o, value, strlen(value), failure);
 	if (!strcmp(name, "token_file"))
 		return set_token_file(o, value, failure);
+	if (!strcmp(name, "ports"))
+		return set_single_ports(o, value, failure);
 	if (!strcmp(name, "ca_file") || !strcmp(name, "cert_file") || !strcmp(name, "key_file"))
 		return set_tls_file(o, name, value, failure);
 	if (!strcmp(name, "after") && *value && strlen(value) < sizeof(o->after))
@@ -225,6 +290,10 @@ int options_set(struct client_options *o, const char *name, const char *value,
 		time_format(o->since, MAX(time, 0));
 	else if (!strcmp(name, "grace") && grace_parse(value, &time))
 		o->grace = time;
+	else if (!strcmp(name, "crash_grace") && grace_parse(value, &time))
+		o->crash_grace = time;
+	else if (!strcmp(name, "job") && !strcmp(value, "yes"))
+		o->is_job = true;
 	else if (!strcmp(name, "state") && !strcmp(value, "all"))
 		o->all_states = true;
 	else
@@ -242,16 +311,17 @@ static int set_if_given(struct client_options *o, const char *name, const char *
 /* What the program has set itself comes first. */
 static int take_environment(struct client_options *o, struct failure *failure)
 {
-	const char *token = o->token ? NULL : variable("IBHERALD_TOKEN_FILE");
+	const char *token = o->token || o->token_file ? NULL : variable("IBHERALD_TOKEN_FILE");
 	const char *ca = o->has_ca ? NULL : variable("IBHERALD_CA_FILE");
 	const char *cert = o->has_key ? NULL : variable("IBHERALD_CERT_FILE");
 	const char *key = cert ? variable("IBHERALD_KEY_FILE") : NULL;
 
-	if (set_if_given(o, "token_file", token, failure) < 0 ||
-	    set_if_given(o, "ca_file", ca, failure) < 0 ||
+	if (set_if_given(o, "ca_file", ca, failure) < 0 ||
 	    set_if_given(o, "cert_file", cert, failure) < 0)
 		return -1;
-	return set_if_given(o, "key_file", key ? key : cert, failure);
+	if (set_if_given(o, "key_file", key ? key : cert, failure) < 0)
+		return -1;
+	return set_if_given(o, "token_file", token, failure);
 }
 
 int options_complete(struct client_options *o, struct failure *failure)

@@ -4,18 +4,21 @@
 #include "common/model/json.h"
 #include "common/model/links.h"
 
-void peers_init(struct peers *p, struct event_queue *queue, const int64_t *grace)
+/* News of one peer may put another on the other side of a cut. */
+#define CUT_REVIEW_INTERVAL SEC
+
+void peers_init(struct peers *p, struct event_queue *queue, const struct client_options *options)
 {
-	*p = (struct peers){ .queue = queue, .grace = grace, .grace_ends_at = NEVER };
+	*p = (struct peers){ .queue = queue, .grounds.options = options, .due_at = NEVER };
 	watchlist_init(&p->watchlist);
 	for (size_t i = 0; i < SERVERS_MAX; i++)
-		known_init(&p->subnets.all[i].known, &p->watchlist);
+		known_init(&p->grounds.subnets.all[i].known, &p->watchlist);
 }
 
 void peers_free(struct peers *p)
 {
 	for (size_t i = 0; i < SERVERS_MAX; i++)
-		known_free(&p->subnets.all[i].known);
+		known_free(&p->grounds.subnets.all[i].known);
 	watchlist_free(&p->watchlist);
 }
 
@@ -49,12 +52,31 @@ static json_t *port_fields(const struct verdict *v, const struct port_status *st
 			 is_down ? explain_down(status, reason) : NULL);
 }
 
+/* What a job's owner is to know of a host's ports: which count singly, and which never will. */
+static json_t *job_fields(const struct grounds *g, const struct watched_peer *peer)
+{
+	json_t *down = json_array();
+	struct candidates set;
+	int singles = 0;
+
+	candidates_of_peer(&set, &g->subnets, peer);
+	foreach_candidate(c, &set) {
+		struct port_status status = status_from(c->status);
+
+		singles += counts_singly(g, peer, c);
+		if (was_down_at_start(g, c) && status.state == STATE_DOWN)
+			json_array_append_new(down, explain_down(&status, status.reason));
+	}
+	return json_pack("{si so}", "single_ports", singles, "down_at_start", down);
+}
+
 static void report(struct peers *p, struct watched_peer *peer, const struct verdict *v)
 {
 	struct port_status status =
 		v->port ? known_status(&v->subnet->known, v->port) : (struct port_status){ 0 };
 	const char *word = state_names[v->state], *reason = v->doubt;
-	bool has_time = status.since && v->state != IBHERALD_UNKNOWN;
+	bool has_time =
+		status.since && v->state != IBHERALD_UNKNOWN && status.reason != REASON_CUT_OFF;
 
 	if (!reason && v->port)
 		reason = reason_names[reason_of(v->port, &status)];
@@ -66,6 +88,8 @@ static void report(struct peers *p, struct watched_peer *peer, const struct verd
 				   (json_int_t)peer->downs, "text", text);
 
 	if (v->port && json_merge(object, port_fields(v, &status)) < 0)
+		p->queue->broken = true;
+	if (p->grounds.options->is_job && json_merge(object, job_fields(&p->grounds, peer)) < 0)
 		p->queue->broken = true;
 	struct ibherald_event *event =
 		event_queue_add(p->queue, IBHERALD_PEER, v->state, object, NULL);
@@ -86,22 +110,57 @@ static void count_downs(struct watched_peer *peer, enum ibherald_state state)
 		peer->is_down = state == IBHERALD_DOWN;
 }
 
-static bool is_in_grace(struct peers *p, const struct verdict *v)
+static void look_again_at(struct peers *p, struct watched_peer *peer, int64_t time)
 {
-	if (v->state != IBHERALD_DOWN || v->has_crashed)
-		return false;
-	int64_t ends_at = v->port->down_at + *p->grace;
+	peer->is_timed = true;
+	p->due_at = MIN(p->due_at, time);
+}
 
-	if (clock_mono() >= ends_at)
-		return false;
-	p->grace_ends_at = MIN(p->grace_ends_at, ends_at);
-	return true;
+/* With no grace at all, a peer is down for as long as the server holds it so. */
+static int64_t end_of(int64_t grace, int64_t began_at)
+{
+	if (!grace)
+		return 0;
+	return began_at ? began_at + grace : NEVER;
+}
+
+static int64_t end_of_grace(const struct client_options *options, const struct verdict *v)
+{
+	int64_t for_link = end_of(options->grace, v->link_down_at);
+
+	if (!v->has_crashed)
+		return for_link;
+	int64_t for_crash = end_of(options->crash_grace, v->crashed_at);
+
+	return v->link_down_at ? MIN(for_link, for_crash) : for_crash;
+}
+
+static bool is_beyond_cut(const struct verdict *v)
+{
+	return v->port && v->port->is_beyond_cut;
+}
+
+static struct verdict judge(struct peers *p, const struct watched_peer *peer)
+{
+	struct verdict v = verdict_on(&p->grounds, peer);
+
+	if (!is_beyond_cut(&v))
+		return v;
+	cut_refresh(&p->grounds.cut, &p->grounds.subnets, &p->watchlist, p->grounds.options);
+	return verdict_on(&p->grounds, peer);
 }
 
 static void update(struct peers *p, struct watched_peer *peer)
 {
-	struct verdict v = verdict_on(&p->subnets, peer);
+	struct verdict v = judge(p, peer);
 
+	peer->is_timed = false;
+	if (is_beyond_cut(&v))
+		look_again_at(p, peer,
+			      clock_mono() +
+				      (v.is_unsettled ? CUT_SETTLE_TIME : CUT_REVIEW_INTERVAL));
+	if (v.is_unsettled)
+		return;
 	if (!peer->reported && !v.is_complete)
 		return;
 	/* Losing the servers changes no peer, but a new one must get its first answer. */
@@ -110,10 +169,12 @@ static void update(struct peers *p, struct watched_peer *peer)
 	count_downs(peer, v.state);
 	if (!v.is_current)
 		return;
-	peer->is_in_grace = is_in_grace(p, &v);
-	if (peer->is_in_grace && peer->reported)
-		return;
-	if (peer->is_in_grace) {
+	int64_t grace_ends_at = v.state == IBHERALD_DOWN ? end_of_grace(p->grounds.options, &v) : 0;
+
+	if (clock_mono() < grace_ends_at) {
+		look_again_at(p, peer, grace_ends_at);
+		if (peer->reported)
+			return;
 		v.state = IBHERALD_UNKNOWN;
 		v.doubt = DOUBT_IN_GRACE;
 	}
@@ -129,15 +190,15 @@ void peers_update(struct peers *p)
 		update(p, peer);
 }
 
-void peers_end_grace(struct peers *p)
+void peers_run_timers(struct peers *p)
 {
 	struct watched_peer *peer;
 
-	if (clock_mono() < p->grace_ends_at)
+	if (clock_mono() < p->due_at)
 		return;
-	p->grace_ends_at = NEVER;
+	p->due_at = NEVER;
 	TAILQ_FOREACH(peer, &p->watchlist.all, link) {
-		if (peer->is_in_grace)
+		if (peer->is_timed)
 			update(p, peer);
 	}
 }
@@ -146,7 +207,15 @@ enum ibherald_state peers_state(const struct peers *p, const struct watched_peer
 {
 	if (peer->told != IBHERALD_UP)
 		return peer->told;
-	struct verdict v = verdict_on(&p->subnets, peer);
+	struct verdict v = verdict_on(&p->grounds, peer);
 
 	return v.subnet && v.subnet->phase == SUBNET_LOST ? IBHERALD_UNKNOWN : IBHERALD_UP;
+}
+
+int64_t peers_down_time(struct peers *p, const struct watched_peer *peer, enum ibherald_cause cause)
+{
+	struct verdict v = judge(p, peer);
+	int64_t began_at = cause == IBHERALD_CRASH ? v.crashed_at : v.link_down_at;
+
+	return began_at && v.is_current && !v.is_unsettled ? clock_mono() - began_at : -1;
 }

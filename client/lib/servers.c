@@ -11,7 +11,7 @@
 #define BACKOFF_MIN (50 * MSEC)
 #define BACKOFF_MAX (2 * SEC)
 #define HELLO_TIME (3 * SEC)
-/* How long a standby's hello waits for a master's. */
+/* How long a hello waits for a better one. */
 #define CHOICE_TIME SEC
 #define HEARTBEATS_MISSED 3
 #define HEARTBEAT_USUAL (2 * SEC)
@@ -36,9 +36,9 @@ void servers_init(struct servers *set, struct client_options *options, struct pe
 {
 	*set = (struct servers){ .options = options, .peers = peers, .epoll_fd = epoll_fd };
 	for (size_t i = 0; i < SERVERS_MAX; i++) {
-		set->groups[i].session = (struct session){ .options = options,
-							   .peers = peers,
-							   .subnet = &peers->subnets.all[i] };
+		set->groups[i].session = (struct session){
+			.options = options, .peers = peers, .subnet = &peers->grounds.subnets.all[i]
+		};
 		set->all[i].group = set->groups;
 		set->all[i].origin = &options->servers[i];
 		set->all[i].exchange.fd = -1;
@@ -46,7 +46,7 @@ void servers_init(struct servers *set, struct client_options *options, struct pe
 			(struct backoff){ .shortest = BACKOFF_MIN, .longest = BACKOFF_MAX };
 	}
 	session_disconnect(&set->groups->session, false);
-	peers->subnets.more_may_come = true;
+	peers->grounds.subnets.more_may_come = true;
 }
 
 void servers_free(struct servers *set)
@@ -62,7 +62,7 @@ static bool is_open(const struct server *s)
 
 static bool has_said_hello(const struct server *s)
 {
-	return s->state.rank != RANK_NOT_KNOWN;
+	return s->state.has_said_hello;
 }
 
 static bool is_active(const struct server *s)
@@ -80,7 +80,7 @@ static bool is_needless(const struct server *s)
 {
 	const struct server *active = s->group->active;
 
-	return s->is_placed && active && active->state.rank == RANK_MASTER;
+	return s->is_placed && active && sight_is_best(active->state.sight);
 }
 
 static void poll_for(struct servers *set, struct server *s, uint32_t events)
@@ -102,7 +102,7 @@ static void hang_up(struct servers *set, struct server *s)
 {
 	poll_for(set, s, 0);
 	exchange_close(&s->exchange);
-	s->state.rank = RANK_NOT_KNOWN;
+	s->state.has_said_hello = false;
 	if (is_active(s)) {
 		s->group->active = NULL;
 		session_disconnect(&s->group->session, false);
@@ -134,7 +134,7 @@ static void give_up(struct servers *set, struct server *s, int64_t now, const ch
 	/* It is no fault of a server's to hang up on a client that takes 5 s to ask. */
 	s->is_hurried =
 		s->was_kept_waiting && s->exchange.has_answered && !said_hello && !s->is_hurried;
-	if (s->is_hurried) {
+	if (s->is_hurried || options_renew_token(set->options, &s->exchange)) {
 		hang_up(set, s);
 		s->retry_at = now;
 		return;
@@ -147,8 +147,10 @@ static void give_up(struct servers *set, struct server *s, int64_t now, const ch
 		session_disconnect(&s->group->session, false);
 
 	/* A name may have several addresses, of which one listens. */
-	if (!said_hello)
+	if (!said_hello && origin->count)
 		origin->current = (origin->current + 1) % origin->count;
+	if (!said_hello)
+		origin_doubt(origin);
 	if (!said_hello && origin->current != 0)
 		s->retry_at = now;
 	else
@@ -178,7 +180,7 @@ static void write_target(const struct servers *set, struct server *s, struct buf
 		query_add(target, "after", options->after);
 	else if (*options->since && !g->session.ever_synced)
 		query_add(target, "since", options->since);
-	if (g->renewals <= RENEWALS_MAX && watchlist_add_to_query(watchlist, target))
+	if (g->renewals <= RENEWALS_MAX && watchlist_add_to_query(watchlist, &options->own, target))
 		s->asked_revision = watchlist->revision;
 	else
 		s->asked_revision = EVERY_PEER;
@@ -198,9 +200,9 @@ static void hurry(struct exchange *x, int64_t deadline)
 
 static void dial(struct servers *set, struct server *s, int64_t now)
 {
-	const struct client_options *options = set->options;
 	struct buffer target = { 0 };
 
+	origin_refresh(s->origin);
 	write_target(set, s, &target);
 	s->opened_at = now;
 	s->deadline = now + HELLO_TIME;
@@ -208,8 +210,7 @@ static void dial(struct servers *set, struct server *s, int64_t now)
 	set->has_progressed = true;
 	if (target.failed)
 		give_up(set, s, now, "out of memory");
-	else if (exchange_open(&s->exchange, s->origin, options->tls, target.data, options->token) <
-		 0)
+	else if (options_open_exchange(set->options, &s->exchange, s->origin, target.data) < 0)
 		give_up(set, s, now, s->exchange.error);
 	else if (s->is_hurried)
 		hurry(&s->exchange, now + HURRY_TIME);
@@ -268,7 +269,8 @@ static bool peek_at_hello(struct servers *set, struct server *s, size_t len, int
 	bool plausible = heartbeat_ms > 0 && heartbeat_ms < HEARTBEAT_MAX / MSEC;
 
 	if (!strcmp(json_get_text(hello, "type"), "hello")) {
-		s->state.rank = rank_of_server(hello);
+		s->state.has_said_hello = true;
+		s->state.sight = json_to_sight(hello);
 		s->has_been_tried = true;
 		s->is_hurried = false;
 		place(set, s, json_object_get(hello, "landmarks"));
@@ -348,17 +350,17 @@ static void choose(struct servers *set, struct group *g, int64_t now)
 			hellos_to_come = true;
 		if (!has_said_hello(s) || is_active(s))
 			continue;
-		if (!best || s->state.rank > best->state.rank)
+		if (!best || sight_is_better(s->state.sight, best->state.sight))
 			best = s;
 	}
 	if (!best)
 		return;
-	bool master_may_come =
-		best->state.rank != RANK_MASTER && hellos_to_come && now < best->deadline;
+	bool better_may_come =
+		!sight_is_best(best->state.sight) && hellos_to_come && now < best->deadline;
 
-	if (!g->active && master_may_come)
+	if (!g->active && better_may_come)
 		return;
-	if (!g->active || best->state.rank > g->active->state.rank)
+	if (!g->active || sight_is_better(best->state.sight, g->active->state.sight))
 		adopt(set, best, now);
 	if (!g->active)
 		return;
@@ -436,9 +438,9 @@ static void note_who_is_to_come(struct servers *set)
 
 	foreach_server(s, set)
 		more_may_come |= !s->has_been_tried;
-	if (set->peers->subnets.more_may_come && !more_may_come)
+	if (set->peers->grounds.subnets.more_may_come && !more_may_come)
 		watchlist_mark_all(&set->peers->watchlist);
-	set->peers->subnets.more_may_come = more_may_come;
+	set->peers->grounds.subnets.more_may_come = more_may_come;
 }
 
 int64_t servers_run(struct servers *set)

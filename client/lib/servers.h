@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * Follows one server of each subnet, the "active" one, and hands its lines to
- * that subnet's session. While it is not a master, the others are asked for
- * their hello from time to time, and a better one takes over.
+ * that subnet's session. While another might see more, the others are asked
+ * for their hello from time to time, and a better one takes over.
  */
 #ifndef IBHERALD_CLIENT_LIB_SERVERS_H
 #define IBHERALD_CLIENT_LIB_SERVERS_H
@@ -27,7 +27,7 @@ struct server {
 	bool has_been_tried; /* it has said hello, or failed */
 	struct origin *origin;
 	struct exchange exchange;
-	struct server_state state; /* its rank is RANK_NOT_KNOWN until its hello */
+	struct server_state state;
 	uint64_t asked_revision; /* of the watchlist, in its request */
 	uint32_t polled; /* the events that epoll watches for */
 	int64_t opened_at, deadline;

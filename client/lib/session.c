@@ -7,36 +7,12 @@
 #include "common/model/json.h"
 #include "common/util/text.h"
 
-static enum rank rank_of_role(const char *role)
+static void update_sight(struct sight *sight, const struct event *event)
 {
-	if (!strcmp(role, role_names[ROLE_MASTER]))
-		return RANK_MASTER;
-	if (!strcmp(role, role_names[ROLE_STANDBY]) || !strcmp(role, role_names[ROLE_OBSERVER]))
-		return RANK_STANDBY;
-	return RANK_BLIND;
-}
-
-static bool tells_of_stall(const json_t *object)
-{
-	return !strcmp(json_get_text(object, "reason"), reason_names[REASON_STALLED]);
-}
-
-enum rank rank_of_server(const json_t *self)
-{
-	return tells_of_stall(self) ? RANK_BLIND : rank_of_role(json_get_text(self, "role"));
-}
-
-static void update_rank(struct server_state *server, const json_t *event)
-{
-	const char *type = json_get_text(event, "type");
-
-	if (event_types[event_type_named(type)].subject == SUBJECT_MASTER)
-		return;
-	/* By its name, so that a role which this version does not know counts too. */
-	if (!strncmp(type, "sm.", strlen("sm.")))
-		server->rank = server->role_rank = rank_of_role(type + strlen("sm."));
-	else if (!strncmp(type, "view.", strlen("view.")))
-		server->rank = tells_of_stall(event) ? RANK_BLIND : server->role_rank;
+	if (event_subject(event) == SUBJECT_SM)
+		sight->role = event_types[event->type].role;
+	else if (event_subject(event) == SUBJECT_VIEW)
+		sight->lost_for = event->reason;
 }
 
 static bool is_live(const struct session *s)
@@ -151,9 +127,9 @@ static void take_event(struct session *s, struct server_state *server, json_t *o
 
 	advance_cursor(s, server, object);
 	s->gap_told = false;
-	if (is_live(s))
-		update_rank(server, object);
 	event_decode(object, &event, &room);
+	if (is_live(s))
+		update_sight(&server->sight, &event);
 	bool for_all = event_types[event.type].flags & EVENT_FOR_ALL;
 
 	if (event_changes_port(&event) && event_state(&event) != STATE_UNKNOWN && event.port.guid)
@@ -209,6 +185,7 @@ static void take_absence(struct session *s, struct port_notes *port)
 	}
 	status.state = status.host_state = STATE_UNKNOWN;
 	status.reason = REASON_NONE;
+	status.caveats = 0;
 	if (!known_set(&s->subnet->known, &status))
 		s->peers->queue->broken = true;
 	enum ibherald_state state = known_state(&s->subnet->known, port);
@@ -237,9 +214,11 @@ static void take_synced(struct session *s, json_t *object, const char *line)
 }
 
 /* A server that has just come to see the fabric has sent all its ports once it falls quiet. */
-static void take_heartbeat(struct session *s, const struct server_state *server)
+static void take_heartbeat(struct session *s, struct server_state *server, const json_t *object)
 {
-	if (s->subnet->lists_all || server->rank <= RANK_BLIND)
+	if (json_object_get(object, "role"))
+		server->sight = json_to_sight(object);
+	if (s->subnet->lists_all || sight_is_blind(server->sight))
 		return;
 	s->subnet->lists_all = true;
 	watchlist_mark_all(&s->peers->watchlist);
@@ -258,8 +237,7 @@ bool session_take_line(struct session *s, struct server_state *server, const cha
 	} else if (!strcmp(type, "state")) {
 		take_state(s, object, line);
 	} else if (!strcmp(type, "hello")) {
-		server->role_rank = rank_of_role(json_get_text(object, "role"));
-		s->subnet->lists_all = server->rank > RANK_BLIND;
+		s->subnet->lists_all = !sight_is_blind(server->sight);
 		pass_on(s, IBHERALD_HELLO, IBHERALD_UNKNOWN, object, line);
 		if (s->other_server)
 			tell_gap(s);
@@ -270,8 +248,9 @@ bool session_take_line(struct session *s, struct server_state *server, const cha
 		take_synced(s, object, line);
 	} else if (!strcmp(type, "heartbeat") && is_live(s)) {
 		advance_cursor(s, server, object);
-		take_heartbeat(s, server);
+		take_heartbeat(s, server, object);
 	}
+	s->subnet->is_stalled = server->sight.lost_for == REASON_STALLED;
 	/* Half of a list of states may show what has never been. */
 	if (is_live(s) || is_event)
 		peers_update(s->peers);

@@ -9,13 +9,10 @@
 
 #include "client/lib/peers.h"
 
-/* How soon a server hears of a fault. An observer ranks as a standby. */
-enum rank { RANK_NOT_KNOWN, RANK_BLIND, RANK_STANDBY, RANK_MASTER };
-
 /* What a server's lines say about that server itself. */
 struct server_state {
-	enum rank rank;
-	enum rank role_rank; /* what it is while its engine runs */
+	bool has_said_hello;
+	struct sight sight;
 	char cursor[CURSOR_LEN];
 };
 
@@ -31,9 +28,6 @@ struct session {
 	bool gap_told; /* with no event since */
 	int lost_for; /* the error that the program was last told */
 };
-
-/* @self is its hello or its status. */
-enum rank rank_of_server(const json_t *self);
 
 void session_connect(struct session *s, uint64_t asked_revision, bool other_server);
 /* Takes one line, without its newline. Returns false if it is not JSON. */

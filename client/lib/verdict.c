@@ -2,12 +2,11 @@
 #include <string.h>
 
 #include "client/lib/verdict.h"
-
-/* No one host has more. */
-#define PORTS_MAX 256
+#include "common/util/text.h"
 
 const char DOUBT_NOT_LISTED[] = "not_listed", DOUBT_AMBIGUOUS[] = "ambiguous",
-	   DOUBT_IN_GRACE[] = "in_grace";
+	   DOUBT_IN_GRACE[] = "in_grace", DOUBT_SAME_CUT[] = "same_cut",
+	   DOUBT_HOST_ANSWERS[] = "host_answers", DOUBT_DOWN_AT_START[] = "down_at_start";
 
 /*
  * A peer may have several ports, and the one with the strongest claim speaks
@@ -16,6 +15,7 @@ const char DOUBT_NOT_LISTED[] = "not_listed", DOUBT_AMBIGUOUS[] = "ambiguous",
  */
 enum claim {
 	CLAIM_NO_LONGER_LISTED,
+	CLAIM_DOWN_AT_START,
 	CLAIM_DOWN,
 	CLAIM_UNKNOWN,
 	CLAIM_LINK_UP,
@@ -24,29 +24,20 @@ enum claim {
 	CLAIMS
 };
 
-/* For a peer that needs all its ports, the worst speaks. */
-static const int any_port_strength[CLAIMS] = {
+/* Among ports that count singly, the worst speaks. */
+static const int single_strength[CLAIMS] = {
 	[CLAIM_LINK_UP] = 1, [CLAIM_KERNEL_ANSWERS] = 2, [CLAIM_UNKNOWN] = 3,
-	[CLAIM_DOWN] = 4,    [CLAIM_CRASHED] = 5,
+	[CLAIM_CRASHED] = 3, [CLAIM_DOWN] = 4,
 };
 
-struct candidate {
-	const struct subnet *subnet;
-	const struct port_notes *notes;
-	const struct port_record *status;
+/* What one port says of its peer. */
+struct witness {
+	const struct candidate *port; /* NULL if there is none */
 	enum claim claim;
+	const char *doubt;
+	int64_t link_down_at;
+	bool is_unsettled;
 };
-
-struct candidates {
-	const struct meaning *meaning;
-	struct candidate all[PORTS_MAX];
-	size_t count;
-};
-
-#define foreach_subnet(s, set) \
-	for (const struct subnet *(s) = (set)->all; (s) < (set)->all + SERVERS_MAX; (s)++)
-#define foreach_candidate(c, set) \
-	for (const struct candidate *(c) = (set)->all; (c) < (set)->all + (set)->count; (c)++)
 
 static bool is_current(const struct subnet *s, const struct watched_peer *peer)
 {
@@ -54,99 +45,88 @@ static bool is_current(const struct subnet *s, const struct watched_peer *peer)
 	       s->covered_revision >= peer->revision;
 }
 
-static enum claim claim_of(const struct candidate *c, enum target_kind kind)
+bool was_down_at_start(const struct grounds *g, const struct candidate *c)
+{
+	return g->options->is_job && c->notes->was_down_at_first;
+}
+
+bool counts_singly(const struct grounds *g, const struct watched_peer *peer,
+		   const struct candidate *c)
+{
+	if (!peer->any_port || was_down_at_start(g, c))
+		return false;
+	struct port port = port_from(&c->status->port), device = { 0 };
+	const char *name = port_device(&port);
+
+	text_copy(device.host, sizeof(device.host), *name ? name : port.host);
+	device.host[strcspn(device.host, " ")] = '\0';
+	return !g->options->single_ports.items ||
+	       filter_match_port(&g->options->single_ports, &device, &(struct peer){ 0 });
+}
+
+static struct witness hear_from_beyond_cut(const struct cut *cut, const struct candidate *c)
+{
+	struct witness w = { c, CLAIM_DOWN, .link_down_at = cut_parted_at(cut, c) };
+	enum side side = cut_side_of(cut, c);
+
+	if (side == SIDE_OURS)
+		return (struct witness){ c, CLAIM_UNKNOWN, .doubt = DOUBT_SAME_CUT };
+	if (side == SIDE_NOT_KNOWN && c->status->state != STATE_DOWN)
+		return (struct witness){ c, .claim = CLAIM_UNKNOWN };
+	w.is_unsettled = side == SIDE_UNSETTLED;
+	return w;
+}
+
+static struct witness hear(const struct grounds *g, const struct candidate *c,
+			   enum target_kind kind)
 {
 	enum ibherald_state state = known_state(&c->subnet->known, c->notes);
+	const struct port_record *status = c->status;
+	struct witness w = { c, .link_down_at = c->notes->link_down_at };
+	bool host_answers = status->caveats & CAVEAT_HOST_ANSWERS;
 
-	if (!c->notes->is_listed && !c->notes->crashed)
-		return CLAIM_NO_LONGER_LISTED;
-	if (state == IBHERALD_UP && c->subnet->phase == SUBNET_LOST)
-		return CLAIM_UNKNOWN;
-	if (state == IBHERALD_UP)
-		return c->status->host_state == STATE_UP ? CLAIM_KERNEL_ANSWERS : CLAIM_LINK_UP;
+	if (!c->notes->is_listed && !c->notes->crashed) {
+		w.claim = CLAIM_NO_LONGER_LISTED;
+		return w;
+	}
+	if (was_down_at_start(g, c) && status->state == STATE_DOWN)
+		return (struct witness){ c, CLAIM_DOWN_AT_START, .doubt = DOUBT_DOWN_AT_START };
+	if (host_answers && status->state == STATE_UP)
+		return (struct witness){ c, CLAIM_UNKNOWN, .doubt = DOUBT_HOST_ANSWERS };
+	if (c->notes->is_beyond_cut)
+		w = hear_from_beyond_cut(&g->cut, c);
+	else if (state == IBHERALD_UP && c->subnet->phase != SUBNET_LOST)
+		w.claim = status->host_state == STATE_UP ? CLAIM_KERNEL_ANSWERS : CLAIM_LINK_UP;
+	else
+		w.claim = state == IBHERALD_DOWN ? CLAIM_DOWN : CLAIM_UNKNOWN;
 	/* Two ports that share a LID are not of one host: it has passed from one to the other. */
-	if (c->notes->crashed && kind != TARGET_LID)
-		return CLAIM_CRASHED;
-	return state == IBHERALD_UNKNOWN ? CLAIM_UNKNOWN : CLAIM_DOWN;
-}
-
-static void add_candidates(struct candidates *set, const struct subnet *s)
-{
-	const struct port_table *ports = &s->known.store.ports;
-	const struct index_entry *place = NULL;
-	const struct port_record *status;
-
-	while (set->count < PORTS_MAX &&
-	       (status = ports_next_with_key(ports, set->meaning->entry.key, &place))) {
-		struct candidate *c = &set->all[set->count++];
-
-		*c = (struct candidate){ .subnet = s,
-					 .notes = known_notes(&s->known, status->port.guid),
-					 .status = status };
-		c->claim = claim_of(c, set->meaning->kind);
-	}
-}
-
-static bool is_sought_in(const struct subnet *s, const struct watched_peer *peer)
-{
-	const struct index_entry *place = NULL;
-
-	return s->phase != SUBNET_UNUSED &&
-	       (!peer->near || ports_next_with_key(&s->known.store.ports, peer->near, &place));
-}
-
-/* Takes the likeliest meaning that names any port. */
-static void find_candidates(struct candidates *set, const struct subnets *subnets,
-			    const struct watched_peer *peer)
-{
-	set->count = 0;
-	set->meaning = peer->meanings;
-	for (size_t i = 0; !set->count && i < peer->meaning_count; i++) {
-		set->meaning = &peer->meanings[i];
-		foreach_subnet(s, subnets) {
-			if (is_sought_in(s, peer))
-				add_candidates(set, s);
-		}
-	}
-}
-
-/* An adapter that was replaced stays listed for days, on the cable that the new one has. */
-static bool has_successor(const struct candidates *set, const struct candidate *old)
-{
-	const struct port_record *was = old->status;
-
-	foreach_candidate(c, set) {
-		if (c->status->since > was->since && was->peer_node_guid &&
-		    c->status->peer_node_guid == was->peer_node_guid &&
-		    c->status->peer_num == was->peer_num)
-			return true;
-	}
-	return false;
+	if (c->notes->crashed && !host_answers)
+		w.claim = kind == TARGET_LID ? CLAIM_DOWN : CLAIM_CRASHED;
+	return w;
 }
 
 static bool are_of_two_machines(const struct port *a, const struct port *b)
 {
-	/* Some sites give each adapter the bare name of its host, or the domain to only some. */
-	bool names_adapter = strchr(a->name, ' ');
+	/* Some sites give the domain to only some of a host's adapters. */
 	bool have_domains = strchr(a->host, '.') && strchr(b->host, '.');
 
-	if (ports_are_of_one_host(a, b))
-		return false;
-	return strcasecmp(a->host, b->host) != 0 ? have_domains : names_adapter;
+	return !ports_are_of_one_host(a, b) && (have_domains || !strcasecmp(a->host, b->host));
 }
 
 static bool conflict(const struct candidate *a, const struct candidate *b, enum target_kind kind)
 {
-	if (a->claim == CLAIM_NO_LONGER_LISTED || b->claim == CLAIM_NO_LONGER_LISTED ||
+	if (!a->notes->is_listed || !b->notes->is_listed ||
 	    a->status->port.guid == b->status->port.guid)
 		return false;
 	if (kind == TARGET_LID)
 		return a->subnet != b->subnet;
-	if (kind != TARGET_HOST)
+	/* A machine that has been swapped for a spare is down, and no longer has the name. */
+	if (kind != TARGET_HOST || a->status->state == STATE_DOWN || b->status->state == STATE_DOWN)
 		return false;
 	struct port first = port_from(&a->status->port), second = port_from(&b->status->port);
 
-	return are_of_two_machines(&first, &second);
+	/* Whichever of two that have crashed is meant, it is gone. */
+	return !(a->notes->crashed && b->notes->crashed) && are_of_two_machines(&first, &second);
 }
 
 static bool is_ambiguous(const struct candidates *set)
@@ -160,35 +140,72 @@ static bool is_ambiguous(const struct candidates *set)
 	return false;
 }
 
-/* Of two that are down, it is the one with which the peer went down. */
-static bool outweighs(const struct candidate *a, const struct candidate *b, bool any_port)
+/* One that is recovering counts as the last to have gone down. */
+static int64_t down_order(const struct witness *w)
 {
-	if (a->claim != b->claim)
-		return any_port ? any_port_strength[a->claim] > any_port_strength[b->claim] :
-				  a->claim > b->claim;
-	return a->claim == CLAIM_DOWN && (a->notes->down_at < b->notes->down_at) == any_port;
+	return w->link_down_at ? w->link_down_at : NEVER;
 }
 
-static void weigh(struct verdict *v, const struct candidates *set, const struct watched_peer *peer)
+/* Of two that are down, it is the one with which the peer went down. */
+static bool speaks_for_host(const struct witness *a, const struct witness *b)
 {
-	const struct candidate *best = set->all;
-	bool kernel_answers = false;
+	if (!b->port || a->claim != b->claim)
+		return !b->port || a->claim > b->claim;
+	if (a->claim == CLAIM_CRASHED && a->port->notes->crashed_at != b->port->notes->crashed_at)
+		return a->port->notes->crashed_at > b->port->notes->crashed_at;
+	return down_order(a) > down_order(b);
+}
+
+static bool speaks_singly(const struct witness *a, const struct witness *b)
+{
+	if (a->claim != b->claim)
+		return single_strength[a->claim] > single_strength[b->claim];
+	return down_order(a) < down_order(b);
+}
+
+static void weigh(struct verdict *v, const struct grounds *g, const struct candidates *set,
+		  const struct watched_peer *peer)
+{
+	static const enum ibherald_state states[CLAIMS] = {
+		[CLAIM_DOWN] = IBHERALD_DOWN,
+		[CLAIM_CRASHED] = IBHERALD_DOWN,
+		[CLAIM_LINK_UP] = IBHERALD_UP,
+		[CLAIM_KERNEL_ANSWERS] = IBHERALD_UP,
+	};
+	struct witness host = { 0 }, single = { 0 };
 
 	foreach_candidate(c, set) {
-		if (outweighs(c, best, peer->any_port))
-			best = c;
-		kernel_answers |= c->claim == CLAIM_KERNEL_ANSWERS;
+		struct witness w = hear(g, c, set->meaning->kind);
+
+		if (speaks_for_host(&w, &host))
+			host = w;
+		if (speaks_singly(&w, &single) && counts_singly(g, peer, c))
+			single = w;
 		v->is_current |= is_current(c->subnet, peer);
 	}
-	v->subnet = best->subnet;
-	v->port = best->notes;
-	if (best->claim != CLAIM_UNKNOWN)
-		v->state = known_state(&best->subnet->known, best->notes);
-	v->has_crashed = best->notes->crashed && !kernel_answers;
-	if (v->state == IBHERALD_DOWN)
-		v->is_current = is_current(best->subnet, peer);
-	if (v->state == IBHERALD_UNKNOWN && !best->notes->is_listed && best->subnet->lists_all)
+	bool is_worse = single.claim == CLAIM_DOWN ||
+			(single.claim == CLAIM_UNKNOWN && states[host.claim] == IBHERALD_UP);
+	struct witness best = is_worse ? single : host;
+
+	v->subnet = best.port->subnet;
+	v->port = best.port->notes;
+	v->state = states[best.claim];
+	v->doubt = v->state == IBHERALD_UNKNOWN ? best.doubt : NULL;
+	v->is_unsettled = best.is_unsettled;
+	/* A port that is forgotten is as gone as ever. */
+	if (best.port->status->forgotten && !was_down_at_start(g, best.port))
+		v->state = IBHERALD_DOWN;
+	if (v->state == IBHERALD_UNKNOWN && !v->port->is_listed && v->subnet->lists_all)
 		v->doubt = DOUBT_NOT_LISTED;
+	if (v->state != IBHERALD_DOWN)
+		return;
+	v->is_current = is_current(v->subnet, peer);
+	v->has_crashed = states[host.claim] == IBHERALD_DOWN && host.port->notes->crashed &&
+			 !(host.port->status->caveats & CAVEAT_HOST_ANSWERS);
+	if (v->subnet->is_stalled)
+		return;
+	v->link_down_at = best.link_down_at;
+	v->crashed_at = v->has_crashed ? host.port->notes->crashed_at : 0;
 }
 
 static void weigh_absence(struct verdict *v, const struct subnets *subnets,
@@ -212,32 +229,28 @@ static bool have_all_answered(const struct subnets *subnets, const struct watche
 }
 
 /* Whether the ports of another subnet could not change the verdict. */
-static bool stands_alone(const struct verdict *v, const struct candidates *set,
-			 const struct watched_peer *peer)
+static bool stands_alone(const struct verdict *v, const struct grounds *g,
+			 const struct candidates *set, const struct watched_peer *peer)
 {
 	if (!v->port || !v->is_current || set->meaning != peer->meanings)
 		return false;
 	if (set->meaning->kind == TARGET_HOST)
-		return v->state == IBHERALD_UP && !peer->any_port;
+		return v->state == IBHERALD_UP && !peer->any_port && !g->options->is_job;
 	return set->meaning->kind != TARGET_LID || peer->near;
 }
 
-struct verdict verdict_on(const struct subnets *subnets, const struct watched_peer *peer)
+struct verdict verdict_on(const struct grounds *g, const struct watched_peer *peer)
 {
 	struct verdict v = { .state = IBHERALD_UNKNOWN };
 	struct candidates set;
 
-	find_candidates(&set, subnets, peer);
-	for (size_t i = 0; i < set.count; i++) {
-		if (set.all[i].status->state == STATE_DOWN && has_successor(&set, &set.all[i]))
-			set.all[i].claim = CLAIM_NO_LONGER_LISTED;
-	}
+	candidates_of_peer(&set, &g->subnets, peer);
 	if (!set.count)
-		weigh_absence(&v, subnets, peer);
+		weigh_absence(&v, &g->subnets, peer);
 	else
-		weigh(&v, &set, peer);
+		weigh(&v, g, &set, peer);
 	if (is_ambiguous(&set))
 		v = (struct verdict){ .doubt = DOUBT_AMBIGUOUS, .is_current = v.is_current };
-	v.is_complete = have_all_answered(subnets, peer) || stands_alone(&v, &set, peer);
+	v.is_complete = have_all_answered(&g->subnets, peer) || stands_alone(&v, g, &set, peer);
 	return v;
 }

@@ -205,7 +205,8 @@ struct watched_peer *watchlist_take_marked(struct watchlist *w)
 	return peer;
 }
 
-bool watchlist_add_to_query(const struct watchlist *w, struct buffer *query)
+bool watchlist_add_to_query(const struct watchlist *w, const struct own_ports *own,
+			    struct buffer *query)
 {
 	struct buffer list = { 0 };
 	const struct watched_peer *peer;
@@ -215,6 +216,8 @@ bool watchlist_add_to_query(const struct watchlist *w, struct buffer *query)
 		buffer_printf(&list, "%s%s", list.len ? "," : "&peer=", peer->items.data);
 		items += peer->meaning_count + (peer->near != 0);
 	}
+	if (own->names.len)
+		add_item(&list, own->names.data);
 	/* Half of a filter's items are left for the program's own filters. */
 	bool fits = items && items <= FILTER_ITEMS_MAX / 2 && query->len + list.len < QUERY_MAX &&
 		    !list.failed;

@@ -6,6 +6,7 @@
 #include <sys/queue.h>
 
 #include "client/lib/failure.h"
+#include "client/lib/own_ports.h"
 #include "common/model/address.h"
 #include "common/util/buffer.h"
 #include "common/util/index.h"
@@ -32,7 +33,8 @@ struct watched_peer {
 	bool reported; /* the program has had an event for it, which said @told */
 	enum ibherald_state told;
 	const char *told_doubt;
-	bool is_down, is_in_grace;
+	bool is_down;
+	bool is_timed; /* its verdict may change with no news */
 	unsigned long downs;
 
 	size_t meaning_count;
@@ -63,7 +65,8 @@ void watchlist_mark_all(struct watchlist *w);
 /* Returns one of those peers and takes its mark away, or returns NULL. */
 struct watched_peer *watchlist_take_marked(struct watchlist *w);
 
-/* Appends the filter for just these peers. Returns false if there are none, or too many. */
-bool watchlist_add_to_query(const struct watchlist *w, struct buffer *query);
+/* Appends the filter for these peers and @own. Returns false if there are none, or too many. */
+bool watchlist_add_to_query(const struct watchlist *w, const struct own_ports *own,
+			    struct buffer *query);
 
 #endif

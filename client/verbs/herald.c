@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "client/verbs/herald.h"
@@ -13,14 +14,16 @@ static void *open_library(void)
 {
 	char path[PATH_MAX];
 	Dl_info self;
-	const char *slash = dladdr(herald_load, &self) ? strrchr(self.dli_fname, '/') : NULL;
+	/* We may have been loaded through the link in another folder. */
+	char *own_path = dladdr(herald_load, &self) ? realpath(self.dli_fname, NULL) : NULL;
+	const char *slash = own_path ? strrchr(own_path, '/') : NULL;
 	void *library = NULL;
 
 	if (slash) {
-		snprintf(path, sizeof(path), "%.*s/" LIBRARY, (int)(slash - self.dli_fname),
-			 self.dli_fname);
+		snprintf(path, sizeof(path), "%.*s/" LIBRARY, (int)(slash - own_path), own_path);
 		library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
 	}
+	free(own_path);
 	return library ? library : dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
 }
 
@@ -32,8 +35,8 @@ const char *herald_load(struct herald *herald)
 
 	if (!library)
 		return dlerror();
-	if (FIND(new) && FIND(error) && FIND(add_server) && FIND(set) && FIND(set_kinds) &&
-	    FIND(watch) && FIND(unwatch) && FIND(next) && FIND(wake) && FIND(event_peer) &&
+	if (FIND(new) && FIND(error) && FIND(add_server) && FIND(set_kinds) && FIND(watch) &&
+	    FIND(peer_down_ms) && FIND(next) && FIND(wake) && FIND(event_peer) &&
 	    FIND(event_state) && FIND(event_field) && FIND(event_error) && FIND(event_free))
 		return NULL;
 	return LIBRARY " is older than libibherald-verbs.so";

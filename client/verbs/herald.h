@@ -12,10 +12,9 @@ struct herald {
 	__typeof__(ibherald_new) *new;
 	__typeof__(ibherald_error) *error;
 	__typeof__(ibherald_add_server) *add_server;
-	__typeof__(ibherald_set) *set;
 	__typeof__(ibherald_set_kinds) *set_kinds;
 	__typeof__(ibherald_watch) *watch;
-	__typeof__(ibherald_unwatch) *unwatch;
+	__typeof__(ibherald_peer_down_ms) *peer_down_ms;
 	__typeof__(ibherald_next) *next;
 	__typeof__(ibherald_wake) *wake;
 	__typeof__(ibherald_event_peer) *event_peer;

@@ -14,22 +14,25 @@ struct pair {
 	struct index_entry by_address;
 	LIST_ENTRY(pair) link;
 	struct ibv_qp *qp;
-	struct peer *peer;
+	struct route route;
+	bool is_picked;
 };
 
 /* It outlasts its queue pairs, as a program that has talked to a peer often does again. */
 struct peer {
 	struct index_entry by_name;
-	LIST_ENTRY(peer) link;
+	LIST_ENTRY(peer) link, down_link;
 	SLIST_ENTRY(peer) new_link;
 	LIST_HEAD(, pair) pairs;
 	char name[PEER_NAME_LEN];
+	enum ibherald_state state;
+	char *why_down; /* or NULL */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct table {
 	struct index pairs_by_address, peers_by_name;
-	LIST_HEAD(, peer) peers;
+	LIST_HEAD(, peer) peers, down_peers;
 	SLIST_HEAD(, peer) new_peers;
 } table;
 
@@ -69,14 +72,15 @@ static struct peer *add_peer(const char *name)
 	return peer;
 }
 
-static void add_pair(struct peer *peer, struct ibv_qp *qp)
+static void add_pair(struct peer *peer, struct ibv_qp *qp, const struct route *route)
 {
 	struct pair *pair = calloc(1, sizeof(*pair));
 
 	if (!pair)
 		return;
 	pair->qp = qp;
-	pair->peer = peer;
+	pair->route = *route;
+	pair->route.peer_was_up |= peer->state == IBHERALD_UP;
 	index_add(&table.pairs_by_address, &pair->by_address, (uintptr_t)qp, pair);
 	LIST_INSERT_HEAD(&peer->pairs, pair, link);
 }
@@ -88,32 +92,34 @@ static void drop_pair(struct pair *pair)
 	free(pair);
 }
 
-bool pairs_add(struct ibv_qp *qp, const char *name)
+bool pairs_add(struct ibv_qp *qp, const struct route *route)
 {
 	pthread_mutex_lock(&lock);
 
-	struct peer *known = peer_named(name), *peer = known ? known : add_peer(name);
+	struct peer *known = peer_named(route->peer), *peer = known ? known : add_peer(route->peer);
+	bool needs_watcher = !known || known->state == IBHERALD_DOWN;
 	/* Two threads may have given it a path at once. */
 	struct pair *old = index_get(&table.pairs_by_address, (uintptr_t)qp);
 
 	if (old)
 		drop_pair(old);
 	if (peer)
-		add_pair(peer, qp);
+		add_pair(peer, qp, route);
 	pthread_mutex_unlock(&lock);
-	return !known;
+	return needs_watcher;
 }
 
-void pairs_remove(struct ibv_qp *qp, char name[PEER_NAME_LEN])
+struct route pairs_remove(struct ibv_qp *qp)
 {
 	pthread_mutex_lock(&lock);
 
 	struct pair *pair = index_get(&table.pairs_by_address, (uintptr_t)qp);
+	struct route route = pair ? pair->route : (struct route){ 0 };
 
-	text_copy(name, PEER_NAME_LEN, pair ? pair->peer->name : "");
 	if (pair)
 		drop_pair(pair);
 	pthread_mutex_unlock(&lock);
+	return route;
 }
 
 void pairs_remove_all_of(const struct ibv_context *context)
@@ -131,51 +137,94 @@ void pairs_remove_all_of(const struct ibv_context *context)
 	pthread_mutex_unlock(&lock);
 }
 
-bool pairs_take_new_peer(char name[PEER_NAME_LEN])
+struct peer *pairs_take_new_peer(void)
 {
 	pthread_mutex_lock(&lock);
 
 	struct peer *peer = SLIST_FIRST(&table.new_peers);
 
-	if (peer) {
+	if (peer)
 		SLIST_REMOVE_HEAD(&table.new_peers, new_link);
-		text_copy(name, PEER_NAME_LEN, peer->name);
-	}
 	pthread_mutex_unlock(&lock);
-	return peer != NULL;
+	return peer;
 }
 
-size_t pairs_count(const char *name)
+void pairs_set_state(const char *name, enum ibherald_state state, const char *why)
 {
-	const struct pair *pair;
+	struct pair *pair;
+
+	pthread_mutex_lock(&lock);
+
+	struct peer *peer = peer_named(name);
+
+	if (peer->state == IBHERALD_DOWN)
+		LIST_REMOVE(peer, down_link);
+	if (state == IBHERALD_DOWN)
+		LIST_INSERT_HEAD(&table.down_peers, peer, down_link);
+	peer->state = state;
+	free(peer->why_down);
+	peer->why_down = why ? strdup(why) : NULL;
+	LIST_FOREACH(pair, &peer->pairs, link) {
+		pair->route.peer_was_up |= state == IBHERALD_UP;
+		pair->is_picked &= state != IBHERALD_UP;
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+struct peer *pairs_next_down_peer(struct peer *last)
+{
+	pthread_mutex_lock(&lock);
+
+	struct peer *peer = last ? LIST_NEXT(last, down_link) : LIST_FIRST(&table.down_peers);
+
+	while (peer && LIST_EMPTY(&peer->pairs))
+		peer = LIST_NEXT(peer, down_link);
+	pthread_mutex_unlock(&lock);
+	return peer;
+}
+
+const char *peer_name(const struct peer *peer)
+{
+	return peer->name;
+}
+
+const char *peer_why_down(const struct peer *peer)
+{
+	return peer->why_down ? peer->why_down : "it is down";
+}
+
+size_t pairs_pick(struct peer *peer, bool (*is_due)(const struct route *route, const void *arg),
+		  const void *arg)
+{
+	struct pair *pair;
 	size_t count = 0;
 
 	pthread_mutex_lock(&lock);
-	LIST_FOREACH(pair, &peer_named(name)->pairs, link)
-		count++;
+	LIST_FOREACH(pair, &peer->pairs, link) {
+		if (!pair->is_picked && is_due(&pair->route, arg)) {
+			pair->is_picked = true;
+			count++;
+		}
+	}
 	pthread_mutex_unlock(&lock);
 	return count;
 }
 
-void pairs_fail(const char *name)
+void pairs_fail_picked(struct peer *peer)
 {
 	struct ibv_qp_attr error_state = { .qp_state = IBV_QPS_ERR };
 	/* Finding it takes the loader's lock, which a library's constructor may hold. */
 	const struct real_functions *verbs = real();
 
 	pthread_mutex_lock(&lock);
-
-	struct peer *peer = peer_named(name);
-
 	for (struct pair *pair = LIST_FIRST(&peer->pairs), *next; pair; pair = next) {
 		next = LIST_NEXT(pair, link);
+		if (!pair->is_picked)
+			continue;
 		verbs->modify_qp(pair->qp, &error_state, IBV_QP_STATE);
 		cm_mark_failed(pair->qp);
 		drop_pair(pair);
 	}
-	index_remove(&table.peers_by_name, &peer->by_name);
-	LIST_REMOVE(peer, link);
-	free(peer);
 	pthread_mutex_unlock(&lock);
 	/* librdmacm has locks of its own, under which it may call the verbs above. */
 	cm_announce_failed();

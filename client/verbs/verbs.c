@@ -36,11 +36,27 @@ static void name_destination(char name[PEER_NAME_LEN], struct ibv_context *conte
 		snprintf(name, PEER_NAME_LEN, "lid:%u", path->dlid);
 }
 
-static void track(struct ibv_qp *qp, const char *peer)
+static void change_route(struct route *route, struct ibv_context *context,
+			 const struct ibv_qp_attr *attr, int mask)
+{
+	if (mask & IBV_QP_AV) {
+		name_destination(route->peer, context, &attr->ah_attr);
+		route->connected_at = clock_mono();
+		route->peer_was_up = false;
+	}
+	if (mask & IBV_QP_TIMEOUT) {
+		route->has_timeout = true;
+		route->timeout = attr->timeout;
+	}
+	if (mask & IBV_QP_RETRY_CNT)
+		route->retry_count = attr->retry_cnt;
+}
+
+static void track(struct ibv_qp *qp, const struct route *route)
 {
 	int error = errno;
 
-	if (*peer && pairs_add(qp, peer))
+	if (*route->peer && pairs_add(qp, route))
 		watcher_notify();
 	errno = error;
 }
@@ -59,32 +75,28 @@ static bool ends_connection(const struct ibv_qp_attr *attr, int mask)
 int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 {
 	bool is_left_alone = ends_connection(attr, attr_mask) || attr_mask & IBV_QP_ALT_PATH;
-	char peer[PEER_NAME_LEN];
+	bool changes_route = attr_mask & (IBV_QP_AV | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT);
 
-	if (!is_connected_type(qp) || !(is_left_alone || attr_mask & IBV_QP_AV))
+	if (!is_connected_type(qp) || !(is_left_alone || changes_route))
 		return real()->modify_qp(qp, attr, attr_mask);
-	pairs_remove(qp, peer);
-
+	struct route route = pairs_remove(qp);
 	int rc = real()->modify_qp(qp, attr, attr_mask);
 
 	if (rc == 0 && is_left_alone)
 		return 0;
 	if (rc == 0)
-		name_destination(peer, qp->context, &attr->ah_attr);
-	track(qp, peer);
+		change_route(&route, qp->context, attr, attr_mask);
+	track(qp, &route);
 	return rc;
 }
 
 int ibv_destroy_qp(struct ibv_qp *qp)
 {
-	char peer[PEER_NAME_LEN];
-
-	pairs_remove(qp, peer);
-
+	struct route route = pairs_remove(qp);
 	int rc = real()->destroy_qp(qp);
 
 	if (rc)
-		track(qp, peer);
+		track(qp, &route);
 	return rc;
 }
 

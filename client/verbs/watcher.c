@@ -2,18 +2,18 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "client/lib/defaults.h"
 #include "client/verbs/herald.h"
-#include "client/verbs/pairs.h"
+#include "client/verbs/patience.h"
 #include "client/verbs/watcher.h"
 #include "common/util/text.h"
 #include "common/util/worker.h"
 
 /* A program connects to its peers in a burst, for which the server gets one request. */
 #define BATCH_TIME (200 * MSEC)
-#define LOOKUP_RETRY_TIME (10 * SEC)
+#define REVIEW_INTERVAL (100 * MSEC)
 #define EXIT_PATIENCE (100 * MSEC)
 
 static struct herald herald;
@@ -22,6 +22,8 @@ static struct watcher {
 	struct worker worker;
 	bool is_started, has_news;
 	struct ibherald *client; /* once it may be woken */
+	struct outage settings;
+	bool is_dry_run;
 } watcher;
 
 static void forget_thread(void)
@@ -47,14 +49,11 @@ static void PRINTF_LIKE(1, 2) say(const char *format, ...)
 	dprintf(STDERR_FILENO, "ibherald: %s\n", text);
 }
 
-/* Waits until @deadline at the most. */
-static bool must_stop(int64_t deadline)
+static bool must_stop(void)
 {
 	struct worker *w = &watcher.worker;
 
 	monitor_lock(&w->monitor);
-	if (!w->stop && deadline)
-		monitor_wait(&w->monitor, deadline);
 
 	bool stop = w->stop;
 
@@ -90,61 +89,76 @@ static bool take_news(void)
 
 static void watch_new_peers(struct ibherald *client)
 {
-	char peer[PEER_NAME_LEN];
-
 	/* One that is refused, such as a LID that two subnets have, is as good as unknown. */
-	while (pairs_take_new_peer(peer))
-		herald.watch(client, peer);
+	for (const struct peer *peer; (peer = pairs_take_new_peer());)
+		herald.watch(client, peer_name(peer));
 }
 
-/* The peer is forgotten, so that the next queue pair to it is judged by a fresh answer. */
-static void fail_peer(struct ibherald *client, struct ibherald_event *event)
+static void review_peer(struct ibherald *client, struct peer *peer)
 {
-	const char *peer = herald.event_peer(event);
-	size_t count = pairs_count(peer);
+	const char *name = peer_name(peer);
+	struct outage outage = watcher.settings;
 
+	outage.link_down_for = herald.peer_down_ms(client, name, IBHERALD_LINK) * MSEC;
+	outage.crashed_for = herald.peer_down_ms(client, name, IBHERALD_CRASH) * MSEC;
+	size_t count = pairs_pick(peer, patience_has_run_out, &outage);
+
+	if (!count)
+		return;
 	/* The line comes first, as the program may exit on its first error. */
-	if (count)
-		say("failing %zu queue %s to %.*s: %s", count, plural(count, "pair", "pairs"),
-		    (int)strcspn(peer, "@"), peer, herald.event_field(event, "detail"));
-	pairs_fail(peer);
-	herald.unwatch(client, peer);
+	say("%s %zu queue %s to %.*s: %s", watcher.is_dry_run ? "dry run: would fail" : "failing",
+	    count, plural(count, "pair", "pairs"), (int)strcspn(name, "@"), name,
+	    peer_why_down(peer));
+	if (!watcher.is_dry_run)
+		pairs_fail_picked(peer);
 }
 
-/* Returns false if the client cannot go on. */
-static bool take_event(struct ibherald *client, int64_t deadline)
+/* Returns when to do it again. */
+static int64_t review_down_peers(struct ibherald *client)
 {
-	struct ibherald_event *event;
-	int rc = herald.next(client, poll_timeout(deadline), &event);
+	int64_t due = NEVER;
 
-	if (rc <= 0)
-		return rc == 0 || errno == ECANCELED || errno == EINTR;
+	for (struct peer *peer = NULL; (peer = pairs_next_down_peer(peer));) {
+		review_peer(client, peer);
+		due = clock_mono() + REVIEW_INTERVAL;
+	}
+	return due;
+}
 
+static void take_event(struct ibherald_event *event)
+{
 	int error = herald.event_error(event);
 
 	/* A host with no server is left in peace, but a refusal will not mend by itself. */
 	if (error && error != EHOSTUNREACH)
 		say("%s", herald.event_field(event, "text"));
-	if (herald.event_state(event) == IBHERALD_DOWN)
-		fail_peer(client, event);
+	if (herald.event_peer(event))
+		pairs_set_state(herald.event_peer(event), herald.event_state(event),
+				herald.event_field(event, "detail"));
 	herald.event_free(event);
-	return true;
+}
+
+/* Waits for an event, and takes all that have come. Returns false if the client cannot go on. */
+static bool take_events(struct ibherald *client, int64_t deadline)
+{
+	struct ibherald_event *event;
+	int rc = herald.next(client, poll_timeout(deadline), &event);
+
+	for (; rc > 0; rc = herald.next(client, 0, &event))
+		take_event(event);
+	return rc == 0 || errno == ECANCELED || errno == EINTR;
 }
 
 static bool set_up(struct ibherald *client)
 {
+	watcher.settings.grace = grace_of_job((struct grace){ -1, -1 }, say);
+	watcher.settings.ignores_retries = variable_is_on("IBHERALD_IGNORE_RETRIES");
+	watcher.is_dry_run = variable_is_on("IBHERALD_DRY_RUN");
 	herald.set_kinds(client, IBHERALD_MASK(IBHERALD_PEER) | IBHERALD_MASK(IBHERALD_LOST));
-	if (herald.set(client, "grace", grace_of_job()) < 0) {
-		say("IBHERALD_GRACE=%s is not a time such as 0 or 30s; using " GRACE_DEFAULT,
-		    grace_of_job());
-		herald.set(client, "grace", GRACE_DEFAULT);
-	}
-	while (herald.add_server(client, NULL) < 0) {
-		if (errno != EHOSTUNREACH || must_stop(clock_mono() + LOOKUP_RETRY_TIME))
-			return false;
-	}
+	if (herald.add_server(client, NULL) < 0 && errno != EHOSTUNREACH)
+		return false;
 	watch_new_peers(client);
-	if (!take_event(client, 0))
+	if (!take_events(client, 0))
 		return false;
 	/* OpenSSL has its own handler by now, so the thread ends before OpenSSL does. */
 	atexit(stop_at_exit);
@@ -159,14 +173,16 @@ static bool follow(struct ibherald *client)
 {
 	int64_t batch_due = NEVER;
 
-	while (!must_stop(0)) {
+	while (!must_stop()) {
 		if (take_news() && batch_due == NEVER)
 			batch_due = clock_mono() + BATCH_TIME;
 		if (clock_mono() >= batch_due) {
 			watch_new_peers(client);
 			batch_due = NEVER;
 		}
-		if (!take_event(client, batch_due))
+		int64_t review_due = review_down_peers(client);
+
+		if (!take_events(client, MIN(batch_due, review_due)))
 			return false;
 	}
 	return true;

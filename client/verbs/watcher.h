@@ -3,7 +3,7 @@
 #ifndef IBHERALD_CLIENT_VERBS_WATCHER_H
 #define IBHERALD_CLIENT_VERBS_WATCHER_H
 
-/* Says that there is a new peer. The first call starts the thread, and none waits for it. */
+/* Says that a queue pair needs it. The first call starts the thread, and none waits for it. */
 void watcher_notify(void);
 
 #endif

@@ -108,6 +108,7 @@ restorecon -iR /usr/lib64/ibherald %{_sbindir}/ibheraldd %{_sysconfdir}/ibherald
 
 %files verbs
 %{_libdir}/libibherald-verbs.so
+%{_libdir}/ibherald-verbs/
 
 %files devel
 %{_includedir}/ibherald

@@ -129,3 +129,30 @@ def fat_tree(leaves: int, hosts_per_leaf: int, spines: int, spare: int = 0,
         for leaf in range(leaves):
             t.cable(f"leaf{leaf}", f"spine{spine}")
     return t
+
+
+def rail_fabric(groups: int, hosts_per_group: int, rails: int = 8, storage: int = 2) -> Topology:
+    """GPU nodes, whose adapter N is the node gpuNN-N and the device mlx5_N.
+
+    Each group of them has a leaf for each rail, leafG-N, and all share the leaves storeN. The hosts
+    sm0 and sm1 have the leaves edge0 and edge1. Each leaf's last two cables go to the two spines.
+    """
+    t = Topology()
+    for n in range(2):
+        t.switch(f"edge{n}", 8)
+        t.host(f"sm{n}", f"edge{n}")
+    for n in range(storage):
+        t.switch(f"store{n}", groups * hosts_per_group + 4)
+    for group in range(groups):
+        leaves = [f"leaf{group}-{rail}" for rail in range(rails)]
+        for leaf in leaves:
+            t.switch(leaf, hosts_per_group + 4)
+        for host in range(group * hosts_per_group, (group + 1) * hosts_per_group):
+            for n, leaf in enumerate(leaves + [f"store{n}" for n in range(storage)]):
+                t.host(f"gpu{host:02}-{n}", leaf, f"gpu{host:02} mlx5_{n}")
+    leaves = [name for name, node in t.nodes.items() if node.kind == "Switch"]
+    for spine in "spine0", "spine1":
+        t.switch(spine, len(leaves))
+        for leaf in leaves:
+            t.cable(leaf, spine)
+    return t

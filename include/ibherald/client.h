@@ -6,9 +6,9 @@
  * has stopped: a host that is cut off from the subnet manager may still be
  * running and writing. Take over its work only after your own quorum or fencing.
  *
- * The library starts no thread and has no global state. One thread at a time
- * may use a client, and after fork() the child makes one of its own. A call that
- * fails returns -1 or NULL and sets errno, and ibherald_error() then says why.
+ * The library starts no thread of its own and has no global state. One thread at a
+ * time may use a client, and after fork() the child makes one of its own. A call
+ * that fails returns -1 or NULL and sets errno, and ibherald_error() then says why.
  */
 #ifndef IBHERALD_CLIENT_H
 #define IBHERALD_CLIENT_H
@@ -23,6 +23,9 @@ struct ibherald;
 struct ibherald_event;
 
 enum ibherald_state { IBHERALD_UNKNOWN = 0, IBHERALD_UP = 1, IBHERALD_DOWN = 2 };
+
+/* The two ways in which a peer can be down. */
+enum ibherald_cause { IBHERALD_LINK = 1, IBHERALD_CRASH = 2 };
 
 /* Later versions may add kinds; pass over those that you do not know. */
 enum ibherald_kind {
@@ -43,15 +46,17 @@ const char *ibherald_error(const struct ibherald *client);
 /*
  * Adds "HOST[:PORT]" or "https://HOST[:PORT]", or several with commas. NULL
  * stands for $IBHERALD_SERVER, or else 127.0.0.1:7865. A host name is looked up
- * here, once, and that may block; an IP address never does. One that cannot be
- * is left out if another can, and ibherald_error() then names it.
+ * here, and that may block; an IP address never does. The call fails if no name
+ * can be, and else ibherald_error() names one that cannot. While a server cannot
+ * be reached, the C library looks its name up again in the background.
  */
 int ibherald_add_server(struct ibherald *client, const char *servers);
 
 /*
  * Sets an option, before the first ibherald_next(): "token", "token_file",
- * "ca_file", "cert_file", "key_file", "after", "since", "state", "grace", or
- * one of the filters "type", "host", "guid", "gid", "lid" and "peer".
+ * "ca_file", "cert_file", "key_file", "after", "since", "state", "grace",
+ * "crash_grace", "ports", "job", or one of the filters "type", "host", "guid",
+ * "gid", "lid" and "peer".
  */
 int ibherald_set(struct ibherald *client, const char *name, const char *value);
 
@@ -71,6 +76,8 @@ int ibherald_unwatch(struct ibherald *client, const char *peer);
 enum ibherald_state ibherald_peer_state(const struct ibherald *client, const char *peer);
 /* How often it has gone down, also where no event has told it; -1 if it is not watched. */
 long ibherald_peer_downs(const struct ibherald *client, const char *peer);
+/* For how long it has really been down by @cause, whatever the grace; -1 if it is not now. */
+long ibherald_peer_down_ms(struct ibherald *client, const char *peer, enum ibherald_cause cause);
 
 /* Writes the text of a GID, such as the raw bytes of a union ibv_gid. */
 #define IBHERALD_GID_LEN 46
@@ -86,7 +93,7 @@ int ibherald_fd(const struct ibherald *client);
 int ibherald_next(struct ibherald *client, int timeout_ms, struct ibherald_event **event);
 
 /*
- * Gets a route such as "/v1/status", from the master if it can be reached.
+ * Gets a route such as "/v1/status", from the server that sees best.
  * Blocks for up to @timeout_ms for each request. The caller frees the text.
  */
 char *ibherald_fetch(struct ibherald *client, const char *target, int timeout_ms);

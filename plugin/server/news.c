@@ -354,3 +354,13 @@ void news_lose_view(struct news *n, int64_t unwatched_since)
 	n->told_view_lost = true;
 	buffer_free(&line);
 }
+
+struct sight news_sight(const struct news *n, const struct asker *asker)
+{
+	const struct port_table *ports = &n->history->store.ports;
+
+	return (struct sight){ .role = n->health.tracker.view.role,
+			       .lost_for = n->health.tracker.view.lost_for,
+			       .asker = asker_view_in(ports, asker),
+			       .ports_up = ports->states[STATE_UP] };
+}

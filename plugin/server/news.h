@@ -6,6 +6,7 @@
 #include "plugin/proto/channel.h"
 #include "plugin/server/feed/dispatch.h"
 #include "plugin/server/feed/history.h"
+#include "common/model/sight.h"
 #include "common/model/silences.h"
 
 struct news {
@@ -25,5 +26,6 @@ struct news {
 void news_take(struct news *n, const struct message *m);
 /* Holds every port that was up as unknown, and tells subscribers so. */
 void news_lose_view(struct news *n, int64_t unwatched_since);
+struct sight news_sight(const struct news *n, const struct asker *asker);
 
 #endif

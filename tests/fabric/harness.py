@@ -30,6 +30,11 @@ NO_SWEEPS = ["sweep_interval 0", "sweep_on_trap FALSE"]
 TAKE_NOTICES = str(ROOT / "build/plain/tests/tools/.libs/libtake-notices.so")
 # With this, each port wants the M_Key that key_lines() gives it, and has a virtual function.
 GUARD_PORTS = str(ROOT / "build/plain/tests/tools/.libs/libguard-ports.so")
+LOOK_UP_NOW = str(ROOT / "build/plain/tests/tools/.libs/liblook-up-now.so") * ("tsan" in SANITIZER)
+# ibsim never times out a request that it has passed to another program. A sweep that asks an
+# OpenSM while that one starts or stops would wait for ever, so these sweep only when told to.
+QUICK_TAKEOVER = ["sminfo_polling_timeout 200", "polling_retry_number 2", *NO_SWEEPS]
+MASTER = ["sm_priority 10", *NO_SWEEPS]
 _addresses = itertools.count(1)
 
 
@@ -102,7 +107,8 @@ def child_of(parent, name):
 
 
 def environment(**more):
-    return {"PATH": os.environ["PATH"], "LD_LIBRARY_PATH": str(PREFIX / "lib"), "TZ": "UTC", **more}
+    return {"PATH": os.environ["PATH"], "LD_LIBRARY_PATH": str(PREFIX / "lib"), "TZ": "UTC",
+            **({"LD_PRELOAD": LOOK_UP_NOW} if LOOK_UP_NOW else {}), **more}
 
 
 def sanitized(more=""):
@@ -114,6 +120,11 @@ def sanitized(more=""):
             # Looking up symbols would deadlock in the simulator's open(); use addr2line.
             "TSAN_OPTIONS": "report_signal_unsafe=0:report_mutex_bugs=0:exitcode=0:symbolize=0:"
                             "atexit_sleep_ms=0"}
+
+
+def on_host(name):
+    """The words before a command that make it run on the host of that name."""
+    return ["unshare", "--uts", "sh", "-c", f'hostname {name} && exec "$@"', "sh"] if name else []
 
 
 def ibherald(*args, status=0, **env):
@@ -274,10 +285,20 @@ class Manager:
     def await_hosts(self, count=None):
         self.await_status(lambda s: s["hosts"]["up"] == (count or s["ports"]["up"]))
 
+    def await_time(self, seconds):
+        """Lets a time pass in which something is not to happen."""
+        end = time.monotonic() + seconds
+        self.await_status(lambda _: time.monotonic() > end)
+
     def await_probes(self, count):
         """Lets time pass by the prober's own clock."""
         goal = self.status()["probes"]["host"] + count
         self.await_status(lambda s: s["probes"]["host"] >= goal)
+
+    def entry(self, name):
+        """The entry of the adapter that the simulator knows by that name."""
+        [port] = self.get(f"/v1/ports?guid={self.fabric.topology.port_guid(name)}")["ports"]
+        return port
 
     def ports(self):
         return {p.get("host", p["name"]): p for p in self.get("/v1/ports")["ports"]}
@@ -415,6 +436,11 @@ class Fabric:
 
     def revive(self, *nodes):
         self.sim.do(*(f'Error "{node}" 0' for node in nodes))
+
+    def misroute(self, node, path, lid, port):
+        """Sets an entry in the switch at the end of a directed route from that node."""
+        self.sim.tool(node, str(ROOT / "build/plain/tests/tools/set-route"), path, str(lid),
+                      str(port))
 
     def send_traps(self, node, manager, number, details=b"", count=1):
         lid = next(p["lid"] for p in manager.get("/v1/ports")["ports"] if p["guid"] == manager.guid)

@@ -1,14 +1,15 @@
 """Drives a program on the client library."""
-from harness import PREFIX
+from harness import PREFIX, on_host
 
 
 class Subscriber:
     """Runs tests/tools/subscriber.c, which only ever waits in poll()."""
 
-    def __init__(self, fabric, *servers, options=(), mount=None, **env):
+    def __init__(self, fabric, *servers, options=(), mount=None, host=None, **env):
         before = ["unshare", "--mount", "sh", "-c", f'mount {mount} && exec "$@"', "sh"]
-        self.program = fabric.run(*before * bool(mount), PREFIX.parent / "tests/tools/subscriber",
-                                  ",".join(servers), *options, **env)
+        self.program = fabric.run(*before * bool(mount), *on_host(host),
+                                  PREFIX.parent / "tests/tools/subscriber", ",".join(servers),
+                                  *options, **env)
         self.tell = self.program.tell
 
     def peers(self, count):

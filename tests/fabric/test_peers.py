@@ -97,6 +97,16 @@ def test_a_server_whose_name_does_not_resolve_is_left_out(fabric, sm):
     assert NO_SUCH_NAME in ibherald("ports", "--server", NO_SUCH_NAME, status=3).stderr
 
 
+def test_name_is_looked_up_again_when_its_server_cannot_be_reached(fabric, sm, tmp_path):
+    hosts = tmp_path / "hosts"
+    hosts.write_text(f"{loopback()} sm.test\n")
+    client = Subscriber(fabric, "sm.test", mount=f"--bind {hosts} /etc/hosts")
+    client.program.expect("servers.lost")
+    with hosts.open("r+") as same_file:
+        same_file.write(f"{sm.ip} sm.test".ljust(40) + "\n")
+    client.program.expect("hello", "synced")
+
+
 def test_names_and_addresses(build, tmp_path):
     topology = fat_tree(2, 4, 1, spare=2)
     for name in "twin1", "twin2":

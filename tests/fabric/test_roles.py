@@ -2,14 +2,9 @@
 import signal
 
 import pytest
-from harness import FAST_PROBES, NO_SWEEPS, brief, until
+from harness import FAST_PROBES, MASTER, NO_SWEEPS, QUICK_TAKEOVER, brief, until
 from receivers import Tcp
 from simulation.topology import Topology
-
-# ibsim never times out a request that it has passed to another program. A sweep that asks an
-# OpenSM while that one starts or stops would wait for ever, so these sweep only when told to.
-QUICK_TAKEOVER = ["sminfo_polling_timeout 200", "polling_retry_number 2", *NO_SWEEPS]
-MASTER = ["sm_priority 10", *NO_SWEEPS]
 
 
 def since(sm, cursor):

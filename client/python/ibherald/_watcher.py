@@ -19,20 +19,25 @@ def each(names: Names) -> Iterable[str]:
     return [names] if isinstance(names, str) else map(str, names)
 
 
+def duration(seconds: float) -> Optional[str]:
+    return f"{round(seconds * 1000)}ms" if seconds else None
+
+
 class Watcher:
     """Yields each peer's state at first and on each change, and Kind.LOST for the servers.
 
     peers: host names, hostlists, IP addresses, GIDs, GUIDs or LIDs.
     servers: by default $IBHERALD_SERVER, or else this host's.
     any_port: a host is down as soon as one of its ports is.
-    grace: the seconds for which a link may be down. A crash counts at once.
+    grace: the seconds for which a link may be down.
+    crash_grace: the seconds for which a kernel may be silent.
     callback: is called with each event, on a thread of the Watcher's own.
 
     Any thread may call any method. Each event goes to one reader.
     """
 
     def __init__(self, peers: Names = (), servers: Optional[Names] = None, *,
-                 any_port: bool = False, grace: float = 0,
+                 any_port: bool = False, grace: float = 0, crash_grace: float = 0,
                  callback: Optional[Callable[[Event], object]] = None,
                  kinds: Iterable[Kind] = (Kind.PEER, Kind.LOST), token: Optional[str] = None,
                  token_file: Path = None, ca_file: Path = None, cert_file: Path = None,
@@ -42,7 +47,7 @@ class Watcher:
         self._thread: Optional[threading.Thread] = None
         client.call("add_server", None if servers is None else encode(",".join(each(servers))))
         client.call("set_kinds", sum(1 << kind for kind in set(kinds)))
-        options = {"grace": f"{round(grace * 1000)}ms" if grace else None, "token": token,
+        options = {"grace": duration(grace), "crash_grace": duration(crash_grace), "token": token,
                    "token_file": token_file, "ca_file": ca_file, "cert_file": cert_file,
                    "key_file": key_file or cert_file}
         for name, value in options.items():

@@ -4,6 +4,7 @@
 #define IBHERALD_SERVER_API_PARAMETERS_H
 
 #include "common/model/filter.h"
+#include "common/model/sight.h"
 #include "plugin/server/http/request.h"
 
 /* Each route takes some of these. */
@@ -18,6 +19,7 @@ enum state_frames { FRAMES_TROUBLED, FRAMES_ALL, FRAMES_LIVE };
 
 struct parameters {
 	struct filter filter, near; /* the caller frees them */
+	struct asker asker;
 	enum state_frames frames;
 	bool with_links, with_switches;
 	bool has_after, has_since, has_until;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <string.h>
 
+#include "common/util/text.h"
 #include "plugin/server/api/listing.h"
 #include "plugin/server/api/metrics.h"
 #include "plugin/server/api/page.h"
@@ -33,11 +34,11 @@ static void serve_history(struct sources *s, struct answer answer, struct parame
 	search_open(s->searches, answer.conn, p);
 }
 
-static void serve_status(struct sources *s, struct answer answer, struct parameters *p UNUSED)
+static void serve_status(struct sources *s, struct answer answer, struct parameters *p)
 {
 	struct buffer body = { 0 };
 
-	status_write(s, &body);
+	status_write(s, &p->asker, &body);
 	answer_whole(answer.conn, "application/json", &body);
 }
 
@@ -93,6 +94,8 @@ static const struct route *find_route(struct request *r, struct parameters *p)
 		if (strcasecmp(r->path, route->path) != 0)
 			continue;
 		parameters_parse(r->query, route->parameter_groups, p, &r->refusal);
+		for (const char *name; (name = text_item(&r->asker));)
+			asker_add(&p->asker, name);
 		return r->refusal.status ? NULL : route;
 	}
 	refuse_path(r->path, &r->refusal);

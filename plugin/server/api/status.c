@@ -128,17 +128,17 @@ static json_t *list_warnings(const struct sources *s)
 	return list;
 }
 
-void status_write(const struct sources *s, struct buffer *out)
+void status_write(const struct sources *s, const struct asker *asker, struct buffer *out)
 {
 	const struct health *h = &s->news->health;
 	const struct store *store = &s->history->store;
 	json_t *warnings = list_warnings(s);
-	json_t *status = json_pack("{ss so ss sb ss* so so}", "version", PACKAGE_VERSION, "sm",
-				   json_guid(s->news->sm), "role", role_names[h->tracker.view.role],
-				   "view_lost", h->tracker.view.lost_for != REASON_NONE, "reason",
-				   reason_names[h->tracker.view.lost_for], "id",
-				   json_id(s->history->latest), "started", json_time(h->started));
+	json_t *status =
+		json_pack("{ss so}", "version", PACKAGE_VERSION, "sm", json_guid(s->news->sm));
 
+	json_merge(status, json_sight(news_sight(s->news, asker)));
+	json_object_set_new(status, "id", json_id(s->history->latest));
+	json_object_set_new(status, "started", json_time(h->started));
 	json_object_set_new(status, "time", json_time(clock_wall()));
 	json_object_set_new(status, "master_missing",
 			    json_boolean(h->tracker.view.master_is_missing));

@@ -10,6 +10,8 @@
 #define REPLAYS_MAX 64
 /* A journal that takes longer is hanging. */
 #define LOAD_TIME_MAX (5 * SEC)
+/* After so long a pause, a burst of news is over. */
+#define BURST_PAUSE (100 * MSEC)
 
 enum phase {
 	REPLAY, /* it gets the events from before it connected */
@@ -26,6 +28,8 @@ struct stream {
 	enum port_choice choice; /* the ports that get a state frame */
 	unsigned int listed; /* what else does */
 	bool states_after_replay;
+	struct asker asker;
+	struct sight told_sight;
 
 	struct feed feed;
 	bool replaying; /* it counts among those that read the journal */
@@ -219,6 +223,27 @@ static void give_up_on_journal(struct stream *st)
 	send_slice(st, &out);
 }
 
+static void add_with_sight(struct stream *st, struct buffer *out, json_t *frame)
+{
+	st->told_sight = news_sight(st->set->news, &st->asker);
+	json_merge(frame, json_sight(st->told_sight));
+	json_append_line(out, frame);
+}
+
+/* One comes early if the client may now have to choose another server. */
+static bool heartbeat_is_due(const struct stream *st)
+{
+	int64_t idle = conn_idle_time(st->answer.conn);
+
+	if (idle >= HEARTBEAT_INTERVAL)
+		return true;
+	if (st->phase != UP_TO_DATE || idle < BURST_PAUSE)
+		return false;
+	struct sight now = news_sight(st->set->news, &st->asker);
+
+	return now.asker != st->told_sight.asker || now.lost_for != st->told_sight.lost_for;
+}
+
 static void on_tick(void *arg)
 {
 	struct stream *st = arg;
@@ -227,10 +252,10 @@ static void on_tick(void *arg)
 
 	if (st->job && clock_mono() - st->job_at > LOAD_TIME_MAX) {
 		give_up_on_journal(st);
-	} else if (!conn_has_output(c) && conn_idle_time(c) >= HEARTBEAT_INTERVAL) {
+	} else if (!conn_has_output(c) && heartbeat_is_due(st)) {
 		if (st->phase == UP_TO_DATE)
 			feed_seek_end(st->set->history, &st->feed);
-		json_append_line(&out, frame_new("heartbeat", st->feed.cursor));
+		add_with_sight(st, &out, frame_new("heartbeat", st->feed.cursor));
 		send_slice(st, &out);
 	}
 }
@@ -280,12 +305,9 @@ static const char *find_start(struct stream *st, const struct parameters *p)
 static json_t *hello_frame(const struct news *news)
 {
 	struct landmarks marks = landmarks_of_store(&news->history->store);
-	struct view view = news->health.tracker.view;
 
-	return json_pack("{ss si ss so ss sb ss* si so}", "type", "hello", "v", EVENT_VERSION,
-			 "version", PACKAGE_VERSION, "sm", json_guid(news->sm), "role",
-			 role_names[view.role], "view_lost", view.lost_for != REASON_NONE, "reason",
-			 reason_names[view.lost_for], "heartbeat_ms",
+	return json_pack("{ss si ss so si so}", "type", "hello", "v", EVENT_VERSION, "version",
+			 PACKAGE_VERSION, "sm", json_guid(news->sm), "heartbeat_ms",
 			 (int)(HEARTBEAT_INTERVAL / MSEC), "landmarks", json_landmarks(&marks));
 }
 
@@ -299,6 +321,7 @@ static struct stream *stream_new(struct streams *set, struct answer answer, stru
 	st->set = set;
 	st->answer = answer;
 	st->phase = REPLAY;
+	st->asker = p->asker;
 	st->choice = p->frames == FRAMES_TROUBLED ? PORTS_TROUBLED : PORTS_ALL;
 	st->listed = LIST_PORTS | (p->with_links ? LIST_LINKS : 0) |
 		     (p->with_switches ? LIST_SWITCHES : 0);
@@ -327,7 +350,7 @@ void stream_open(struct streams *set, struct answer answer, struct parameters *p
 	if (problem) {
 		answer_refusal(answer.conn, 503, problem);
 	} else if (answer_begin(&answer, "application/x-ndjson")) {
-		json_append_line(&out, hello_frame(set->news));
+		add_with_sight(st, &out, hello_frame(set->news));
 		send_slice(st, &out);
 	}
 }

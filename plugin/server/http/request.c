@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/model/sight.h"
 #include "common/util/text.h"
 #include "plugin/server/http/request.h"
 
@@ -56,6 +57,8 @@ static void read_headers(char *lines, struct request *r)
 								NULL;
 		else if (!strcasecmp(name, "Host"))
 			r->host = value;
+		else if (!strcasecmp(name, ASKER_HEADER))
+			r->asker = value;
 		else if (!strcasecmp(name, "User-Agent"))
 			r->is_from_browser |=
 				begins_with(value, "Mozilla/") && !strstr(value, "PowerShell");

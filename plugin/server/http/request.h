@@ -18,6 +18,7 @@ struct request {
 	bool chunked; /* the client knows HTTP/1.1 */
 	const char *token; /* or NULL */
 	const char *host; /* or NULL */
+	char *asker; /* or NULL */
 	bool is_from_browser;
 	const char *path;
 	char *query; /* or NULL */

@@ -30,6 +30,14 @@ static void connect_by(struct ibv_qp *qp, uint8_t port, uint16_t lid, int more)
 	ibv_modify_qp(qp, &attr, IBV_QP_STATE | IBV_QP_AV | more);
 }
 
+/* It tries 8 times, for 4.096 microseconds times 2 to the power of @timeout each. */
+static void start_sending(struct ibv_qp *qp, uint8_t timeout)
+{
+	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_RTS, .timeout = timeout, .retry_cnt = 7 };
+
+	ibv_modify_qp(qp, &attr, IBV_QP_STATE | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT);
+}
+
 static void reset(struct ibv_qp *qp)
 {
 	ibv_modify_qp(qp, &(struct ibv_qp_attr){ .qp_state = IBV_QPS_RESET }, IBV_QP_STATE);
@@ -70,6 +78,8 @@ static void obey(const char *verb, unsigned long number, unsigned long lid)
 		connect_by(pairs[number], 9, lid, 0);
 	else if (!strcmp(verb, "two-paths"))
 		connect_by(pairs[number], 1, lid, IBV_QP_ALT_PATH);
+	else if (!strcmp(verb, "send"))
+		start_sending(pairs[number], lid);
 	else if (!strcmp(verb, "reset"))
 		reset(pairs[number]);
 	else if (!strcmp(verb, "destroy") && ibv_destroy_qp(pairs[number]) == 0)

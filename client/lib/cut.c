@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include "client/lib/cut.h"
+
+/* A large job has many ports to look at, and each has a line of news. */
+#define REFRESH_PAUSE (CUT_SETTLE_TIME / 4)
+
+/* An event does not name the island, and a port is at least with the others on its switch. */
+static uint64_t island_of(const struct candidate *c)
+{
+	if (!c->notes->is_beyond_cut)
+		return 0;
+	return c->status->island ? c->status->island : c->status->peer_node_guid;
+}
+
+static bool is_shared(const struct cut *cut, uint64_t island)
+{
+	for (size_t i = 0; i < cut->shared_count; i++) {
+		if (cut->shared[i] == island)
+			return true;
+	}
+	return false;
+}
+
+/* Keeps only the islands on which this host has a port too. */
+static void meet_host(struct cut *cut, const struct candidates *ports)
+{
+	struct cut met = { 0 };
+
+	foreach_candidate(c, ports) {
+		uint64_t island = island_of(c);
+
+		met.is_located |= island || c->status->state == STATE_UP;
+		if (island && (!cut->is_located || is_shared(cut, island)))
+			met.shared[met.shared_count++] = island;
+	}
+	if (met.is_located)
+		*cut = met;
+}
+
+void cut_refresh(struct cut *cut, const struct subnets *subnets, const struct watchlist *watchlist,
+		 const struct client_options *options)
+{
+	const struct watched_peer *peer = options->is_job ? TAILQ_FIRST(&watchlist->all) : NULL;
+	int64_t now = clock_mono();
+	struct candidates ports;
+
+	if (now - cut->refreshed_at < REFRESH_PAUSE)
+		return;
+	struct cut found = { 0 };
+
+	if (!options->is_job) {
+		candidates_of_asker(&ports, subnets, &options->own.asker);
+		meet_host(&found, &ports);
+	}
+	for (; peer && (!found.is_located || found.shared_count); peer = TAILQ_NEXT(peer, link)) {
+		candidates_of_peer(&ports, subnets, peer);
+		meet_host(&found, &ports);
+	}
+	found.parted_at = cut->parted_at;
+	for (size_t i = 0; i < cut->shared_count; i++) {
+		if (!is_shared(&found, cut->shared[i]))
+			found.parted_at = now;
+	}
+	found.refreshed_at = now;
+	*cut = found;
+}
+
+int64_t cut_parted_at(const struct cut *cut, const struct candidate *c)
+{
+	return c->notes->link_down_at ? MAX(c->notes->link_down_at, cut->parted_at) : 0;
+}
+
+enum side cut_side_of(const struct cut *cut, const struct candidate *c)
+{
+	if (!cut->is_located)
+		return SIDE_NOT_KNOWN;
+	if (clock_mono() - cut_parted_at(cut, c) < CUT_SETTLE_TIME)
+		return SIDE_UNSETTLED;
+	/* One that is recovering is on its way back to everybody. */
+	return !c->notes->link_down_at || is_shared(cut, island_of(c)) ? SIDE_OURS : SIDE_OTHER;
+}
