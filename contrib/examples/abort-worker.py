@@ -28,8 +28,9 @@ def abort_if_down(event: ibherald.Event) -> None:
 
 if len(sys.argv) < 2:
     sys.exit(__doc__)
-# One dead rail hangs a collective, but a flap of a second or two does not.
-with ibherald.Watcher(sys.argv[1:], any_port=True, grace=2, callback=abort_if_down):
+# One dead rail hangs a collective, but a flap or a stall does not. Set both times to what
+# your own work can outlast.
+with ibherald.Watcher(sys.argv[1:], any_port=True, grace=2, crash_grace=2, callback=abort_if_down):
     worker = threading.Thread(target=work, daemon=True)
     worker.start()
     worker.join()

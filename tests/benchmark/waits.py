@@ -23,7 +23,7 @@ def time_of_end(guest, start):
 
 def wait_with_library(fabric, sm, guests, name):
     sm.await_hosts()
-    start = leave_waiting(*guests, name, with_library=True)
+    start = leave_waiting(*guests, name)
     time.sleep(2)
     fabric.crash("node05")
     ended = time_of_end(guests[0], start)
@@ -34,7 +34,7 @@ def wait_with_library(fabric, sm, guests, name):
 
 
 def wait_without(guests, name):
-    start = leave_waiting(*guests, name, with_library=False)
+    start = leave_waiting(*guests, name, loader="")
     began, ended = time.time(), time_of_end(guests[0], start)
     clear_away(guests, name)
     return f"{ended - began:.1f} s" if ended else f"still waits after {PATIENCE} s"

@@ -62,6 +62,10 @@ def make_image(folder):
     copy("/etc/libibverbs.d/rxe.driver")
     copy(program("busybox"), "bin/busybox")
     copy(ROOT / "tests/fabric/guest-init", "init")
+    shutil.copytree(PREFIX / "lib/ibherald-verbs", root / "lib/ibherald-verbs", symlinks=True)
+    # The manual's recipe, with this guest's folder, for the program that is given to it.
+    recipe = re.search(r"```sh\n(lib=.*?)```", (ROOT / "docs/jobs.md").read_text(), re.S)[1]
+    (root / "recipe").write_text(recipe.replace("/usr/local", "").replace("./train", 'exec "$@"'))
     for name in "proc", "sys", "dev":
         (root / name).mkdir()
     output("sh", "-c", "find . | cpio -o -H newc --quiet > ../initramfs", cwd=root)
@@ -114,14 +118,13 @@ def topology_of_guests():
     return topology
 
 
-def leave_waiting(waiter, peer, name, with_library):
+def leave_waiting(waiter, peer, name, loader="sh /recipe"):
     """Starts a program on both, and stops the peer's. Returns where its output begins.
 
     The peer's kernel goes on acknowledging, as the adapter of a crashed host does.
     """
     on_peer, on_waiter = WAITERS[name]
-    variable = "NCCL_IBVERBS_LIB" if name == "load-verbs" else "LD_PRELOAD"
-    settings = f"IBHERALD_SERVER=198.51.100.100 {variable}={VERBS}" * with_library
+    settings = f"IBHERALD_SERVER=198.51.100.100 IBHERALD_CRASH_GRACE=0 {loader}"
     if on_peer:
         peer.run(f"{name} {on_peer} >/dev/null & until netstat -ltn | grep -q :18515 || "
                  "rdma resource show cm_id | grep -q LISTEN; do sleep 0.1; done; echo listens",

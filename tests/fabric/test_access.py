@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from harness import SANITIZER, ibherald, loopback, until
 from receivers import Webhook, certificate
+from simulation.topology import fat_tree
 
 
 def answer_to(sm, request, source=None):
@@ -164,6 +165,29 @@ def test_server_raises_its_file_limit_and_survives_reaching_it(fabric):
     for client in crowd:
         client.close()
     assert sm.status()["helpers"]["server"]["restarts"] == 0
+
+
+@pytest.mark.slow
+def test_crowd_that_connects_at_once_to_a_starved_server_is_admitted_slowly(build):
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    sm = build(fat_tree(16, 32, 2)).manager().start()
+    server = sm.helper("server")
+    # They are all there when it next runs, and each has a long list of peers.
+    os.kill(server, signal.SIGSTOP)
+    crowd = [sm.connect(f"127.255.0.{n % 5 + 1}") for n in range(2000)]
+    for client in crowd:
+        client.sendall(b"GET /v1/events?state=live&peer=node[001-999] HTTP/1.1\r\n\r\n")
+    os.sched_setaffinity(server, {min(os.sched_getaffinity(0))})
+    for _ in range(8):
+        rival = sm.fabric.daemon("sh", "-c", "while :; do :; done")
+        os.sched_setaffinity(rival.pid, os.sched_getaffinity(server))
+    os.kill(server, signal.SIGCONT)
+    sm.fabric.pull("node05")
+    sm.events.expect("port.down node05 link_down")
+    for client in crowd:
+        assert client.recv(12) == b"HTTP/1.1 200"
+        client.close()
+    assert sm.helper("server") == server
 
 
 def test_greedy_clients_under_a_cap_on_memory(fabric, sm):

@@ -2,7 +2,7 @@
 import re
 
 import pytest
-from guests import (GIDS, WAITERS, boot_both, clear_away, leave_waiting, make_image,
+from guests import (GIDS, VERBS, WAITERS, boot_both, clear_away, leave_waiting, make_image,
                     topology_of_guests)
 from harness import FAST_PROBES
 from simulation.simulator import stop
@@ -47,9 +47,10 @@ def test_unchanged_programs_stop_waiting(build, boot):
     fabric = build(topology_of_guests())
     sm = fabric.manager(conf=FAST_PROBES).start()
     waiter, peer = boot(sm.ip)
-    for name in WAITERS:
+    nccls_ways = f"NCCL_IBVERBS_LIB={VERBS}", "LD_LIBRARY_PATH=/lib/ibherald-verbs"
+    for name, *loader in [("load-verbs", way) for way in nccls_ways] + list(zip(WAITERS)):
         sm.await_hosts()
-        start = leave_waiting(waiter, peer, name, with_library=True)
+        start = leave_waiting(waiter, peer, name, *loader)
         # The last cannot even have its disconnection answered.
         if name == "rping":
             peer.run("panic", "Kernel panic")

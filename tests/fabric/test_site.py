@@ -18,47 +18,9 @@ from harness import FAST_PROBES, NO_SWEEPS, PATIENCE, PREFIX, ROOT, environment,
 from receivers import certificate
 from simulation.simulator import program
 from simulation.topology import fat_tree
+from slurm import Slurm
 
 pytestmark = pytest.mark.slow
-
-
-class Slurm:
-    """A slurmctld with sixteen nodes and no slurmd, and the handler."""
-
-    def __init__(self, fabric, sm, timeout=0, nodes=range(16)):
-        self.fabric, folder = fabric, fabric.folder
-        (folder / "munge.key").write_bytes(os.urandom(64))
-        fabric.daemon(program("munged"), "-F", "-f", f"--socket={folder}/munge", *(
-            f"--{name}-file={folder}/munge.{name}" for name in ("key", "pid", "log", "seed")))
-        until((folder / "munge").exists)
-        (folder / "slurm.conf").write_text(
-            f"ClusterName=test\nSlurmctldHost={socket.gethostname().split('.')[0]}(127.0.0.1)\n"
-            f"SlurmctldPort={20000 + os.getpid() % 10000}\nAuthInfo=socket={folder}/munge\n"
-            f"CommunicationParameters=NoCtldInAddrAny\nSlurmUser=root\nSlurmdTimeout={timeout}\n"
-            f"StateSaveLocation={folder}\nSlurmctldPidFile={folder}/slurmctld.pid\n"
-            "RebootProgram=/bin/true\nProctrackType=proctrack/linuxproc\nMailProg=/bin/true\n"
-            + "".join(f"NodeName=node{n:02} NodeAddr={loopback()} State=IDLE\n" for n in nodes)
-            + "PartitionName=all Nodes=ALL Default=YES\n")
-        self.env = environment(SLURM_CONF=str(folder / "slurm.conf"), IBHERALD_SERVER=sm.address,
-                               PATH=f"{PREFIX}/bin:{os.environ['PATH']}")
-        fabric.daemon(program("slurmctld-wlm"), "-D", env=self.env)
-        until(lambda: "UP" in self.control("ping", check=False))
-        self.handler = [ROOT / "contrib/slurm/ibherald-slurm", "--state-file", folder / "own.json"]
-
-    def start_handler(self, *options):
-        self.fabric.daemon(*self.handler, "--resume-after", "1", *options, env=self.env)
-        until((self.fabric.folder / "own.json").exists)
-
-    def control(self, *args, check=True):
-        return subprocess.run(["scontrol", *args], env=self.env, check=check, text=True,
-                              capture_output=True).stdout
-
-    def reason(self, node):
-        found = re.search(r"Reason=(.*) \[", self.control("show", "node", node))
-        return found and found[1]
-
-    def await_said(self, words):
-        until(lambda: words in (self.fabric.folder / "ibherald-slurm.out").read_text(), words)
 
 
 def test_slurm_nodes_are_drained_and_resumed(fabric):

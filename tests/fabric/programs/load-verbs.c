@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * load-verbs GID: loads verbs as NCCL does, connects a queue pair to that GID,
- * and waits to receive.
+ * and waits to receive. Without NCCL_IBVERBS_LIB that is as before version 2.30.3.
  */
 #include <arpa/inet.h>
 #include <dlfcn.h>
@@ -24,7 +24,8 @@ static void *need(void *pointer, const char *what)
 int main(int argc, char **argv)
 {
 	const char *path = getenv("NCCL_IBVERBS_LIB");
-	void *library = need(dlopen(path ? path : "libibverbs.so.1", RTLD_NOW), "library");
+	void *chosen = dlopen(path ? path : "libibverbs.so", RTLD_NOW);
+	void *library = need(chosen ? chosen : dlopen("libibverbs.so.1", RTLD_NOW), "library");
 	struct ibv_device **devices = need(VERB(ibv_get_device_list)(NULL), "devices");
 	struct ibv_context *context = need(VERB(ibv_open_device)(devices[0]), "context");
 	struct ibv_cq *cq = need(VERB(ibv_create_cq)(context, 4, NULL, NULL, 0), "queue");
