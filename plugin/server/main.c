@@ -164,7 +164,7 @@ static void on_tick(evutil_socket_t fd UNUSED, short what UNUSED, void *arg)
 	int64_t now = clock_mono();
 
 	conns_tick(&s->conns);
-	listeners_admit_some(&s->listeners);
+	listeners_admit_one(&s->listeners);
 	watch_engine(s, now);
 	if (now < s->alive_at)
 		return;

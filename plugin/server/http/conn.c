@@ -388,11 +388,19 @@ void conns_accept(struct conns *set, int fd, const union address *from)
 		let_in(c);
 }
 
+/* A request that waits for a busy server has been sent in time. */
+static bool has_unread_input(const struct conn *c)
+{
+	char byte;
+
+	return recv(c->transport.fd, &byte, 1, MSG_PEEK | MSG_DONTWAIT) > 0;
+}
+
 static void conn_tick(struct conn *c)
 {
 	int64_t idle = conn_idle_time(c);
 
-	if (c->phase == READING && idle > REQUEST_TIME) {
+	if (c->phase == READING && idle > REQUEST_TIME && !has_unread_input(c)) {
 		if (c->transport.ssl)
 			conn_close(c);
 		else

@@ -11,9 +11,9 @@
 /* The others wait in the kernel until these have been served. */
 #define ADMITTED_AT_ONCE 4
 
-static void admit(struct listeners *set, struct listener *l)
+static void admit(struct listeners *set, struct listener *l, int most)
 {
-	for (int i = 0; i < ADMITTED_AT_ONCE; i++) {
+	for (int i = 0; i < most; i++) {
 		union address from = { 0 };
 		socklen_t len = sizeof(from);
 		int fd = accept4(event_get_fd(l->handle), &from.any, &len,
@@ -37,15 +37,15 @@ static void on_readable(evutil_socket_t fd, short what UNUSED, void *arg)
 
 	for (struct listener *l = set->all; l < set->all + set->count; l++) {
 		if (l->handle && event_get_fd(l->handle) == fd)
-			admit(set, l);
+			admit(set, l, ADMITTED_AT_ONCE);
 	}
 }
 
-void listeners_admit_some(struct listeners *set)
+void listeners_admit_one(struct listeners *set)
 {
 	for (struct listener *l = set->all; l < set->all + set->count; l++) {
 		if (l->handle && !l->paused)
-			admit(set, l);
+			admit(set, l, 1);
 	}
 }
 

@@ -28,8 +28,8 @@ struct listeners {
 
 /* Follows the settings. A socket whose address stays is kept. */
 void listeners_update(struct listeners *set);
-/* Lets a few in however busy the loop is, so that none waits for ever. */
-void listeners_admit_some(struct listeners *set);
+/* Lets one in however busy the loop is, so that none waits for ever. */
+void listeners_admit_one(struct listeners *set);
 void listeners_tick(struct listeners *set);
 void listeners_close(struct listeners *set);
 
