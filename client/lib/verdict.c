@@ -90,7 +90,8 @@ static struct witness hear(const struct grounds *g, const struct candidate *c,
 		return w;
 	}
 	if (was_down_at_start(g, c) && status->state == STATE_DOWN)
-		return (struct witness){ c, CLAIM_DOWN_AT_START, .doubt = DOUBT_DOWN_AT_START };
+		return (struct witness){ c, CLAIM_DOWN_AT_START, DOUBT_DOWN_AT_START,
+					 .link_down_at = w.link_down_at };
 	if (host_answers && status->state == STATE_UP)
 		return (struct witness){ c, CLAIM_UNKNOWN, .doubt = DOUBT_HOST_ANSWERS };
 	if (c->notes->is_beyond_cut)
@@ -173,6 +174,7 @@ static void weigh(struct verdict *v, const struct grounds *g, const struct candi
 		[CLAIM_KERNEL_ANSWERS] = IBHERALD_UP,
 	};
 	struct witness host = { 0 }, single = { 0 };
+	int64_t last_down_at = 0;
 
 	foreach_candidate(c, set) {
 		struct witness w = hear(g, c, set->meaning->kind);
@@ -181,8 +183,13 @@ static void weigh(struct verdict *v, const struct grounds *g, const struct candi
 			host = w;
 		if (speaks_singly(&w, &single) && counts_singly(g, peer, c))
 			single = w;
+		if (w.claim == CLAIM_DOWN || w.claim == CLAIM_DOWN_AT_START)
+			last_down_at = MAX(last_down_at, down_order(&w));
 		v->is_current |= is_current(c->subnet, peer);
 	}
+	/* A port that never counts against a host has still kept it on the fabric. */
+	if (host.claim == CLAIM_DOWN)
+		host.link_down_at = last_down_at == NEVER ? 0 : last_down_at;
 	bool is_worse = single.claim == CLAIM_DOWN ||
 			(single.claim == CLAIM_UNKNOWN && states[host.claim] == IBHERALD_UP);
 	struct witness best = is_worse ? single : host;

@@ -9,7 +9,7 @@ from simulation.simulator import program
 
 
 class Slurm:
-    """A slurmctld with sixteen nodes, the handler, and a slurmd for each node if it is to run jobs."""
+    """A slurmctld and the handler, and a slurmd for each node if it is to run jobs."""
 
     def __init__(self, fabric, sm, timeout=0, nodes=range(16), runs_jobs=False):
         self.fabric, folder = fabric, fabric.folder

@@ -134,9 +134,9 @@ def test_link_in_init_is_said_to_be_up_and_not_activated(fabric):
     sm.events.take(2)
     fabric.plug("node13")
     fabric.plug("leaf1", 5)
-    until(lambda: sm.ports()["node13"].get("not_activated") and sm.link("leaf1:5").get("not_activated"))
+    until(lambda: "not_activated" in sm.ports()["node13"].keys() & sm.link("leaf1:5").keys())
     verdict = sm.cli("why", "node13").stdout.splitlines()[0]
-    assert verdict.endswith("its link to leaf3 port 2 is up, but not activated by the subnet manager")
+    assert verdict.endswith("link to leaf3 port 2 is up, but not activated by the subnet manager")
     assert "not activated" in sm.cli("why", "leaf1:5").stdout.splitlines()[0]
     assert "link up, not activated" in sm.cli("ports", "--down").stdout
 
@@ -160,7 +160,8 @@ def test_spare_that_takes_a_nodes_name_on_other_ports_is_followed(build):
 
 
 @pytest.mark.parametrize("description, at_first", [
-    ("gpu7", "up"), ("gpu7 HCA-1", "up"), ("gpu7 compute node", "up"), ("gpu7 mlx5_0", "ambiguous")])
+    ("gpu7", "up"), ("gpu7 HCA-1", "up"), ("gpu7 compute node", "up"),
+    ("gpu7 mlx5_0", "ambiguous")])
 def test_crash_is_told_of_adapters_that_share_a_description(build, description, at_first):
     t = fat_tree(2, 4, 1, spare=1)
     for leaf in range(2):

@@ -121,7 +121,8 @@ def test_dry_run_only_says_it(fabric, sm):
 def test_job_that_fails_by_itself_gets_the_verdict(gpus, tmp_path):
     fabric, sm = gpus
     culprits = tmp_path / "culprits"
-    jobs = [Job(fabric, "-s", sm.address, "--peers", hosts, *more, script="trap 'kill $!; exit 3' USR1")
+    jobs = [Job(fabric, "-s", sm.address, "--peers", hosts, *more,
+                script="trap 'kill $!; exit 3' USR1")
             for hosts, more in (("GPU[00-01]", ["--culprits", culprits]), ("gpu[02-03]", []))]
     fabric.pull("gpu01-3")
     [down] = sm.events.take(1)
@@ -198,7 +199,8 @@ def test_status_signals_and_streams_pass_through(fabric):
     ibherald(*run, "sh", "-c", "kill -USR2 $$", status=-signal.SIGUSR2)
     assert "cannot run /none" in ibherald(*run, "/none", status=127).stderr
     ibherald(*run, "/", status=126)
-    for name, value in ("SERVER", "no..such"), ("SERVER", "a/b"), ("CA_FILE", "/none"), ("GRACE", "5"):
+    for name, value in [("SERVER", "no..such"), ("SERVER", "a/b"), ("CA_FILE", "/none"),
+                        ("GRACE", "5")]:
         done = ibherald("run", "--peers", "a", "echo", "ran",
                         **{"IBHERALD_SERVER": loopback(), f"IBHERALD_{name}": value})
         assert value in done.stderr and done.stdout == "ran\n"

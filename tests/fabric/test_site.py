@@ -14,7 +14,7 @@ from contextlib import suppress
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
-from harness import FAST_PROBES, NO_SWEEPS, PATIENCE, PREFIX, ROOT, environment, loopback, until
+from harness import FAST_PROBES, NO_SWEEPS, PATIENCE, ROOT, loopback, until
 from receivers import certificate
 from simulation.simulator import program
 from simulation.topology import fat_tree

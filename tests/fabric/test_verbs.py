@@ -154,7 +154,7 @@ def test_refusal_is_said(fabric, verbs_user, tmp_path, rule, words, tls):
     key.chmod(0o600)
     sm.configure(server=rule + f"\ntls_cert = {cert}\ntls_key = {key}" * tls)
     sm.launch().await_log("listening on")
-    users = [User(fabric, verbs_user, sm.address, **({"IBHERALD_CA_FILE": str(cert)} if tls else {}))
+    users = [User(fabric, verbs_user, sm.address, IBHERALD_CA_FILE=str(cert) * tls)
              for _ in range(2)]
     for user in users:
         user.do("connect 1 5")
