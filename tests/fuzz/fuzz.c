@@ -180,7 +180,7 @@ static void fuzz_client(struct buffer *input)
 	int pair[2];
 
 	event_queue_init(&queue);
-	peers_init(&peers, &queue, &options.grace);
+	peers_init(&peers, &queue, &options);
 	servers_init(&servers, &options, &peers, -1);
 	require(options.server_count || !options_add_servers(&options, "127.0.0.1", &failure));
 	require(watchlist_add(&peers.watchlist, "node05", &failure));
