@@ -57,6 +57,7 @@ static void change_port_state(struct port_status *p, const struct event *e)
 	if (event_subject(e) == SUBJECT_HOST) {
 		p->state = STATE_UP;
 		p->host_state = event_state(e);
+		p->crashed_at = p->host_state == STATE_DOWN ? e->time : 0;
 	} else {
 		p->state = event_state(e);
 		/* A crash outlasts a change of the link, but an earlier answer does not. */
@@ -95,7 +96,10 @@ static int apply_to_port(struct store *store, const struct event *e)
 
 static void change_defect(struct link_status *link, const struct event *e)
 {
-	link->has[event_types[e->type].defect] = event_begins_defect(e);
+	enum defect defect = event_types[e->type].defect;
+
+	link->has[defect] = event_begins_defect(e);
+	link->defect_since[defect] = link->has[defect] ? e->time : 0;
 	if (e->type == EVENT_LINK_DEGRADED && !link->best.lanes)
 		link->best = e->rates.before;
 	if (event_types[e->type].detail == DETAIL_RATES) {

@@ -38,6 +38,7 @@ static struct port_record *record_new(const struct port_status *s)
 		.peer_guid = s->peer_guid,
 		.peer_node_guid = s->peer.node_guid,
 		.since = s->since,
+		.crashed_at = s->crashed_at,
 		.cause = s->cause,
 		.type = s->type,
 		.state = s->state,
@@ -70,6 +71,7 @@ struct port_status status_from(const struct port_record *record)
 		.forgotten = record->forgotten,
 		.silence = record->silence,
 		.since = record->since,
+		.crashed_at = record->crashed_at,
 		.cause = record->cause,
 	};
 

@@ -18,6 +18,7 @@ struct port_status {
 	bool forgotten;
 	uint32_t silence; /* the id of one that covers it, or 0; the server fills that in */
 	int64_t since;
+	int64_t crashed_at; /* the time of its host.down, while that holds; or 0 */
 	struct event_id cause;
 	/* If no path reaches its switch, the lowest GUID of those that are still joined to it. */
 	uint64_t island;
@@ -65,6 +66,7 @@ struct link_status {
 	struct counters counters[2]; /* these are not saved */
 	uint32_t silence;
 	int64_t since; /* its last link.down or link.up, or 0 */
+	int64_t defect_since[DEFECTS]; /* the time of the event that began each that it has, or 0 */
 };
 
 struct switch_status {

@@ -10,6 +10,8 @@ struct view {
 	uint8_t lost_for; /* the reason, or REASON_NONE while nothing is held as unknown */
 	bool master_answers, master_is_missing; /* neither holds while it cannot tell */
 	bool leaves_pushing; /* to another SM, which is the master */
+	/* The times of the view.lost and the sm.missing that have not ended, or 0. */
+	int64_t lost_at, master_missed_at;
 };
 
 struct probe_counts {
