@@ -109,6 +109,8 @@ static void describe_problem(struct buffer *text, const json_t *link, const char
 	buffer_printf(text, "%s%s", text->len ? "; " : "", problem);
 	if (!strcmp(problem, "down") && !strcmp(json_get_text(link, "reason"), "unreachable")) {
 		buffer_printf(text, " with a switch");
+	} else if (!strcmp(problem, "down") && json_get_caveats(link) & CAVEAT_NOT_ACTIVATED) {
+		buffer_printf(text, ": %s", reason_word(REASON_LINK_DOWN, CAVEAT_NOT_ACTIVATED));
 	} else if (!strcmp(problem, defect_names[DEFECT_DEGRADED])) {
 		buffer_printf(text, ": %s",
 			      rate_shortfall(shortfall, json_to_rate(link),

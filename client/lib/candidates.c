@@ -22,18 +22,26 @@ static bool is_sought_in(const struct subnet *s, const struct watched_peer *peer
 	       (!peer->near || ports_next_with_key(&s->known.store.ports, peer->near, &place));
 }
 
-/* A port that was replaced stays listed for days. The new one has its cable, or its description. */
+/* Adapters of one host may share a description, and then that shows no successor. */
+static bool has_description_of(const struct port_record *later, const struct port_record *old)
+{
+	if (later->port.num != old->port.num || strcmp(later->port.name, old->port.name) != 0)
+		return false;
+	struct port first = port_from(&old->port), second = port_from(&later->port);
+
+	return !ports_are_of_one_host(&first, &second);
+}
+
+/* A port that was replaced may still be listed. The new one has its cable, or its description. */
 static bool has_successor(const struct candidates *set, const struct port_record *old)
 {
 	foreach_candidate(c, set) {
-		const struct port_record *new = c->status;
-		bool has_cable =
-			old->peer_node_guid &&
-			new->peer_node_guid == old->peer_node_guid &&new->peer_num == old->peer_num;
-		bool has_description =
-			new->port.num == old->port.num && !strcmp(new->port.name, old->port.name);
+		const struct port_record *later = c->status;
+		bool has_cable = old->peer_node_guid &&
+				 later->peer_node_guid == old->peer_node_guid &&
+				 later->peer_num == old->peer_num;
 
-		if (new->since > old->since && (has_cable || has_description))
+		if (later->since > old->since && (has_cable || has_description_of(later, old)))
 			return true;
 	}
 	return false;

@@ -65,6 +65,24 @@ void cut_refresh(struct cut *cut, const struct subnets *subnets, const struct wa
 	*cut = found;
 }
 
+bool cut_hides_us(const struct subnet *s, const struct client_options *options)
+{
+	const struct asker *asker = &options->own.asker;
+	bool is_hidden = false;
+
+	for (size_t i = 0; !options->is_job && i < asker->count; i++) {
+		const struct index_entry *place = NULL;
+		const struct port_record *p;
+
+		while ((p = ports_next_with_key(&s->known.store.ports, asker->keys[i], &place))) {
+			if (p->state == STATE_UP)
+				return false;
+			is_hidden |= p->reason == REASON_UNREACHABLE;
+		}
+	}
+	return is_hidden;
+}
+
 int64_t cut_parted_at(const struct cut *cut, const struct candidate *c)
 {
 	return c->notes->link_down_at ? MAX(c->notes->link_down_at, cut->parted_at) : 0;

@@ -29,6 +29,8 @@ enum side {
 /* Looks again where we are, unless it has just done so. */
 void cut_refresh(struct cut *cut, const struct subnets *subnets, const struct watchlist *watchlist,
 		 const struct client_options *options);
+/* Whether this host has a port beyond a cut in that subnet, and none that is up. */
+bool cut_hides_us(const struct subnet *s, const struct client_options *options);
 /* These two are for a port that is beyond a cut. */
 enum side cut_side_of(const struct cut *cut, const struct candidate *c);
 /* Since when it has been apart from us. It is 0 while the port is recovering. */

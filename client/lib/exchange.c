@@ -73,6 +73,8 @@ bool exchange_has_asked(const struct exchange *x)
 
 int exchange_errno(const struct exchange *x)
 {
+	if (x->status == 429 || x->status == 503)
+		return EBUSY;
 	if (x->status >= 400 || x->was_turned_away)
 		return EACCES;
 	return x->tls_has_failed ? EPROTO : EHOSTUNREACH;

@@ -32,7 +32,8 @@ int exchange_open(struct exchange *x, const struct origin *origin, SSL_CTX *tls,
 int exchange_advance(struct exchange *x);
 bool exchange_wants_to_write(const struct exchange *x);
 bool exchange_has_asked(const struct exchange *x);
-/* After a failure: EACCES if the server has refused us, EPROTO for TLS, or EHOSTUNREACH. */
+/* After a failure: EACCES if the server has refused us, EBUSY if it is full, EPROTO for TLS, or
+ * EHOSTUNREACH. */
 int exchange_errno(const struct exchange *x);
 void exchange_close(struct exchange *x);
 

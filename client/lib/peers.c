@@ -24,6 +24,8 @@ void peers_free(struct peers *p)
 
 static enum reason reason_of(const struct port_notes *port, const struct port_status *status)
 {
+	if (status->forgotten && !status->reason)
+		return REASON_FORGOTTEN;
 	return port->crashed && status->state != STATE_DOWN ? REASON_NO_ANSWER : status->reason;
 }
 
@@ -178,14 +180,25 @@ static void update(struct peers *p, struct watched_peer *peer)
 		v.state = IBHERALD_UNKNOWN;
 		v.doubt = DOUBT_IN_GRACE;
 	}
-	if (!peer->reported || v.state != peer->told || (v.doubt && v.doubt != peer->told_doubt))
+	/* When a cut heals, a peer behind it may be told as up a moment before this host is. */
+	bool has_new_doubt = v.doubt && v.doubt != peer->told_doubt && v.doubt != DOUBT_CUT_OFF;
+
+	if (!peer->reported || v.state != peer->told || has_new_doubt)
 		report(p, peer, &v);
 }
 
 void peers_update(struct peers *p)
 {
+	struct subnet *subnets = p->grounds.subnets.all;
 	struct watched_peer *peer;
 
+	for (struct subnet *s = subnets; s < subnets + p->grounds.options->server_count; s++) {
+		bool has_us_cut_off = cut_hides_us(s, p->grounds.options);
+
+		if (has_us_cut_off != s->has_us_cut_off)
+			watchlist_mark_all(&p->watchlist);
+		s->has_us_cut_off = has_us_cut_off;
+	}
 	while ((peer = watchlist_take_marked(&p->watchlist)))
 		update(p, peer);
 }

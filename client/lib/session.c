@@ -43,7 +43,7 @@ bool session_needs_new_request(const struct session *s)
 
 static const char *reason_for_loss(int error)
 {
-	if (error == EACCES)
+	if (error == EACCES || error == EBUSY)
 		return "refused";
 	return error == EPROTO ? "tls" : "unreachable";
 }

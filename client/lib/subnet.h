@@ -23,6 +23,7 @@ struct subnet {
 	uint64_t covered_revision; /* of the watchlist, as of the last synced frame */
 	bool lists_all; /* its server sees the fabric, so a port that it lacks is not there */
 	bool is_stalled; /* its engine is, and so would not tell the end of a fault */
+	bool has_us_cut_off; /* its server reaches no port of this host, for want of a path */
 	char latest_id[CURSOR_LEN];
 };
 

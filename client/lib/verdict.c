@@ -6,7 +6,8 @@
 
 const char DOUBT_NOT_LISTED[] = "not_listed", DOUBT_AMBIGUOUS[] = "ambiguous",
 	   DOUBT_IN_GRACE[] = "in_grace", DOUBT_SAME_CUT[] = "same_cut",
-	   DOUBT_HOST_ANSWERS[] = "host_answers", DOUBT_DOWN_AT_START[] = "down_at_start";
+	   DOUBT_CUT_OFF[] = "cut_off", DOUBT_HOST_ANSWERS[] = "host_answers",
+	   DOUBT_DOWN_AT_START[] = "down_at_start";
 
 /*
  * A peer may have several ports, and the one with the strongest claim speaks
@@ -96,6 +97,8 @@ static struct witness hear(const struct grounds *g, const struct candidate *c,
 		return (struct witness){ c, CLAIM_UNKNOWN, .doubt = DOUBT_HOST_ANSWERS };
 	if (c->notes->is_beyond_cut)
 		w = hear_from_beyond_cut(&g->cut, c);
+	else if (state == IBHERALD_UP && c->subnet->has_us_cut_off)
+		w = (struct witness){ c, CLAIM_UNKNOWN, .doubt = DOUBT_CUT_OFF };
 	else if (state == IBHERALD_UP && c->subnet->phase != SUBNET_LOST)
 		w.claim = status->host_state == STATE_UP ? CLAIM_KERNEL_ANSWERS : CLAIM_LINK_UP;
 	else

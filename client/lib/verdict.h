@@ -14,7 +14,7 @@ struct grounds {
 
 /* Why a peer is unknown, where no server has said so. */
 extern const char DOUBT_NOT_LISTED[], DOUBT_AMBIGUOUS[], DOUBT_IN_GRACE[], DOUBT_SAME_CUT[],
-	DOUBT_HOST_ANSWERS[], DOUBT_DOWN_AT_START[];
+	DOUBT_CUT_OFF[], DOUBT_HOST_ANSWERS[], DOUBT_DOWN_AT_START[];
 
 struct verdict {
 	enum ibherald_state state;

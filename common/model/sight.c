@@ -72,12 +72,14 @@ bool sight_is_better(struct sight a, struct sight b)
 {
 	if (sight_is_blind(a) || sight_is_blind(b))
 		return !sight_is_blind(a);
-	if (a.asker && b.asker && a.asker != b.asker)
+	if ((a.asker == ASKER_SEEN) != (b.asker == ASKER_SEEN))
 		return a.asker == ASKER_SEEN;
 	if (sees_clearly_more(a, b) || sees_clearly_more(b, a))
 		return a.ports_up > b.ports_up;
 	if ((a.lost_for == REASON_CUT_OFF) != (b.lost_for == REASON_CUT_OFF))
 		return b.lost_for == REASON_CUT_OFF;
+	if ((a.lost_for == REASON_NONE) != (b.lost_for == REASON_NONE))
+		return a.lost_for == REASON_NONE;
 	/* A master hears of a fault before the others. */
 	return a.role == ROLE_MASTER && b.role != ROLE_MASTER;
 }

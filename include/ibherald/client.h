@@ -113,7 +113,8 @@ const char *ibherald_event_field(struct ibherald_event *event, const char *path)
 const char *ibherald_event_peer(const struct ibherald_event *event);
 /* What was given to ibherald_watch_with(); NULL for other kinds. */
 void *ibherald_event_data(const struct ibherald_event *event);
-/* For IBHERALD_LOST: EACCES if a server refuses us, EPROTO for TLS, or EHOSTUNREACH. Else 0. */
+/* For IBHERALD_LOST: EACCES if a server refuses us, EBUSY if it is full, EPROTO for TLS, or
+ * EHOSTUNREACH. Else 0. */
 int ibherald_event_error(const struct ibherald_event *event);
 /* The state of the peer, or of the port that the event is about. */
 enum ibherald_state ibherald_event_state(const struct ibherald_event *event);

@@ -92,6 +92,7 @@ struct cable {
 	/* reconcile.c: the numbers of the last sweeps that found it so. */
 	uint32_t active_in, inactive_in, trained_in;
 	bool reset_by_sm; /* OpenSM could not cross it, and so takes it back to Init */
+	int64_t reset_at; /* when that began */
 
 	/* watch/rates.c */
 	struct rate rate;

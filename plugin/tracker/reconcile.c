@@ -141,7 +141,7 @@ static void read_inactive(struct reconciler *r, const struct sweep *s, struct en
 		return;
 	}
 	if (!far.node && is_being_reset(s, c, port)) {
-		c->reset_by_sm = true;
+		links_note_reset(r->links, c);
 		c->inactive_in = r->sweeps->latest;
 		return;
 	}

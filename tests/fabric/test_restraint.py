@@ -87,6 +87,15 @@ def test_hosts_behind_one_cut_are_left_to_each_other(build):
     assert together.runs()
 
 
+def test_host_that_the_server_cannot_reach_is_not_told_that_its_peers_are_up(fabric, sm):
+    client = Subscriber(fabric, sm.address, host="node04")
+    assert client.watch("node09") == "up"
+    set_uplinks(fabric.pull, fabric.topology, "leaf1")
+    assert client.peers(1) == [("node09", "unknown")] and client.last["reason"] == "cut_off"
+    set_uplinks(fabric.plug, fabric.topology, "leaf1")
+    assert client.peers(1) == [("node09", "up")]
+
+
 def test_own_ports_are_read_from_the_kernel(fabric, sm, tmp_path):
     gid = tmp_path / "class/infiniband/mlx5_0/ports/1/gids/0"
     gid.parent.mkdir(parents=True)
@@ -109,6 +118,18 @@ def test_broken_route_is_no_crash(fabric):
     fabric.misroute("node01", "0,1", lid, 5)
     sm.events.expect("view.restored")
     sm.finish()
+
+
+def test_crash_is_heard_from_the_standby_while_the_master_has_a_broken_route(fabric):
+    first = fabric.manager(conf=FAST_PROBES, opensm=[*MASTER, *NO_SWEEPS]).start()
+    second = fabric.manager("node08", conf=FAST_PROBES).start("standby")
+    second.await_hosts()
+    client = Subscriber(fabric, first.address, second.address)
+    assert client.watch("node05") == "up"
+    fabric.misroute("node01", "0,1", first.ports()["node05"]["lid"], 255)
+    first.events.expect("view.lost no_route")
+    fabric.crash("node05")
+    until(lambda: client.state("node05") == "down")
 
 
 @pytest.mark.parametrize("leaf", [0, 1])
@@ -139,6 +160,7 @@ def test_link_in_init_is_said_to_be_up_and_not_activated(fabric):
     assert verdict.endswith("link to leaf3 port 2 is up, but not activated by the subnet manager")
     assert "not activated" in sm.cli("why", "leaf1:5").stdout.splitlines()[0]
     assert "link up, not activated" in sm.cli("ports", "--down").stdout
+    assert sm.cli("links", "--problems").stdout.count("down: link up, not activated") == 2
 
 
 def test_spare_that_takes_a_nodes_name_on_other_ports_is_followed(build):
@@ -173,6 +195,19 @@ def test_crash_is_told_of_adapters_that_share_a_description(build, description, 
     assert client.watch("gpu7") == at_first
     fabric.crash("rail0", "rail1")
     assert client.peers(1) == [("gpu7", "down")]
+
+
+def test_bounce_of_one_rail_does_not_hide_another_with_its_description(build):
+    t = fat_tree(2, 4, 1, spare=1)
+    for leaf in range(2):
+        t.host(f"rail{leaf}", f"leaf{leaf}", "oss1 HCA-1")
+    fabric = build(t)
+    sm = fabric.manager().start()
+    fabric.pull("rail0")
+    fabric.pull("rail1")
+    fabric.plug("rail1")
+    sm.events.through("port.up oss1")
+    assert Subscriber(fabric, sm.address).watch("oss1", "watch-any") == "down"
 
 
 def test_crash_of_the_standbys_host_does_not_wait_for_the_sweep_that_it_hangs(build):

@@ -178,6 +178,20 @@ TEST(port_that_a_sweep_has_lost_is_asked_by_another_way)
 	world_free(w);
 }
 
+TEST(links_that_a_sweep_has_reset_and_no_sweep_activates_are_down_in_the_end)
+{
+	struct world *w = tree();
+
+	w->nodes[world_find(w, "spine1")].mute = true;
+	world_sweep(w);
+	w->nodes[world_find(w, "spine1")].mute = false;
+	world_run(w, 20 * SEC);
+	expect(w, "");
+	world_run(w, 10 * SEC);
+	expect(w, "switch.down spine1; ");
+	world_free(w);
+}
+
 TEST(few_dropped_packets_name_a_cable_only_where_a_datagram_was_lost)
 {
 	struct world *w = tree();
@@ -267,6 +281,7 @@ int main(void)
 		CASE(crash_behind_a_broken_route_is_told_once_that_is_mended),
 		CASE(sweep_that_waits_for_the_crashed_host_does_not_delay_its_crash),
 		CASE(port_that_a_sweep_has_lost_is_asked_by_another_way),
+		CASE(links_that_a_sweep_has_reset_and_no_sweep_activates_are_down_in_the_end),
 		CASE(few_dropped_packets_name_a_cable_only_where_a_datagram_was_lost),
 		CASE(port_that_answers_only_us_is_down_in_the_end),
 		CASE(port_that_answers_nobody_is_down_within_4_s),

@@ -33,7 +33,7 @@ class Event(NamedTuple):
 
     kind: Kind
     state: State
-    error: int  # for Kind.LOST: errno.EACCES, EPROTO or EHOSTUNREACH
+    error: int  # for Kind.LOST: errno.EACCES, EBUSY, EPROTO or EHOSTUNREACH
     replayed: bool
     fields: Dict[str, Any]  # the whole JSON object
 

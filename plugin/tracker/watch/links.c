@@ -16,6 +16,9 @@
 #define SETTLE_ACTIVE_TIME (2 * SEC)
 #define SETTLE_INIT_TIME (25 * SEC)
 
+/* OpenSM has two of its usual sweeps to activate a link that it has reset. */
+#define RESET_TIME (25 * SEC)
+
 /* Events wait at most this long for urgent reads. */
 #define DOUBT_TIME SEC
 /* The cables of a switch that comes back do not all train at once. */
@@ -311,6 +314,14 @@ void links_read_active(struct link_watch *w, struct cable *c, int64_t from)
 		set_rising(w, c);
 }
 
+void links_note_reset(struct link_watch *w, struct cable *c)
+{
+	if (!c->reset_by_sm)
+		c->reset_at = w->now->mono;
+	c->reset_by_sm = true;
+	graph_start_timer(w->graph, c->end[1].node);
+}
+
 void links_doubt(struct link_watch *w, struct cable *c)
 {
 	if (c->state != LINK_UP)
@@ -430,12 +441,27 @@ static bool blame_traps(struct link_watch *w, struct node *sw)
 	return true;
 }
 
+/* Returns whether OpenSM still has time to activate a cable of @n that it has reset. */
+static bool await_activation(struct link_watch *w, struct node *n)
+{
+	bool awaits = false;
+
+	foreach_cable(c, n) {
+		if (c->reset_by_sm && w->now->mono - c->reset_at >= RESET_TIME) {
+			c->reset_by_sm = false;
+			schedule_cable(w->scheduler, c, READ_SOON);
+		}
+		awaits |= c->reset_by_sm;
+	}
+	return awaits;
+}
+
 bool links_tick(struct link_watch *w, struct node *n)
 {
-	bool flapping = settle_cables(w, n);
+	bool flapping = settle_cables(w, n), is_reset = await_activation(w, n);
 
 	if (!is_switch(n))
-		return flapping;
+		return flapping || is_reset;
 	if (blame_traps(w, n))
 		flapping = true;
 	if (n->hub->returned_at && w->now->mono - n->hub->returned_at >= RETURN_TIME) {
@@ -446,5 +472,5 @@ bool links_tick(struct link_watch *w, struct node *n)
 		traps_note_change(w->traps, n, 0);
 	bool polling = traps_poll(w->traps, n);
 
-	return polling || flapping || n->hub->returned_at;
+	return polling || flapping || is_reset || n->hub->returned_at;
 }

@@ -47,6 +47,8 @@ void links_read_empty(struct link_watch *w, struct end end, enum port_state stat
 /* The SM's own port was read as Down. No cable need be known in it yet. */
 void links_own_port_down(struct link_watch *w);
 /* @c was up, but that was before a time in which it could not be read. */
+/* OpenSM takes @c back to Init, which is no failure if it soon activates it again. */
+void links_note_reset(struct link_watch *w, struct cable *c);
 void links_doubt(struct link_watch *w, struct cable *c);
 void links_raise(struct link_watch *w, struct cable *c, unsigned int evidence);
 /* Counts each cable of @n that is not up as read so just now, so that no older sweep raises it. */
