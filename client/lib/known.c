@@ -79,13 +79,16 @@ static void time_faults(struct port_notes *notes, const struct port_record *stat
 	bool link_is_down = status->state == STATE_DOWN || is_beyond_cut;
 
 	/* It may have worked in between: behind its cut, or while no server was heard. */
-	if (is_beyond_cut != notes->is_beyond_cut || status->since > notes->since + SAME_EVENT_TIME)
+	if (is_beyond_cut != notes->is_beyond_cut || status->island != notes->island ||
+	    status->since > notes->since + SAME_EVENT_TIME)
 		notes->link_down_at = 0;
+	notes->island = status->island;
 	notes->is_beyond_cut = is_beyond_cut;
 	notes->since = status->since;
 	run_timer(&notes->link_down_at, link_is_down && !(status->caveats & CAVEAT_RECOVERING));
 	run_timer(&notes->crashed_at, status->host_state == STATE_DOWN && !is_beyond_cut &&
 					      !(status->caveats & CAVEAT_HOST_ANSWERS));
+	run_timer(&notes->silent_at, notes->crashed);
 	if (!notes->has_been_known)
 		notes->was_down_at_first = status->state == STATE_DOWN;
 	notes->has_been_known |= status->state != STATE_UNKNOWN;

@@ -22,8 +22,10 @@ struct port_notes {
 	bool has_been_known, was_down_at_first; /* of its link */
 	/* When we learnt of each fault; 0 if it has none, or may be over by now. */
 	int64_t link_down_at, crashed_at;
+	int64_t silent_at; /* unlike @crashed_at, whatever its host does on other ports */
 	/* What its entry last said, to tell one outage from the next. */
 	int64_t since;
+	uint64_t island;
 	bool is_beyond_cut;
 };
 

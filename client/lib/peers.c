@@ -33,12 +33,14 @@ static enum reason reason_of(const struct port_notes *port, const struct port_st
 static json_t *explain_down(const struct port_status *status, enum reason reason)
 {
 	struct event down = port_as_event(status);
+	bool has_crashed_too = status->host_state == STATE_DOWN && reason != REASON_NO_ANSWER;
 	char text[EVENT_TEXT_LEN];
 
 	down.type = reason == REASON_NO_ANSWER ? EVENT_HOST_DOWN : EVENT_PORT_DOWN;
 	down.reason = reason;
 	event_text(&down, text);
-	return json_string(text);
+	return json_sprintf("%s%s", text,
+			    has_crashed_too ? "; its kernel had stopped answering" : "");
 }
 
 /* The fields that come from the port that speaks for the peer. */

@@ -25,6 +25,9 @@ enum claim {
 	CLAIMS
 };
 
+/* The ports of a host that crashes are all found silent within this time. */
+#define CRASH_SPREAD (2 * SEC)
+
 /* Among ports that count singly, the worst speaks. */
 static const int single_strength[CLAIMS] = {
 	[CLAIM_LINK_UP] = 1, [CLAIM_KERNEL_ANSWERS] = 2, [CLAIM_UNKNOWN] = 3,
@@ -167,6 +170,17 @@ static bool speaks_singly(const struct witness *a, const struct witness *b)
 	return down_order(a) < down_order(b);
 }
 
+/* A kernel that went on answering on other ports until their links fell has not crashed. */
+static bool outlived_its_silence(const struct candidates *set, const struct candidate *silent)
+{
+	foreach_candidate(c, set) {
+		if (c->status->state == STATE_DOWN && !c->notes->crashed &&
+		    c->notes->link_down_at > silent->notes->silent_at + CRASH_SPREAD)
+			return true;
+	}
+	return false;
+}
+
 static void weigh(struct verdict *v, const struct grounds *g, const struct candidates *set,
 		  const struct watched_peer *peer)
 {
@@ -190,6 +204,10 @@ static void weigh(struct verdict *v, const struct grounds *g, const struct candi
 			last_down_at = MAX(last_down_at, down_order(&w));
 		v->is_current |= is_current(c->subnet, peer);
 	}
+	bool is_crash = host.port->notes->crashed && !outlived_its_silence(set, host.port);
+
+	if (host.claim == CLAIM_CRASHED && !is_crash)
+		host.claim = CLAIM_DOWN;
 	/* A port that never counts against a host has still kept it on the fabric. */
 	if (host.claim == CLAIM_DOWN)
 		host.link_down_at = last_down_at == NEVER ? 0 : last_down_at;
@@ -210,7 +228,7 @@ static void weigh(struct verdict *v, const struct grounds *g, const struct candi
 	if (v->state != IBHERALD_DOWN)
 		return;
 	v->is_current = is_current(v->subnet, peer);
-	v->has_crashed = states[host.claim] == IBHERALD_DOWN && host.port->notes->crashed &&
+	v->has_crashed = states[host.claim] == IBHERALD_DOWN && is_crash &&
 			 !(host.port->status->caveats & CAVEAT_HOST_ANSWERS);
 	if (v->subnet->is_stalled)
 		return;

@@ -87,6 +87,24 @@ def test_hosts_behind_one_cut_are_left_to_each_other(build):
     assert together.runs()
 
 
+def test_jobs_outlast_the_return_of_every_spine(build):
+    t = rail_fabric(2, 4)
+    fabric = build(t)
+    sm = fabric.manager("sm0", opensm=NO_SWEEPS).start()
+    jobs = [Job(fabric, "-s", sm.address, "--peers", f"gpu0{n},gpu0{n + 1}", "--grace", "2s")
+            for n in (0, 2, 4, 6)]
+    spines = [name for name in t.nodes if name.startswith("spine")]
+    fabric.sim.do(*(f'Unlink "{spine}"' for spine in spines))
+    for job in jobs:
+        job.await_said("may still reach each other")
+    sm.await_time(2.5)
+    for spine in spines:
+        fabric.plug(spine)
+    until(lambda: sm.sweep() or not sm.status()["view_lost"])
+    sm.await_time(1)
+    assert [job.said()[1:] for job in jobs if not job.runs()] == []
+
+
 def test_host_that_the_server_cannot_reach_is_not_told_that_its_peers_are_up(fabric, sm):
     client = Subscriber(fabric, sm.address, host="node04")
     assert client.watch("node09") == "up"

@@ -80,6 +80,19 @@ def test_crash_needs_every_port_and_its_own_time(gpus):
     assert patient.runs()
 
 
+def test_links_that_fall_beside_one_silent_port_have_the_grace_of_links(gpus):
+    fabric, sm = gpus
+    job = Job(fabric, "-s", sm.address, "--peers", "gpu01", "--grace", "10m", "--crash-grace", "0")
+    rails = [name for name in fabric.topology.nodes if name.startswith("gpu01-")]
+    fabric.crash(rails[0])
+    sm.events.expect("host.down gpu01")
+    sm.await_time(2.5)
+    fabric.sim.do(*(f'Unlink "{rail}"' for rail in rails[1:]))
+    until(lambda: not any("host_answers" in port for port in sm.get("/v1/ports")["ports"]))
+    sm.await_time(1)
+    assert job.runs()
+
+
 @pytest.mark.slow
 def test_default_times(fabric):
     sm = fabric.manager().start()
