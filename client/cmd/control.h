@@ -5,31 +5,43 @@
 
 #include <jansson.h>
 
-#include "client/cmd/options.h"
+#include "client/cmd/connect.h"
 #include "common/model/silences.h"
 
-/* One for each local port that is watched. */
+/* Those behind the servers that are given, or one for each local port that is watched. */
 struct engines {
 	struct engine {
-		int folder; /* its journal's */
-		char name[NAME_MAX + 1]; /* of that folder */
+		char *name; /* its server as that was given, or else its folder's name */
+		struct ibherald *client; /* NULL unless its server was given, and answers */
+		char *path; /* of its journal's folder, or NULL */
+		int folder; /* -1 if that is not on this host */
+		bool is_from_server;
+		char *problem; /* why it has not done what it was asked, or NULL */
+		int status; /* the exit status that goes with that */
 	} * all;
 	size_t count;
 	char state_dir[PATH_MAX];
 };
 
-/* A server that is given only says where its folder is. It ends the command if there is none. */
+/* It ends the command if there is none. */
 void engines_find(struct engines *set, const struct options *o);
 void engines_free(struct engines *set);
 
-/* Returns the answer, or NULL if that engine is not running. A refusal ends the command. */
-json_t *engine_ask(const struct engine *e, const json_t *request);
-void die_without_engine(const struct engines *set) __attribute__((noreturn));
+/* Returns the answer; or NULL, and then the engine has a problem and is asked no more. */
+json_t *engine_ask(struct engine *e, const json_t *request);
+bool engines_have_all_failed(const struct engines *set);
+/* Appends a space and @word, in quotes if a shell needs them. */
+void command_add_word(struct buffer *command, const char *word);
+/*
+ * Says of each engine with a problem that it @lacks something, and where to run @command, which
+ * is what follows "ibherald", or NULL. Returns the exit status.
+ */
+int engines_tell_problems(const struct engines *set, const char *lacks, const char *command);
 
-/* Reads its saved silences into an empty set. */
-void engine_read_silences(const struct engine *e, struct silences *set);
+/* Reads its silences into an empty set: those of its server, or else the saved ones. */
+void engine_read_silences(struct engine *e, struct silences *set);
 
 /* Waits until the change that @answer tells of is on the disk, and warns if it is not. */
-void engine_await_saved(const struct engine *e, const json_t *answer);
+void engine_await_saved(struct engine *e, const json_t *answer);
 
 #endif

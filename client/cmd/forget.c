@@ -41,12 +41,11 @@ static void add_things(struct things *things, const struct store *store, const s
 		};
 }
 
-/* Notes each target of which something was forgotten. Returns false if no engine is running. */
-static bool forget_batch(const struct engines *engines, const struct thing *things, size_t count,
+/* Notes each target of which something was forgotten. */
+static void forget_batch(struct engines *engines, const struct thing *things, size_t count,
 			 bool *was_forgotten)
 {
 	json_t *list = need(json_array()), *request = need(json_pack("{so}", "forget", list));
-	bool was_heard = false;
 
 	for (size_t i = 0; i < count; i++)
 		need_success(json_array_append_new(list, json_pack("{so si}", "guid",
@@ -59,11 +58,9 @@ static bool forget_batch(const struct engines *engines, const struct thing *thin
 			if (json_is_true(json_array_get(json_object_get(answer, "forgotten"), i)))
 				was_forgotten[things[i].target] = true;
 		}
-		was_heard = was_heard || answer;
 		json_decref(answer);
 	}
 	json_decref(request);
-	return was_heard;
 }
 
 static void fold_targets(struct buffer *out, const struct targets *t, const bool *was_forgotten,
@@ -116,30 +113,34 @@ int command_forget(struct options *o)
 {
 	struct targets targets = { 0 };
 	struct things things = { 0 };
+	struct buffer command = { 0 };
 	struct engines engines;
 	struct atlas atlas;
 
 	if (!o->argument_count)
 		die(EXIT_USAGE, "name the hosts, switches or cables that are gone for good");
 	engines_find(&engines, o);
-	targets_for_engines(&targets, &atlas, o, engines.state_dir);
+	targets_for_engines(&targets, &atlas, o, &engines);
 
 	bool *was_forgotten = need(calloc(targets.count + 1, sizeof(bool)));
 
 	for (size_t i = 0; i < targets.count; i++)
 		add_things(&things, &atlas.store, &targets.all[i], i);
-	for (size_t i = 0; i < things.count; i += BATCH) {
-		if (!forget_batch(&engines, things.all + i, MIN(BATCH, things.count - i),
-				  was_forgotten))
-			die_without_engine(&engines);
-	}
+	for (size_t i = 0; i < things.count; i += BATCH)
+		forget_batch(&engines, things.all + i, MIN(BATCH, things.count - i), was_forgotten);
+	command_add_word(&command, "forget");
+	for (int i = 0; i < o->argument_count; i++)
+		command_add_word(&command, o->arguments[i]);
 
-	int status = tell_outcome(o, &targets, was_forgotten);
+	int outcome =
+		engines_have_all_failed(&engines) ? 0 : tell_outcome(o, &targets, was_forgotten);
+	int status = engines_tell_problems(&engines, "has not forgotten them", command.data);
 
+	buffer_free(&command);
 	free(was_forgotten);
 	free(things.all);
 	targets_free(&targets);
 	atlas_close(&atlas);
 	engines_free(&engines);
-	return status;
+	return status ? status : outcome;
 }

@@ -22,7 +22,7 @@
 #define ENGINE_HELP \
 	"      --state-dir DIR      the engine that has its journal there\n" \
 	"      --conf-file FILE     the engine that has this configuration\n" \
-	"  -s, --server HOST:PORT   the engine behind this server; only listing works from another host\n" \
+	"  -s, --server HOST:PORT   the engines behind these, with commas; only listing works from another host\n" \
 	"  -j, --json               print JSON\n"
 #define TARGET_HELP \
 	"\nA TARGET is a host or a hostlist; a LID, GID, GUID or IP address; a switch; or a cable, as leaf2:9.\n"
@@ -96,12 +96,13 @@ static const struct command {
 		  TIME_HELP
 	  "\nExamples:\n  ibherald log --since 2h\n  ibherald log --server sm1 --type 'trap.*' --follow\n" },
 	{ "silence", command_silence, OPTIONS_SERVER | OPTIONS_JOURNAL | OPTIONS_SILENCE,
-	  "Usage: ibherald silence TARGET... --for TIME [--reason TEXT]\n"
+	  "Usage: ibherald silence TARGET... --for TIME [--from TIME] [--reason TEXT]\n"
 	  "       ibherald silence [--list]\n"
 	  "       ibherald silence --end ID|TARGET|all\n"
 	  "Keep planned work out of chat, alerts and the report. Programs are still told.\n"
-	  "Run it as root on the host of each OpenSM or ibheraldd. A switch stands for all that is on it.\n\n" ENGINE_HELP
-		  TARGET_HELP
+	  "Run it as root on the host of each OpenSM or ibheraldd. A switch stands for all that is on it.\n"
+	  "It fails unless every engine that is given has taken the change.\n\n" ENGINE_HELP
+	  "      --from TIME          begin later: 22:00, 'tomorrow 08:00' or 2h; --for counts from then\n" TARGET_HELP
 	  "\nExample:\n  sudo ibherald silence leaf2 'gpu[09-16]' --for 4h --reason 'new power feed'\n" },
 	{ "forget", command_forget, OPTIONS_SERVER | OPTIONS_JOURNAL,
 	  "Usage: ibherald forget TARGET...\n"

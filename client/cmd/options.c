@@ -51,6 +51,7 @@ static const struct option_row {
 	{ "opensm-conf", 0, OPTIONS_DOCTOR, VALUE_TEXT, FIELD(opensm_conf) },
 	{ "port", 0, OPTIONS_DOCTOR, VALUE_TEXT, FIELD(port) },
 	{ "for", 0, OPTIONS_SILENCE, VALUE_TEXT, FIELD(duration) },
+	{ "from", 0, OPTIONS_SILENCE, VALUE_TEXT, FIELD(from) },
 	{ "reason", 0, OPTIONS_SILENCE, VALUE_TEXT, FIELD(reason) },
 	{ "list", 0, OPTIONS_SILENCE, VALUE_NONE, FIELD(list) },
 	{ "end", 0, OPTIONS_SILENCE, VALUE_NONE, FIELD(end) },

@@ -30,6 +30,7 @@ struct options {
 	const char *server, *token_file, *ca_file, *cert_file, *key_file;
 	const char *state_dir, *conf_file, *exec, *after, *opensm_conf, *port, *top, *job;
 	const char *duration, *reason, *grace, *crash_grace, *signal, *kill_after, *culprits;
+	const char *from;
 	struct buffer lists[FILTER_FIELDS]; /* each filter as it was written */
 	struct buffer peers, ports; /* every --peers or --ports, with commas between */
 	struct filter filter;

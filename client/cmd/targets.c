@@ -286,10 +286,35 @@ void targets_to_filter(struct targets *t, struct options *o)
 	targets_free(t);
 }
 
-void targets_for_engines(struct targets *t, struct atlas *atlas, const struct options *o,
-			 const char *state_dir)
+/* Engines may watch different subnets, so the saved state of each is taken. */
+static bool add_saved_state(struct atlas *atlas, const char *path)
 {
-	if (!atlas_open(atlas, &(struct options){ .state_dir = state_dir }, FROM_JOURNAL))
+	struct atlas saved;
+	bool has_state = atlas_open(&saved, &(struct options){ .state_dir = path }, FROM_JOURNAL);
+	struct inventory *all = need(store_inventory(&saved.store));
+
+	need_success(store_load(&atlas->store, all));
+	inventory_free(all);
+	atlas_close(&saved);
+	return has_state;
+}
+
+void targets_for_engines(struct targets *t, struct atlas *atlas, const struct options *o,
+			 const struct engines *engines)
+{
+	bool has_state = false, is_any_here = false;
+
+	*atlas = (struct atlas){ 0 };
+	store_init(&atlas->store);
+	for (const struct engine *e = engines->all; e < engines->all + engines->count; e++) {
+		is_any_here |= e->folder >= 0;
+		has_state |= e->folder >= 0 && add_saved_state(atlas, e->path);
+	}
+	if (!is_any_here)
+		die(EXIT_UNREACHABLE,
+		    "no engine of %s is running on this host, so nothing was changed; run this on the host of each",
+		    o->server ? o->server : "$IBHERALD_SERVER");
+	if (!has_state)
 		die(EXIT_UNREACHABLE, "the fabric has not been seen yet; see 'ibherald status'");
 	for (int i = 0; i < o->argument_count; i++)
 		targets_add(t, atlas, o->arguments[i], false);

@@ -4,6 +4,7 @@
 #define IBHERALD_CMD_TARGETS_H
 
 #include "client/cmd/atlas.h"
+#include "client/cmd/control.h"
 #include "common/model/guesses.h"
 #include "common/util/map.h"
 
@@ -47,9 +48,8 @@ void targets_of_command(struct targets *t, struct options *o, struct atlas *atla
 /* Adds them to the command's filter, and frees them. */
 void targets_to_filter(struct targets *t, struct options *o);
 
-/* Finds the arguments in the state that is saved in @state_dir, and ends the command if none is
- * known. */
+/* Finds the arguments in what the @engines know, and ends the command if none is known. */
 void targets_for_engines(struct targets *t, struct atlas *atlas, const struct options *o,
-			 const char *state_dir);
+			 const struct engines *engines);
 
 #endif

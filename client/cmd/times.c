@@ -9,23 +9,34 @@
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
 
-static bool relative_parse(const char *text, int64_t now, int64_t *time)
+/* Which way from now a time lies that does not say so itself. */
+enum direction { BACK = -1, AHEAD = 1 };
+
+static bool relative_parse(const char *text, int64_t now, enum direction direction, int64_t *time)
 {
 	char copy[64];
 	int64_t span;
 
-	text_copy(copy, sizeof(copy), *text == '-' ? text + 1 : text);
+	if (*text == '-' || *text == '+')
+		direction = *text++ == '-' ? BACK : AHEAD;
+	if (!strncmp(text, "in ", strlen("in "))) {
+		text += strlen("in ");
+		direction = AHEAD;
+	}
+	text_copy(copy, sizeof(copy), text);
 	char *ago = strstr(copy, " ago");
 
-	if (ago && !ago[4])
+	if (ago && !ago[4]) {
 		*ago = '\0';
+		direction = BACK;
+	}
 	if (!duration_parse(copy, &span))
 		return false;
-	*time = now - span;
+	*time = now + direction * span;
 	return true;
 }
 
-/* What is left out of a date is taken from the last such time before @now. */
+/* What is left out of a date is taken from the nearest such time in that direction. */
 enum left_out { NOTHING_LEFT_OUT, YEAR_LEFT_OUT, DATE_LEFT_OUT };
 
 static const struct date_form {
@@ -37,6 +48,10 @@ static const struct date_form {
 	{ "today", "", NOTHING_LEFT_OUT, 0 },
 	{ "yesterday", "", NOTHING_LEFT_OUT, 1 },
 	{ "", " yesterday", NOTHING_LEFT_OUT, 1 },
+	{ "tomorrow", "", NOTHING_LEFT_OUT, -1 },
+	{ "", " tomorrow", NOTHING_LEFT_OUT, -1 },
+	{ "i%m%d", "", YEAR_LEFT_OUT, 0 },
+	{ "i%Y%m%d", "", NOTHING_LEFT_OUT, 0 },
 	{ "%Y/%m/%d", "", NOTHING_LEFT_OUT, 0 },
 	{ "%b %d", "", YEAR_LEFT_OUT, 0 },
 	{ "%d %b", "", YEAR_LEFT_OUT, 0 },
@@ -68,7 +83,11 @@ static const char *read_clock(const char *text, struct tm *tm, struct when *when
 			continue;
 		*tm = read;
 		when->lasts = forms[i].lasts;
-		if (when->lasts != SEC || (*rest != '.' && *rest != ','))
+		/* OpenSM's log has a space before the microseconds. */
+		bool has_fraction = *rest == '.' || *rest == ',' ||
+				    (*rest == ' ' && strspn(rest + 1, "0123456789") == 6);
+
+		if (when->lasts != SEC || !has_fraction)
 			return rest;
 		for (rest++; isdigit((unsigned char)*rest); rest++) {
 			when->lasts = MAX(when->lasts / 10, 1);
@@ -80,7 +99,7 @@ static const char *read_clock(const char *text, struct tm *tm, struct when *when
 }
 
 static bool form_parse(const struct date_form *form, const char *text, int64_t now,
-		       struct when *when)
+		       enum direction direction, struct when *when)
 {
 	time_t seconds = now / SEC;
 	struct tm tm;
@@ -95,12 +114,13 @@ static bool form_parse(const struct date_form *form, const char *text, int64_t n
 	rest = rest ? strptime(rest, form->after, &tm) : NULL;
 	if (!rest || *rest || rest == text)
 		return false;
-	struct tm earlier = tm;
+	struct tm other = tm;
 	int64_t whole = mktime(&tm) * SEC;
+	bool fits = direction == BACK ? whole <= now : whole + when->time + when->lasts > now;
 
-	earlier.tm_year -= form->left_out == YEAR_LEFT_OUT;
-	earlier.tm_mday -= form->left_out == DATE_LEFT_OUT;
-	when->time += whole > now ? mktime(&earlier) * SEC : whole;
+	other.tm_year += form->left_out == YEAR_LEFT_OUT ? direction : 0;
+	other.tm_mday += form->left_out == DATE_LEFT_OUT ? direction : 0;
+	when->time += fits ? whole : mktime(&other) * SEC;
 	return true;
 }
 
@@ -126,7 +146,7 @@ static bool epoch_parse(const char *text, struct when *when)
 	return !*end && digits && (*text == '@' ? digits < 12 : digits == 10);
 }
 
-bool when_parse(const char *given, int64_t now, struct when *when)
+static bool parse(const char *given, int64_t now, enum direction direction, struct when *when)
 {
 	char copy[LOCAL_TIME_LEN];
 
@@ -135,21 +155,34 @@ bool when_parse(const char *given, int64_t now, struct when *when)
 	copy[strcspn(copy, "]")] = '\0';
 	for (char *c = copy; *c; c++)
 		*c = (char)tolower((unsigned char)*c);
-	const char *text = text_trim(copy);
+	char *text = text_trim(copy);
 
+	/* glog puts the first letter of the severity before the date. */
+	if (*text && strchr("wef", *text) && isdigit((unsigned char)text[1]))
+		*text = 'i';
 	if (epoch_parse(text, when))
 		return true;
 	*when = (struct when){ now, 1 };
-	if (!strcasecmp(text, "now") || relative_parse(text, now, &when->time))
+	if (!strcasecmp(text, "now") || relative_parse(text, now, direction, &when->time))
 		return true;
 	when->lasts = precision_of(text);
 	if (time_parse(text, &when->time))
 		return true;
 	for (size_t i = 0; i < ARRAY_LEN(date_forms); i++) {
-		if (form_parse(&date_forms[i], text, now, when))
+		if (form_parse(&date_forms[i], text, now, direction, when))
 			return true;
 	}
 	return false;
+}
+
+bool when_parse(const char *text, int64_t now, struct when *when)
+{
+	return parse(text, now, BACK, when);
+}
+
+bool when_parse_ahead(const char *text, int64_t now, struct when *when)
+{
+	return parse(text, now, AHEAD, when);
 }
 
 const char *local_time(char out[LOCAL_TIME_LEN], int64_t time, bool milliseconds)

@@ -16,6 +16,8 @@ struct when {
 
 /* A date, a time of day, "10m" or "yesterday 14:02". */
 bool when_parse(const char *text, int64_t now, struct when *when);
+/* The same for a plan: "10m" is from now on, and "14:02" is the next such time. */
+bool when_parse_ahead(const char *text, int64_t now, struct when *when);
 const char *local_time(char out[LOCAL_TIME_LEN], int64_t time, bool milliseconds);
 
 #endif

@@ -24,6 +24,7 @@ struct silence *silences_add(struct silences *set, const json_t *entry, char *er
 		.id = (uint32_t)json_get_number(entry, "id"),
 		.since = json_get_time(entry, "since"),
 		.until = json_get_time(entry, "until"),
+		.is_planned = json_get_flag(entry, "planned"),
 		.targets = strdup(json_get_text(entry, "targets")),
 		.items = strdup(json_get_text(entry, "peer")),
 	};
@@ -91,6 +92,8 @@ const struct silence *silences_find(const struct silences *set, const struct eve
 	for (size_t i = 0; keys && i < set->count; i++) {
 		const struct silence *s = &set->all[i];
 
+		if (s->is_planned && s->since > time)
+			continue;
 		if (s->until > (found ? found->until : time) && filter_match_keys(&s->filter, keys))
 			found = s;
 	}
@@ -100,9 +103,10 @@ const struct silence *silences_find(const struct silences *set, const struct eve
 
 json_t *json_silence(const struct silence *s)
 {
-	return json_pack("{sI so so ss ss ss}", "id", (json_int_t)s->id, "since",
+	return json_pack("{sI so so ss ss ss so*}", "id", (json_int_t)s->id, "since",
 			 json_time(s->since), "until", json_time(s->until), "reason", s->reason,
-			 "targets", s->targets, "peer", s->items);
+			 "targets", s->targets, "peer", s->items, "planned",
+			 s->is_planned ? json_true() : NULL);
 }
 
 int silences_encode(struct buffer *out, const struct silences *set)

@@ -18,6 +18,7 @@
 struct silence {
 	uint32_t id;
 	int64_t since, until;
+	bool is_planned; /* the engine has not begun it yet */
 	char reason[SILENCE_REASON_LEN];
 	char *targets; /* as a person wrote them */
 	char *items; /* what they stand for, as the filter "peer" takes it */
@@ -36,7 +37,10 @@ struct silence *silences_add(struct silences *set, const json_t *entry, char *er
 void silences_remove(struct silences *set, struct silence *s);
 void silences_free(struct silences *set);
 
-/* The silence that covers the event's subject at @time, and ends last; or NULL. */
+/*
+ * The silence that covers the event's subject at @time, and ends last; or NULL. With a @time
+ * of 0 it takes those that the engine has begun, and has not ended.
+ */
 const struct silence *silences_find(const struct silences *set, const struct event *about,
 				    int64_t time);
 bool silence_covers(const struct silence *s, const struct event *about);

@@ -58,6 +58,20 @@ static int remind(struct planner *p, const struct silence *ended, int64_t now)
 	return rc;
 }
 
+/* The change has the server mark its entries. A clock that steps back does not undo it. */
+static void begin_silences(struct planner *p, int64_t now)
+{
+	struct silences *set = &p->recorder->silences;
+
+	for (struct silence *s = set->all; s < set->all + set->count; s++) {
+		if (!s->is_planned || s->since > now || s->until <= now)
+			continue;
+		s->is_planned = false;
+		logger_add(p->recorder->logger, "silence %" PRIu32 " has begun", s->id);
+		note_change(p);
+	}
+}
+
 static void end_silences(struct planner *p, int64_t now)
 {
 	struct silences *set = &p->recorder->silences;
@@ -70,7 +84,8 @@ static void end_silences(struct planner *p, int64_t now)
 	for (size_t i = count; i--;) {
 		struct silence *s = &set->all[i];
 
-		if (s->until > now || remind(p, s, now) < 0)
+		/* One that never began has kept nothing quiet. */
+		if (s->until > now || (!s->is_planned && remind(p, s, now) < 0))
 			continue;
 		logger_add(p->recorder->logger, "silence %" PRIu32 " has ended", s->id);
 		silences_remove(set, s);
@@ -93,21 +108,23 @@ static size_t text_size(const struct silences *set)
 	return size;
 }
 
-static json_t *add_silence(struct planner *p, const json_t *entry)
+static json_t *add_silence(struct planner *p, const json_t *entry, int64_t now)
 {
 	struct silences *set = &p->recorder->silences;
-	char error[256], until[TIME_TEXT_LEN];
+	char error[256], since[TIME_TEXT_LEN], until[TIME_TEXT_LEN];
 	struct silence *s = silences_add(set, entry, error, sizeof(error));
 
 	if (!s)
 		return refusal(error);
 	s->id = set->serial + 1;
+	s->is_planned = s->since > now;
 	if (text_size(set) >= SILENCES_TEXT_MAX - KIB) {
 		silences_remove(set, s);
 		return refusal("the silences would take more than 1 MiB; end one");
 	}
-	logger_add(p->recorder->logger, "silence %" PRIu32 " lasts until %s (%s): %.200s", s->id,
-		   time_format(until, s->until), s->reason, s->targets);
+	logger_add(p->recorder->logger, "silence %" PRIu32 " lasts from %s until %s (%s): %.200s",
+		   s->id, time_format(since, s->since), time_format(until, s->until), s->reason,
+		   s->targets);
 	note_change(p);
 	return json_pack("{so sI}", "silence", json_silence(s), "serial", (json_int_t)set->serial);
 }
@@ -152,7 +169,7 @@ static json_t *forget(struct planner *p, const json_t *targets)
 static json_t *carry_out(struct planner *p, const json_t *request, int64_t now)
 {
 	if (json_object_get(request, "silence"))
-		return add_silence(p, json_object_get(request, "silence"));
+		return add_silence(p, json_object_get(request, "silence"), now);
 	if (json_object_get(request, "end"))
 		return cut_short(p, json_object_get(request, "end"), now);
 	if (json_object_get(request, "forget"))
@@ -225,6 +242,7 @@ void planner_run(struct planner *p, struct moment now)
 		return;
 	if (p->listener < 0)
 		start_listening(p);
+	begin_silences(p, now.wall);
 	end_silences(p, now.wall);
 	admit_caller(p, now.mono);
 	if (p->caller >= 0)

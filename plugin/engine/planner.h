@@ -15,7 +15,7 @@ struct planner {
 	int64_t caller_leaves_at;
 };
 
-/* Ends the silences that have run out, and answers a command if one is waiting. It never blocks. */
+/* Begins and ends the silences that are due, and answers a waiting command. It never blocks. */
 void planner_run(struct planner *p, struct moment now);
 void planner_tell_server(struct planner *p);
 

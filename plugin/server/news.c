@@ -53,7 +53,7 @@ static void note_port(struct news *n, const struct port_status *status, const st
 	note_link(n, (struct link_end){ status->port.guid, status->port.num });
 }
 
-/* The engine ends a silence, so none that we have has run out. */
+/* The engine begins and ends a silence, so our own clock has no say. */
 static uint32_t silence_of(const struct news *n, struct event about)
 {
 	const struct silence *s = silences_find(&n->silences, &about, 0);

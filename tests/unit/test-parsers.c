@@ -248,6 +248,9 @@ TEST(times_as_people_write_them)
 		{ "Fri Jan 2 00:00:07 1970", DAY + 7 * SEC, SEC },
 		{ "yesterday", 9 * DAY, DAY },
 		{ "Yesterday 14:02", 9 * DAY + 14 * HOUR + 2 * MINUTE, MINUTE },
+		{ "Jan 02 00:00:07 261598", DAY + 7261598, 1 },
+		{ "E0102 00:00:07.5", DAY + 7500 * MSEC, 100 * MSEC },
+		{ "W19700102 00:00:07", DAY + 7 * SEC, SEC },
 		{ "@5", 5 * SEC, SEC },
 		{ "1706709731.5", 1706709731500 * MSEC, SEC },
 	};
@@ -262,6 +265,26 @@ TEST(times_as_people_write_them)
 	}
 	for (size_t i = 0; i < ARRAY_LEN(bad); i++)
 		assert_false(when_parse(bad[i], 0, &when));
+}
+
+TEST(times_of_plans_lie_ahead)
+{
+	static const struct {
+		const char *text;
+		int64_t after;
+	} cases[] = {
+		{ "2h", 2 * HOUR },	 { "+2h", 2 * HOUR },	    { "in 2 hours", 2 * HOUR },
+		{ "2h ago", -2 * HOUR }, { "13:00", HOUR },	    { "12:00", 0 },
+		{ "11:00", 23 * HOUR },	 { "tomorrow 12:00", DAY }, { "Jan 10 12:00", 364 * DAY },
+	};
+	int64_t noon = 10 * DAY + 12 * HOUR;
+	struct when when;
+
+	setenv("TZ", "UTC", 1);
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		assert_true(when_parse_ahead(cases[i].text, noon, &when));
+		assert_int_equal(when.time, noon + cases[i].after);
+	}
 }
 
 TEST(hostlists_match_their_hosts_and_patterns_still_work)
