@@ -127,6 +127,7 @@ ibherald_SOURCES = \
 	client/cmd/culprits.c client/cmd/culprits.h \
 	client/cmd/descendants.c client/cmd/descendants.h \
 	client/cmd/die.c client/cmd/die.h \
+	client/cmd/directed_route.c client/cmd/directed_route.h \
 	client/cmd/doctor.c \
 	client/cmd/exec.c client/cmd/exec.h \
 	client/cmd/explain.c client/cmd/explain.h \
@@ -144,6 +145,7 @@ ibherald_SOURCES = \
 	client/cmd/present.c client/cmd/present.h \
 	client/cmd/print.c client/cmd/print.h \
 	client/cmd/question.c client/cmd/question.h \
+	client/cmd/rails.c client/cmd/rails.h \
 	client/cmd/repeats.c client/cmd/repeats.h \
 	client/cmd/report.c \
 	client/cmd/run.c \

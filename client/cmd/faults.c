@@ -37,15 +37,21 @@ static enum bearing bearing_of(const struct concern *c, const struct event *e)
 	if (subject == SUBJECT_SWITCH) {
 		if (map_get(&c->leaves, node) || map_get(&c->switches, node))
 			return BEARING_OWN;
-		return map_get(&c->between.switches, node) ? BEARING_BETWEEN : BEARING_NEARBY;
+		if (map_get(&c->between.switches, node))
+			return BEARING_BETWEEN;
+		return map_get(&c->other_leaves, node) ? BEARING_ALSO : BEARING_NEARBY;
 	}
-	bool is_on_target = touches(&c->switches, e) && subject != SUBJECT_HOST &&
-			    e->type != EVENT_ADDRESS_CHANGED;
-	bool is_own =
-		map_get(&c->ports, e->port.guid) || concerns_cable(&c->cables, e) || is_on_target;
+	bool is_of_fabric = subject != SUBJECT_HOST && e->type != EVENT_ADDRESS_CHANGED;
+	bool is_other_rail = map_get(&c->other_ports, e->port.guid);
+	/* All the rails of a host have one kernel. */
+	bool is_own = map_get(&c->ports, e->port.guid) || concerns_cable(&c->cables, e) ||
+		      (is_of_fabric && touches(&c->switches, e)) ||
+		      (is_other_rail && subject == SUBJECT_HOST);
 
 	if (!is_own && !(subject == SUBJECT_LINK && concerns_cable(&c->between.cables, e)))
-		return BEARINGS;
+		return is_other_rail || (is_of_fabric && touches(&c->cable_switches, e)) ?
+			       BEARING_ALSO :
+			       BEARINGS;
 	/* That a cable has often failed does not say that it failed then. */
 	if (e->type == EVENT_LINK_UNRELIABLE)
 		return BEARING_NEARBY;

@@ -11,6 +11,7 @@ enum bearing {
 	BEARING_OWN, /* a target, its cable or its switch */
 	BEARING_BETWEEN,
 	BEARING_MANAGER,
+	BEARING_ALSO, /* another rail of a target's host, or another port of its switch */
 	BEARING_NEARBY, /* it is no fault of theirs, and is only mentioned */
 	BEARINGS,
 };
@@ -35,6 +36,9 @@ struct concern {
 	struct map switches,
 		cables; /* those that are targets themselves, keyed as in struct between */
 	struct between between;
+	/* Where a rail or a cable is the target: the host's other ports, and their switches. */
+	struct map other_ports, other_leaves;
+	struct map cable_switches; /* and the switch that the cable was named by */
 };
 
 void faults_find(struct faults *f, const struct story *s, const struct concern *c, int64_t from,

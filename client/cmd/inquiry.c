@@ -5,6 +5,7 @@
 #include "client/cmd/die.h"
 #include "client/cmd/gather.h"
 #include "client/cmd/inquiry.h"
+#include "common/model/place.h"
 #include "common/util/array.h"
 
 static void add_port(struct inquiry *in, const struct port_record *p, int64_t at)
@@ -34,20 +35,60 @@ static bool owns_rather(const struct port_record *p, const struct port_record *o
 	       (other->state != STATE_UP && (p->state == STATE_UP || p->since > other->since));
 }
 
+static bool has_rail(const struct store *then, const struct target *host, const struct rail *rail)
+{
+	const struct index_entry *place = NULL;
+	const struct port_record *p;
+
+	while ((p = ports_next_with_key(&then->ports, host->key, &place))) {
+		struct port port = port_from(&p->port);
+
+		if (rail_has_port(rail, &port))
+			return true;
+	}
+	return false;
+}
+
+/* If no description of the host has a rail that is named, any of its ports may be that one. */
+static bool is_other_rail(const struct rails *rails, const struct store *then, const char *name,
+			  const struct target *host, const struct port_record *p)
+{
+	struct port port = port_from(&p->port);
+	bool is_other = false;
+
+	for (const struct rail *r = rails->all; r < rails->all + rails->count; r++) {
+		if (host->kind != TARGET_HOST || !rail_is_of(r, name))
+			continue;
+		if (rail_has_port(r, &port) || !has_rail(then, host, r))
+			return false;
+		is_other = true;
+	}
+	return is_other;
+}
+
+static void add_other_rail(struct concern *c, const struct port_record *p)
+{
+	need_success(map_put(&c->other_ports, p->port.guid, c));
+	if (p->peer_node_guid)
+		need_success(map_put(&c->other_leaves, p->peer_node_guid, c));
+}
+
 /* Returns whether any port had that name. */
-static bool add_ports_named(struct inquiry *in, const struct store *then,
+static bool add_ports_named(struct inquiry *in, const struct store *then, const char *name,
 			    const struct target *target, int64_t at)
 {
 	const struct port_record *p, *owner = NULL;
 	const struct index_entry *place = NULL;
 
 	while ((p = ports_next_with_key(&then->ports, target->key, &place))) {
-		if (target->kind != TARGET_LID)
+		if (is_other_rail(&in->question.rails, then, name, target, p))
+			add_other_rail(&in->concern, p);
+		else if (target->kind != TARGET_LID)
 			add_port(in, p, at);
 		if (owns_rather(p, owner))
 			owner = p;
 	}
-	if (owner)
+	if (owner && target->kind == TARGET_LID)
 		add_port(in, owner, at);
 	return owner != NULL;
 }
@@ -64,9 +105,10 @@ static void find_ports(struct inquiry *in)
 		n->is_known = n->switch_count > 0;
 		for (const struct guess *g = n->port; g && g < n->guesses.all + n->guesses.count;
 		     g++) {
-			bool was_known = add_ports_named(in, &first, &g->target, q->from);
+			bool was_known = add_ports_named(in, &first, n->text, &g->target, q->from);
 
-			if (add_ports_named(in, &last, &g->target, q->until) || was_known) {
+			if (add_ports_named(in, &last, n->text, &g->target, q->until) ||
+			    was_known) {
 				n->is_known = true;
 				n->port = g;
 				break;
@@ -108,6 +150,7 @@ static void add_cable(struct inquiry *in, uint64_t node_guid, unsigned int num)
 	const struct link_status *link = store_link(store, (struct link_end){ sw->port.guid, num });
 
 	need_success(map_put(&in->concern.cables, end_key(node_guid, num), in));
+	need_success(map_put(&in->concern.cable_switches, node_guid, in));
 	need_success(map_put(&in->concern.leaves, node_guid, in));
 	for (int i = 0; link && i < 2; i++) {
 		sw = store_switch(store, link->end[i].guid);
@@ -116,7 +159,7 @@ static void add_cable(struct inquiry *in, uint64_t node_guid, unsigned int num)
 	}
 }
 
-static void find_places(struct inquiry *in)
+static void find_places(struct inquiry *in, const struct targets *wide)
 {
 	const struct targets *t = &in->question.targets;
 	struct buffer query = { 0 };
@@ -124,7 +167,7 @@ static void find_places(struct inquiry *in)
 	if (!targets_have_switch(t))
 		return;
 	buffer_printf(&query, "peer=");
-	for (const struct named *n = t->all; n < t->all + t->count; n++)
+	for (const struct named *n = wide->all; n < wide->all + wide->count; n++)
 		named_write_switches(n, &query);
 	if (query.len > strlen("peer=")) {
 		atlas_load_ports(&in->atlas, query.data);
@@ -162,15 +205,31 @@ static void show_worst(struct inquiry *in, const struct fault *f)
 	}
 }
 
-void inquiry_make(struct inquiry *in, const struct options *o)
+/* The same question with a whole switch for each cable. Only its array of targets is its own. */
+static struct question widen(const struct question *q)
+{
+	struct question wide = *q;
+
+	wide.targets.all = need(calloc(q->targets.count + 1, sizeof(struct named)));
+	for (size_t i = 0; i < q->targets.count; i++) {
+		wide.targets.all[i] = q->targets.all[i];
+		wide.targets.all[i].num = PLACE_ALL;
+	}
+	return wide;
+}
+
+void inquiry_make(struct inquiry *in, const struct request *r, size_t run)
 {
 	struct question *q = &in->question;
 
-	atlas_open(&in->atlas, o, FROM_EITHER);
+	*in = (struct inquiry){ 0 };
+	atlas_open(&in->atlas, r->options, FROM_EITHER);
 	if (!in->atlas.reached.count && !*in->atlas.state_dir)
 		die_unreachable(in->atlas.reached.errors.data);
-	question_read(q, o, &in->atlas);
-	if (!gather_story(&in->story, q, &in->atlas)) {
+	question_read(q, r, run, &in->atlas);
+	struct question wide = widen(q);
+
+	if (!gather_story(&in->story, &wide, &in->atlas)) {
 		if (in->atlas.reached.errors.len)
 			die_unreachable(in->atlas.reached.errors.data);
 		die(EXIT_UNREACHABLE, "there is no journal in %s", in->atlas.state_dir);
@@ -178,7 +237,8 @@ void inquiry_make(struct inquiry *in, const struct options *o)
 	find_ports(in);
 	number_machines(in);
 	between_find(&in->concern.between, &in->atlas, &in->concern.leaves, in->machine_count < 2);
-	find_places(in);
+	find_places(in, &wide.targets);
+	free(wide.targets.all);
 	faults_find(&in->faults, &in->story, &in->concern, q->is_now ? NEVER - 1 : q->from,
 		    q->is_now ? NEVER - 1 : q->until);
 	for (size_t i = 0; i < in->faults.count; i++)
@@ -191,6 +251,9 @@ void inquiry_free(struct inquiry *in)
 	map_free(&in->concern.leaves, NULL);
 	map_free(&in->concern.switches, NULL);
 	map_free(&in->concern.cables, NULL);
+	map_free(&in->concern.other_ports, NULL);
+	map_free(&in->concern.other_leaves, NULL);
+	map_free(&in->concern.cable_switches, NULL);
 	between_free(&in->concern.between);
 	free(in->faults.all);
 	free(in->ports);

@@ -23,7 +23,7 @@ struct inquiry {
 };
 
 /* Asks the servers or reads the journal. It ends the command if there is neither. */
-void inquiry_make(struct inquiry *in, const struct options *o);
+void inquiry_make(struct inquiry *in, const struct request *r, size_t run);
 void inquiry_free(struct inquiry *in);
 
 #endif

@@ -76,14 +76,16 @@ static const struct command {
 	  "Usage: ibherald status [OPTION...]\nShow the server's role, counts and health.\n\n" SERVER_HELP
 	  "      --check             exit with 1 if there is a warning\n\n"
 	  "Example:\n  ibherald status --server sm1 --check\n" },
-	{ "why", command_why, OPTIONS_SERVER | OPTIONS_JOURNAL | OPTIONS_WHY,
+	{ "why", command_why, OPTIONS_SERVER | OPTIONS_JOURNAL | OPTIONS_WHY | OPTIONS_SPAN,
 	  "Usage: ibherald why [OPTION...] TARGET...\n"
 	  "       ibherald why [OPTION...] 'AN ERROR LINE'      (or - for standard input)\n"
 	  "Say whether it was the fabric: fault, healthy or unknown. Exits with 1 if no target is known.\n\n" SERVER_HELP
 		  JOURNAL_HELP
 	  "      --at TIME           then, and 14:02 is that whole minute; a LID means its owner then\n"
 	  "      --around TIME       from 10 minutes before it to 5 after\n"
-	  "      --job ID            the nodes and the time of a Slurm job\n" TARGET_HELP TIME_HELP
+	  "      --since TIME, --until TIME  that span, by default until now\n"
+	  "      --job ID            the nodes and the time of each run of a Slurm job\n" TARGET_HELP
+	  "One rail of a host is gpu30:mlx5_3.\n" TIME_HELP
 	  "\nExamples:\n  ibherald why 'gpu[09-16]' --around 'yesterday 14:02'\n  ibherald why --job 81442\n"
 	  "  ibherald why 'Got completion from peer 192.0.2.5<36315> with error 12'\n" },
 	{ "log", command_log,

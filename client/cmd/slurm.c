@@ -10,6 +10,7 @@
 
 #include "client/cmd/die.h"
 #include "client/cmd/slurm.h"
+#include "common/util/array.h"
 #include "common/util/base.h"
 #include "common/util/buffer.h"
 #include "common/util/timestamp.h"
@@ -38,82 +39,160 @@ static bool ask(char *const *argv, struct buffer *out)
 	return !error && !status;
 }
 
-/* A job array, or a job that was requeued, has several parts, and they are taken together. */
-static void add_part(struct slurm_job *job, struct buffer *nodes, const char *list,
-		     const char *start, const char *end)
-{
+/* One run of one task, as Slurm writes it. */
+struct part {
+	const char *id, *nodes;
 	int64_t from, until;
+	size_t restarts; /* how many runs the controller says came before it */
+};
 
-	if (!list || !start || !*list || strpbrk(list, "( ") || !time_parse(start, &from))
-		return;
-	if (!end || !time_parse(end, &until) || until > clock_wall())
-		until = NEVER;
-	buffer_printf(nodes, "%s%s", nodes->len ? "," : "", list);
-	job->from = MIN(job->from, from);
-	job->until = MAX(job->until, until);
+struct parts {
+	struct part *all;
+	size_t count;
+};
+
+enum field { FIELD_NODES, FIELD_START, FIELD_END, FIELD_ID, FIELD_RESTARTS, FIELDS };
+
+static size_t restarts_in(const char *const values[FIELDS])
+{
+	return values[FIELD_RESTARTS] ? strtoul(values[FIELD_RESTARTS], NULL, 10) : 0;
 }
 
-static void read_scontrol(struct slurm_job *job, struct buffer *nodes, char *text)
+/* Leaves out what has not started. */
+static void add_part(struct parts *parts, const char *id, const char *const values[FIELDS])
 {
-	static const char *const keys[] = { "NodeList=", "StartTime=", "EndTime=" };
+	struct part p = { .id = values[FIELD_ID] ? values[FIELD_ID] : id,
+			  .nodes = values[FIELD_NODES],
+			  .restarts = restarts_in(values) };
+
+	if (!p.nodes || !*p.nodes || strpbrk(p.nodes, "( ") || !values[FIELD_START] ||
+	    !time_parse(values[FIELD_START], &p.from))
+		return;
+	if (!values[FIELD_END] || !time_parse(values[FIELD_END], &p.until) ||
+	    p.until > clock_wall())
+		p.until = NEVER;
+	*(struct part *)need(ARRAY_APPEND(parts->all, parts->count)) = p;
+}
+
+/* Returns the most times that any of its tasks was requeued. */
+static size_t read_scontrol(struct parts *parts, const char *id, char *text)
+{
+	static const char *const keys[FIELDS] = { "NodeList=", "StartTime=", "EndTime=", "JobId=",
+						  "Restarts=" };
+	size_t most = 0;
 
 	for (char *line; (line = strsep(&text, "\n"));) {
-		const char *values[ARRAY_LEN(keys)] = { NULL };
+		const char *values[FIELDS] = { NULL };
 
 		for (char *word; (word = strsep(&line, " "));) {
-			for (size_t i = 0; i < ARRAY_LEN(keys); i++) {
+			for (size_t i = 0; i < FIELDS; i++) {
 				if (!strncmp(word, keys[i], strlen(keys[i])))
 					values[i] = word + strlen(keys[i]);
 			}
 		}
-		add_part(job, nodes, values[0], values[1], values[2]);
+		most = MAX(most, restarts_in(values));
+		add_part(parts, id, values);
+	}
+	return most;
+}
+
+static void read_sacct(struct parts *parts, const char *id, char *text)
+{
+	for (char *line; (line = strsep(&text, "\n"));) {
+		const char *values[FIELDS] = { NULL };
+
+		for (size_t i = 0; i <= FIELD_ID; i++)
+			values[i] = strsep(&line, "|");
+		add_part(parts, id, values);
 	}
 }
 
-static void read_sacct(struct slurm_job *job, struct buffer *nodes, char *text)
+static int compare_parts(const void *x, const void *y)
 {
-	for (char *line; (line = strsep(&text, "\n"));) {
-		const char *list = strsep(&line, "|"), *start = strsep(&line, "|");
+	const struct part *a = x, *b = y;
+	int order = strcmp(a->id, b->id);
 
-		add_part(job, nodes, list, start, line);
+	if (!order)
+		order = compare_numbers((uint64_t)a->from, (uint64_t)b->from);
+	return order ? order : compare_numbers(b->restarts, a->restarts);
+}
+
+static void widen(struct slurm_run *run, const char *nodes, int64_t from, int64_t until)
+{
+	run->from = run->nodes.len ? MIN(run->from, from) : from;
+	run->until = MAX(run->until, until);
+	buffer_printf(&run->nodes, "%s%s", run->nodes.len ? "," : "", nodes);
+}
+
+/* The first runs of all tasks make the job's first, and so on. */
+static void make_runs(struct slurm_job *job, struct parts *parts)
+{
+	size_t number = 0;
+
+	qsort(parts->all, parts->count, sizeof(*parts->all), compare_parts);
+	for (const struct part *p = parts->all; p < parts->all + parts->count; p++) {
+		bool is_same_task = p > parts->all && !strcmp(p->id, p[-1].id);
+
+		/* The controller and the accounting both tell of the last run. */
+		if (is_same_task && p->from == p[-1].from)
+			continue;
+		number = is_same_task ? number + 1 : 0;
+		job->lacks_runs |= number < p->restarts;
+		if (number == job->count)
+			need(ARRAY_APPEND(job->runs, job->count));
+		widen(&job->runs[number], p->nodes, p->from, p->until);
 	}
 }
 
 struct slurm_job slurm_find_job(const char *id)
 {
 	char *scontrol[] = { "scontrol", "--oneliner", "show", "job", (char *)id, NULL };
-	char *sacct[] = { "sacct",
-			  "--noheader",
-			  "--parsable2",
-			  "--allocations",
-			  "--format=NodeList,Start,End",
-			  "--jobs",
-			  (char *)id,
-			  NULL };
-	struct buffer nodes = { 0 }, first = { 0 }, second = { 0 };
-	struct slurm_job job = { .from = NEVER };
+	char *sacct[] = { "sacct",	   "--noheader",   "--parsable2",
+			  "--allocations", "--duplicates", "--format=NodeList,Start,End,JobIDRaw",
+			  "--jobs",	   (char *)id,	   NULL };
+	struct buffer first = { 0 }, second = { 0 };
+	struct slurm_job job = { 0 };
+	struct parts parts = { 0 };
 
 	if (!*id || id[strspn(id, "0123456789_+.")])
 		die(EXIT_USAGE, "\"%s\" is not the id of a job", id);
 	setenv("SLURM_TIME_FORMAT", "standard", 1);
-	/* The controller forgets a job some minutes after its end, and not every site has
-	 * accounting. */
-	if (ask(scontrol, &first))
-		read_scontrol(&job, &nodes, first.data);
-	else if (ask(sacct, &second))
-		read_sacct(&job, &nodes, second.data);
-	else
+	/* The controller knows only the last run, and forgets that some minutes after its end. Not
+	 * every site has accounting. */
+	bool is_current = ask(scontrol, &first);
+	size_t restarts = is_current ? read_scontrol(&parts, id, first.data) : 0;
+
+	if ((!is_current || restarts) && ask(sacct, &second))
+		read_sacct(&parts, id, second.data);
+	else if (!is_current)
 		die(EXIT_NO, "Slurm cannot say where job %s ran (scontrol: %.*s; sacct: %.*s)", id,
 		    (int)strcspn(first.data, "\n"), first.data, (int)strcspn(second.data, "\n"),
 		    second.data);
-	if (!nodes.len)
+	if (!parts.count)
 		die(EXIT_NO, "Slurm knows no job %s that has started", id);
-	job.nodes = need(strdup(nodes.data));
-	job.until = job.until == NEVER ? 0 : job.until;
-	buffer_free(&nodes);
+	make_runs(&job, &parts);
+	job.lacks_runs |= job.count < restarts;
+	free(parts.all);
 	buffer_free(&first);
 	buffer_free(&second);
 	return job;
+}
+
+void slurm_job_join(struct slurm_job *job)
+{
+	while (job->count > 1) {
+		struct slurm_run *last = &job->runs[--job->count];
+
+		widen(job->runs, need(last->nodes.data), last->from, last->until);
+		buffer_free(&last->nodes);
+	}
+}
+
+void slurm_job_free(struct slurm_job *job)
+{
+	for (size_t i = 0; i < job->count; i++)
+		buffer_free(&job->runs[i].nodes);
+	free(job->runs);
 }
 
 /* A heterogeneous job has a variable for each of its groups, and the plain one for its first. */

@@ -49,6 +49,15 @@ static void find_switches(struct named *n, const struct store *store)
 	free(copy);
 }
 
+bool is_switch_or_cable(const struct atlas *atlas, const char *text)
+{
+	struct named n = { .text = (char *)text };
+
+	find_switches(&n, &atlas->store);
+	free(n.switches);
+	return n.switch_count > 0;
+}
+
 struct adding {
 	struct targets *targets;
 	const struct store *store;
@@ -79,19 +88,17 @@ void targets_add(struct targets *t, const struct atlas *atlas, const char *text,
 {
 	struct adding adding = { t, &atlas->store, is_optional };
 	char *copy = need(strdup(text)), *rest = text_trim(copy);
-	struct named whole = { .text = rest };
+	bool is_one = is_switch_or_cable(atlas, rest);
 
-	find_switches(&whole, &atlas->store);
-	if (whole.switch_count)
+	if (is_one)
 		add_name(&adding, rest);
-	for (const char *item; !whole.switch_count && (item = text_item(&rest));) {
+	for (const char *item; !is_one && (item = text_item(&rest));) {
 		const char *problem = is_hostlist(item) ? hostlist_expand(item, add_name, &adding) :
 							  add_name(&adding, item);
 
 		if (problem && !is_optional)
 			die(EXIT_USAGE, "\"%s\" %s", item, problem);
 	}
-	free(whole.switches);
 	free(copy);
 }
 
@@ -167,6 +174,32 @@ void targets_find(struct targets *t, struct atlas *atlas)
 			named_free(&t->all[--kept]);
 	}
 	t->count = kept;
+}
+
+void targets_prefer_cables(struct targets *t, const struct atlas *atlas)
+{
+	struct map with_cable = { 0 };
+	size_t kept = 0;
+
+	for (const struct named *n = t->all; n < t->all + t->count; n++) {
+		for (size_t i = 0; n->num && i < n->switch_count; i++)
+			need_success(map_put(&with_cable, n->switches[i], t));
+	}
+	for (struct named *n = t->all; n < t->all + t->count; n++) {
+		bool has_cable = false;
+
+		for (size_t i = 0; !n->num && i < n->switch_count; i++)
+			has_cable |= map_get(&with_cable, n->switches[i]) != NULL;
+		if (has_cable) {
+			named_free(n);
+			continue;
+		}
+		/* Its guess is a part of it, and moves with it. */
+		t->all[kept] = *n;
+		choose_guess(&t->all[kept++], &atlas->store);
+	}
+	t->count = kept;
+	map_free(&with_cable, NULL);
 }
 
 void named_write_switches(const struct named *n, struct buffer *items)

@@ -30,6 +30,10 @@ struct targets {
 
 /* Takes names with commas between them, and hostlists. A switch's name may have any character. */
 void targets_add(struct targets *t, const struct atlas *atlas, const char *text, bool is_optional);
+/* Whether @text is a switch or a cable in one. */
+bool is_switch_or_cable(const struct atlas *atlas, const char *text);
+/* Leaves out each switch of which a single cable is a target too. */
+void targets_prefer_cables(struct targets *t, const struct atlas *atlas);
 /* Whether it is written as some kind of name, or a switch has it. */
 bool named_may_exist(const struct named *n);
 /* Looks each one up, and loads its ports. It ends the command if one can be no name at all. */

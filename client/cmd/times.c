@@ -47,6 +47,7 @@ static const struct date_form {
 	{ "", "", DATE_LEFT_OUT, 0 },
 	{ "today", "", NOTHING_LEFT_OUT, 0 },
 	{ "yesterday", "", NOTHING_LEFT_OUT, 1 },
+	{ "yesterday at", "", NOTHING_LEFT_OUT, 1 },
 	{ "", " yesterday", NOTHING_LEFT_OUT, 1 },
 	{ "tomorrow", "", NOTHING_LEFT_OUT, -1 },
 	{ "", " tomorrow", NOTHING_LEFT_OUT, -1 },
@@ -90,8 +91,8 @@ static const char *read_clock(const char *text, struct tm *tm, struct when *when
 		if (when->lasts != SEC || !has_fraction)
 			return rest;
 		for (rest++; isdigit((unsigned char)*rest); rest++) {
+			when->time += when->lasts / 10 * (*rest - '0');
 			when->lasts = MAX(when->lasts / 10, 1);
-			when->time += when->lasts * (*rest - '0');
 		}
 		return rest;
 	}

@@ -48,8 +48,11 @@ static void describe_targets(struct buffer *text, const struct inquiry *in)
 	char **names = NULL;
 	size_t count = 0;
 
-	for (size_t i = 0; i < in->port_count; i++)
-		add_name(&names, &count, name_of(&in->ports[i].status.port));
+	/* What is said of one rail is not said of its host. */
+	for (const struct suspect *s = in->ports; s < in->ports + in->port_count; s++)
+		add_name(&names, &count,
+			 in->concern.other_ports.index.count ? s->status.port.name :
+							       name_of(&s->status.port));
 	for (size_t i = 0; i < t->count; i++) {
 		if (t->all[i].switch_count)
 			add_name(&names, &count, t->all[i].text);
@@ -124,15 +127,17 @@ static void describe_fault(struct buffer *text, const struct faults *all, const 
 	add_folded(text, hosts, count);
 }
 
-static json_t *list_faults(const struct faults *all, bool nearby)
+/* Lists those whose bearing is from @first to @last. */
+static json_t *list_faults(const struct faults *all, enum bearing first, enum bearing last)
 {
-	static const char *const bearings[BEARINGS] = { "own", "between", "manager", "nearby" };
+	static const char *const bearings[BEARINGS] = { "own", "between", "manager", "also",
+							"nearby" };
 	json_t *list = need(json_array());
 
 	for (const struct fault *f = all->all; f < all->all + all->count; f++) {
 		struct buffer text = { 0 };
 
-		if ((f->bearing == BEARING_NEARBY) != nearby || is_explained(all, f))
+		if (f->bearing < first || f->bearing > last || is_explained(all, f))
 			continue;
 		describe_fault(&text, all, f);
 		json_array_append_new(
@@ -157,7 +162,9 @@ static void describe_doubt(struct buffer *text, struct inquiry *in)
 	bool was_watched = coverage_has(whole, q->from) &&
 			   coverage_within(whole, q->from, q->until) == q->until - q->from;
 
-	if (is_live && json_get_flag(in->atlas.reached.all[0].status, "view_lost"))
+	if (q->unchecked.len)
+		buffer_printf(text, "%s", q->unchecked.data);
+	else if (is_live && json_get_flag(in->atlas.reached.all[0].status, "view_lost"))
 		buffer_printf(text, "the view of the fabric is lost (%s)",
 			      json_get_text(in->atlas.reached.all[0].status, "reason"));
 	else if (q->from > clock_wall())
@@ -186,6 +193,11 @@ static const char *judge(struct buffer *text, struct inquiry *in, const json_t *
 	if (json_array_size(faults)) {
 		buffer_printf(text, "%s", json_get_text(json_array_get(faults, 0), "text"));
 		return "fault";
+	}
+	if (!q->targets.count && q->unchecked.len) {
+		buffer_printf(text, "%s; there is no other address or known name in that line",
+			      q->unchecked.data);
+		return "unknown";
 	}
 	if (unknown == q->targets.count) {
 		buffer_printf(text, "%s",
@@ -225,6 +237,8 @@ static void describe_taken(struct buffer *text, const struct inquiry *in)
 		buffer_printf(text, "%s%s%s%s%s", n == q->targets.all ? "" : ", ", n->text,
 			      says_more ? " (" : "", says_more ? host : "", says_more ? ")" : "");
 	}
+	for (const struct rail *r = q->rails.all; r < q->rails.all + q->rails.count; r++)
+		buffer_printf(text, ", %s of %s", r->device, r->host);
 	if (q->has_pasted_time)
 		buffer_printf(text, ", and the time %s", local_time(when, q->at, false));
 }
@@ -232,6 +246,22 @@ static void describe_taken(struct buffer *text, const struct inquiry *in)
 static void add_note(json_t *notes, struct buffer *text)
 {
 	json_array_append_new(notes, need(json_pack("{so}", "text", json_take_text(text))));
+}
+
+static bool is_rail_known(const struct inquiry *in, const struct rail *rail)
+{
+	struct guesses names;
+
+	guesses_make(&names, rail->host);
+	for (const struct suspect *s = in->ports; s < in->ports + in->port_count; s++) {
+		bool is_of_host = !*rail->host;
+
+		for (size_t i = 0; i < names.count; i++)
+			is_of_host |= port_has_key(&s->status.port, names.all[i].target.key);
+		if (is_of_host && rail_has_port(rail, &s->status.port))
+			return true;
+	}
+	return false;
 }
 
 /* @doubt is what the verdict does not already say. */
@@ -242,6 +272,15 @@ static json_t *list_notes(const struct inquiry *in, const char *job, const char 
 
 	if (in->question.is_pasted && in->question.targets.count) {
 		describe_taken(&text, in);
+		add_note(notes, &text);
+	}
+	for (size_t i = 0; in->port_count && i < in->question.rails.count; i++) {
+		const struct rail *rail = &in->question.rails.all[i];
+
+		if (is_rail_known(in, rail))
+			continue;
+		buffer_printf(&text, "no port of %s is described as %s, so all its ports count",
+			      *rail->host ? rail->host : "any host", rail->device);
 		add_note(notes, &text);
 	}
 	if (job) {
@@ -315,16 +354,18 @@ static json_t *list_ports(const struct inquiry *in)
 	return list;
 }
 
-int command_why(struct options *o)
+/* Sets @is_known if any of the targets is. */
+static json_t *answer_question(const struct request *r, size_t run, bool *is_known)
 {
 	static struct inquiry in;
 	struct question *q = &in.question;
 	struct buffer text = { 0 }, doubt = { 0 };
 
-	question_check(o);
-	inquiry_make(&in, o);
+	inquiry_make(&in, r, run);
 	size_t unknown = targets_warn(&q->targets, q->is_now ? "is" : "was then");
-	json_t *faults = unknown < q->targets.count ? list_faults(&in.faults, false) : json_array();
+	json_t *faults = unknown < q->targets.count ?
+				 list_faults(&in.faults, BEARING_OWN, BEARING_MANAGER) :
+				 json_array();
 
 	if (!in.story.present_is_live)
 		warn_user("this is from the journal alone, which may be out of date");
@@ -332,21 +373,74 @@ int command_why(struct options *o)
 		present_warn_of_lost_view(&in.atlas.reached);
 	describe_doubt(&doubt, &in);
 	const char *verdict = judge(&text, &in, faults, unknown, &doubt);
-	json_t *notes = list_notes(&in, o->job, json_array_size(faults) ? doubt.data : NULL);
-	json_t *answer = need(json_pack(
-		"{ss so so so* so so so so so so so}", "verdict", verdict, "text",
-		json_take_text(&text), "target", json_take_text(&q->words), "at",
-		q->is_now ? NULL : json_time(q->at), "from", json_time(q->from), "until",
-		json_time(q->until), "faults", faults, "nearby", list_faults(&in.faults, true),
-		"notes", notes, "switches", list_places(&in), "ports", list_ports(&in)));
-	int status = unknown < q->targets.count ? 0 : EXIT_NO;
+	json_t *notes =
+		list_notes(&in, r->options->job, json_array_size(faults) ? doubt.data : NULL);
+	json_t *answer =
+		need(json_pack("{ss so so so* so so so so so so so so}", "verdict", verdict, "text",
+			       json_take_text(&text), "target", json_take_text(&q->words), "at",
+			       q->is_now ? NULL : json_time(q->at), "from", json_time(q->from),
+			       "until", json_time(q->until), "faults", faults, "also",
+			       list_faults(&in.faults, BEARING_ALSO, BEARING_ALSO), "nearby",
+			       list_faults(&in.faults, BEARING_NEARBY, BEARING_NEARBY), "notes",
+			       notes, "switches", list_places(&in), "ports", list_ports(&in)));
+
+	*is_known |= unknown < q->targets.count;
+	buffer_free(&doubt);
+	inquiry_free(&in);
+	return answer;
+}
+
+static int gravity_of(const json_t *answer)
+{
+	static const char *const verdicts[] = { "healthy", "unknown", "fault" };
+
+	return text_lookup(json_get_text(answer, "verdict"), verdicts, ARRAY_LEN(verdicts));
+}
+
+static void name_run(json_t *answer, size_t run, size_t count)
+{
+	struct buffer text = { 0 };
+
+	buffer_printf(&text, "run %zu of %zu: %s", run + 1, count, json_get_text(answer, "text"));
+	json_object_set_new(answer, "text", json_take_text(&text));
+}
+
+/* The answer is that for the worst run, and of equal ones for the last. It has all as "runs". */
+static json_t *answer_for_job(const struct request *r, bool *is_known)
+{
+	json_t *runs = need(json_array()), *worst = NULL;
+
+	for (size_t i = 0; i < r->job.count; i++) {
+		json_t *answer = answer_question(r, i, is_known);
+
+		if (r->job.count > 1)
+			name_run(answer, i, r->job.count);
+		json_object_set_new(answer, "run", json_integer((json_int_t)i + 1));
+		json_object_set_new(answer, "nodes", json_string(r->job.runs[i].nodes.data));
+		need_success(json_array_append_new(runs, answer));
+		if (!worst || gravity_of(answer) >= gravity_of(worst))
+			worst = answer;
+	}
+	json_t *answer = need(json_copy(worst));
+
+	json_object_set_new(answer, "runs", runs);
+	return answer;
+}
+
+int command_why(struct options *o)
+{
+	struct request request;
+	bool is_known = false;
+
+	request_read(&request, o);
+	json_t *answer = o->job ? answer_for_job(&request, &is_known) :
+				  answer_question(&request, 0, &is_known);
 
 	if (o->json)
 		print_json(answer);
 	else
 		why_print(answer);
 	json_decref(answer);
-	buffer_free(&doubt);
-	inquiry_free(&in);
-	return status;
+	request_free(&request);
+	return is_known ? 0 : EXIT_NO;
 }

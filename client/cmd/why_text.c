@@ -217,6 +217,20 @@ static void print_list(const json_t *answer, const char *key, const char *label,
 		printf("%s: %zu more; add --json for them\n", label, count - FAULTS_SHOWN);
 }
 
+static void print_other_runs(const json_t *answer)
+{
+	json_t *run;
+	size_t i;
+
+	json_array_foreach(json_object_get(answer, "runs"), i, run) {
+		if (json_get_number(run, "run") == json_get_number(answer, "run"))
+			continue;
+		printf("other run: %s: ", json_get_text(run, "verdict"));
+		print_clean(json_get_text(run, "text"));
+		putchar('\n');
+	}
+}
+
 void why_print(const json_t *answer)
 {
 	char verdict[16];
@@ -228,6 +242,8 @@ void why_print(const json_t *answer)
 	print_clean(json_get_text(answer, "text"));
 	putchar('\n');
 	print_list(answer, "faults", "also", 1);
+	print_list(answer, "also", "also", 0);
+	print_other_runs(answer);
 	print_list(answer, "nearby", "nearby", 0);
 	print_list(answer, "notes", "note", 0);
 	json_array_foreach(json_object_get(answer, "switches"), i, place)

@@ -44,10 +44,10 @@ def test_every_engine_that_is_given_is_reached(fabric, pair):
 
     fabric.pull("node06")
     for sm in pair:
-        sm.events.through("port.down")
+        sm.events.through("port.down node06 link_down")
     ibherald("forget", "node06", *both)
     for sm in pair:
-        sm.events.through("port.forgotten")
+        sm.events.through("port.forgotten node06")
 
 
 def test_an_engine_that_is_not_reached_is_named(fabric, pair, tmp_path):
@@ -69,7 +69,7 @@ def test_an_engine_that_is_not_reached_is_named(fabric, pair, tmp_path):
         assert name in ibherald("silence", "--end", "node05", *where, status=1).stderr
         await_targets(first)
         fabric.pull(node)
-        first.events.through("port.down")
+        first.events.through(f"port.down {node} link_down")
         done = ibherald("forget", node, *where, status=1)
         assert done.stdout == f"Forgotten: {node}\n" and name in done.stderr
 
