@@ -14,6 +14,7 @@
 #define TIME_BEFORE (10 * MINUTE)
 #define TIME_AFTER (5 * MINUTE)
 #define PASTE_MAX MIB
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 static void check_options(const struct options *o)
 {
@@ -38,6 +39,25 @@ static void check_options(const struct options *o)
 		    o->arguments[0]);
 }
 
+/* A terminal leaves its colour codes in what is copied, and a web page its no-break spaces. */
+static void make_plain(struct buffer *words)
+{
+	char *out = words->data;
+
+	for (const char *c = words->data; c < words->data + words->len; c++) {
+		if (c[0] == '\033' && c[1] == '[') {
+			c += strlen("\033[") + strspn(c + strlen("\033["), "0123456789;");
+		} else if (!*c || !strncmp(c, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE))) {
+			c += *c != '\0';
+			*out++ = ' ';
+		} else {
+			*out++ = *c;
+		}
+	}
+	*out = '\0';
+	words->len = (size_t)(out - words->data);
+}
+
 static void read_words(struct request *r, const struct options *o)
 {
 	buffer_add(&r->words, "", 0);
@@ -54,6 +74,7 @@ static void read_words(struct request *r, const struct options *o)
 			    errno == EFBIG ? "it is longer than 1 MiB" : strerror(errno));
 	}
 	need(r->words.data);
+	make_plain(&r->words);
 }
 
 static bool has_time(const struct options *o)

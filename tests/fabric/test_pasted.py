@@ -32,6 +32,7 @@ def test_times_in_lines(sm):
             ("node05 hung yesterday 14:02", f"{yesterday:%F}T14:02:00"),
             ("node05 yesterday 14:02", f"{yesterday:%F}T14:02:00"),
             (f"node05 {then:%H:%M}", f"{then:%FT%H:%M}:00"),
+            (f"{then:%b\xa0%d %T} lost \x1b[1;31mnode05\x1b[0m", f"{then:%FT%T}"),
             (f'time="{then:%T}" node05 lost', f"{then:%FT%T}"),
             (f"{then:%T} node05 lost", f"{then:%FT%T}")]:
         for words in [line], line.split():

@@ -363,6 +363,7 @@ int main(void)
 		CASE(text_is_made_safe),
 		CASE(every_spelling_names_the_port),
 		CASE(times_as_people_write_them),
+		CASE(times_of_plans_lie_ahead),
 		CASE(hostlists_match_their_hosts_and_patterns_still_work),
 		CASE(hosts_fold),
 		CASE(request_with_everything),
