@@ -16,14 +16,19 @@ static json_t *rare_flag(bool flag)
 	return flag ? json_true() : NULL;
 }
 
+static json_t *rare_time(int64_t time)
+{
+	return time ? json_time(time) : NULL;
+}
+
 static json_t *node_encode(const struct port_status *n)
 {
-	return json_pack("{ss so ss ss* ss so si so so* so*}", "kind", node_type_names[n->type],
+	return json_pack("{ss so ss ss* ss so si so so* so* so*}", "kind", node_type_names[n->type],
 			 "port", json_port(&n->port), "state", state_names[n->state], "reason",
 			 reason_names[n->reason], "host_state", state_names[n->host_state], "peer",
 			 json_guid(n->peer_guid), "peer_num", n->peer.num, "since",
 			 json_time(n->since), "cause", json_cause(n->cause), "forgotten",
-			 rare_flag(n->forgotten));
+			 rare_flag(n->forgotten), "crashed_at", rare_time(n->crashed_at));
 }
 
 static struct port_status node_decode(const json_t *line)
@@ -38,6 +43,7 @@ static struct port_status node_decode(const json_t *line)
 		.peer.num = (uint8_t)json_get_number(line, "peer_num"),
 		.forgotten = json_get_flag(line, "forgotten"),
 		.since = json_get_time(line, "since"),
+		.crashed_at = json_get_time(line, "crashed_at"),
 	};
 
 	json_to_port(json_object_get(line, "port"), &n.port);
@@ -84,22 +90,38 @@ static struct failures failures_decode(const json_t *object)
 	return f;
 }
 
+static json_t *defect_times_encode(const struct link_status *l)
+{
+	json_t *times = NULL;
+
+	for (int i = 0; i < DEFECTS; i++) {
+		if (!l->defect_since[i])
+			continue;
+		if (!times)
+			times = json_object();
+		json_object_set_new(times, defect_names[i], json_time(l->defect_since[i]));
+	}
+	return times;
+}
+
 /* A healthy cable has none of these fields. */
 static json_t *defects_encode(const struct link_status *l)
 {
 	bool was_better = rate_is_lower(l->rate, l->best);
 
-	return json_pack("{so* so* so* so* so*}", "best", was_better ? json_rate(l->best) : NULL,
-			 "could_be", l->has[DEFECT_DEGRADED] ? json_rate(l->could_be) : NULL,
-			 "errors", l->has[DEFECT_ERRORS] ? json_errors(l->errors) : NULL,
-			 "failures", failures_encode(&l->failures), "unreliable",
-			 rare_flag(l->has[DEFECT_UNRELIABLE]));
+	return json_pack(
+		"{so* so* so* so* so* so*}", "best", was_better ? json_rate(l->best) : NULL,
+		"could_be", l->has[DEFECT_DEGRADED] ? json_rate(l->could_be) : NULL, "errors",
+		l->has[DEFECT_ERRORS] ? json_errors(l->errors) : NULL, "failures",
+		failures_encode(&l->failures), "unreliable", rare_flag(l->has[DEFECT_UNRELIABLE]),
+		"defect_since", defect_times_encode(l));
 }
 
 static void defects_decode(const json_t *line, struct link_status *l)
 {
 	const json_t *could_be = json_object_get(line, "could_be"),
-		     *errors = json_object_get(line, "errors");
+		     *errors = json_object_get(line, "errors"),
+		     *times = json_object_get(line, "defect_since");
 
 	l->best = rate_highest(l->rate, json_to_rate(json_object_get(line, "best")));
 	l->has[DEFECT_DEGRADED] = could_be != NULL;
@@ -108,6 +130,8 @@ static void defects_decode(const json_t *line, struct link_status *l)
 	l->errors = json_to_errors(errors);
 	l->has[DEFECT_UNRELIABLE] = json_get_flag(line, "unreliable");
 	l->failures = failures_decode(json_object_get(line, "failures"));
+	for (int i = 0; times && i < DEFECTS; i++)
+		l->defect_since[i] = json_get_time(times, defect_names[i]);
 }
 
 static json_t *link_encode(const struct link_status *l)
@@ -117,7 +141,7 @@ static json_t *link_encode(const struct link_status *l)
 		l->end[0].num, "b", json_guid(l->end[1].guid), "b_num", l->end[1].num, "state",
 		state_names[l->state], "up", l->active, "flapping", l->has[DEFECT_FLAPPING],
 		"lanes", l->rate.lanes, "speed", speed_names[l->rate.speed], "since",
-		l->since ? json_time(l->since) : NULL, "forgotten", rare_flag(l->forgotten));
+		rare_time(l->since), "forgotten", rare_flag(l->forgotten));
 
 	if (json_merge(line, defects_encode(l)) == 0)
 		return line;
@@ -144,10 +168,12 @@ int state_encode(struct buffer *out, const struct inventory *told)
 {
 	json_int_t nodes = (json_int_t)told->switch_count + (json_int_t)told->port_count;
 
-	json_append_line(out, json_pack("{si so sb sI sI so*}", "v", STATE_VERSION, "id",
+	json_append_line(out, json_pack("{si so sb sI sI so* so* so*}", "v", STATE_VERSION, "id",
 					json_id(told->id), "view_lost", told->view_lost, "nodes",
 					nodes, "cables", (json_int_t)told->link_count,
-					"master_missing", rare_flag(told->master_missing)));
+					"master_missing", rare_flag(told->master_missing),
+					"lost_at", rare_time(told->lost_at), "master_missed_at",
+					rare_time(told->master_missed_at)));
 	for (size_t i = 0; i < told->switch_count; i++)
 		json_append_line(out, switch_encode(&told->switches[i]));
 	for (size_t i = 0; i < told->port_count; i++)
@@ -265,6 +291,8 @@ struct inventory *state_decode(const char *text, size_t len)
 	if (whole) {
 		told->view_lost = json_get_flag(head, "view_lost");
 		told->master_missing = json_get_flag(head, "master_missing");
+		told->lost_at = json_get_time(head, "lost_at");
+		told->master_missed_at = json_get_time(head, "master_missed_at");
 	}
 	json_decref(head);
 	if (whole && read_body(lines, nodes, links, told))

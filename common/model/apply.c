@@ -47,6 +47,8 @@ static int apply_to_own_cable(struct store *store, const struct event *e)
 		link = *known;
 	else
 		return 0;
+	if (event_subject(e) == SUBJECT_PORT)
+		link.since = e->time;
 	link.active = e->reason != REASON_LINK_DOWN;
 	link.in_init = e->caveats & CAVEAT_NOT_ACTIVATED;
 	return store_set_link(store, &link);
@@ -84,8 +86,10 @@ static int apply_to_port(struct store *store, const struct event *e)
 	p.peer = e->peer;
 	p.peer_guid = peer_end(store, &e->peer).guid;
 	p.forgotten = event_forgets(e);
-	if (p.forgotten)
+	if (p.forgotten) {
 		p.state = STATE_DOWN;
+		p.crashed_at = 0;
+	}
 	if (event_state(e) == STATE_UNKNOWN)
 		return ports_set(&store->ports, &p);
 	change_port_state(&p, e);

@@ -31,7 +31,8 @@ static void judge_trunk(struct link_view *v, const struct switch_status *a,
 
 static void judge_hosts_link(struct link_view *v, const struct port_record *host)
 {
-	v->since = host->since;
+	/* The port's own time also moves when its kernel falls silent or answers again. */
+	v->since = host->state == STATE_DOWN || !v->link->since ? host->since : v->link->since;
 	v->state = host->state;
 	if (host->state == STATE_DOWN)
 		v->reason = host->reason;

@@ -65,7 +65,7 @@ struct link_status {
 	struct failures failures;
 	struct counters counters[2]; /* these are not saved */
 	uint32_t silence;
-	int64_t since; /* its last link.down or link.up, or 0 */
+	int64_t since; /* its last link.down or link.up, or its port's last down or up; or 0 */
 	int64_t defect_since[DEFECTS]; /* the time of the event that began each that it has, or 0 */
 };
 
@@ -83,6 +83,7 @@ struct switch_status {
 struct inventory {
 	struct event_id id;
 	bool view_lost, master_missing;
+	int64_t lost_at, master_missed_at; /* the times of the events that began those, or 0 */
 	bool is_partial; /* it lacks what has had no event, so a port that it lacks is no news */
 	struct port_status *ports;
 	struct link_status *links;

@@ -1,6 +1,4 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <string.h>
-
 #include "common/model/event_json.h"
 #include "common/model/event_text.h"
 #include "plugin/proto/entry.h"
@@ -21,7 +19,7 @@ void outlets_update_view(struct outlets *o)
 {
 	struct summary summary = tracker_summary(o->tracker);
 
-	if (memcmp(&summary.view, &o->view, sizeof(o->view)) != 0)
+	if (!view_equal(&summary.view, &o->view))
 		helper_send(o->server, MSG_SUMMARY, &summary, sizeof(summary));
 	o->view = summary.view;
 }

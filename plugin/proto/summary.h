@@ -14,6 +14,15 @@ struct view {
 	int64_t lost_at, master_missed_at;
 };
 
+static inline bool view_equal(const struct view *a, const struct view *b)
+{
+	return a->role == b->role && a->lost_for == b->lost_for &&
+	       a->master_answers == b->master_answers &&
+	       a->master_is_missing == b->master_is_missing &&
+	       a->leaves_pushing == b->leaves_pushing && a->lost_at == b->lost_at &&
+	       a->master_missed_at == b->master_missed_at;
+}
+
 struct probe_counts {
 	uint64_t link_probes, host_probes, link_timeouts, counter_reads, counter_timeouts;
 	int64_t host_interval, counter_interval; /* as they really are; 0 when off */

@@ -57,6 +57,10 @@ static void tell_port(struct announcer *a, struct node *n, struct verdict v)
 	n->told.forgotten = false;
 	n->told.reason = v.reason;
 	n->told.since = a->now->wall;
+	if (own_cable(n)) {
+		own_cable(n)->told.since = a->now->wall;
+		graph_mark_cable(a->graph, own_cable(n));
+	}
 	n->evidence = 0;
 	if (v.state == STATE_DOWN)
 		hosts_reset(a->hosts, n);
@@ -83,6 +87,7 @@ static void announce_host(struct announcer *a, struct node *n)
 	};
 
 	n->told.host_state = n->host.state;
+	n->told.crashed_at = down ? a->now->wall : 0;
 	n->told.since = a->now->wall;
 	publish_port_event(a->publisher, n, &event);
 }
@@ -254,6 +259,7 @@ void announce_forget(struct announcer *a, struct node *n, enum reason reason)
 	} else {
 		event.type = EVENT_PORT_FORGOTTEN;
 		set_states(a, n, STATE_DOWN, STATE_DOWN);
+		n->told.crashed_at = 0;
 		publish_port_event(a->publisher, n, &event);
 	}
 	n->told.forgotten = true;
@@ -420,6 +426,7 @@ static void announce_view(struct announcer *a)
 	if (reason == REASON_NO_ROUTE)
 		event.peer = a->hosts->misrouting_switch;
 	a->told_view_lost = lost;
+	a->lost_at = lost ? a->now->wall : 0;
 	publish_event(a->publisher, &event);
 }
 
@@ -437,6 +444,7 @@ static void announce_master(struct announcer *a)
 	    a->told_role == ROLE_STARTING)
 		return;
 	a->told_master_missing = is_missing;
+	a->master_missed_at = is_missing ? a->now->wall : 0;
 	publish_event(a->publisher, &event);
 }
 

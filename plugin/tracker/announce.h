@@ -24,6 +24,7 @@ struct announcer {
 	enum role told_role;
 	enum scope shown_scope;
 	bool told_view_lost, told_master_missing;
+	int64_t lost_at, master_missed_at; /* as in struct view */
 	bool has_baseline; /* there is a starting state, so whatever differs from it is news */
 	size_t unknown_ports; /* those that are shown so, apart from the SM's own */
 };

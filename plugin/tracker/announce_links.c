@@ -52,6 +52,7 @@ static void tell_defect(struct link_announcer *a, struct cable *c, enum defect d
 	}
 	publish_event(a->publisher, &event);
 	c->told.has[defect] = has_it;
+	c->told.defect_since[defect] = has_it ? event.time : 0;
 }
 
 /* The down and up of a cable between switches. A host's cable is told through its port. */

@@ -122,7 +122,7 @@ struct cable {
 		bool forgotten, has[DEFECTS];
 		struct rate rate;
 		uint32_t digest; /* of the entry that is published, or 0 if none is */
-		int64_t since;
+		int64_t since, defect_since[DEFECTS];
 	} told;
 };
 
@@ -268,7 +268,7 @@ struct node {
 		uint8_t reason;
 		bool forgotten; /* it has no entry, and is kept so that its return can be told */
 		uint64_t digest; /* of the entry that was published */
-		int64_t since;
+		int64_t since, crashed_at;
 		struct event_id cause; /* for a switch, its own last event */
 	} told;
 };

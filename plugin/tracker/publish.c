@@ -85,6 +85,7 @@ static void port_entry(const struct publisher *p, const struct node *n, struct p
 	s->host_state = shown_host_state(p, n);
 	s->reason = shown_reason(p, n);
 	s->since = n->told.since;
+	s->crashed_at = n->told.crashed_at;
 	if (s->reason == REASON_UNREACHABLE)
 		s->cause = n->told.cause;
 	if (hub && (s->reason == REASON_UNREACHABLE || s->reason == REASON_CUT_OFF))
@@ -130,6 +131,7 @@ struct link_status link_entry(const struct cable *c)
 	};
 
 	memcpy(status.has, c->told.has, sizeof(status.has));
+	memcpy(status.defect_since, c->told.defect_since, sizeof(status.defect_since));
 	if (c->wear && c->told.has[DEFECT_ERRORS])
 		status.errors = c->wear->errors;
 	return status;
@@ -166,6 +168,8 @@ static uint64_t port_digest(const struct port_status *s)
 			      s->reason,
 			      s->caveats,
 			      s->island,
+			      (uint64_t)s->since,
+			      (uint64_t)s->crashed_at,
 			      s->peer.node_guid,
 			      s->peer.num,
 			      name_hash(s->peer.name),
@@ -258,15 +262,17 @@ void publish_silent_siblings(struct publisher *p, const struct node *n)
 
 static uint64_t link_digest(const struct link_status *s)
 {
-	uint64_t fields[9 + DEFECTS + 2 * (COUNTERS + 1)] = { s->state,		 s->active,
-							      s->rate.lanes,	 s->rate.speed,
-							      s->could_be.lanes, s->could_be.speed,
-							      s->errors.count,	 s->failures.count,
-							      s->in_init };
-	size_t count = 9;
+	uint64_t fields[10 + 2 * DEFECTS + 2 * (COUNTERS + 1)] = {
+		s->state,	   s->active,	      s->rate.lanes,   s->rate.speed,
+		s->could_be.lanes, s->could_be.speed, s->errors.count, s->failures.count,
+		s->in_init,	   (uint64_t)s->since
+	};
+	size_t count = 10;
 
-	for (int i = 0; i < DEFECTS; i++)
+	for (int i = 0; i < DEFECTS; i++) {
 		fields[count++] = s->has[i];
+		fields[count++] = (uint64_t)s->defect_since[i];
+	}
 	for (int end = 0; end < 2; end++) {
 		fields[count++] = s->counters[end].were_read;
 		for (int i = 0; i < COUNTERS; i++)

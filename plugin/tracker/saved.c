@@ -56,6 +56,7 @@ struct inventory *saved_collect(const struct announcer *a)
 			.reason = n->told.reason,
 			.forgotten = n->told.forgotten,
 			.since = n->told.since,
+			.crashed_at = n->told.crashed_at,
 			.cause = n->told.cause,
 		};
 
@@ -63,7 +64,9 @@ struct inventory *saved_collect(const struct announcer *a)
 		collect_links(all, n);
 	}
 	all->master_missing = a->told_master_missing;
+	all->master_missed_at = a->master_missed_at;
 	all->view_lost = a->told_view_lost;
+	all->lost_at = a->lost_at;
 	return all;
 }
 
@@ -108,6 +111,7 @@ static void restore_port(struct announcer *a, const struct port_status *saved)
 	announce_assume(a, n, saved->state);
 	n->told.reason = saved->state == STATE_DOWN ? saved->reason : REASON_NONE;
 	n->told.since = saved->since;
+	n->told.crashed_at = saved->crashed_at;
 	n->told.cause = saved->cause;
 	n->slots[0].told_peer = saved->peer_guid;
 	n->slots[0].told_peer_num = saved->peer.num;
@@ -130,6 +134,7 @@ static struct end restore_end(struct graph *g, struct link_end end, bool is_on_s
 static void restore_defects(struct announcer *a, struct cable *c, const struct link_status *saved)
 {
 	memcpy(c->told.has, saved->has, sizeof(c->told.has));
+	memcpy(c->told.defect_since, saved->defect_since, sizeof(c->told.defect_since));
 	c->rate = c->told.rate = saved->rate;
 	c->best = rate_highest(saved->best, saved->rate);
 	if (saved->has[DEFECT_DEGRADED])
@@ -181,6 +186,8 @@ void saved_restore(struct announcer *a, const struct inventory *told)
 	for (size_t i = 0; i < told->link_count; i++)
 		restore_link(a, &told->links[i]);
 	a->told_master_missing = told->master_missing;
+	a->master_missed_at = told->master_missed_at;
 	a->told_view_lost = told->view_lost;
+	a->lost_at = told->lost_at;
 	a->has_baseline = !told->is_partial && (told->port_count || told->switch_count);
 }

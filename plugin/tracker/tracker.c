@@ -561,6 +561,8 @@ struct summary tracker_summary(const struct tracker *t)
 			t->role.master && !t->role.master_is_missing && role_sees_fabric(&t->role),
 		.view.master_is_missing = t->announcer.told_master_missing,
 		.view.leaves_pushing = leaves_pushing_to_master(&t->publisher),
+		.view.lost_at = t->announcer.lost_at,
+		.view.master_missed_at = t->announcer.master_missed_at,
 		.probes.link_probes = t->scheduler.reads_sent,
 		.probes.host_probes = t->scheduler.host_probes_sent,
 		.probes.link_timeouts = t->answers.timeouts,

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The tracker in virtual time: its deadlines, and what the simulator cannot show. */
+#include "common/journal/state.h"
+#include "common/model/links.h"
 #include "tests/unit/scenes.h"
 
 TEST(local_poll_during_the_first_sweep_makes_no_events)
@@ -206,13 +208,47 @@ TEST(port_without_a_lid_is_not_up)
 	world_free(w);
 }
 
-static void restart_from_saved_state(struct world *w)
+/* What has been told, as it comes back from the disk. */
+static struct inventory *saved_state(struct world *w)
 {
 	struct inventory *told = tracker_save(w->tracker);
+	struct buffer text = { 0 };
 
-	world_restart(w, told);
+	told->id = (struct event_id){ 1, w->seq };
+	assert_int_equal(state_encode(&text, told), 0);
 	inventory_free(told);
+	told = state_decode(text.data, text.len);
+	buffer_free(&text);
+	return told;
+}
+
+static void restart_with(struct world *w, void (*replace)(struct world *, const struct inventory *))
+{
+	struct inventory *told = saved_state(w);
+
+	replace(w, told);
+	inventory_free(told);
+	tracker_set_host_probes(w->tracker, SEC, 3 * SEC);
+}
+
+static void restart_from_saved_state(struct world *w)
+{
+	restart_with(w, world_restart);
 	started(w, SEC, 3 * SEC);
+}
+
+static const struct link_status *link_of(struct world *w, int host)
+{
+	return store_link(&w->published, (struct link_end){ world_guid(host), 1 });
+}
+
+static int64_t link_since(struct world *w, int host)
+{
+	struct link_view view;
+
+	assert_int_equal(ports_set(&w->published.ports, &w->nodes[host].status), 0);
+	assert_true(link_view_of(&w->published, link_of(w, host), &view));
+	return view.since;
 }
 
 static void pass_days(struct world *w, int days)
@@ -836,6 +872,69 @@ TEST(standby_that_stood_still_does_not_blame_its_prober)
 	world_free(w);
 }
 
+TEST(each_fault_keeps_the_time_of_its_event_across_a_restart)
+{
+	struct world *w = tree();
+
+	w->nodes[5].crashed = true;
+	world_run(w, 5 * SEC);
+	int64_t crashed_at = w->last.time;
+
+	world_set(w, 5, false);
+	world_sweep(w);
+	int64_t down_at = w->last.time;
+
+	w->cables[6].rate.lanes = 1;
+	world_run(w, SEC);
+	world_sweep(w);
+	int64_t degraded_at = w->last.time;
+
+	expect(w, "host.down n5; port.down n5; link.degraded n6; ");
+	for (int restarts = 0; restarts < 2; restarts++) {
+		assert_int_equal(w->nodes[5].status.crashed_at, crashed_at);
+		assert_int_equal(w->nodes[5].status.since, down_at);
+		assert_int_equal(link_of(w, 6)->defect_since[DEFECT_DEGRADED], degraded_at);
+		restart_from_saved_state(w);
+	}
+	w->nodes[5].crashed = false;
+	w->cables[6].rate.lanes = 4;
+	world_set(w, 5, true);
+	world_sweep(w);
+	world_run(w, 2 * SEC);
+	assert_int_equal(w->nodes[5].status.crashed_at, 0);
+	assert_int_equal(link_of(w, 6)->defect_since[DEFECT_DEGRADED], 0);
+	world_set(w, 0, false);
+	world_run(w, SEC);
+	assert_int_equal(w->last.type, EVENT_VIEW_LOST);
+	assert_int_equal(tracker_summary(w->tracker).view.lost_at, w->last.time);
+	restart_with(w, world_restart);
+	assert_int_equal(tracker_summary(w->tracker).view.lost_at, w->last.time);
+	world_free(w);
+}
+
+TEST(crash_and_its_end_leave_the_time_of_the_link_alone)
+{
+	struct world *w = tree();
+
+	world_set(w, 5, false);
+	world_run(w, SEC);
+	world_set(w, 5, true);
+	world_sweep(w);
+	int64_t up_at = w->last.time;
+
+	world_run(w, 2 * SEC);
+	expect(w, "port.down n5; port.up n5; ");
+	for (int i = 0; i < 2; i++) {
+		w->nodes[5].crashed = !i;
+		world_run(w, 5 * SEC);
+		expect(w, i ? "host.up n5; " : "host.down n5; ");
+		assert_int_equal(link_since(w, 5), up_at);
+		restart_from_saved_state(w);
+		assert_int_equal(link_since(w, 5), up_at);
+	}
+	world_free(w);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -884,6 +983,8 @@ int main(void)
 		CASE(nothing_is_up_after_a_stall_until_it_has_been_read),
 		CASE(standby_without_a_prober_loses_its_view_and_can_still_take_over),
 		CASE(standby_that_stood_still_does_not_blame_its_prober),
+		CASE(each_fault_keeps_the_time_of_its_event_across_a_restart),
+		CASE(crash_and_its_end_leave_the_time_of_the_link_alone),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

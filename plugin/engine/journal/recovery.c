@@ -20,6 +20,7 @@ struct replay {
 	bool has_seen_fabric;
 	struct event_id latest;
 	int64_t latest_time;
+	int64_t lost_at, master_missed_at; /* the store has only whether those hold */
 	struct buffer last_notice; /* its line, if no other event has come since */
 };
 
@@ -54,6 +55,10 @@ static bool apply_line(void *arg, const char *line, size_t len)
 		if (event.type == EVENT_SM_MASTER || event.type == EVENT_SM_OBSERVER ||
 		    event.beside_master)
 			replay->has_seen_fabric = true;
+		if (event_subject(&event) == SUBJECT_VIEW)
+			replay->lost_at = event.type == EVENT_VIEW_LOST ? event.time : 0;
+		if (event_subject(&event) == SUBJECT_MASTER)
+			replay->master_missed_at = event.type == EVENT_SM_MISSING ? event.time : 0;
 		if (store_apply(&replay->store, &event) < 0)
 			replay->lacks_memory = true;
 	}
@@ -71,6 +76,8 @@ static bool replay_after(int dirfd, const struct inventory *saved, struct replay
 		at = saved ? first_file_after(dirfd, saved->id) : segments_tail(dirfd, REBUILD_MAX);
 	if (saved) {
 		replay->latest = saved->id;
+		replay->lost_at = saved->lost_at;
+		replay->master_missed_at = saved->master_missed_at;
 		replay->lacks_memory = store_load(&replay->store, saved) < 0;
 	}
 	segments_read_lines(dirfd, &at, apply_line, replay);
@@ -100,8 +107,11 @@ static void recover_state(int dirfd, struct recovery *r)
 	if (r->watched_until)
 		r->watched_until = MAX(r->watched_until, replay.latest_time);
 	r->told = replay.lacks_memory ? NULL : store_inventory(&replay.store);
-	if (r->told)
+	if (r->told) {
 		r->told->is_partial = !saved;
+		r->told->lost_at = replay.lost_at;
+		r->told->master_missed_at = replay.master_missed_at;
+	}
 	r->has_gap = !r->told || (is_lost && !is_unbroken);
 	if (is_lost && r->has_gap)
 		r->warning =
