@@ -160,12 +160,20 @@ static void sm_text(char *text, const struct event *e, const char *ending)
 		 ending);
 }
 
-static const char *forgetting(enum reason reason)
+static const char *forgetting(const struct event *e)
 {
-	if (reason == REASON_REPLACED)
-		return "is forgotten: another cable is in one of those ports";
-	return reason == REASON_RETIRED ? "is forgotten, as an administrator has asked" :
-					  "has been down for 7 days, and is forgotten";
+	if (e->reason == REASON_REPLACED && e->type == EVENT_PORT_FORGOTTEN)
+		return "is forgotten: a new adapter has taken its place";
+	if (e->reason == REASON_REPLACED && e->type == EVENT_SWITCH_FORGOTTEN)
+		return "is forgotten: a new switch has taken its place";
+	if (e->reason == REASON_REPLACED)
+		return "is forgotten: another cable is in one of those ports, or one of its ends is replaced";
+	if (e->reason == REASON_RETIRED)
+		return "is forgotten, as an administrator has asked";
+	if (e->reason == REASON_TABLE_FULL)
+		return "is still down, but is forgotten, as the table of ports and switches is full";
+	/* Only earlier versions gave no reason. */
+	return e->reason ? "is forgotten" : "has been down for 7 days, and is forgotten";
 }
 
 /* The switch has no default, so that the compiler asks for each new type's sentence. */
@@ -184,7 +192,7 @@ static void sentence(const struct event *e, char text[EVENT_TEXT_LEN])
 		snprintf(text, EVENT_TEXT_LEN, "%s is up: LID %u, on %s", port, e->port.lid, peer);
 		break;
 	case EVENT_PORT_FORGOTTEN:
-		snprintf(text, EVENT_TEXT_LEN, "%s %s", port, forgetting(e->reason));
+		snprintf(text, EVENT_TEXT_LEN, "%s %s", port, forgetting(e));
 		break;
 	case EVENT_HOST_DOWN:
 		snprintf(
@@ -207,7 +215,7 @@ static void sentence(const struct event *e, char text[EVENT_TEXT_LEN])
 		link_text(text, port, peer, "is up");
 		break;
 	case EVENT_LINK_FORGOTTEN:
-		link_text(text, port, peer, forgetting(e->reason));
+		link_text(text, port, peer, forgetting(e));
 		break;
 	case EVENT_LINK_FLAPPING:
 	case EVENT_LINK_STABLE:
@@ -230,7 +238,7 @@ static void sentence(const struct event *e, char text[EVENT_TEXT_LEN])
 		snprintf(text, EVENT_TEXT_LEN, "switch %s is up", port);
 		break;
 	case EVENT_SWITCH_FORGOTTEN:
-		snprintf(text, EVENT_TEXT_LEN, "switch %s %s", port, forgetting(e->reason));
+		snprintf(text, EVENT_TEXT_LEN, "switch %s %s", port, forgetting(e));
 		break;
 	case EVENT_SM_MASTER:
 		sm_text(text, e, "is the master");

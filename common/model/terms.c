@@ -38,6 +38,7 @@ const char *const reason_names[REASONS] = {
 	[REASON_RETIRED] = "retired",
 	[REASON_CUT_OFF] = "cut_off",
 	[REASON_NO_ROUTE] = "no_route",
+	[REASON_TABLE_FULL] = "table_full",
 };
 
 const char *const caveat_names[CAVEATS] = { "not_activated", "recovering", "host_answers" };

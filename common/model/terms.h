@@ -40,6 +40,7 @@ enum reason {
 	REASON_RETIRED, /* a person has had it forgotten */
 	REASON_CUT_OFF,
 	REASON_NO_ROUTE,
+	REASON_TABLE_FULL,
 	REASONS,
 };
 

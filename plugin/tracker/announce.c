@@ -29,6 +29,13 @@ void announce_assume(struct announcer *a, struct node *n, enum state state)
 	set_states(a, n, state, STATE_UNKNOWN);
 }
 
+/* What has been forgotten is as new when it returns. */
+static void note_newcomer(struct announcer *a, struct node *n)
+{
+	if (a->has_baseline && !is_listed(n))
+		n->told.joined_at = a->now->wall;
+}
+
 static void tell_port(struct announcer *a, struct node *n, struct verdict v)
 {
 	struct event event = {
@@ -43,6 +50,9 @@ static void tell_port(struct announcer *a, struct node *n, struct verdict v)
 
 	if (v.state == STATE_UP) {
 		left = announce_note_peer(a->cables, end);
+		if (left.node)
+			n->told.joined_at = 0;
+		note_newcomer(a, n);
 		/* That evidence is left over from its fall. */
 		if (event.evidence & BY_TRAP_128)
 			event.evidence = BY_SWEEP;
@@ -188,6 +198,7 @@ static void tell_switch(struct announcer *a, struct node *sw, enum state state)
 	}
 	if (sw->told.state == STATE_DOWN)
 		links_switch_returned(a->links, sw);
+	note_newcomer(a, sw);
 	sw->told.state = state;
 	sw->told.forgotten = false;
 	sw->told.since = a->now->wall;
@@ -248,7 +259,7 @@ void announce_give_up(struct announcer *a, struct node *sw)
 void announce_forget(struct announcer *a, struct node *n, enum reason reason)
 {
 	struct event event = { .reason = reason,
-			       .evidence = reason ? BY_ADMINISTRATOR : BY_SWEEP,
+			       .evidence = reason == REASON_RETIRED ? BY_ADMINISTRATOR : BY_SWEEP,
 			       .port = port_from(&n->port) };
 
 	foreach_cable(c, n)

@@ -38,8 +38,7 @@ enum reason announce_view_reason(const struct announcer *a);
 void announce_assume(struct announcer *a, struct node *n, enum state state);
 /* Tells a switch beyond the cut as down, with its ports, as a person says that it is gone. */
 void announce_give_up(struct announcer *a, struct node *sw);
-/* Tells that a node which is down is forgotten, and takes back its entries. @reason is
- * REASON_RETIRED or none. */
+/* Tells that a node which is down is forgotten, and takes back its entries. */
 void announce_forget(struct announcer *a, struct node *n, enum reason reason);
 
 #endif

@@ -76,7 +76,8 @@ static void announce_state(struct link_announcer *a, struct cable *c)
 void announce_forget_link(struct link_announcer *a, struct cable *c, enum reason reason)
 {
 	for (int defect = 0; defect < DEFECTS; defect++)
-		tell_defect(a, c, defect, false, reason ? reason : REASON_FORGOTTEN);
+		tell_defect(a, c, defect, false,
+			    reason == REASON_TABLE_FULL ? REASON_FORGOTTEN : reason);
 	/* Whatever comes back in its place has a clean record. */
 	c->best = c->rate;
 	c->is_unreliable = false;

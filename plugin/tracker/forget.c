@@ -1,58 +1,13 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+#include <string.h>
+
 #include "plugin/tracker/forget.h"
 
-#define LISTED_TIME (7 * DAY)
-#define KEPT_TIME (365 * DAY)
-#define PASS_INTERVAL (60 * SEC)
-/* Beyond this many nodes, forgotten ones make room for new ones. */
+#define TIDY_INTERVAL (60 * SEC)
+#define SEARCH_INTERVAL (500 * MSEC)
+/* Beyond this many nodes, those that are gone make room for new ones. */
 #define CROWDED (NODES_MAX * 3 / 4)
-
-static bool is_gone_for(const struct forgetter *f, const struct node *n, int64_t time)
-{
-	bool is_absent = n->missing_since || role_reads_alone(f->role);
-
-	return is_absent && n->told.state == STATE_DOWN && f->now->wall - n->told.since >= time;
-}
-
-static bool may_be_removed(const struct forgetter *f, const struct node *n)
-{
-	if (!has_been_told(n))
-		return n->missing_since != 0;
-	if (!n->told.forgotten)
-		return false;
-	return is_gone_for(f, n, f->graph->by_guid.count > CROWDED ? LISTED_TIME : KEPT_TIME);
-}
-
-static void forget_nodes(struct forgetter *f, const struct node_list *list)
-{
-	/* From the end, as the last node takes the place of one that is removed. */
-	for (size_t i = list->count; i--;) {
-		struct node *n = list->all[i];
-
-		if (n == f->graph->root)
-			continue;
-		if (is_listed(n) && is_gone_for(f, n, LISTED_TIME))
-			announce_forget(f->announcer, n, REASON_NONE);
-		if (!may_be_removed(f, n))
-			continue;
-		hosts_reset(f->hosts, n);
-		counters_forget(f->counters, n);
-		schedule_forget(f->scheduler, n);
-		graph_remove(f->graph, n);
-	}
-}
-
-static void forget_links(struct forgetter *f)
-{
-	foreach_node(sw, &f->graph->switches) {
-		foreach_cable(c, sw) {
-			bool is_down = c->told.state == STATE_DOWN && !c->flapping;
-
-			if (is_down && f->now->wall - c->told.since >= LISTED_TIME)
-				announce_forget_link(f->announcer->cables, c, REASON_NONE);
-		}
-	}
-}
 
 bool forget_is_possible(const struct forgetter *f)
 {
@@ -64,11 +19,13 @@ bool forget_is_possible(const struct forgetter *f)
 /* What flaps is held as down, but is still there. */
 static bool is_gone(const struct node *n)
 {
+	if (!is_listed(n) || n->told.state != STATE_DOWN)
+		return false;
 	foreach_cable(c, n) {
 		if (c->flapping)
 			return false;
 	}
-	return is_listed(n) && n->told.state == STATE_DOWN;
+	return true;
 }
 
 static bool retire_port(struct forgetter *f, struct node *n)
@@ -123,12 +80,175 @@ bool forget_now(struct forgetter *f, struct link_end end)
 	return c && retire_cable(f, n, c);
 }
 
+/* The newcomer that is up in the port to which @slot last led, or NULL. */
+static const struct node *newcomer_in_place_of(const struct graph *g, const struct slot *slot)
+{
+	const struct node *sw = graph_find(g, slot->told_peer);
+
+	if (slot->cable || !sw || !is_switch(sw) || slot->told_peer_num > sw->port.num)
+		return NULL;
+	const struct cable *c = slot_at(sw, slot->told_peer_num)->cable;
+	const struct node *n = c && c->state == LINK_UP ? far_end(c, sw)->node : NULL;
+
+	return n && n->told.joined_at && n->told.state == STATE_UP ? n : NULL;
+}
+
+/* Machines made from one image may share a name, so it counts only if these two alone have it. */
+static bool has_namesake(const struct graph *g, const struct node *old)
+{
+	const struct node *namesake = NULL;
+	size_t looked_at = 0;
+
+	if (!*old->port.host || (own_cable(old) && own_cable(old)->state != LINK_DOWN))
+		return false;
+	index_foreach(e, &g->by_host, old->by_host.key) {
+		const struct node *n = e->item;
+
+		if (++looked_at > HOST_PORTS_MAX)
+			return false;
+		if (n == old || !is_listed(n) || n->port.num != old->port.num ||
+		    strcmp(n->port.name, old->port.name) != 0)
+			continue;
+		if (namesake)
+			return false;
+		namesake = n;
+	}
+	return namesake && namesake->told.state == STATE_UP && namesake->told.joined_at &&
+	       namesake->told.joined_at >= old->told.since;
+}
+
+static bool port_is_replaced(const struct graph *g, const struct node *old)
+{
+	const struct node *n = newcomer_in_place_of(g, &old->slots[0]);
+
+	return (n && !is_switch(n)) || has_namesake(g, old);
+}
+
+/* One newcomer has to have most of its cables to other switches. */
+static bool switch_is_replaced(const struct graph *g, const struct node *old)
+{
+	const struct node *successor = NULL;
+	unsigned int places = 0, taken = 0;
+
+	for (unsigned int num = 1; num <= old->port.num; num++) {
+		const struct node *peer = graph_find(g, old->slots[num].told_peer);
+		const struct node *n = newcomer_in_place_of(g, &old->slots[num]);
+
+		if (peer && is_switch(peer) && peer->told.state == STATE_UP)
+			places++;
+		if (!successor && n && is_switch(n))
+			successor = n;
+		if (n && n == successor)
+			taken++;
+	}
+	return old->hub->reach == REACH_NONE && 2 * taken > places;
+}
+
+/* A host that has not come up on the new switch is still down, and now for want of a link. */
+static void unplug_hosts(struct forgetter *f, struct node *sw)
+{
+	foreach_cable(c, sw) {
+		if (joins_switches(c))
+			continue;
+		graph_mark_node(f->graph, far_end(c, sw)->node);
+		graph_unplug(f->graph, c);
+	}
+}
+
+/*
+ * Only a newcomer replaces anything. What was known before has been moved or
+ * swapped, which says nothing of the one whose place it has taken.
+ */
+static void forget_replaced(struct forgetter *f)
+{
+	foreach_node(n, &f->graph->ports) {
+		if (is_gone(n) && port_is_replaced(f->graph, n))
+			announce_forget(f->announcer, n, REASON_REPLACED);
+	}
+	foreach_node(sw, &f->graph->switches) {
+		if (!is_gone(sw) || !switch_is_replaced(f->graph, sw))
+			continue;
+		announce_forget(f->announcer, sw, REASON_REPLACED);
+		unplug_hosts(f, sw);
+	}
+}
+
+static void remove_node(struct forgetter *f, struct node *n)
+{
+	hosts_reset(f->hosts, n);
+	counters_forget(f->counters, n);
+	schedule_forget(f->scheduler, n);
+	graph_remove(f->graph, n);
+}
+
+/* Nobody has heard of these, so they go without a word. */
+static void remove_strangers(struct forgetter *f, const struct node_list *list)
+{
+	/* From the end, as the last node takes the place of one that is removed. */
+	for (size_t i = list->count; i--;) {
+		struct node *n = list->all[i];
+
+		if (n != f->graph->root && !has_been_told(n) && n->missing_since)
+			remove_node(f, n);
+	}
+}
+
+/* What is forgotten already comes first, as dropping its record ends no fault. */
+static int compare_ages(const void *a, const void *b)
+{
+	const struct node *x = *(struct node *const *)a, *y = *(struct node *const *)b;
+
+	if (x->told.forgotten != y->told.forgotten)
+		return x->told.forgotten ? -1 : 1;
+	return compare_numbers((uint64_t)x->told.since, (uint64_t)y->told.since);
+}
+
+static void collect_absent(const struct forgetter *f, const struct node_list *list,
+			   struct node_list *absent)
+{
+	foreach_node(n, list) {
+		bool is_absent = n->missing_since || role_reads_alone(f->role);
+
+		if (n != f->graph->root && is_absent && (n->told.forgotten || is_gone(n)))
+			absent->all[absent->count++] = n;
+	}
+}
+
+static void make_room(struct forgetter *f)
+{
+	struct graph *g = f->graph;
+	struct node_list absent = { calloc(g->by_guid.count, sizeof(void *)), 0 };
+
+	if (!absent.all)
+		return;
+	collect_absent(f, &g->ports, &absent);
+	collect_absent(f, &g->switches, &absent);
+	qsort(absent.all, absent.count, sizeof(void *), compare_ages);
+	for (size_t i = 0; i < absent.count && g->by_guid.count > CROWDED; i++) {
+		if (is_listed(absent.all[i]))
+			announce_forget(f->announcer, absent.all[i], REASON_TABLE_FULL);
+		remove_node(f, absent.all[i]);
+	}
+	free(absent.all);
+}
+
 void forget_tick(struct forgetter *f)
 {
-	if (f->now->mono < f->due_at || !forget_is_possible(f))
+	const struct event_id *latest = &f->announcer->publisher->latest;
+
+	if (!forget_is_possible(f))
 		return;
-	f->due_at = f->now->mono + PASS_INTERVAL;
-	forget_links(f);
-	forget_nodes(f, &f->graph->ports);
-	forget_nodes(f, &f->graph->switches);
+	if (f->now->mono >= f->tidy_at) {
+		f->tidy_at = f->now->mono + TIDY_INTERVAL;
+		remove_strangers(f, &f->graph->ports);
+		remove_strangers(f, &f->graph->switches);
+		if (f->graph->by_guid.count > CROWDED)
+			make_room(f);
+	}
+	/* Nothing is replaced without an event, so a quiet fabric is spared the search. */
+	if (f->now->mono >= f->search_at && !id_equal(f->searched_after, *latest)) {
+		f->search_at = f->now->mono + SEARCH_INTERVAL;
+		f->searched_after = *latest;
+		forget_replaced(f);
+	}
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Ends the listing of what has long been gone. Its record is kept much longer,
- * so that down and up still alternate if it returns.
+ * Ends the listing of what is gone: if it is replaced, if a person asks, or if
+ * the table is full, and never for its age alone. Its record is kept while there
+ * is room, so that down and up still alternate if it returns.
  */
 #ifndef IBHERALD_TRACKER_FORGET_H
 #define IBHERALD_TRACKER_FORGET_H
@@ -17,7 +18,8 @@ struct forgetter {
 	struct counter_watch *counters;
 	struct announcer *announcer;
 
-	int64_t due_at;
+	int64_t tidy_at, search_at;
+	struct event_id searched_after; /* the last event before the last search for the replaced */
 };
 
 void forget_tick(struct forgetter *f);

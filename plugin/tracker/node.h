@@ -269,6 +269,9 @@ struct node {
 		bool forgotten; /* it has no entry, and is kept so that its return can be told */
 		uint64_t digest; /* of the entry that was published */
 		int64_t since, crashed_at;
+		/* When it came up as a newcomer to the fabric; 0 if it did not, or has moved since.
+		 */
+		int64_t joined_at;
 		struct event_id cause; /* for a switch, its own last event */
 	} told;
 };

@@ -164,7 +164,7 @@ static void restore_link(struct announcer *a, const struct link_status *saved)
 	c->state = saved->active ? LINK_UP : LINK_DOWN;
 	c->told.state = saved->state;
 	c->told.forgotten = saved->forgotten;
-	/* A state file need not have the time, and then a link's 7 days begin now. */
+	/* A state file need not have the time, and then the link counts as down from now. */
 	c->told.since = saved->since;
 	if (!saved->since && saved->state == STATE_DOWN)
 		c->told.since = a->now->wall;

@@ -116,7 +116,7 @@ def test_very_first_status_is_true(sm):
         sm.await_status(lambda s: s["role"] == "master")
 
 
-def test_moved_uplink_is_closed_and_what_is_long_gone_is_forgotten(fabric, sm):
+def test_moved_uplink_is_closed_and_what_is_long_gone_stays_down(fabric, sm):
     fabric.pull("leaf1", 5)
     sm.events.expect("link.down leaf1 spine0")
     fabric.sim.do('Link "leaf1"[7] "spine0"[2]')
@@ -132,12 +132,11 @@ def test_moved_uplink_is_closed_and_what_is_long_gone_is_forgotten(fabric, sm):
     long_ago = str(date.today() - timedelta(9))
     state.write_text(re.sub(r'(?<="since":")\d{4}-\d\d-\d\d', long_ago, state.read_text()))
     sm.start()
-    until(lambda: "node05" not in sm.states())
-    assert sm.status()["links"]["down"] == 0
+    sm.await_status(lambda s: s["links"]["down"] == 1)
+    assert sm.states()["node05"] == "down"
     fabric.plug("leaf2", 5)
     fabric.plug("node05")
     sm.sweep()
     sm.stop()
-    assert sorted(brief(json.loads(line)) for line in sm.journal()[-5:-1]) == [
-        "link.forgotten leaf2 spine0", "link.up leaf2 spine0", "port.forgotten node05",
-        "port.up node05"]
+    assert sorted(brief(json.loads(line)) for line in sm.journal()[-4:-1]) == [
+        "link.up leaf2 spine0", "port.up node05", "sm.master"]

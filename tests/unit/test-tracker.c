@@ -257,7 +257,7 @@ static void pass_days(struct world *w, int days)
 	world_run(w, 61 * SEC);
 }
 
-TEST(what_is_gone_for_a_week_is_told_as_forgotten_and_still_alternates)
+TEST(no_timer_ends_a_fault_and_what_is_forgotten_still_alternates)
 {
 	struct world *w = started(world_tree(2, 2, 2), SEC, 3 * SEC);
 
@@ -269,11 +269,16 @@ TEST(what_is_gone_for_a_week_is_told_as_forgotten_and_still_alternates)
 	world_sweep(w);
 	expect(w, "host.down n3; link.down leaf0; switch.down leaf1; switch.down spine1; "
 		  "port.down n2; port.down n3; ");
-	pass_days(w, 6);
+	pass_days(w, 8);
 	restart_from_saved_state(w);
-	pass_days(w, 1);
-	expect(w, "link.forgotten leaf0; port.forgotten n3; port.forgotten n2; "
-		  "switch.forgotten spine1; switch.forgotten leaf1; ");
+	pass_days(w, 800);
+	expect(w, "");
+	assert_true(tracker_retire(w->tracker,
+				   (struct link_end){ world_guid(world_find(w, "leaf1")), 0 }));
+	assert_true(tracker_retire(w->tracker,
+				   (struct link_end){ world_guid(world_find(w, "spine1")), 0 }));
+	expect(w, "port.forgotten n2; port.forgotten n3; switch.forgotten leaf1; "
+		  "link.forgotten leaf0; switch.forgotten spine1; ");
 	for (int restarts = 0; restarts < 2; restarts++) {
 		assert_int_equal(w->nodes[3].status.port.guid, 0);
 		assert_int_equal(w->published.switch_states[STATE_DOWN], 0);
@@ -300,17 +305,140 @@ static size_t saved_ports(struct world *w)
 	return count;
 }
 
-TEST(record_of_a_forgotten_port_is_dropped_after_a_year)
+TEST(full_table_drops_the_forgotten_and_then_the_oldest_faults)
 {
-	struct world *w = tree();
+	/* With the world's own 16 ports and 6 switches, that is two too many. */
+	size_t limit = 73728, count = limit - 22 + 2;
+	struct inventory *told = inventory_new(count, 0, 0);
+	struct world *w = world_tree(4, 4, 2);
 
-	world_set(w, 5, false);
+	for (size_t i = 0; i < count; i++)
+		told->ports[told->port_count++] =
+			(struct port_status){ .port = { .guid = i + 1, .num = 1 },
+					      .state = STATE_DOWN,
+					      .reason = REASON_LINK_DOWN,
+					      .forgotten = i == 9,
+					      .since = i == 7 ? SEC : DAY };
+	told->is_partial = true;
+	world_restart(w, told);
+	inventory_free(told);
 	world_sweep(w);
-	pass_days(w, 364);
-	assert_int_equal(saved_ports(w), 16);
-	pass_days(w, 1);
-	assert_int_equal(saved_ports(w), 15);
-	expect(w, "port.down n5; port.forgotten n5; ");
+	world_run(w, SEC);
+	expect(w, "sm.master; port.forgotten; ");
+	assert_int_equal(w->last.port.guid, 8);
+	assert_int_equal(w->last.reason, REASON_TABLE_FULL);
+	assert_int_equal(saved_ports(w), limit - 6);
+	world_free(w);
+}
+
+/* Takes the end of a cable out of the node @from, and puts it into the same port of @to. */
+static void hand_over(struct world *w, int cable, int from, int to)
+{
+	struct world_cable *c = &w->cables[cable];
+	int end = c->node[1] == from;
+
+	c->node[end] = to;
+	w->nodes[to].cable[c->num[end]] = cable + 1;
+	w->nodes[to].ports = MAX(w->nodes[to].ports, c->num[end]);
+	w->nodes[from].cable[c->num[end]] = 0;
+	world_set(w, cable, true);
+}
+
+static void settle(struct world *w)
+{
+	world_sweep(w);
+	world_run(w, 2 * SEC);
+}
+
+/* It has n0 on s0, and n1 and n2 on s1, which has two cables to s0. There is room for more. */
+static struct world *small_fabric(void)
+{
+	struct world *w = world_new(0, 10);
+
+	world_host(w, "n", 0, -1);
+	world_host(w, "n", 1, -1);
+	world_host(w, "n", 2, -1);
+	world_cable(w, 0, world_switch(w, "s", 0));
+	world_cable(w, 1, world_switch(w, "s", 1));
+	world_cable(w, 2, 4);
+	world_cable(w, 3, 4);
+	world_cable(w, 3, 4);
+	return started(w, SEC, 3 * SEC);
+}
+
+TEST(new_adapter_in_the_same_port_supersedes_the_old_one)
+{
+	struct world *w = small_fabric();
+
+	w->nodes[1].crashed = true;
+	world_run(w, 5 * SEC);
+	world_set(w, 1, false);
+	settle(w);
+	expect(w, "host.down n1; port.down n1; ");
+	int spare = world_host(w, "spare", 0, -1);
+
+	hand_over(w, 1, 1, spare);
+	settle(w);
+	expect(w, "port.up spare0; port.forgotten n1; ");
+	assert_int_equal(w->last.reason, REASON_REPLACED);
+	w->nodes[1].crashed = false;
+	w->nodes[1].ports = 0;
+	world_cable(w, 1, 3);
+	settle(w);
+	expect(w, "port.up n1; link.moved n1; host.up n1; ");
+	world_free(w);
+}
+
+TEST(new_adapter_of_the_same_name_supersedes_only_what_was_down_before_it_came)
+{
+	struct world *w = small_fabric();
+
+	world_host(w, "n", 2, 3);
+	settle(w);
+	world_set(w, 1, false);
+	world_set(w, 2, false);
+	settle(w);
+	expect(w, "port.up n2; port.down n1; port.down n2; ");
+	world_host(w, "n", 1, 3);
+	settle(w);
+	expect(w, "port.up n1; port.forgotten n1; ");
+	assert_int_equal(w->last.port.guid, world_guid(1));
+	world_free(w);
+}
+
+TEST(known_adapter_in_the_port_of_a_dead_one_supersedes_nothing)
+{
+	struct world *w = small_fabric();
+
+	world_set(w, 1, false);
+	world_set(w, 2, false);
+	settle(w);
+	hand_over(w, 1, 1, 2);
+	settle(w);
+	expect(w, "port.down n1; port.down n2; port.up n2; link.moved n2; ");
+	world_free(w);
+}
+
+TEST(new_switch_supersedes_the_old_one_but_not_a_host_that_stays_away)
+{
+	struct world *w = small_fabric();
+
+	cut_switch(w, "s1");
+	settle(w);
+	expect(w, "switch.down s1; port.down n1; port.down n2; ");
+	int spare = world_switch(w, "spare", 0);
+
+	hand_over(w, 1, 4, spare);
+	hand_over(w, 3, 4, spare);
+	settle(w);
+	assert_null(strstr(w->story.data, "switch.forgotten"));
+	hand_over(w, 4, 4, spare);
+	settle(w);
+	assert_non_null(strstr(w->story.data, "switch.forgotten s1; "));
+	assert_int_equal(w->last.reason, REASON_REPLACED);
+	assert_int_equal(w->published.switch_states[STATE_DOWN], 0);
+	assert_int_equal(w->nodes[2].status.state, STATE_DOWN);
+	assert_int_equal(w->nodes[2].status.reason, REASON_LINK_DOWN);
 	world_free(w);
 }
 
@@ -950,8 +1078,12 @@ int main(void)
 		CASE(switch_that_opensm_drops_and_resets_has_not_lost_its_links),
 		CASE(every_lower_speed_is_degraded_and_no_higher_one),
 		CASE(port_without_a_lid_is_not_up),
-		CASE(what_is_gone_for_a_week_is_told_as_forgotten_and_still_alternates),
-		CASE(record_of_a_forgotten_port_is_dropped_after_a_year),
+		CASE(no_timer_ends_a_fault_and_what_is_forgotten_still_alternates),
+		CASE(full_table_drops_the_forgotten_and_then_the_oldest_faults),
+		CASE(new_adapter_in_the_same_port_supersedes_the_old_one),
+		CASE(new_adapter_of_the_same_name_supersedes_only_what_was_down_before_it_came),
+		CASE(known_adapter_in_the_port_of_a_dead_one_supersedes_nothing),
+		CASE(new_switch_supersedes_the_old_one_but_not_a_host_that_stays_away),
 		CASE(uplink_that_is_moved_is_closed),
 		CASE(rename_needs_no_sweep),
 		CASE(link_probes_stay_within_their_rate),
