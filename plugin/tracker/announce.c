@@ -36,6 +36,19 @@ static void note_newcomer(struct announcer *a, struct node *n)
 		n->told.joined_at = a->now->wall;
 }
 
+/* A host's cable is told through its port, and so has the time of the port's down or up. */
+static void date_own_cable(struct announcer *a, const struct node *n)
+{
+	struct cable *c = own_cable(n);
+
+	if (!c)
+		return;
+	c->told.since = n->told.since;
+	/* A first entry waits until the cable itself has been looked at. */
+	if (c->told.digest)
+		publish_link(a->publisher, c);
+}
+
 static void tell_port(struct announcer *a, struct node *n, struct verdict v)
 {
 	struct event event = {
@@ -67,10 +80,6 @@ static void tell_port(struct announcer *a, struct node *n, struct verdict v)
 	n->told.forgotten = false;
 	n->told.reason = v.reason;
 	n->told.since = a->now->wall;
-	if (own_cable(n)) {
-		own_cable(n)->told.since = a->now->wall;
-		graph_mark_cable(a->graph, own_cable(n));
-	}
 	n->evidence = 0;
 	if (v.state == STATE_DOWN)
 		hosts_reset(a->hosts, n);
@@ -79,6 +88,7 @@ static void tell_port(struct announcer *a, struct node *n, struct verdict v)
 		publish_port_event(a->publisher, n, &event);
 	else
 		publish_port(a->publisher, n);
+	date_own_cable(a, n);
 	announce_move(a->cables, end, left);
 }
 
