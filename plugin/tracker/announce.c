@@ -393,6 +393,9 @@ enum reason announce_view_reason(const struct announcer *a)
 		return traits->blindness;
 	if (a->unknown_ports)
 		return a->role->is_cut_off ? REASON_CUT_OFF : REASON_SWITCH_NOT_RESPONDING;
+	/* The earlier run may have held any host, so each has to be heard or judged first. */
+	if (a->loss_is_inherited && !hosts_held(a->hosts) && hosts_are_unheard(a->hosts))
+		return hosts_are_probed(a->hosts) ? REASON_HOSTS_SILENT : REASON_NO_PROBER;
 	return hosts_hold_reason(a->hosts);
 }
 
@@ -447,6 +450,7 @@ static void announce_view(struct announcer *a)
 	if (reason == REASON_NO_ROUTE)
 		event.peer = a->hosts->misrouting_switch;
 	a->told_view_lost = lost;
+	a->loss_is_inherited = false;
 	a->lost_at = lost ? a->now->wall : 0;
 	publish_event(a->publisher, &event);
 }
@@ -460,9 +464,7 @@ static void announce_master(struct announcer *a)
 		.master = a->role->master,
 	};
 
-	/* An earlier run may have told that it is missing, and only an answer ends that. */
-	if (is_missing == a->told_master_missing || (!is_missing && !a->role->master) ||
-	    a->told_role == ROLE_STARTING)
+	if (is_missing == a->told_master_missing || a->told_role == ROLE_STARTING)
 		return;
 	a->told_master_missing = is_missing;
 	a->master_missed_at = is_missing ? a->now->wall : 0;

@@ -25,6 +25,7 @@ struct announcer {
 	enum scope shown_scope;
 	bool told_view_lost, told_master_missing;
 	int64_t lost_at, master_missed_at; /* as in struct view */
+	bool loss_is_inherited; /* an earlier run told that the view is lost */
 	bool has_baseline; /* there is a starting state, so whatever differs from it is news */
 	size_t unknown_ports; /* those that are shown so, apart from the SM's own */
 };

@@ -2,12 +2,12 @@
 #include "plugin/tracker/saved.h"
 #include <string.h>
 
-/* In a saved port, "up" means that its kernel has answered since its link came up. */
+/* In a saved port, "up" means that its kernel has answered at some time. */
 static enum state saved_host_state(const struct node *n)
 {
 	if (n->told.host_state == STATE_DOWN)
 		return STATE_DOWN;
-	return n->host.answered ? STATE_UP : STATE_UNKNOWN;
+	return n->host.has_ever_answered ? STATE_UP : STATE_UNKNOWN;
 }
 
 /* Each cable is saved with the node at its first end. */
@@ -115,7 +115,7 @@ static void restore_port(struct announcer *a, const struct port_status *saved)
 	n->told.cause = saved->cause;
 	n->slots[0].told_peer = saved->peer_guid;
 	n->slots[0].told_peer_num = saved->peer.num;
-	n->host.answered = saved->host_state == STATE_UP;
+	n->host.answered = saved->host_state == STATE_UP && saved->state == STATE_UP;
 	n->host.has_ever_answered = saved->host_state != STATE_UNKNOWN;
 	if (saved->host_state == STATE_DOWN)
 		n->host.state = n->told.host_state = STATE_DOWN;
@@ -185,9 +185,10 @@ void saved_restore(struct announcer *a, const struct inventory *told)
 		restore_port(a, &told->ports[i]);
 	for (size_t i = 0; i < told->link_count; i++)
 		restore_link(a, &told->links[i]);
-	a->told_master_missing = told->master_missing;
+	/* Only an answer ends that. */
+	a->role->master_is_missing = a->told_master_missing = told->master_missing;
 	a->master_missed_at = told->master_missed_at;
-	a->told_view_lost = told->view_lost;
+	a->loss_is_inherited = a->told_view_lost = told->view_lost;
 	a->lost_at = told->lost_at;
 	a->has_baseline = !told->is_partial && (told->port_count || told->switch_count);
 }

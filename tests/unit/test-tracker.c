@@ -350,7 +350,8 @@ static void settle(struct world *w)
 	world_run(w, 2 * SEC);
 }
 
-/* It has n0 on s0, and n1 and n2 on s1, which has two cables to s0. There is room for more. */
+/* It has n0 and n3 on s0, and n1 and n2 on s1, which has two cables to s0. There is room for more.
+ */
 static struct world *small_fabric(void)
 {
 	struct world *w = world_new(0, 10);
@@ -363,6 +364,7 @@ static struct world *small_fabric(void)
 	world_cable(w, 2, 4);
 	world_cable(w, 3, 4);
 	world_cable(w, 3, 4);
+	world_host(w, "n", 3, 3);
 	return started(w, SEC, 3 * SEC);
 }
 
@@ -1063,6 +1065,121 @@ TEST(crash_and_its_end_leave_the_time_of_the_link_alone)
 	world_free(w);
 }
 
+TEST(host_whose_link_returns_with_a_dead_kernel_is_down)
+{
+	for (int restarts = 0; restarts < 3; restarts++) {
+		struct world *w = world_tree(4, 4, 2);
+
+		/* This one never answers. */
+		w->nodes[6].crashed = true;
+		started(w, SEC, 3 * SEC);
+		world_set(w, 5, false);
+		world_set(w, 6, false);
+		w->nodes[5].crashed = true;
+		settle(w);
+		expect(w, "port.down n5; port.down n6; ");
+		if (restarts == 1)
+			restart_from_saved_state(w);
+		world_set(w, 5, true);
+		world_set(w, 6, true);
+		world_sweep(w);
+		expect(w, "port.up n5; port.up n6; ");
+		if (restarts == 2)
+			restart_from_saved_state(w);
+		world_run(w, 5 * SEC);
+		expect(w, "host.down n5; ");
+		w->nodes[5].crashed = false;
+		world_run(w, 30 * SEC);
+		expect(w, "host.up n5; ");
+		assert_int_equal(w->nodes[6].status.host_state, STATE_UNKNOWN);
+		world_free(w);
+	}
+}
+
+TEST(many_hosts_that_boot_together_cost_no_view)
+{
+	struct world *w = tree();
+
+	for (int plugged = 0; plugged < 2; plugged++) {
+		for (int i = 4; i < 12; i++) {
+			w->nodes[i].crashed = true;
+			world_set(w, i, plugged);
+		}
+		settle(w);
+	}
+	world_run(w, 4 * SEC);
+	assert_null(strstr(w->story.data, "view.lost"));
+	for (int i = 4; i < 12; i++)
+		assert_int_equal(w->nodes[i].status.host_state, STATE_DOWN);
+	world_free(w);
+}
+
+/* A way to lose the view, and with @mended its end. */
+static void set_trouble(struct world *w, enum reason reason, bool mended)
+{
+	if (reason == REASON_ISOLATED)
+		world_set(w, 0, mended);
+	for (int i = 16; reason == REASON_CUT_OFF && i < 18; i++)
+		world_set(w, i, mended);
+	for (int i = 1; reason == REASON_HOSTS_SILENT && i < 16; i++)
+		w->nodes[i].crashed = !mended;
+	if (reason == REASON_NO_ROUTE)
+		world_misroute(w, world_find(w, "leaf1"), 5, mended ? 2 : 7);
+}
+
+TEST(view_that_is_lost_stays_so_across_a_restart_until_it_is_back)
+{
+	static const enum reason reasons[] = { REASON_ISOLATED, REASON_CUT_OFF, REASON_HOSTS_SILENT,
+					       REASON_NO_ROUTE };
+
+	for (size_t i = 0; i < 2 * ARRAY_LEN(reasons); i++) {
+		struct world *w = tree();
+
+		set_trouble(w, reasons[i / 2], false);
+		world_sweep(w);
+		world_run(w, 16 * SEC);
+		struct view lost = tracker_summary(w->tracker).view;
+
+		assert_int_equal(lost.lost_for, reasons[i / 2]);
+		buffer_consume(&w->story, w->story.len);
+		restart_with(w, i % 2 ? world_restart : world_replace_engine);
+		world_run(w, i % 2 ? 0 : SEC);
+		world_sweep(w);
+		world_run(w, 20 * SEC);
+		if (strstr(w->story.data, "view."))
+			fail_msg("%s: %s", reason_names[lost.lost_for], w->story.data);
+		assert_int_equal(tracker_summary(w->tracker).view.lost_for, lost.lost_for);
+		assert_int_equal(tracker_summary(w->tracker).view.lost_at, lost.lost_at);
+		set_trouble(w, reasons[i / 2], true);
+		settle(w);
+		settle(w);
+		assert_non_null(strstr(w->story.data, "view.restored; "));
+		assert_null(strstr(w->story.data, "view.lost"));
+		assert_int_equal(tracker_summary(w->tracker).view.lost_at, 0);
+		world_free(w);
+	}
+}
+
+TEST(missing_master_is_not_found_by_a_restart)
+{
+	struct world *w = standby(world_tree(4, 4, 2));
+
+	w->nodes[w->master].sm_is_dead = true;
+	world_run(w, 7 * SEC);
+	expect(w, "sm.missing; ");
+	int64_t missed_at = w->last.time;
+
+	restart_with(w, world_replace_engine);
+	world_run(w, 10 * SEC);
+	expect(w, "sm.standby; ");
+	assert_int_equal(tracker_summary(w->tracker).view.master_missed_at, missed_at);
+	w->nodes[w->master].sm_is_dead = false;
+	world_run(w, 2 * SEC);
+	expect(w, "sm.found; ");
+	assert_int_equal(tracker_summary(w->tracker).view.master_missed_at, 0);
+	world_free(w);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -1117,6 +1234,10 @@ int main(void)
 		CASE(standby_that_stood_still_does_not_blame_its_prober),
 		CASE(each_fault_keeps_the_time_of_its_event_across_a_restart),
 		CASE(crash_and_its_end_leave_the_time_of_the_link_alone),
+		CASE(host_whose_link_returns_with_a_dead_kernel_is_down),
+		CASE(many_hosts_that_boot_together_cost_no_view),
+		CASE(view_that_is_lost_stays_so_across_a_restart_until_it_is_back),
+		CASE(missing_master_is_not_found_by_a_restart),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

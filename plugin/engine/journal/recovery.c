@@ -37,6 +37,24 @@ static struct position first_file_after(int dirfd, struct event_id id)
 	return at;
 }
 
+/* A saved port's "up" says that its kernel has ever answered, which no change of its link undoes.
+ */
+static int apply_event(struct store *store, const struct event *event)
+{
+	const struct port_record *port = ports_find(&store->ports, event->port.guid);
+	bool has_answered = port && port->host_state == STATE_UP;
+
+	if (store_apply(store, event) < 0)
+		return -1;
+	port = ports_find(&store->ports, event->port.guid);
+	if (!has_answered || !port || port->host_state != STATE_UNKNOWN)
+		return 0;
+	struct port_status status = status_from(port);
+
+	status.host_state = STATE_UP;
+	return ports_set(&store->ports, &status);
+}
+
 static bool apply_line(void *arg, const char *line, size_t len)
 {
 	struct replay *replay = arg;
@@ -59,7 +77,7 @@ static bool apply_line(void *arg, const char *line, size_t len)
 			replay->lost_at = event.type == EVENT_VIEW_LOST ? event.time : 0;
 		if (event_subject(&event) == SUBJECT_MASTER)
 			replay->master_missed_at = event.type == EVENT_SM_MISSING ? event.time : 0;
-		if (store_apply(&replay->store, &event) < 0)
+		if (apply_event(&replay->store, &event) < 0)
 			replay->lacks_memory = true;
 	}
 	return true;

@@ -92,6 +92,12 @@ static bool is_silent(const struct node *n)
 	return n->host.awaited && n->host.misses >= MISSES_FOR_SILENT;
 }
 
+/* Hosts that boot together are silent together, so those whose link is new do not count. */
+static bool has_fallen_silent(const struct node *n)
+{
+	return n->host.answered && is_silent(n);
+}
+
 static int64_t unexplained_for(const struct crash_watch *w, const struct node *n)
 {
 	return w->now->mono - n->host.unexplained_from;
@@ -104,7 +110,7 @@ static int64_t past_timeout(const struct crash_watch *w, const struct node *n)
 
 static bool many_are_silent(const struct crash_watch *w)
 {
-	size_t silent = hosts_count(w->hosts, is_silent, MANY_ALWAYS);
+	size_t silent = hosts_count(w->hosts, has_fallen_silent, MANY_ALWAYS);
 
 	if (silent < MANY_MIN)
 		return false;

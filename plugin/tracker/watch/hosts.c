@@ -101,6 +101,16 @@ enum reason hosts_hold_reason(const struct host_watch *w)
 	return w->held[REASON_NO_ROUTE] ? REASON_NO_ROUTE : REASON_NONE;
 }
 
+bool hosts_are_unheard(const struct host_watch *w)
+{
+	foreach_node(n, &w->graph->ports) {
+		if (w->interval && n->host.has_ever_answered && n->host.state == STATE_UNKNOWN &&
+		    n != w->graph->root && hosts_can_ask(w, n))
+			return true;
+	}
+	return false;
+}
+
 void hosts_lose_sight(struct host_watch *w, struct node *n)
 {
 	hosts_stop_awaiting(w, n);
@@ -156,7 +166,7 @@ void hosts_take_reply(struct host_watch *w, const struct probe_reply *reply)
 	}
 	hosts_stop_awaiting(w, n);
 	hosts_hold(w, n, REASON_NONE);
-	if (!n->host.answered)
+	if (!n->host.has_ever_answered)
 		w->graph->unsaved = true;
 	n->host.answered = n->host.has_ever_answered = true;
 	if (n->host.state != STATE_UP) {
@@ -170,7 +180,8 @@ static bool ask(struct host_watch *w, struct node *n, enum probe_class class)
 {
 	struct host *host = &n->host;
 	/* Our own kernel is alive, or we would not be asking. */
-	bool is_expected = host->answered && host->state != STATE_DOWN && n != w->graph->root;
+	bool is_expected =
+		host->has_ever_answered && host->state != STATE_DOWN && n != w->graph->root;
 	bool needs_patience = is_expected && !host->patient_from;
 	bool is_patient = w->scheduler->host_window.patient_count <
 			  (needs_patience ? PATIENT_MAX : PATIENT_MAX / 2);
@@ -212,7 +223,7 @@ static bool takes_its_turn(const struct host_watch *w, const struct node *n)
 
 	if (!hosts_can_ask(w, n) || n->host.awaited)
 		return false;
-	if (n->host.answered || n->host.state == STATE_DOWN || n->host.misses < EAGER_TRIES)
+	if (n->host.has_ever_answered || n->host.misses < EAGER_TRIES)
 		return true;
 	return next_turn - n->host.asked_at > RARE_INTERVAL;
 }

@@ -56,9 +56,11 @@ void hosts_hold(struct host_watch *w, struct node *n, enum reason reason);
 size_t hosts_held(const struct host_watch *w);
 /* The widest of the reasons for which some are held, or REASON_NONE. */
 enum reason hosts_hold_reason(const struct host_watch *w);
+/* Whether a host that is expected to answer has neither done so nor been judged. */
+bool hosts_are_unheard(const struct host_watch *w);
 /* @n has left the view, so its kernel is no longer known to answer. */
 void hosts_lose_sight(struct host_watch *w, struct node *n);
-/* Its link went down, so it must answer anew before its silence can mean a crash. */
+/* Its link went down, so it may be booting, and its silence does not suggest a fault of ours. */
 void hosts_reset(struct host_watch *w, struct node *n);
 /* We were not listening, so the silence of every host so far may be our own. */
 void hosts_excuse_all(struct host_watch *w);
