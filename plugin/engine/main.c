@@ -117,6 +117,9 @@ static int64_t take_turn(struct engine *e)
 		e->recorder.unwatched_since = e->service.stalled_since;
 		tracker_stalled(e->tracker);
 	}
+	/* A new server tells its subscribers of the gap. */
+	if (recorder_catch_up(&e->recorder, e->tracker) && helper_is_connected(&e->service.helper))
+		helper_kill(&e->service.helper, "had started without the saved state");
 	int64_t due = tracker_run(e->tracker);
 
 	outlets_update_view(&e->outlets);

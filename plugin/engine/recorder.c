@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <inttypes.h>
 #include <string.h>
 #include <sys/random.h>
 
@@ -30,40 +31,104 @@ void recorder_init(struct recorder *r, uint64_t sm, struct logger *logger)
 	r->origin = r->latest;
 }
 
+/* Those that were made while the disk was away stay, with a new id if theirs may be taken. */
+static void take_up_silences(struct recorder *r, struct recovery *found)
+{
+	struct silences recent = r->silences;
+	uint32_t saved_serial = found->silences.serial;
+	char error[256];
+
+	r->silences = found->silences;
+	found->silences = (struct silences){ 0 };
+	r->silences.serial = MAX(saved_serial, recent.serial);
+	for (size_t i = 0; i < recent.count; i++) {
+		json_t *entry = json_silence(&recent.all[i]);
+		struct silence *added = silences_add(&r->silences, entry, error, sizeof(error));
+
+		if (added && recent.all[i].id <= saved_serial)
+			added->id = ++r->silences.serial;
+		if (!added)
+			logger_add(r->logger, "silence %" PRIu32 " has ended: %s", recent.all[i].id,
+				   error);
+		json_decref(entry);
+	}
+	if (found->silences_are_damaged)
+		logger_add(r->logger,
+			   "the saved silences are damaged; those that cannot be read have ended");
+	if (found->silences_are_damaged || recent.serial)
+		recorder_save_silences(r);
+	silences_free(&recent);
+}
+
+static void take_up_files(struct recorder *r, struct recovery *found)
+{
+	r->has_read = true;
+	take_up_silences(r, found);
+	if (found->warning)
+		logger_add(r->logger, "%s", found->warning);
+	r->warning = found->warning;
+	r->recovered_at = clock_mono();
+}
+
+/* This run has numbered its events without the journal, so the numbers leave a gap. */
+static void take_up_late(struct recorder *r, struct recovery *found)
+{
+	take_up_files(r, found);
+	if (!found->latest.seq)
+		return;
+	r->latest.seq += found->latest.seq + 1;
+	r->untaken = found->told;
+	found->told = NULL;
+}
+
+static void take_up_at_start(struct recorder *r, struct recovery *found, struct tracker *tracker)
+{
+	take_up_files(r, found);
+	r->unwatched_since = found->watched_until;
+	if (found->told)
+		tracker_restore(tracker, found->told);
+	if (found->latest.seq)
+		r->latest = found->latest;
+	/* A number that is left out shows as a gap to whoever resumes from before it. */
+	if (found->has_gap)
+		r->latest = (struct event_id){ r->run, found->latest.seq + 1 };
+}
+
 static void recover(struct recorder *r, struct tracker *tracker)
 {
 	struct recovery found;
 	bool was_read = journal_recover(r->journal, clock_mono() + RECOVERY_TIME, &found);
 
 	buffer_move(&r->cursors, &found.cursors);
-	if (!was_read) {
+	if (!was_read)
 		logger_add(r->logger, "the saved state cannot be read now; starting without it");
-		return;
-	}
-	r->silences = found.silences;
-	found.silences = (struct silences){ 0 };
-	if (found.silences_are_damaged) {
-		logger_add(r->logger,
-			   "the saved silences are damaged; those that cannot be read have ended");
-		recorder_save_silences(r);
-	}
-	if (found.warning)
-		logger_add(r->logger, "%s", found.warning);
-	r->warning = found.warning;
-	r->recovered_at = clock_mono();
-	if (tracker)
-		r->unwatched_since = found.watched_until;
-	if (tracker && found.told)
-		tracker_restore(tracker, found.told);
-	if (tracker && found.latest.seq)
-		r->latest = found.latest;
-	/* A number that is left out shows as a gap to whoever resumes from before it. */
-	if (tracker && found.has_gap)
-		r->latest = (struct event_id){ r->run, found.latest.seq + 1 };
-	/* This run's first events are in no journal, so the numbers leave a gap for them. */
-	if (!tracker)
-		r->latest.seq += found.latest.seq + 1;
+	else if (tracker)
+		take_up_at_start(r, &found, tracker);
+	else
+		take_up_late(r, &found);
+	/* Events from before the settings are in no journal, not even a new one. */
+	if (was_read && !tracker && !found.latest.seq)
+		r->latest.seq++;
 	recovery_free(&found);
+}
+
+bool recorder_catch_up(struct recorder *r, struct tracker *tracker)
+{
+	struct recovery found = { 0 };
+
+	if (r->journal && !r->has_read && journal_recover(r->journal, 0, &found))
+		take_up_late(r, &found);
+	recovery_free(&found);
+	if (!r->untaken || !tracker_is_settled(tracker))
+		return false;
+	tracker_restore(tracker, r->untaken);
+	inventory_free(r->untaken);
+	r->untaken = NULL;
+	logger_add(r->logger, "the saved state has been read, and what was open is taken up");
+	/* What they were told meanwhile lacked all that. */
+	if (r->cursors.len)
+		recorder_save_cursors(r, CURSORS_UNREADABLE, strlen(CURSORS_UNREADABLE));
+	return true;
 }
 
 static void open_journal(struct recorder *r, const struct settings *settings,
@@ -132,6 +197,9 @@ void recorder_save_state(struct recorder *r, struct tracker *tracker, bool at_on
 
 	bool is_far_behind = r->latest.seq - r->saved_seq >= UNSAVED_EVENTS_MAX;
 
+	/* The saved state is not replaced before the tracker has all that is in it. */
+	if (!r->has_read || r->untaken)
+		return;
 	if (!r->journal || (!at_once && now < r->save_at) || !tracker_has_baseline(tracker))
 		return;
 	if (!tracker_unsaved(tracker) && !is_far_behind)
@@ -216,4 +284,6 @@ void recorder_stop(struct recorder *r, int64_t deadline)
 			r->logger,
 			"the journal's disk is too slow to wait for; the last events may be missing from it");
 	r->journal = NULL;
+	inventory_free(r->untaken);
+	r->untaken = NULL;
 }

@@ -21,6 +21,8 @@ struct recorder {
 	struct buffer lines; /* events on their way to it */
 	struct buffer cursors;
 	struct silences silences;
+	bool has_read; /* what earlier runs have left */
+	struct inventory *untaken; /* what they told, until the tracker can take it up; or NULL */
 	bool has_role; /* this run has told one */
 	int64_t watched_due_at;
 	int64_t unwatched_since; /* for the next event about the role or the view, or 0 */
@@ -38,6 +40,12 @@ void recorder_init(struct recorder *r, uint64_t sm, struct logger *logger);
  */
 void recorder_configure(struct recorder *r, const struct settings *settings,
 			struct tracker *tracker);
+
+/*
+ * Takes up what earlier runs left, if the disk was too late for the start. Returns
+ * true once, when @tracker has got it. Every subscriber is then owed a gap.
+ */
+bool recorder_catch_up(struct recorder *r, struct tracker *tracker);
 
 /* Gives @event its id, its silence, and its @unwatched_since if it is the first to tell of such a
  * time. */

@@ -24,8 +24,11 @@ static void set_states(struct announcer *a, struct node *n, enum state told, enu
 		a->unknown_ports++;
 }
 
-void announce_assume(struct announcer *a, struct node *n, enum state state)
+void announce_assume(struct announcer *a, struct node *n, enum state state, bool forgotten)
 {
+	/* It leaves the count first, as a forgotten port is not in it. */
+	set_states(a, n, STATE_UNKNOWN, STATE_UNKNOWN);
+	n->told.forgotten = forgotten;
 	set_states(a, n, state, STATE_UNKNOWN);
 }
 
@@ -78,6 +81,7 @@ static void tell_port(struct announcer *a, struct node *n, struct verdict v)
 	}
 	set_states(a, n, v.state, v.state);
 	n->told.forgotten = false;
+	n->told.by_event = is_news;
 	n->told.reason = v.reason;
 	n->told.since = a->now->wall;
 	n->evidence = 0;
@@ -198,7 +202,8 @@ static void tell_switch(struct announcer *a, struct node *sw, enum state state)
 		if (a->links->reach_evidence)
 			event.evidence = a->links->reach_evidence;
 	}
-	if (has_been_told(sw) || a->has_baseline)
+	sw->told.by_event = has_been_told(sw) || a->has_baseline;
+	if (sw->told.by_event)
 		publish_event(a->publisher, &event);
 	/* A switch's own event stands for its cables. */
 	foreach_cable(c, sw) {
@@ -339,7 +344,7 @@ static void show_unchanged_ports(struct announcer *a)
 	}
 }
 
-static void mark_everything(struct announcer *a)
+void announce_review(struct announcer *a)
 {
 	foreach_node(sw, &a->graph->switches) {
 		graph_mark_node(a->graph, sw);
@@ -373,7 +378,7 @@ static void announce_role(struct announcer *a, enum role role)
 		links_end_doubt(a->links);
 		show_unchanged_ports(a);
 	}
-	mark_everything(a);
+	announce_review(a);
 	if (sees_fabric && !a->has_baseline) {
 		announce_fabric(a);
 		publish_changed_links(a);
@@ -450,6 +455,7 @@ static void announce_view(struct announcer *a)
 	if (reason == REASON_NO_ROUTE)
 		event.peer = a->hosts->misrouting_switch;
 	a->told_view_lost = lost;
+	a->has_told_view = true;
 	a->loss_is_inherited = false;
 	a->lost_at = lost ? a->now->wall : 0;
 	publish_event(a->publisher, &event);
@@ -466,6 +472,7 @@ static void announce_master(struct announcer *a)
 
 	if (is_missing == a->told_master_missing || a->told_role == ROLE_STARTING)
 		return;
+	a->has_told_master = true;
 	a->told_master_missing = is_missing;
 	a->master_missed_at = is_missing ? a->now->wall : 0;
 	publish_event(a->publisher, &event);
@@ -486,7 +493,7 @@ void announce(struct announcer *a)
 	if (role != a->told_role)
 		announce_role(a, role);
 	else if (role_traits(a->role)->scope != a->shown_scope)
-		mark_everything(a);
+		announce_review(a);
 	a->shown_scope = role_traits(a->role)->scope;
 	announce_master(a);
 	if (role_sees_fabric(a->role) && !links_are_in_doubt(a->links))

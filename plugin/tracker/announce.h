@@ -25,6 +25,7 @@ struct announcer {
 	enum scope shown_scope;
 	bool told_view_lost, told_master_missing;
 	int64_t lost_at, master_missed_at; /* as in struct view */
+	bool has_told_view, has_told_master; /* in an event of this run */
 	bool loss_is_inherited; /* an earlier run told that the view is lost */
 	bool has_baseline; /* there is a starting state, so whatever differs from it is news */
 	size_t unknown_ports; /* those that are shown so, apart from the SM's own */
@@ -36,7 +37,9 @@ void announce_notice(void *announcer, const struct notice *notice, uint32_t supp
 /* Why the view is lost, or REASON_NONE. */
 enum reason announce_view_reason(const struct announcer *a);
 /* Takes it that the end port @n has been told as @state. It is shown as unknown until judged. */
-void announce_assume(struct announcer *a, struct node *n, enum state state);
+void announce_assume(struct announcer *a, struct node *n, enum state state, bool forgotten);
+/* Has everything compared with what was told. */
+void announce_review(struct announcer *a);
 /* Tells a switch beyond the cut as down, with its ports, as a person says that it is gone. */
 void announce_give_up(struct announcer *a, struct node *sw);
 /* Tells that a node which is down is forgotten, and takes back its entries. */

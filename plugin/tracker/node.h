@@ -267,6 +267,7 @@ struct node {
 		uint8_t shown; /* in /v1/ports, which is unknown while it is out of view */
 		uint8_t reason;
 		bool forgotten; /* it has no entry, and is kept so that its return can be told */
+		bool by_event; /* this run has told its state in an event */
 		uint64_t digest; /* of the entry that was published */
 		int64_t since, crashed_at;
 		/* When it came up as a newcomer to the fabric; 0 if it did not, or has moved since.

@@ -70,10 +70,18 @@ struct inventory *saved_collect(const struct announcer *a)
 	return all;
 }
 
-static struct node *restore_node(struct graph *g, const struct port *port, uint8_t type)
+/*
+ * From here on, the tracker has either observed nothing, or has seen the whole
+ * fabric because the disk was late. What it has seen or told then stands.
+ */
+static struct node *restore_node(struct announcer *a, const struct port *port, uint8_t type)
 {
-	struct node *n = graph_ensure(g, port->guid, type, port->num);
+	struct graph *g = a->graph;
+	struct node *n = graph_find(g, port->guid), *lid_owner = graph_find_lid(g, port->lid);
 
+	if (n && a->has_baseline)
+		return is_switch(n) == (type == NODE_SWITCH) ? n : NULL;
+	n = graph_ensure(g, port->guid, type, port->num);
 	if (!n)
 		return NULL;
 	/* The graph has its own say in the count of ports. */
@@ -83,14 +91,20 @@ static struct node *restore_node(struct graph *g, const struct port *port, uint8
 	if (!graph_set_port(g, n, &restored))
 		return NULL;
 	g->may_have_aliases |= n->port.aliases != NULL;
+	if (!a->has_baseline)
+		return n;
+	n->missing_since = a->now->mono;
+	n->unseen = true;
+	if (lid_owner)
+		graph_set_lid(g, lid_owner, port->lid);
 	return n;
 }
 
 static void restore_switch(struct announcer *a, const struct switch_status *saved)
 {
-	struct node *sw = saved->state ? restore_node(a->graph, &saved->port, NODE_SWITCH) : NULL;
+	struct node *sw = saved->state ? restore_node(a, &saved->port, NODE_SWITCH) : NULL;
 
-	if (!sw)
+	if (!sw || sw->told.by_event)
 		return;
 	sw->told.state = saved->state;
 	sw->told.forgotten = saved->forgotten;
@@ -100,25 +114,39 @@ static void restore_switch(struct announcer *a, const struct switch_status *save
 	publish_switch(a->publisher, sw);
 }
 
+static void restore_host(struct node *n, const struct port_status *saved)
+{
+	if (saved->host_state == STATE_UNKNOWN || n->told.host_state != STATE_UNKNOWN)
+		return;
+	n->host.has_ever_answered = true;
+	if (saved->host_state == STATE_UP) {
+		n->host.answered |= saved->state == STATE_UP && !n->told.by_event;
+		return;
+	}
+	n->told.host_state = STATE_DOWN;
+	n->told.crashed_at = saved->crashed_at;
+	if (n->host.state != STATE_UP)
+		n->host.state = STATE_DOWN;
+}
+
 static void restore_port(struct announcer *a, const struct port_status *saved)
 {
 	uint8_t type = saved->type == NODE_ROUTER ? NODE_ROUTER : NODE_ADAPTER;
-	struct node *n = saved->state ? restore_node(a->graph, &saved->port, type) : NULL;
+	struct node *n = saved->state ? restore_node(a, &saved->port, type) : NULL;
 
 	if (!n)
 		return;
-	n->told.forgotten = saved->forgotten;
-	announce_assume(a, n, saved->state);
+	restore_host(n, saved);
+	if (n->told.by_event)
+		return;
+	if (n->told.state != saved->state) {
+		announce_assume(a, n, saved->state, saved->forgotten);
+		n->slots[0].told_peer = saved->peer_guid;
+		n->slots[0].told_peer_num = saved->peer.num;
+	}
 	n->told.reason = saved->state == STATE_DOWN ? saved->reason : REASON_NONE;
 	n->told.since = saved->since;
-	n->told.crashed_at = saved->crashed_at;
 	n->told.cause = saved->cause;
-	n->slots[0].told_peer = saved->peer_guid;
-	n->slots[0].told_peer_num = saved->peer.num;
-	n->host.answered = saved->host_state == STATE_UP && saved->state == STATE_UP;
-	n->host.has_ever_answered = saved->host_state != STATE_UNKNOWN;
-	if (saved->host_state == STATE_DOWN)
-		n->host.state = n->told.host_state = STATE_DOWN;
 }
 
 static struct end restore_end(struct graph *g, struct link_end end, bool is_on_switch)
@@ -131,21 +159,56 @@ static struct end restore_end(struct graph *g, struct link_end end, bool is_on_s
 	return (struct end){ n, end.num };
 }
 
+/* Whether the cable has @defect from an earlier run alone. It keeps that run's time either way. */
+static bool restore_defect(struct cable *c, const struct link_status *saved, enum defect defect)
+{
+	bool is_new = saved->has[defect] && !c->told.has[defect];
+
+	if (saved->has[defect] && (is_new || saved->defect_since[defect])) {
+		c->told.has[defect] = true;
+		c->told.defect_since[defect] = saved->defect_since[defect];
+	}
+	return is_new;
+}
+
 static void restore_defects(struct announcer *a, struct cable *c, const struct link_status *saved)
 {
-	memcpy(c->told.has, saved->has, sizeof(c->told.has));
-	memcpy(c->told.defect_since, saved->defect_since, sizeof(c->told.defect_since));
-	c->rate = c->told.rate = saved->rate;
-	c->best = rate_highest(saved->best, saved->rate);
-	if (saved->has[DEFECT_DEGRADED])
+	if (!c->rate.lanes)
+		c->rate = c->told.rate = saved->rate;
+	c->best = rate_highest(c->best, rate_highest(saved->best, saved->rate));
+	if (restore_defect(c, saved, DEFECT_DEGRADED) && !c->ceiling.lanes)
 		c->ceiling = saved->could_be;
-	if (saved->has[DEFECT_ERRORS])
+	if (restore_defect(c, saved, DEFECT_ERRORS))
 		errors_restore(c, saved->errors, a->now->mono);
-	c->flapping = saved->has[DEFECT_FLAPPING];
-	c->is_unreliable = saved->has[DEFECT_UNRELIABLE];
-	c->failures = saved->failures;
+	if (restore_defect(c, saved, DEFECT_FLAPPING)) {
+		c->flapping = true;
+		c->changed_at = a->now->mono;
+	}
+	c->is_unreliable |= restore_defect(c, saved, DEFECT_UNRELIABLE);
+	if (saved->failures.count >= c->failures.count)
+		c->failures = saved->failures;
 	if (c->flapping || c->is_unreliable)
 		graph_start_timer(a->graph, c->end[1].node);
+}
+
+/* A cable that the tracker would have found by now is not up, whatever it was. */
+static struct cable *restore_cable(struct announcer *a, struct end first, struct end second,
+				   bool was_active)
+{
+	if (graph_cable_at(first) || graph_cable_at(second))
+		return graph_cable_between(first, second);
+	struct cable *c = graph_join(a->graph, first, second);
+	bool is_missed = a->has_baseline && (!first.node->unseen || !second.node->unseen);
+
+	if (!c)
+		return NULL;
+	c->state = was_active && !is_missed ? LINK_UP : LINK_DOWN;
+	c->changed_at = a->now->mono;
+	for (int i = 0; i < 2; i++) {
+		if (is_switch(c->end[i].node))
+			announce_note_peer(a->cables, c->end[i]);
+	}
+	return c;
 }
 
 static void restore_link(struct announcer *a, const struct link_status *saved)
@@ -154,27 +217,37 @@ static void restore_link(struct announcer *a, const struct link_status *saved)
 	bool is_trunk = saved->state != STATE_UNKNOWN;
 	struct end first = restore_end(a->graph, saved->end[0], is_trunk);
 	struct end second = restore_end(a->graph, saved->end[1], is_trunk);
-
-	if (!graph_can_join(first, second) || graph_cable_at(first) || graph_cable_at(second))
-		return;
-	struct cable *c = graph_join(a->graph, first, second);
+	struct cable *c = graph_can_join(first, second) ?
+				  restore_cable(a, first, second, saved->active) :
+				  NULL;
 
 	if (!c)
 		return;
-	c->state = saved->active ? LINK_UP : LINK_DOWN;
-	c->told.state = saved->state;
-	c->told.forgotten = saved->forgotten;
-	/* A state file need not have the time, and then the link counts as down from now. */
-	c->told.since = saved->since;
-	if (!saved->since && saved->state == STATE_DOWN)
-		c->told.since = a->now->wall;
-	c->changed_at = a->now->mono;
-	restore_defects(a, c, saved);
-	for (int i = 0; i < 2; i++) {
-		if (is_switch(c->end[i].node))
-			announce_note_peer(a->cables, c->end[i]);
+	if (is_trunk ? !c->told.since : !c->end[0].node->told.by_event) {
+		c->told.state = saved->state;
+		c->told.forgotten = saved->forgotten;
+		/* A state file need not have the time, and then the link counts as down from now.
+		 */
+		c->told.since = saved->since;
+		if (!saved->since && saved->state == STATE_DOWN)
+			c->told.since = a->now->wall;
 	}
+	restore_defects(a, c, saved);
 	publish_link(a->publisher, c);
+}
+
+static void restore_view(struct announcer *a, const struct inventory *told)
+{
+	if (told->master_missing && !a->has_told_master) {
+		a->told_master_missing = true;
+		a->master_missed_at = told->master_missed_at;
+		/* Only an answer ends that. */
+		a->role->master_is_missing = !a->role->master_answered_at;
+	}
+	if (told->view_lost && !a->has_told_view) {
+		a->loss_is_inherited = a->told_view_lost = true;
+		a->lost_at = told->lost_at;
+	}
 }
 
 void saved_restore(struct announcer *a, const struct inventory *told)
@@ -185,10 +258,10 @@ void saved_restore(struct announcer *a, const struct inventory *told)
 		restore_port(a, &told->ports[i]);
 	for (size_t i = 0; i < told->link_count; i++)
 		restore_link(a, &told->links[i]);
-	/* Only an answer ends that. */
-	a->role->master_is_missing = a->told_master_missing = told->master_missing;
-	a->master_missed_at = told->master_missed_at;
-	a->loss_is_inherited = a->told_view_lost = told->view_lost;
-	a->lost_at = told->lost_at;
-	a->has_baseline = !told->is_partial && (told->port_count || told->switch_count);
+	restore_view(a, told);
+	if (a->has_baseline) {
+		a->graph->routes_outdated = a->graph->unsaved = true;
+		announce_review(a);
+	}
+	a->has_baseline |= !told->is_partial && (told->port_count || told->switch_count);
 }

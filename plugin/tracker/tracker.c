@@ -578,6 +578,12 @@ void tracker_republish(struct tracker *t)
 	publish_all_again(&t->publisher);
 }
 
+bool tracker_is_settled(struct tracker *t)
+{
+	return t->announcer.has_baseline && forget_is_possible(&t->forgetter) &&
+	       !links_are_in_doubt(&t->links);
+}
+
 bool tracker_unsaved(const struct tracker *t)
 {
 	return t->graph.unsaved;

@@ -20,12 +20,16 @@ struct tracker;
 struct tracker *tracker_new(uint64_t sm_guid, const struct tracker_output *out, struct moment now);
 void tracker_free(struct tracker *t);
 
-/* These two come before the first observation, and in this order. */
+/*
+ * Takes up what earlier runs have told: before the first observation, or else
+ * when tracker_is_settled(). The next run tells how the fabric differs from it.
+ */
 void tracker_restore(struct tracker *t, const struct inventory *told);
 /*
  * An earlier tracker has been watching beside this same OpenSM, and may have
  * told of faults that OpenSM's tables do not show yet. So tables from before
- * now count only once the switches have been read.
+ * now count only once the switches have been read. This comes before the first
+ * observation too, and after a tracker_restore() that does.
  */
 void tracker_take_over(struct tracker *t);
 
@@ -70,6 +74,8 @@ const char *tracker_refusal(const struct tracker *t);
 /* Puts out the entry of every port, link and switch again. */
 void tracker_republish(struct tracker *t);
 
+/* Whether it has the fabric in view, and has told all that it knows. */
+bool tracker_is_settled(struct tracker *t);
 /* Whether tracker_save() would give something new. */
 bool tracker_unsaved(const struct tracker *t);
 /* Whether it has seen the whole fabric, without which there is no state to save. */

@@ -1,18 +1,27 @@
 """Starts from a folder that is damaged, or far behind."""
 import contextlib
+import ctypes
 import json
+import os
 import re
+import subprocess
 from datetime import date, timedelta
+from pathlib import Path
 
 import pytest
 from harness import brief, until
-from receivers import Tcp
+from receivers import Tcp, Webhook
 
 
 def cut_in_half(file):
     half = file.read_bytes()[:file.stat().st_size // 2]
     file.write_bytes(half)
     return half
+
+
+def exchange(a, b):
+    at_fdcwd, rename_exchange = -100, 2
+    assert not ctypes.CDLL(None).renameat2(at_fdcwd, bytes(a), at_fdcwd, bytes(b), rename_exchange)
 
 
 def stop_with_faults_and_change_them(fabric, sm):
@@ -100,6 +109,77 @@ def test_damaged_cursors_give_a_gap_and_the_state(fabric, damage):
     assert "the saved cursors are damaged" in str(sm.status()["warnings"])
     fabric.pull("node06")
     tcp.expect("port.down node06 link_down")
+
+
+@pytest.mark.parametrize("obstacle", ["a slow disk", "a folder that cannot be opened"])
+def test_what_was_open_is_taken_up_when_the_disk_answers(fabric, obstacle):
+    hook = Webhook()
+    sm = fabric.manager(conf=f"[subscriber hook]\nurl = {hook.url}").start()
+    fabric.pull("node05")
+    fabric.pull("node06")
+    down = {event["port"]["host"]: event["time"] for event in sm.events.take(2)}
+    sm.cli("silence", "node12", "--for", "1h", "--reason", "old", "--state-dir", sm.state_dir)
+    sm.stop()
+    hook.through("sm.stopped")
+    fabric.plug("node06")
+    state, aside = sm.journal_dir / "state", sm.folder / "aside"
+    saved = state.read_bytes()
+    if obstacle == "a slow disk":
+        state.unlink()
+        os.mkfifo(state)
+    else:
+        sm.journal_dir.rename(aside)
+        sm.journal_dir.touch()
+    sm.start()
+    fabric.pull("node09")
+    sm.events.expect("port.down node09 link_down")
+    assert "node05" not in sm.states()
+    if obstacle == "a slow disk":
+        state.write_bytes(saved)
+    else:
+        # Both names change at once, or the engine might make a new folder in between.
+        exchange(aside, sm.journal_dir)
+    until(lambda: "node05" in sm.states())
+    assert sm.ports()["node05"]["since"] == down["node05"]
+    assert [s["reason"] for s in sm.get("/v1/silences")["silences"]] == ["old"]
+    hook.through("state node05 down")
+    until(lambda: "port.up node06" in [brief(json.loads(line)) for line in sm.journal()])
+    until(state.is_file)
+    sm.stop()
+    sm.start()
+    assert [sm.states()[n] for n in ("node05", "node06", "node09")] == ["down", "up", "down"]
+
+
+def test_event_that_a_full_disk_has_lost_leaves_a_gap(fabric):
+    hook = Webhook()
+    sm = fabric.manager(conf=f"[subscriber hook]\nurl = {hook.url}")
+    sm.state_dir.mkdir()
+    # The disk has to outlast OpenSM, so another process keeps it mounted.
+    with subprocess.Popen(["unshare", "--mount", "sh", "-c",
+                           f"mount -t tmpfs -o size=256k none {sm.state_dir} && echo && exec cat"],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as keeper:
+        assert keeper.stdout.readline()
+        sm.state_dir = Path(f"/proc/{keeper.pid}/root{sm.state_dir}")
+        sm.configure(f"[subscriber hook]\nurl = {hook.url}")
+        sm.start()
+        fabric.pull("node05")
+        sm.events.expect("port.down node05 link_down")
+        sm.stop()
+        hook.through("sm.stopped")
+        filler = sm.state_dir / "filler"
+        with contextlib.suppress(OSError):
+            filler.write_bytes(bytes(1 << 20))
+        fabric.plug("node05")
+        sm.launch()
+        hook.through("port.up node05")
+        sm.stop()
+        hook.through("sm.stopped")
+        fabric.pull("node05")
+        filler.unlink()
+        sm.start()
+        hook.expect("gap", "state node05 down", "synced")
+        until(lambda: not (sm.state_dir / sm.guid / "behind").exists())
+        sm.stop()
 
 
 def test_very_first_status_is_true(sm):

@@ -1180,6 +1180,56 @@ TEST(missing_master_is_not_found_by_a_restart)
 	world_free(w);
 }
 
+TEST(state_that_comes_late_is_taken_up_and_what_differs_is_told)
+{
+	for (int stands_by = 0; stands_by < 2; stands_by++) {
+		struct world *w = started(world_tree(6, 2, 2), SEC, 3 * SEC);
+
+		w->nodes[2].crashed = w->nodes[3].crashed = true;
+		w->cables[1].rate.lanes = 1;
+		world_set(w, 4, false);
+		world_set(w, 5, false);
+		world_set(w, 15, false);
+		cut_switch(w, "leaf5");
+		settle(w);
+		world_run(w, 5 * SEC);
+		struct port_status crashed = w->nodes[2].status, pulled = w->nodes[4].status;
+		int64_t degraded_at = link_of(w, 1)->defect_since[DEFECT_DEGRADED];
+		struct inventory *told = saved_state(w);
+
+		w->nodes[3].crashed = false;
+		world_set(w, 5, true);
+		world_set(w, 6, false);
+		cut_switch(w, "leaf4");
+		world_restart(w, NULL);
+		tracker_set_host_probes(w->tracker, SEC, 3 * SEC);
+		if (stands_by)
+			world_stand_by(w, 7);
+		settle(w);
+		world_run(w, 5 * SEC);
+		buffer_consume(&w->story, w->story.len);
+		assert_true(tracker_is_settled(w->tracker));
+		tracker_restore(w->tracker, told);
+		inventory_free(told);
+		world_run(w, SEC);
+		expect(w,
+		       "switch.down leaf4; host.up n3; port.up n5; port.down n6; port.down n8; port.down n9; ");
+		settle(w);
+		expect(w, "");
+		assert_int_equal(w->nodes[2].status.host_state, STATE_DOWN);
+		assert_int_equal(w->nodes[2].status.crashed_at, crashed.crashed_at);
+		assert_int_equal(w->nodes[4].status.since, pulled.since);
+		assert_int_equal(w->nodes[10].status.reason, REASON_UNREACHABLE);
+		assert_int_equal(link_of(w, 1)->defect_since[DEFECT_DEGRADED], degraded_at);
+		assert_int_equal(w->published.link_states[STATE_DOWN], 1);
+		assert_int_equal(w->published.switch_states[STATE_DOWN], 2);
+		world_set(w, 4, true);
+		settle(w);
+		expect(w, "port.up n4; ");
+		world_free(w);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -1238,6 +1288,7 @@ int main(void)
 		CASE(many_hosts_that_boot_together_cost_no_view),
 		CASE(view_that_is_lost_stays_so_across_a_restart_until_it_is_back),
 		CASE(missing_master_is_not_found_by_a_restart),
+		CASE(state_that_comes_late_is_taken_up_and_what_differs_is_told),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -29,7 +29,9 @@ struct journal {
 	struct worker worker;
 	char path[PATH_MAX];
 	struct folder folder; /* the thread's */
-	int64_t sync_at; /* the thread's */
+	int64_t sync_at; /* the thread's, as are the next two */
+	bool has_written; /* an event of this run */
+	bool is_unmarked; /* the folder is known not to be marked as behind */
 
 	/* Under the lock. */
 	uint64_t size, lost;
@@ -39,7 +41,7 @@ struct journal {
 	struct inventory *told;
 	int64_t watched_until; /* 0 once it has been written */
 	struct recovery recovery;
-	enum { READING, READ, UNREADABLE } recovered;
+	enum { READING, UNREADABLE, READ, HANDED_OVER } recovered;
 	int shared_fd; /* of the folder, for the server; or -1 */
 	int error; /* the errno of the last failure, until all has been written */
 	int64_t busy_since, checked_at;
@@ -89,7 +91,7 @@ static void share_folder(struct journal *j, int fd)
 static int open_folder(struct journal *j)
 {
 	struct recovery found = { 0 };
-	bool first = j->recovered == READING;
+	bool first = j->recovered == READING, is_unread = j->recovered < READ;
 	int unlocked_fd = -1;
 
 	begin_disk_work(j);
@@ -98,18 +100,15 @@ static int open_folder(struct journal *j)
 	/* It is opened anew for the server, which must not share the lock. */
 	if (rc == 0)
 		unlocked_fd = openat(j->folder.dirfd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (rc == 0 && first)
+	if (rc == 0 && is_unread)
 		recovery_read(j->folder.dirfd, &found);
 	int error = end_disk_work(j, rc);
 
 	share_folder(j, unlocked_fd);
-	/* journal_recover() may have stopped waiting meanwhile. */
-	if (j->recovered == READING) {
+	if (is_unread) {
 		j->recovery = found;
 		j->recovered = error ? UNREADABLE : READ;
 		monitor_notify(&j->worker.monitor);
-	} else {
-		recovery_free(&found);
 	}
 	return error;
 }
@@ -127,6 +126,7 @@ static int write_events(struct journal *j)
 	ssize_t n = folder_append(&j->folder, lines.data, lines.len, size);
 	int error = end_disk_work(j, n < 0 ? -1 : 0);
 
+	j->has_written |= n > 0;
 	if (n > (ssize_t)j->dropped)
 		buffer_consume(&j->backlog, (size_t)n - j->dropped);
 	if (!j->backlog.len)
@@ -207,6 +207,39 @@ static int sync_events(struct journal *j)
 	return end_disk_work(j, folder_sync(&j->folder));
 }
 
+/* A run that finds the mark leaves out a number, so its first event stands for the mark. */
+static bool may_unmark(const struct journal *j)
+{
+	return !j->is_unmarked && j->has_written && !j->backlog.len;
+}
+
+static int unmark(struct journal *j)
+{
+	begin_disk_work(j);
+	unlinkat(j->folder.dirfd, BEHIND_FILE, 0);
+	j->is_unmarked = true;
+	return end_disk_work(j, 0);
+}
+
+/*
+ * Events are delivered whether or not they can be written, so the next run has
+ * to learn that some may be missing. A full disk still takes an empty file, or
+ * else a new name for an old one.
+ */
+static void mark_as_behind(struct journal *j)
+{
+	int dirfd = j->folder.dirfd;
+
+	begin_disk_work(j);
+	int fd = openat(dirfd, BEHIND_FILE, O_RDONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644);
+
+	if (fd < 0 && renameat(dirfd, SPARE_STATE_FILE, dirfd, BEHIND_FILE) < 0)
+		linkat(dirfd, STATE_FILE, dirfd, BEHIND_FILE, 0);
+	close_fd(&fd);
+	j->is_unmarked = false;
+	end_disk_work(j, 0);
+}
+
 /* A job returns 0 or an errno. */
 typedef int job(struct journal *j);
 
@@ -221,7 +254,10 @@ static job *next_job(const struct journal *j)
 		return sync_events;
 	if (j->backlog.len)
 		return write_events;
-	if (first_unwritten(j) != SMALL_FILES)
+	if (may_unmark(j))
+		return unmark;
+	/* What these replace has to be taken up first. */
+	if (first_unwritten(j) != SMALL_FILES && j->recovered == HANDED_OVER)
 		return write_small_file;
 	if (j->told)
 		return write_state;
@@ -255,6 +291,9 @@ static void *run(void *arg)
 		if (work && !error)
 			continue;
 		j->error = error;
+		/* More events may come while it rests, unless it is stopping. */
+		if (error && j->folder.dirfd >= 0 && (j->backlog.len || !last_chance))
+			mark_as_behind(j);
 		if (last_chance)
 			break;
 		if (error)
@@ -296,7 +335,10 @@ bool journal_recover(struct journal *j, int64_t deadline, struct recovery *r)
 	if (j->recovered == READING)
 		buffer_printf(&r->cursors, CURSORS_UNREADABLE);
 	j->recovery = (struct recovery){ 0 };
-	j->recovered = UNREADABLE;
+	if (ok) {
+		j->recovered = HANDED_OVER;
+		monitor_notify(&j->worker.monitor);
+	}
 	monitor_unlock(&j->worker.monitor);
 	return ok;
 }

@@ -12,7 +12,10 @@
 struct journal;
 
 struct journal *journal_start(const char *state_dir, uint64_t sm, uint64_t size);
-/* Fills in @r, once. Returns false if what earlier runs left cannot be read by @deadline. */
+/*
+ * Fills in @r, which the caller frees. Returns false if what earlier runs left
+ * has not been read by @deadline, and may then be called again.
+ */
 bool journal_recover(struct journal *j, int64_t deadline, struct recovery *r);
 void journal_set_size(struct journal *j, uint64_t size);
 /* Takes whole lines. While the disk fails they wait, up to a limit. */

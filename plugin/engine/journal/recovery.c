@@ -165,6 +165,11 @@ void recovery_read(int dirfd, struct recovery *r)
 	r->watched_until = watched_read(dirfd);
 	recover_silences(dirfd, r);
 	recover_state(dirfd, r);
+	if (r->has_gap || faccessat(dirfd, BEHIND_FILE, F_OK, 0) < 0)
+		return;
+	r->has_gap = true;
+	r->warning =
+		"the last run could not write to the journal as it ended, so subscribers get a gap";
 }
 
 void recovery_free(struct recovery *r)

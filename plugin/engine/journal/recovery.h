@@ -11,6 +11,8 @@
 /* The state that was saved before that one, in case it is damaged. */
 #define SPARE_STATE_FILE "state.previous"
 #define CURSORS_FILE "cursors"
+/* While this is there, events may have been delivered that the journal lacks. */
+#define BEHIND_FILE "behind"
 
 struct recovery {
 	struct inventory *told; /* NULL if this run starts afresh */
