@@ -198,10 +198,11 @@ static struct cable *restore_cable(struct announcer *a, struct end first, struct
 	if (graph_cable_at(first) || graph_cable_at(second))
 		return graph_cable_between(first, second);
 	struct cable *c = graph_join(a->graph, first, second);
-	bool is_missed = a->has_baseline && (!first.node->unseen || !second.node->unseen);
 
 	if (!c)
 		return NULL;
+	bool is_missed = a->has_baseline && (!c->end[0].node->unseen || !c->end[1].node->unseen);
+
 	c->state = was_active && !is_missed ? LINK_UP : LINK_DOWN;
 	c->changed_at = a->now->mono;
 	for (int i = 0; i < 2; i++) {

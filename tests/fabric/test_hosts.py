@@ -47,6 +47,24 @@ def test_crash_and_reboot(fabric, sm):
     sm.finish()
 
 
+def test_link_returns_with_a_dead_kernel_after_a_kill(fabric, sm):
+    # A clean stop saves that it has answered, and the kill leaves its fall to the journal.
+    sm.stop()
+    sm.start()
+    fabric.pull("node05")
+    sm.events.expect("port.down node05 link_down")
+    until(lambda: b"port.down" in sm.journal()[-1])
+    sm.kill()
+    fabric.crash("node05")
+    sm.start()
+    fabric.plug("node05")
+    up, _ = sm.events.expect("port.up node05", "host.down node05")
+    assert sm.link("node05")["since"] == up["time"]
+    fabric.revive("node05")
+    sm.events.expect("host.up node05")
+    sm.finish()
+
+
 def test_crashed_host_is_still_down_after_a_restart(fabric, sm):
     fabric.crash("node05")
     sm.events.expect("host.down node05")
