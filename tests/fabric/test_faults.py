@@ -317,3 +317,19 @@ def test_pull_is_told_while_opensm_routes(fabric, tmp_path):
     routes.unlink()
     os.close(writer)
     sm.finish()
+
+
+def test_new_adapter_supersedes_the_one_whose_port_it_takes(build):
+    t = fat_tree(4, 4, 2)
+    t.host("spare")
+    fabric = build(t)
+    sm = fabric.manager().start()
+    fabric.pull("node06")
+    sm.events.expect("port.down node06 link_down")
+    fabric.sim.do('Link "spare"[1] "leaf1"[3]')
+    sm.events.expect("port.up spare")
+    [forgotten] = sm.events.take(1)
+    assert (forgotten["type"], forgotten["reason"]) == ("port.forgotten", "replaced")
+    assert "a new adapter has taken its place" in forgotten["text"]
+    until(lambda: "node06" not in sm.states())
+    sm.finish()

@@ -333,6 +333,30 @@ TEST(every_speed_is_read_from_port_info)
 	}
 }
 
+TEST(recovery_gives_the_times_of_a_lost_view_and_a_missing_master)
+{
+	struct folder s = { .path = "/tmp/ibherald-test-XXXXXX", .fd = -1 };
+	struct buffer lines = { 0 };
+	struct recovery r = { 0 };
+
+	event_encode(&lines,
+		     &(struct event){ .id = { 1, 1 }, .type = EVENT_VIEW_LOST, .time = DAY + 1 },
+		     "text");
+	event_encode(&lines,
+		     &(struct event){ .id = { 1, 2 }, .type = EVENT_SM_MISSING, .time = DAY + 2 },
+		     "text");
+	assert_non_null(mkdtemp(s.path));
+	assert_int_equal(folder_open(&s), 0);
+	assert_int_equal(folder_append(&s, lines.data, lines.len, MIB), lines.len);
+	recovery_read(s.dirfd, &r);
+	assert_int_equal(r.told->lost_at, DAY + 1);
+	assert_int_equal(r.told->master_missed_at, DAY + 2);
+	recovery_free(&r);
+	folder_close(&s);
+	buffer_free(&lines);
+	nftw(s.path, remove_file, 4, FTW_DEPTH);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -346,6 +370,7 @@ int main(void)
 		CASE(replay_has_no_gap_when_the_journal_is_ahead_of_the_server),
 		CASE(ability_is_what_a_port_both_supports_and_has_enabled),
 		CASE(every_speed_is_read_from_port_info),
+		CASE(recovery_gives_the_times_of_a_lost_view_and_a_missing_master),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -104,6 +104,21 @@ static void restart(struct world *w, void (*replace)(struct world *, const struc
 	inventory_free(told);
 }
 
+/* The saved state comes only when the new tracker has seen the fabric by itself. */
+static void restart_with_late_disk(struct world *w)
+{
+	struct inventory *told = store_inventory(&judge.disk);
+
+	world_restart(w, NULL);
+	tracker_set_host_probes(w->tracker, judge.host_interval, HOST_TIMEOUT);
+	world_sweep(w);
+	world_run(w, SEC);
+	note_failures(w);
+	check(tracker_is_settled(w->tracker), w);
+	tracker_restore(w->tracker, told);
+	inventory_free(told);
+}
+
 static void random_step(struct world *w)
 {
 	uint32_t choice = world_random(w, 100);
@@ -226,6 +241,8 @@ static void run_sequence(uint64_t seed, bool upheavals)
 		world_take_over(w);
 	if (w->cables[0].state == PORT_DOWN)
 		world_set(w, 0, true);
+	if (seed % 3 == 0)
+		restart_with_late_disk(w);
 	for (int i = 0; i < 3; i++) {
 		while (w->sweep_step % 5) {
 			world_sweep_step(w);
