@@ -148,10 +148,8 @@ static bool switch_is_replaced(const struct graph *g, const struct node *old)
 static void unplug_hosts(struct forgetter *f, struct node *sw)
 {
 	foreach_cable(c, sw) {
-		if (joins_switches(c))
-			continue;
-		graph_mark_node(f->graph, far_end(c, sw)->node);
-		graph_unplug(f->graph, c);
+		if (!joins_switches(c))
+			graph_unplug(f->graph, c);
 	}
 }
 

@@ -289,6 +289,9 @@ void graph_unplug(struct graph *g, struct cable *c)
 {
 	empty_ports(c);
 	c->unplugged = true;
+	/* An end port is judged by way of its switch, and now has none. */
+	if (!is_switch(c->end[0].node))
+		graph_mark_node(g, c->end[0].node);
 	graph_mark_cable(g, c);
 	g->routes_outdated = true;
 	g->unsaved = true;

@@ -289,6 +289,8 @@ TEST(random_faults)
 	/* In each, a switch was reached over a cable that a sweep had only just activated. */
 	run_sequence(18240, false);
 	run_sequence(183604, false);
+	/* Here another cable took the port of a host that was down beyond a cut. */
+	run_sequence(8539, true);
 }
 
 int main(int argc, char **argv)
