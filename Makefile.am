@@ -36,6 +36,7 @@ libcommon_la_SOURCES = \
 	common/model/filter.c common/model/filter.h \
 	common/model/finding.c common/model/finding.h \
 	common/model/guesses.c common/model/guesses.h \
+	common/model/host.c common/model/host.h \
 	common/model/host_set.c common/model/host_set.h \
 	common/model/json.c common/model/json.h \
 	common/model/kept_port.c common/model/kept_port.h \
@@ -50,7 +51,17 @@ libcommon_la_SOURCES = \
 	common/model/status.c common/model/status.h \
 	common/model/store.c common/model/store.h \
 	common/model/terms.c common/model/terms.h \
+	common/faults/causes.c common/faults/causes.h \
+	common/faults/coverage.c common/faults/coverage.h \
+	common/faults/fault.c common/faults/fault.h \
+	common/faults/fault_set.c common/faults/fault_set.h \
+	common/faults/fault_text.c common/faults/fault_text.h \
+	common/faults/ledger.c common/faults/ledger.h \
+	common/faults/standing.c common/faults/standing.h \
+	common/faults/tally.c common/faults/tally.h \
+	common/faults/watchers.c common/faults/watchers.h \
 	common/journal/control.c common/journal/control.h \
+	common/journal/decoder.c common/journal/decoder.h \
 	common/journal/excerpt.c common/journal/excerpt.h \
 	common/journal/glance.c common/journal/glance.h \
 	common/journal/segments.c common/journal/segments.h \
@@ -115,23 +126,23 @@ pkgconfig_DATA = client/lib/ibherald-client.pc
 bin_PROGRAMS = ibherald
 ibherald_SOURCES = \
 	client/cmd/atlas.c client/cmd/atlas.h \
+	client/cmd/bearing.c client/cmd/bearing.h \
 	client/cmd/between.c client/cmd/between.h \
-	client/cmd/blame.c client/cmd/blame.h \
 	client/cmd/cabling.c client/cmd/cabling.h \
 	client/cmd/check.c \
 	client/cmd/clues.c client/cmd/clues.h \
 	client/cmd/commands.h \
 	client/cmd/connect.c client/cmd/connect.h \
 	client/cmd/control.c client/cmd/control.h \
-	client/cmd/coverage.c client/cmd/coverage.h \
+	client/cmd/costs.c client/cmd/costs.h \
 	client/cmd/culprits.c client/cmd/culprits.h \
 	client/cmd/descendants.c client/cmd/descendants.h \
 	client/cmd/die.c client/cmd/die.h \
 	client/cmd/directed_route.c client/cmd/directed_route.h \
 	client/cmd/doctor.c \
+	client/cmd/doubts.c client/cmd/doubts.h \
 	client/cmd/exec.c client/cmd/exec.h \
 	client/cmd/explain.c client/cmd/explain.h \
-	client/cmd/faults.c client/cmd/faults.h \
 	client/cmd/forget.c \
 	client/cmd/gather.c client/cmd/gather.h \
 	client/cmd/inquiry.c client/cmd/inquiry.h \
@@ -341,6 +352,7 @@ ibherald_server_SOURCES = \
 	plugin/server/api/metrics.c plugin/server/api/metrics.h \
 	plugin/server/api/page.c plugin/server/api/page.h \
 	plugin/server/api/parameters.c plugin/server/api/parameters.h \
+	plugin/server/api/record.c plugin/server/api/record.h \
 	plugin/server/api/routes.c plugin/server/api/routes.h \
 	plugin/server/api/search.c plugin/server/api/search.h \
 	plugin/server/api/sources.h \
@@ -363,8 +375,11 @@ ibherald_server_SOURCES = \
 	plugin/server/paging/cards.c plugin/server/paging/cards.h \
 	plugin/server/paging/chat.c \
 	plugin/server/paging/digest.c plugin/server/paging/digest.h \
+	plugin/server/paging/incidents.c plugin/server/paging/incidents.h \
+	plugin/server/paging/labels.c plugin/server/paging/labels.h \
 	plugin/server/paging/pager.h \
 	plugin/server/paging/paging.c plugin/server/paging/paging.h \
+	plugin/server/paging/scene.c plugin/server/paging/scene.h \
 	plugin/server/push/delivery.c plugin/server/push/delivery.h \
 	plugin/server/push/push.c plugin/server/push/push.h \
 	plugin/server/push/sink.h \
@@ -390,7 +405,7 @@ PAGE_FILES = \
 	plugin/server/www/icon.svg plugin/server/www/incidents.js plugin/server/www/index.html \
 	plugin/server/www/main.js plugin/server/www/panel.js plugin/server/www/past.js \
 	plugin/server/www/picture.js plugin/server/www/plot.js plugin/server/www/search.js \
-	plugin/server/www/server.js plugin/server/www/spells.js plugin/server/www/style.css \
+	plugin/server/www/server.js plugin/server/www/asker.js plugin/server/www/style.css \
 	plugin/server/www/tiers.js plugin/server/www/tiles.js plugin/server/www/timeline.js \
 	plugin/server/www/words.js plugin/server/www/worst.js
 

@@ -1,21 +1,35 @@
 # Alerts for ibherald's /metrics. Scrape every SM and ibheraldd of one
 # fabric under one job name, and give each fabric its own, as prometheus.yml does.
+# What any one engine has silenced gives no alert, whichever engine has its series.
 groups:
   - name: ibherald
     rules:
       # One alert for a host, however many ports it has. A reboot goes from a
       # silent kernel to a lost link and back, so both count towards the wait.
       - alert: InfinibandHostDown
-        expr: max by (job, host) ({__name__=~"ibherald_(port|host)_down"})
+        expr: >-
+          max by (job, host) ({__name__=~"ibherald_(port|host)_down"}
+          unless on (job, guid) ibherald_silenced unless on (job, instance, host) ibherald_rail_down)
         for: 15m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.host }} has been off the fabric for 15 minutes"
           description: "Run: ibherald why {{ $labels.host }}"
 
+      - alert: InfinibandRailDown
+        expr: max by (job, host, device, ports, guid) (ibherald_rail_down unless on (job, guid) ibherald_silenced)
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.host }} has lost {{ $labels.device }} (1 of {{ $labels.ports }})"
+          description: "Run: ibherald why {{ $labels.guid }}"
+
       # These name no instance, so that each fires once and outlasts a takeover.
       - alert: InfinibandSwitchDown
-        expr: max by (job, switch, switch_guid) (ibherald_switch_down unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1)
+        expr: >-
+          max by (job, switch, switch_guid) (ibherald_switch_down
+          unless on (job, switch_guid, switch_port) ibherald_silenced
+          unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1)
         for: 1m
         labels: {severity: critical}
         annotations:
@@ -23,7 +37,10 @@ groups:
           description: "Run: ibherald why {{ $labels.switch_guid }}"
 
       - alert: InfinibandLinkDown
-        expr: max by (job, switch, switch_guid, switch_port, peer, peer_port) (ibherald_link_down unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1)
+        expr: >-
+          max by (job, switch, switch_guid, switch_port, peer, peer_port) (ibherald_link_down
+          unless on (job, switch_guid, switch_port) ibherald_silenced
+          unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1)
         for: 1m
         labels: {severity: warning}
         annotations:
@@ -31,28 +48,40 @@ groups:
           description: "Run: ibherald why {{ $labels.switch_guid }}:{{ $labels.switch_port }}"
 
       - alert: InfinibandLinkFlapping
-        expr: max by (job, switch, switch_guid, switch_port, peer, peer_port) (ibherald_link_flapping unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1)
+        expr: >-
+          max by (job, switch, switch_guid, switch_port, peer, peer_port) (ibherald_link_flapping
+          unless on (job, switch_guid, switch_port) ibherald_silenced
+          unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1)
         labels: {severity: warning}
         annotations:
           summary: "The cable from {{ $labels.switch }} port {{ $labels.switch_port }} to {{ $labels.peer }} port {{ $labels.peer_port }} is flapping"
           description: "Run: ibherald why {{ $labels.switch_guid }}:{{ $labels.switch_port }}"
 
       - alert: InfinibandLinkErrors
-        expr: max by (job, switch, switch_guid, switch_port, peer, peer_port) (ibherald_link_errors unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1)
+        expr: >-
+          max by (job, switch, switch_guid, switch_port, peer, peer_port) (ibherald_link_errors
+          unless on (job, switch_guid, switch_port) ibherald_silenced
+          unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1)
         labels: {severity: warning}
         annotations:
           summary: "The cable from {{ $labels.switch }} port {{ $labels.switch_port }} to {{ $labels.peer }} port {{ $labels.peer_port }} has errors"
           description: "Run: ibherald why {{ $labels.switch_guid }}:{{ $labels.switch_port }}"
 
       - alert: InfinibandLinkUnreliable
-        expr: max by (job, switch, switch_guid, switch_port, peer, peer_port) (ibherald_link_unreliable unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1)
+        expr: >-
+          max by (job, switch, switch_guid, switch_port, peer, peer_port) (ibherald_link_unreliable
+          unless on (job, switch_guid, switch_port) ibherald_silenced
+          unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1)
         labels: {severity: warning}
         annotations:
           summary: "The cable from {{ $labels.switch }} port {{ $labels.switch_port }} to {{ $labels.peer }} port {{ $labels.peer_port }} keeps failing"
           description: "Run: ibherald why {{ $labels.switch_guid }}:{{ $labels.switch_port }}"
 
       - alert: InfinibandLinkDegraded
-        expr: max by (job, switch, switch_guid, switch_port, peer, peer_port) (ibherald_link_degraded unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1)
+        expr: >-
+          max by (job, switch, switch_guid, switch_port, peer, peer_port) (ibherald_link_degraded
+          unless on (job, switch_guid, switch_port) ibherald_silenced
+          unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1)
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -60,7 +89,10 @@ groups:
           description: "Run: ibherald why {{ $labels.switch_guid }}:{{ $labels.switch_port }}"
 
       - alert: InfinibandLinkSaturated
-        expr: max by (job, switch, switch_guid, switch_port, peer, peer_port) (ibherald_link_saturated unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1)
+        expr: >-
+          max by (job, switch, switch_guid, switch_port, peer, peer_port) (ibherald_link_saturated
+          unless on (job, switch_guid, switch_port) ibherald_silenced
+          unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1)
         for: 1h
         labels: {severity: info}
         annotations:

@@ -41,7 +41,7 @@ WORLD = tests/unit/world.c tests/unit/world.h
 if CMOCKA
 check_PROGRAMS = tests/unit/test-tracker tests/unit/test-random tests/unit/test-takeover \
 	tests/unit/test-hardware tests/unit/test-parsers tests/unit/test-plumbing tests/unit/test-model \
-	tests/unit/test-device tests/unit/test-cables tests/unit/test-restraint
+	tests/unit/test-device tests/unit/test-cables tests/unit/test-restraint tests/unit/test-trial
 TESTS = $(check_PROGRAMS)
 tests_unit_test_tracker_SOURCES = tests/unit/test-tracker.c tests/unit/unit.h tests/unit/scenes.h $(WORLD)
 tests_unit_test_tracker_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
@@ -58,6 +58,11 @@ tests_unit_test_cables_SOURCES = tests/unit/test-cables.c $(WORLD)
 tests_unit_test_cables_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_restraint_SOURCES = tests/unit/test-restraint.c $(WORLD)
 tests_unit_test_restraint_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
+tests_unit_test_trial_SOURCES = tests/unit/test-trial.c $(WORLD) \
+	plugin/server/paging/alerts.c plugin/server/paging/cards.c plugin/server/paging/chat.c \
+	plugin/server/paging/digest.c plugin/server/paging/incidents.c plugin/server/paging/labels.c \
+	plugin/server/paging/scene.c
+tests_unit_test_trial_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_device_LDADD = $(UNIT_LIBS) $(CMOCKA_LIBS)
 tests_unit_test_model_LDADD = libcommon.la $(CMOCKA_LIBS)
 tests_unit_test_plumbing_SOURCES = tests/unit/test-plumbing.c plugin/tap/outbox.c \

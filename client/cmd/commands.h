@@ -6,6 +6,7 @@
 #include "client/cmd/options.h"
 
 int command_watch(struct options *o);
+int command_hosts(struct options *o);
 int command_ports(struct options *o);
 int command_links(struct options *o);
 int command_switches(struct options *o);

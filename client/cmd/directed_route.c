@@ -18,6 +18,7 @@ static uint64_t master_in_journals(const char *state_dir)
 	for (struct source *s = journals.all; s < journals.all + journals.count; s++) {
 		struct event role = { 0 };
 
+		s->skips_fabric = true;
 		for (const struct sourced_event *e; (e = source_peek(s)); source_advance(s)) {
 			if (event_subject(&e->event) == SUBJECT_SM &&
 			    e->event.type != EVENT_SM_STOPPED)

@@ -7,6 +7,8 @@
 
 #define HISTORY_BEFORE 10
 #define HISTORY_AFTER 5
+/* A port number is one byte. */
+#define PORT_NUMBERS 256
 /* A cable that was mended longer ago than this is no suspect. */
 #define TROUBLE_AGE (3600 * SEC)
 /* A time is often given to the minute, and a timeout comes after its cause. */
@@ -67,20 +69,43 @@ json_t *explain_place(const struct story *s, uint64_t node_guid, unsigned int nu
 			  until);
 }
 
+/* The number of the port of @leaf whose cable has failed by @f, or 0. */
+static uint8_t failed_port(const struct fault *f, uint64_t leaf)
+{
+	const struct event *e = &f->event;
+	bool is_fall = e->type == EVENT_PORT_DOWN && e->reason == REASON_LINK_DOWN;
+
+	if (!is_fall && e->type != EVENT_LINK_DOWN && e->type != EVENT_LINK_FLAPPING)
+		return 0;
+	if (e->peer.node_guid == leaf)
+		return e->peer.num;
+	return e->port.node_guid == leaf ? e->port.num : 0;
+}
+
 static json_t *cables_of(const struct story *s, const struct port_status *p, int64_t at)
 {
-	struct trouble troubles[PORT_NUMBERS];
+	const struct fault *last[PORT_NUMBERS] = { 0 };
 	json_t *list = need(json_array());
 
-	story_troubles(s, p, at, troubles);
-	for (int num = 0; num < PORT_NUMBERS; num++) {
-		const struct trouble *t = &troubles[num];
+	for (const struct fault *f = s->faults; f < s->faults + s->fault_count; f++) {
+		uint8_t num = failed_port(f, p->peer.node_guid);
+		/* Its own down and up are in its history. */
+		bool is_own =
+			f->event.port.guid == p->port.guid && f->event.type == EVENT_PORT_DOWN;
 
-		if (t->began && (!t->ended || at - t->ended->event.time < TROUBLE_AGE))
+		if (num && !is_own && fault_overlaps(f, at - TROUBLE_AGE, at) &&
+		    (!last[num] || f->from > last[num]->from))
+			last[num] = f;
+	}
+	for (int num = 0; num < PORT_NUMBERS; num++) {
+		const struct fault *f = last[num];
+		const struct record *began = f ? story_find(s, f->event.id) : NULL;
+
+		if (began)
 			json_array_append_new(
-				list, json_pack("{si so so*}", "num", num, "event",
-						record_json(t->began), "until",
-						t->ended ? json_time(t->ended->event.time) : NULL));
+				list,
+				json_pack("{si so so*}", "num", num, "event", record_json(began),
+					  "until", f->until <= at ? json_time(f->until) : NULL));
 	}
 	return list;
 }

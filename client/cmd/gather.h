@@ -6,7 +6,12 @@
 #include "client/cmd/question.h"
 #include "client/cmd/story.h"
 
-/* Returns false if the atlas has neither a server nor a journal. */
-bool gather_story(struct story *s, const struct question *q, const struct atlas *atlas);
+struct gathering;
+
+/* Fills in the events of @s. Returns NULL if there is neither a server nor a journal. */
+struct gathering *gather_events(struct story *s, const struct question *q,
+				const struct atlas *atlas);
+/* Fills in its faults, once the atlas has all that they may be about. It frees @g. */
+void gather_faults(struct gathering *g);
 
 #endif

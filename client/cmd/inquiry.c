@@ -1,28 +1,55 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "client/cmd/die.h"
 #include "client/cmd/gather.h"
 #include "client/cmd/inquiry.h"
+#include "common/model/host.h"
 #include "common/model/place.h"
 #include "common/util/array.h"
 
+/* A kernel behind a new link answers within this time, or is known to be silent. */
+#define KERNEL_PATIENCE (5 * SEC)
+#define KERNEL_PAUSE_MS 200
+
+struct spans inquiry_holes(struct inquiry *in, uint64_t guid, enum coverage_need wanted)
+{
+	struct coverage *coverage = &in->story.coverage;
+	struct sm_set engines = atlas_engines_of(&in->atlas, guid, &coverage->engines);
+	struct spans holes = coverage_holes(coverage, &engines, wanted);
+
+	if (coverage->has_failed)
+		need(NULL);
+	return holes;
+}
+
+static bool was_in_view(struct inquiry *in, uint64_t guid, int64_t at)
+{
+	struct spans holes = inquiry_holes(in, guid, NEEDS_ANY_VIEW);
+	bool was = !spans_within(&holes, at, at);
+
+	free(holes.all);
+	return was;
+}
+
+static void add_engines_of(struct inquiry *in, uint64_t guid)
+{
+	struct sm_set engines = atlas_engines_of(&in->atlas, guid, &in->story.coverage.engines);
+
+	for (size_t i = 0; i < engines.count; i++)
+		sm_set_add(&in->concern.engines, engines.sms[i]);
+}
+
 static void add_port(struct inquiry *in, const struct port_record *p, int64_t at)
 {
-	const struct question *q = &in->question;
-
 	if (map_get(&in->concern.ports, p->port.guid))
 		return;
 	struct suspect *s = need(ARRAY_APPEND(in->ports, in->port_count));
 
 	*s = (struct suspect){ status_from(p), at, 0 };
 	s->status.port.aliases = NULL;
-	if (!q->is_now && (!coverage_has(&in->story.coverage, at) || p->since > at)) {
-		s->status.state = s->status.host_state = STATE_UNKNOWN;
-		s->status.reason = REASON_NONE;
-		s->status.since = 0;
-	}
 	need_success(map_put(&in->concern.ports, p->port.guid, in));
 	if (p->peer_node_guid)
 		need_success(map_put(&in->concern.leaves, p->peer_node_guid, in));
@@ -184,12 +211,33 @@ static void find_places(struct inquiry *in, const struct targets *wide)
 	}
 }
 
+/* Finds the engines that speak for the targets. A port that none of them saw then is unknown. */
+static void find_witnesses(struct inquiry *in)
+{
+	const struct targets *t = &in->question.targets;
+
+	for (struct suspect *s = in->ports; s < in->ports + in->port_count; s++) {
+		add_engines_of(in, s->status.port.guid);
+		if (in->question.is_now ||
+		    (was_in_view(in, s->status.port.guid, s->at) && s->status.since <= s->at))
+			continue;
+		s->status.state = s->status.host_state = STATE_UNKNOWN;
+		s->status.reason = REASON_NONE;
+		s->status.since = 0;
+	}
+	for (const struct named *n = t->all; n < t->all + t->count; n++) {
+		for (size_t i = 0; i < n->switch_count; i++)
+			add_engines_of(in, n->switches[i]);
+	}
+}
+
 /* A port that was down for any part of the span is shown as it was then. */
 static void show_worst(struct inquiry *in, const struct fault *f)
 {
 	const struct event *e = &f->event;
 
-	if (in->question.is_now || !event_changes_port(e) || event_state(e) != STATE_DOWN)
+	if (in->question.is_now || f->is_whole_host || !event_changes_port(e) ||
+	    event_state(e) != STATE_DOWN)
 		return;
 	for (struct suspect *s = in->ports; s < in->ports + in->port_count; s++) {
 		if (s->status.port.guid != e->port.guid || s->status.state == STATE_DOWN ||
@@ -203,6 +251,52 @@ static void show_worst(struct inquiry *in, const struct fault *f)
 		s->status.since = f->from;
 		s->status.cause = e->cause;
 	}
+}
+
+/* Its link or its engine is new, and the first probes are on their way. */
+static bool awaits_kernel(const struct store *store, const struct port_record *p)
+{
+	struct port port = port_from(&p->port);
+	struct host_view host;
+
+	if (p->state != STATE_UP || p->host_state != STATE_UNKNOWN || p->reason ||
+	    p->unheard_until == NEVER)
+		return false;
+	host_find(&host, &store->ports, &port);
+	return host_is_unheard(&host);
+}
+
+/*
+ * Loads the other ports of each host that is named by an address, and anew those of a host
+ * whose kernel is awaited. Returns whether there is such a host.
+ */
+static bool load_hosts(struct inquiry *in)
+{
+	const struct targets *t = &in->question.targets;
+	struct buffer query = { 0 };
+	char guid[GUID_TEXT_LEN];
+	bool awaits = false;
+
+	for (const struct named *n = t->all; n < t->all + t->count; n++) {
+		const struct index_entry *place = NULL;
+		const struct port_record *p;
+
+		while (n->port && (p = ports_next_with_key(&in->atlas.store.ports,
+							   n->port->target.key, &place))) {
+			bool is_awaited = in->question.is_now && awaits_kernel(&in->atlas.store, p);
+
+			awaits |= is_awaited;
+			if (is_awaited || n->port->target.kind != TARGET_HOST)
+				buffer_printf(&query, "%s%s%s", query.len ? "," : "peer=",
+					      *p->port.host ? "host:" : "",
+					      *p->port.host ? p->port.host :
+							      guid_format(guid, p->port.guid));
+		}
+	}
+	if (query.len)
+		atlas_load_ports(&in->atlas, query.data);
+	buffer_free(&query);
+	return awaits;
 }
 
 /* The same question with a whole switch for each cable. Only its array of targets is its own. */
@@ -227,9 +321,14 @@ void inquiry_make(struct inquiry *in, const struct request *r, size_t run)
 	if (!in->atlas.reached.count && !*in->atlas.state_dir)
 		die_unreachable(in->atlas.reached.errors.data);
 	question_read(q, r, run, &in->atlas);
-	struct question wide = widen(q);
+	int64_t deadline = clock_mono() + KERNEL_PATIENCE;
 
-	if (!gather_story(&in->story, &wide, &in->atlas)) {
+	while (in->atlas.reached.count && load_hosts(in) && clock_mono() < deadline)
+		poll(NULL, 0, KERNEL_PAUSE_MS);
+	struct question wide = widen(q);
+	struct gathering *gathering = gather_events(&in->story, &wide, &in->atlas);
+
+	if (!gathering) {
 		if (in->atlas.reached.errors.len)
 			die_unreachable(in->atlas.reached.errors.data);
 		die(EXIT_UNREACHABLE, "there is no journal in %s", in->atlas.state_dir);
@@ -239,10 +338,12 @@ void inquiry_make(struct inquiry *in, const struct request *r, size_t run)
 	between_find(&in->concern.between, &in->atlas, &in->concern.leaves, in->machine_count < 2);
 	find_places(in, &wide.targets);
 	free(wide.targets.all);
-	faults_find(&in->faults, &in->story, &in->concern, q->is_now ? NEVER - 1 : q->from,
-		    q->is_now ? NEVER - 1 : q->until);
-	for (size_t i = 0; i < in->faults.count; i++)
-		show_worst(in, &in->faults.all[i]);
+	gather_faults(gathering);
+	find_witnesses(in);
+	charges_find(&in->charges, &in->story, &in->concern, question_span(q).from,
+		     question_span(q).until);
+	for (size_t i = 0; i < in->charges.count; i++)
+		show_worst(in, in->charges.all[i].fault);
 }
 
 void inquiry_free(struct inquiry *in)
@@ -255,7 +356,7 @@ void inquiry_free(struct inquiry *in)
 	map_free(&in->concern.other_leaves, NULL);
 	map_free(&in->concern.cable_switches, NULL);
 	between_free(&in->concern.between);
-	free(in->faults.all);
+	free(in->charges.all);
 	free(in->ports);
 	story_free(&in->story);
 	question_free(&in->question);

@@ -3,7 +3,7 @@
 #ifndef IBHERALD_CMD_INQUIRY_H
 #define IBHERALD_CMD_INQUIRY_H
 
-#include "client/cmd/faults.h"
+#include "client/cmd/bearing.h"
 #include "client/cmd/question.h"
 
 struct suspect {
@@ -19,11 +19,13 @@ struct inquiry {
 	struct suspect *ports;
 	size_t port_count, machine_count;
 	struct concern concern;
-	struct faults faults;
+	struct charges charges;
 };
 
 /* Asks the servers or reads the journal. It ends the command if there is neither. */
 void inquiry_make(struct inquiry *in, const struct request *r, size_t run);
+/* The times at which no engine that knows of this port or switch had such a view. */
+struct spans inquiry_holes(struct inquiry *in, uint64_t guid, enum coverage_need need);
 void inquiry_free(struct inquiry *in);
 
 #endif

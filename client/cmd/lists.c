@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* ibherald ports, links and switches */
+/* ibherald hosts, ports, links and switches */
 #include <stdlib.h>
 #include <string.h>
 #include <inttypes.h>
@@ -11,6 +11,7 @@
 #include "client/cmd/targets.h"
 #include "client/cmd/times.h"
 #include "common/model/event_text.h"
+#include "common/model/host.h"
 #include "common/model/json.h"
 #include "common/util/query.h"
 
@@ -20,6 +21,8 @@ struct list {
 	bool (*is_troubled)(const json_t *entry);
 	int (*compare)(const void *a, const void *b); /* of pointers to entries */
 	void (*add_row)(struct table *t, const json_t *entry);
+	/* NULL if the servers' own entries will do. @keep may be NULL. */
+	json_t *(*fetch)(struct atlas *atlas, const char *query, bool (*keep)(const json_t *entry));
 };
 
 static int compare_nodes(const json_t *a, const json_t *b)
@@ -64,6 +67,59 @@ static void add_port(struct table *t, const json_t *entry)
 	table_add(t, "%s", p.reason ? reason_word(p.reason, p.caveats) : "");
 	add_since(t, entry);
 	table_add(t, "%s port %u", p.peer.name, p.peer.num);
+}
+
+static void add_host(struct table *t, const json_t *entry)
+{
+	const char *name = json_get_text(entry, "name"), *text = json_get_text(entry, "text");
+
+	table_add(t, "%s", name);
+	table_add(t, "%s", json_get_text(entry, "state"));
+	table_add(t, "%zu", json_array_size(json_object_get(entry, "ports")));
+	table_add(t, "%s", is_not_up(entry) ? text : "");
+}
+
+static void load_ports_of_host(void *query, json_t *entry)
+{
+	const char *host = json_get_text(entry, "host");
+
+	buffer_printf(query, "%s%s%s",
+		      ((struct buffer *)query)->len ? "," : "peer=", *host ? "host:" : "",
+		      *host ? host : json_get_text(entry, "node_guid"));
+}
+
+/* A host may have ports in several subnets, so it is put together here from those of all servers.
+ */
+static json_t *fetch_hosts(struct atlas *atlas, const char *query,
+			   bool (*keep)(const json_t *entry))
+{
+	json_t *hosts = need(json_array());
+	struct buffer whole_hosts = { 0 };
+	struct host_view host;
+	struct snapshot ports;
+
+	if (*query)
+		present_each(&atlas->reached, "ports", query, load_ports_of_host, NULL,
+			     &whole_hosts);
+	if (!*query || whole_hosts.len)
+		atlas_load_ports(atlas, *query ? whole_hosts.data : "");
+	buffer_free(&whole_hosts);
+	need_success(ports_snapshot(&atlas->store.ports, &(struct filter){ 0 }, PORTS_ALL, &ports));
+	for (size_t i = 0; i < ports.count; i++) {
+		struct port port = port_from(&ports.records[i]->port);
+
+		host_find(&host, &atlas->store.ports, &port);
+		json_t *entry = host.count && host.ports[0] == ports.records[i] ?
+					need(json_host(&host)) :
+					NULL;
+
+		if (entry && (!keep || keep(entry)))
+			need_success(json_array_append(hosts, entry));
+		json_decref(entry);
+	}
+	snapshot_free(&ports);
+	return need(json_pack("{sO so}", "id", json_object_get(atlas->reached.all[0].status, "id"),
+			      "hosts", hosts));
 }
 
 static void add_switch(struct table *t, const json_t *entry)
@@ -181,8 +237,10 @@ static int run(struct options *o, const struct list *list)
 		if (o->lists[field].len)
 			query_add(&query, filter_names[field], o->lists[field].data);
 	}
-	json_t *answer = present_list(&atlas.reached, list->name, need(query.data),
-				      only_troubled ? list->is_troubled : NULL);
+	bool (*keep)(const json_t *entry) = only_troubled ? list->is_troubled : NULL;
+	json_t *answer = list->fetch ?
+				 list->fetch(&atlas, need(query.data), keep) :
+				 present_list(&atlas.reached, list->name, need(query.data), keep);
 	const json_t *entries = json_object_get(answer, list->name);
 
 	if (o->json)
@@ -200,37 +258,50 @@ static int run(struct options *o, const struct list *list)
 	return 0;
 }
 
+int command_hosts(struct options *o)
+{
+	static const struct list hosts = { "hosts",   { "NAME", "STATE", "PORTS", "PROBLEM" },
+					   is_not_up, compare_entries,
+					   add_host,  fetch_hosts };
+
+	return run(o, &hosts);
+}
+
 int command_ports(struct options *o)
 {
-	static const struct list ports = { "ports",
-					   { "NAME", "PORT", "LID", "GUID", "STATE", "KERNEL",
-					     "REASON", "SINCE", "CABLED TO" },
-					   is_not_up,
-					   compare_entries,
-					   add_port };
+	static const struct list ports = {
+		"ports",
+		{ "NAME", "PORT", "LID", "GUID", "STATE", "KERNEL", "REASON", "SINCE", "CABLED TO" },
+		is_not_up,
+		compare_entries,
+		add_port,
+		NULL
+	};
 
 	return run(o, &ports);
 }
 
 int command_links(struct options *o)
 {
-	static const struct list links = { "links",
-					   { "SWITCH", "PORT", "CABLED TO", "PORT", "STATE", "RATE",
-					     "SINCE", "PROBLEMS" },
-					   link_is_troubled,
-					   compare_links,
-					   add_link };
+	static const struct list links = {
+		"links",
+		{ "SWITCH", "PORT", "CABLED TO", "PORT", "STATE", "RATE", "SINCE", "PROBLEMS" },
+		link_is_troubled,
+		compare_links,
+		add_link,
+		NULL
+	};
 
 	return run(o, &links);
 }
 
 int command_switches(struct options *o)
 {
-	static const struct list switches = { "switches",
-					      { "NAME", "GUID", "LID", "PORTS", "STATE", "SINCE" },
-					      is_not_up,
-					      compare_entries,
-					      add_switch };
+	static const struct list switches = {
+		"switches", { "NAME", "GUID", "LID", "PORTS", "STATE", "SINCE" },
+		is_not_up,  compare_entries,
+		add_switch, NULL
+	};
 
 	return run(o, &switches);
 }

@@ -46,6 +46,12 @@ static const struct command {
 	  "\n"
 	  "Examples:\n  ibherald watch --type '*.down' --host 'oss*'\n"
 	  "  ibherald watch --server sm1,sm2 --exec /usr/local/sbin/on-event\n" },
+	{ "hosts", command_hosts,
+	  OPTIONS_SERVER | OPTIONS_FILTERS | OPTIONS_PROBLEMS | OPTIONS_PORTS,
+	  "Usage: ibherald hosts [OPTION...] [TARGET...]\n"
+	  "List hosts: up, partial (some ports are lost), down, crashed or unknown.\n\n" SERVER_HELP
+		  FILTER_HELP "      --problems, --down  only those that are not up\n" TARGET_HELP
+	  "\nExamples:\n  ibherald hosts --problems\n  ibherald hosts 'gpu[09-16]' --json\n" },
 	{ "ports", command_ports, OPTIONS_SERVER | OPTIONS_FILTERS | OPTIONS_PORTS,
 	  "Usage: ibherald ports [OPTION...] [TARGET...]\nList ports and their state.\n\n" SERVER_HELP
 		  FILTER_HELP
@@ -66,11 +72,12 @@ static const struct command {
 	  "\nExample:\n  ibnetdiscover > plan.txt; ibherald verify plan.txt\n" },
 	{ "report", command_report,
 	  OPTIONS_SERVER | OPTIONS_JOURNAL | OPTIONS_SPAN | OPTIONS_REPORT,
-	  "Usage: ibherald report [OPTION...]\n"
-	  "Rank the cables to replace, from this host's journal unless a server is given.\n\n" SERVER_HELP
+	  "Usage: ibherald report [OPTION...] [TARGET...]\n"
+	  "Rank the cables to replace. List each incident of a switch or a subnet manager, with the\n"
+	  "host-hours lost and the time to repair. It reads this host's journal unless a server is given.\n\n" SERVER_HELP
 		  JOURNAL_HELP "      --since TIME, --until TIME  (default: the last 30 days)\n"
 	  "      --top N             only the worst\n"
-	  "      --csv               for a spreadsheet\n" TIME_HELP
+	  "      --csv               the cables, for a spreadsheet\n" TARGET_HELP TIME_HELP
 	  "\nExample:\n  ibherald report --since 30d --top 10\n" },
 	{ "status", command_status, OPTIONS_SERVER | OPTIONS_STATUS,
 	  "Usage: ibherald status [OPTION...]\nShow the server's role, counts and health.\n\n" SERVER_HELP
@@ -144,10 +151,11 @@ static const char overview[] =
 	"Usage: ibherald COMMAND [OPTION...]\n"
 	"Tells which InfiniBand port went away, and why.\n\n"
 	"  watch          print events as they happen, or run a program for each\n"
+	"  hosts          list hosts, and the ports that each has lost\n"
 	"  ports          list ports and their state\n"
 	"  links          list cables and their problems\n"
 	"  switches       list switches and their state\n"
-	"  report         rank the cables to replace\n"
+	"  report         rank the cables to replace, and sum up the incidents\n"
 	"  verify FILE    compare the cabling with saved output of ibnetdiscover\n"
 	"  status         show the server's role, counts and health\n"
 	"  why TARGET     say whether the fabric failed for some hosts, an error line or a job\n"

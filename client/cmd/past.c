@@ -9,17 +9,18 @@
 #include "common/util/text.h"
 #include "client/cmd/atlas.h"
 
-static void pass_on(const struct options *o, const struct past_reader *reader,
-		    const struct event *event, const char *line)
+static bool is_chosen(const struct options *o, const struct event *event)
 {
-	if (!reader->event)
-		return;
+	if (event->time < o->since || (o->until && event->time > o->until) ||
+	    !filter_takes_type(&o->filter, event->type))
+		return false;
+	if (!options_name_ports(o))
+		return true;
 	struct event_keys *keys = need(event_keys_new(event));
+	bool matches = filter_match(&o->filter, keys);
 
-	if (event->time >= o->since && (!o->until || event->time <= o->until) &&
-	    filter_match(&o->filter, keys) && filter_takes_type(&o->filter, event->type))
-		reader->event(reader->arg, event, line);
 	free(keys);
+	return matches;
 }
 
 static bool goes_on(const struct options *o)
@@ -53,7 +54,6 @@ struct merger {
 	const struct options *options;
 	const struct past_reader *reader;
 	struct sources *sources;
-	struct watcher *watchers; /* one for each source */
 	struct repeats repeats;
 };
 
@@ -64,12 +64,14 @@ static void merge_what_has_come(struct merger *m)
 	size_t number;
 
 	while ((head = next_event(m->sources, &number))) {
-		if (reader->coverage)
-			coverage_take(reader->coverage, &m->watchers[number], &head->event);
-		if (head->follows_gap && head->event.time >= m->options->since)
+		const struct event *e = &head->event;
+		bool is_repeat = m->sources->count > 1 && repeats_take(&m->repeats, e, number);
+		const struct fault *fault = ledger_take_merged(reader->ledger, e, is_repeat);
+
+		if (head->follows_gap && e->time >= m->options->since)
 			tell_gap(reader);
-		if (m->sources->count == 1 || !repeats_take(&m->repeats, &head->event, number))
-			pass_on(m->options, reader, &head->event, head->line);
+		if (reader->event && !is_repeat && is_chosen(m->options, e))
+			reader->event(reader->arg, e, source_line(&m->sources->all[number]), fault);
 		source_advance(&m->sources->all[number]);
 	}
 	for (size_t i = 0; i < m->sources->count; i++) {
@@ -86,16 +88,19 @@ static void merge(const struct options *o, const struct past_reader *reader, str
 {
 	struct merger m = { .options = o, .reader = reader, .sources = set };
 
-	m.watchers = need(calloc(set->count, sizeof(*m.watchers)));
+	for (struct source *s = set->all; s < set->all + set->count; s++) {
+		s->skips_fabric = reader->skips_fabric;
+		s->skips_notices = !filter_takes_type(&o->filter, EVENT_TRAP_NOTICE);
+		time_format(s->skips_before, MAX(o->since, 0));
+	}
 	merge_what_has_come(&m);
 	while (goes_on(o)) {
 		sources_wait(set);
 		merge_what_has_come(&m);
 	}
-	for (size_t i = 0; reader->coverage && i < set->count; i++)
-		coverage_end(reader->coverage, &m.watchers[i], source_ran_until(&set->all[i]));
+	for (size_t i = 0; i < set->count; i++)
+		ledger_note_end(reader->ledger, set->all[i].sm, set->all[i].ran_until);
 	repeats_free(&m.repeats);
-	free(m.watchers);
 	sources_free(set);
 }
 

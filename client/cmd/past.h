@@ -5,16 +5,20 @@
 
 #include <limits.h>
 
-#include "client/cmd/coverage.h"
 #include "client/cmd/options.h"
+#include "common/faults/ledger.h"
 
 /* Any of the three functions may be NULL. */
 struct past_reader {
-	void (*event)(void *arg, const struct event *event, const char *line);
+	/* @fault is the one that the event has opened or ended, or NULL. */
+	void (*event)(void *arg, const struct event *event, const char *line,
+		      const struct fault *fault);
 	void (*gap)(void *arg);
 	void (*idle)(void *arg); /* there is nothing more for now */
 	void *arg;
-	struct coverage *coverage; /* to be filled in, or NULL; it needs the unfiltered past */
+	struct ledger
+		*ledger; /* it gets the events whatever the filters, unless they are a server's */
+	bool skips_fabric; /* it needs only what is about the engines themselves */
 };
 
 /*

@@ -15,6 +15,7 @@ static bool is_known(const json_t *entry)
 
 struct merge {
 	void (*visit)(void *arg, json_t *entry);
+	entry_noter *note;
 	void *arg;
 	json_t *by_name; /* true for each entry that has been visited, or one that waits */
 };
@@ -38,7 +39,7 @@ static void merge_entry(struct merge *m, json_t *entry)
 }
 
 /* It is parsed an entry at a time, as the whole would take twenty times its size. */
-static void merge_answer(struct merge *m, const char *body)
+static void merge_answer(struct merge *m, const char *body, size_t server)
 {
 	const char *end = body + strlen(body);
 	json_error_t error;
@@ -49,15 +50,17 @@ static void merge_answer(struct merge *m, const char *body)
 
 		if (!entry)
 			die(EXIT_UNREACHABLE, "that is not an ibherald server; check --server");
+		if (m->note)
+			m->note(m->arg, entry, server);
 		merge_entry(m, entry);
 		json_decref(entry);
 	}
 }
 
 void present_each(const struct reached *reached, const char *name, const char *query,
-		  void (*visit)(void *arg, json_t *entry), void *arg)
+		  void (*visit)(void *arg, json_t *entry), entry_noter *note, void *arg)
 {
-	struct merge m = { visit, arg, need(json_object()) };
+	struct merge m = { visit, note, arg, need(json_object()) };
 	struct buffer target = { 0 };
 	const char *key;
 	json_t *entry;
@@ -66,7 +69,7 @@ void present_each(const struct reached *reached, const char *name, const char *q
 	for (size_t i = 0; i < reached->count; i++) {
 		char *body = client_fetch(reached->all[i].client, need(target.data));
 
-		merge_answer(&m, body);
+		merge_answer(&m, body, i);
 		free(body);
 	}
 	json_object_foreach(m.by_name, key, entry) {
@@ -95,7 +98,7 @@ json_t *present_list(const struct reached *reached, const char *name, const char
 {
 	struct collection c = { need(json_array()), keep };
 
-	present_each(reached, name, query, collect, &c);
+	present_each(reached, name, query, collect, NULL, &c);
 	return need(json_pack("{sO so}", "id", json_object_get(reached->all[0].status, "id"), name,
 			      c.entries));
 }

@@ -27,6 +27,13 @@ struct question {
 	int64_t from, until;
 };
 
+/* For "now" the span is a moment that only what is still open has, whatever the clocks say. */
+static inline struct span question_span(const struct question *q)
+{
+	return q->is_now ? (struct span){ NEVER - 1, NEVER - 1 } :
+			   (struct span){ q->from, q->until };
+}
+
 /* Checks what it can without the fabric, reads the input and asks Slurm. */
 void request_read(struct request *r, const struct options *o);
 void request_free(struct request *r);

@@ -4,6 +4,7 @@
 
 #include "client/cmd/die.h"
 #include "client/cmd/repeats.h"
+#include "common/faults/fault.h"
 
 /* Two engines that both watch tell of one change within this time, their clocks' error included. */
 #define LAG_MAX (10 * SEC)
@@ -24,7 +25,8 @@ struct topic {
 
 static struct topic *topic_of(struct repeats *r, const struct event *e)
 {
-	uint64_t key = event_topic(e);
+	/* Each engine has its own word on the master, and here they are one. */
+	uint64_t key = event_subject(e) == SUBJECT_MASTER ? SUBJECT_MASTER : fault_topic(e);
 	struct topic *topic = index_get(&r->by_topic, key);
 
 	if (topic)

@@ -1,15 +1,17 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* ibherald report, which ranks the cables to replace. */
+/* ibherald report, which ranks the cables to replace and sums up the incidents. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cmd/blame.h"
 #include "client/cmd/commands.h"
+#include "client/cmd/costs.h"
 #include "client/cmd/die.h"
 #include "client/cmd/past.h"
 #include "client/cmd/print.h"
+#include "client/cmd/targets.h"
 #include "client/cmd/times.h"
+#include "common/faults/standing.h"
 #include "common/model/event_text.h"
 #include "common/model/json.h"
 #include "common/util/quantity.h"
@@ -19,7 +21,8 @@
 #define USUAL_SPAN (30 * DAY)
 
 struct report {
-	struct blame blame;
+	struct tally tally;
+	struct coverage coverage;
 	size_t shown;
 	int64_t covered;
 	bool has_gap;
@@ -30,34 +33,42 @@ static void note_gap(void *report)
 	((struct report *)report)->has_gap = true;
 }
 
-static void take_event(void *report, const struct event *event, const char *line)
+static void take_event(void *report, const struct event *event, const char *line UNUSED,
+		       const struct fault *fault UNUSED)
 {
-	blame_take(&((struct report *)report)->blame, event, line);
+	tally_note_event(&((struct report *)report)->tally, event);
+}
+
+static void take_fault(void *report, const struct fault *f)
+{
+	struct report *r = report;
+
+	coverage_take(&r->coverage, f);
+	tally_take(&r->tally, f);
 }
 
 static void print_as_json(const struct report *r)
 {
-	json_t *cables = need(json_array());
-
-	for (size_t i = 0; i < r->shown; i++) {
-		const struct culprit *c = r->blame.culprits[i];
-
-		json_array_append_new(
-			cables,
-			need(json_pack("{so so si sf si si sI so}", "port", json_port(&c->port),
-				       "peer", json_peer(&c->peer), "outages", c->outages,
-				       "seconds_down", (double)c->time_down / SEC, "flaps",
-				       c->flaps, "error_alarms", c->alarms, "errors",
-				       (json_int_t)c->errors, "last_failure",
-				       json_time(c->last_failure))));
-	}
+	json_t *cables = json_worst_cables(&r->tally, r->shown);
 	json_t *answer =
-		need(json_pack("{so so sf sb so}", "since", json_time(r->blame.since), "until",
-			       json_time(r->blame.until), "seconds_covered",
+		need(json_pack("{so so sf sb so}", "since", json_time(r->tally.since), "until",
+			       json_time(r->tally.until), "seconds_covered",
 			       (double)r->covered / SEC, "has_gap", r->has_gap, "cables", cables));
 
+	need_success(json_merge(answer, json_costs(&r->tally)));
 	print_json(answer);
 	json_decref(answer);
+}
+
+static const char *join_problems(char out[LABEL_LEN], const struct failings *f)
+{
+	const char *words[DEFECTS + 1];
+	size_t len = 0;
+
+	*out = '\0';
+	for (size_t i = 0, count = tally_problems(f, words); i < count; i++)
+		len += (size_t)snprintf(out + len, LABEL_LEN - len, "%s%s", i ? " " : "", words[i]);
+	return out;
 }
 
 /* A spreadsheet takes a field for a formula by its first character, also within quotes. */
@@ -73,44 +84,51 @@ static void print_field(const char *text)
 
 static void print_as_csv(const struct report *r)
 {
-	char guid[GUID_TEXT_LEN], time[TIME_TEXT_LEN];
+	char guid[GUID_TEXT_LEN], time[TIME_TEXT_LEN], problems[LABEL_LEN];
 
-	puts("name,node_guid,port,peer_name,peer_node_guid,peer_port,outages,seconds_down,flaps,error_alarms,errors,last_failure");
+	puts("name,node_guid,port,peer_name,peer_node_guid,peer_port,outages,seconds_down,flaps,error_alarms,errors,last_failure,problems");
 	for (size_t i = 0; i < r->shown; i++) {
-		const struct culprit *c = r->blame.culprits[i];
+		const struct cable_tally *c = r->tally.cables[i];
+		const struct failings *f = &c->failings;
 
 		print_field(c->port.name);
 		printf("%s,%u,", guid_format(guid, c->port.node_guid), c->port.num);
 		print_field(c->peer.name);
-		printf("%s,%u,%u,%.3f,%u,%u,%" PRIu64 ",%s\n", guid_format(guid, c->peer.node_guid),
-		       c->peer.num, c->outages, (double)c->time_down / SEC, c->flaps, c->alarms,
-		       c->errors, time_format(time, c->last_failure));
+		printf("%s,%u,%u,%.3f,%u,%u,%" PRIu64 ",%s,%s\n",
+		       guid_format(guid, c->peer.node_guid), c->peer.num, f->outages,
+		       (double)f->time_down / SEC, f->flaps, f->alarms, f->errors,
+		       f->last_failure ? time_format(time, f->last_failure) : "",
+		       join_problems(problems, f));
 	}
 }
 
-static void print_as_table(const struct report *r)
+static void print_cables(const struct report *r)
 {
-	static const char *const headings[] = { "CABLE FROM", "TO",	"OUTAGES",	"TIME DOWN",
-						"FLAPS",      "ERRORS", "LAST FAILURE", NULL };
+	static const char *const headings[] = { "CABLE FROM",	"TO",	    "OUTAGES",
+						"TIME DOWN",	"FLAPS",    "ERRORS",
+						"LAST FAILURE", "PROBLEMS", NULL };
 	char label[LABEL_LEN], text[LOCAL_TIME_LEN];
 	struct table t = { 0 };
 
-	if (!r->blame.count) {
+	if (!r->tally.cable_count) {
 		puts("No cable has failed in the time that the journal covers.");
 		return;
 	}
 	table_head(&t, headings);
 	for (size_t i = 0; i < r->shown; i++) {
-		const struct culprit *c = r->blame.culprits[i];
+		const struct cable_tally *c = r->tally.cables[i];
+		const struct failings *f = &c->failings;
 		struct peer near = peer_of_port(&c->port, c->port.num);
 
 		table_add(&t, "%s", peer_label(label, &near));
 		table_add(&t, "%s", peer_label(label, &c->peer));
-		table_add(&t, "%u", c->outages);
-		table_add(&t, "%s", c->outages ? duration_format(text, c->time_down) : "");
-		table_add(&t, "%u", c->flaps);
-		table_add(&t, "%" PRIu64, c->errors);
-		table_add(&t, "%s", local_time(text, c->last_failure, false));
+		table_add(&t, "%u", f->outages);
+		table_add(&t, "%s", f->outages ? duration_format(text, f->time_down) : "");
+		table_add(&t, "%u", f->flaps);
+		table_add(&t, "%" PRIu64, f->errors);
+		table_add(&t, "%s",
+			  f->last_failure ? local_time(text, f->last_failure, false) : "");
+		table_add(&t, "%s", join_problems(label, f));
 	}
 	table_print(&t);
 }
@@ -118,7 +136,7 @@ static void print_as_table(const struct report *r)
 static void print_coverage(const struct report *r, FILE *out)
 {
 	char covered[DURATION_TEXT_LEN], asked[DURATION_TEXT_LEN];
-	int64_t span = r->blame.until - r->blame.since;
+	int64_t span = r->tally.until - r->tally.since;
 
 	fprintf(out, "The journal covers %s of those %s (%d%%)%s.\n",
 		duration_format(covered, r->covered), duration_format(asked, span),
@@ -126,38 +144,87 @@ static void print_coverage(const struct report *r, FILE *out)
 		r->has_gap ? ", and some events are missing from it" : "");
 }
 
+/* With several subnets, it is the time for the one that was watched the least. */
+static int64_t time_covered(struct report *r, struct atlas *atlas)
+{
+	struct sm_set subnets[ENGINES_MAX];
+	size_t count = atlas_subnets(atlas, &r->coverage.engines, subnets);
+	int64_t span = r->tally.until - r->tally.since, covered = count ? span : 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct spans holes = coverage_holes(&r->coverage, &subnets[i], NEEDS_ANY_VIEW);
+		int64_t unwatched = spans_within(&holes, r->tally.since, r->tally.until);
+
+		covered = MIN(covered, span - unwatched);
+		free(holes.all);
+	}
+	return covered;
+}
+
+/* What was down as the span began was told before it, and any port may explain another's fall. */
+static void read_faults(struct report *r, const struct options *o, struct atlas *atlas)
+{
+	struct options everything = *o;
+	struct ledger ledger;
+
+	memset(everything.lists, 0, sizeof(everything.lists));
+	everything.filter = (struct filter){ 0 };
+	options_add_filter(&everything, FILTER_TYPE, "port.*,host.*,link.*,switch.*");
+	everything.since = everything.until = everything.argument_count = 0;
+	atlas_load_ports(atlas, "");
+	atlas_load_links(atlas, "");
+	ledger_init(&ledger, &atlas->store);
+	ledger.visit = take_fault;
+	ledger.arg = r;
+	past_read(&everything,
+		  &(struct past_reader){ take_event, note_gap, NULL, r, &ledger, false });
+	standing_take_store(&ledger, atlas->reached.count, clock_wall());
+	ledger_finish(&ledger);
+	if (ledger.set.has_failed)
+		need(NULL);
+	ledger_free(&ledger);
+	buffer_free(&everything.lists[FILTER_TYPE]);
+	filter_free(&everything.filter);
+}
+
 int command_report(struct options *o)
 {
 	int64_t until = o->until ? MIN(o->until, clock_wall()) : clock_wall();
-	struct report r = { .blame = { .since = o->since ? o->since : until - USUAL_SPAN,
-				       .until = until } };
-	struct coverage coverage = { 0 };
+	struct targets targets = { 0 };
 	uint64_t top = SIZE_MAX;
+	struct atlas atlas;
+	struct report r = { .tally = { .since = o->since ? o->since : until - USUAL_SPAN,
+				       .until = until,
+				       .filter = &o->filter,
+				       .store = &atlas.store } };
 
-	if (o->argument_count)
-		die(EXIT_USAGE, "report takes no argument; for one cable try 'ibherald log %s'",
-		    o->arguments[0]);
 	if (o->top && (!number_parse(o->top, 10, UINT32_MAX, &top) || !top))
 		die(EXIT_USAGE, "--top needs a number of cables, such as 10");
 	if (o->json && o->csv)
 		die(EXIT_USAGE, "give either --json or --csv");
-	if (r.blame.since >= until)
+	if (r.tally.since >= until)
 		die(EXIT_USAGE, "--since must be in the past, and before --until");
-	/* What was down or crashed as the span began was told before it. */
-	o->since = o->until = 0;
-	past_read(o, &(struct past_reader){ take_event, note_gap, NULL, &r, &coverage });
-	blame_finish(&r.blame);
-	r.shown = MIN(top, r.blame.count);
-	r.covered = coverage_within(&coverage, r.blame.since, until);
-	if (o->json)
+	targets_of_command(&targets, o, &atlas, atlas_open(&atlas, o, FROM_JOURNAL));
+	targets_to_filter(&targets, o);
+	read_faults(&r, o, &atlas);
+	tally_finish(&r.tally);
+	if (r.tally.has_failed)
+		need(NULL);
+	r.shown = MIN(top, r.tally.cable_count);
+	r.covered = time_covered(&r, &atlas);
+	if (o->json) {
 		print_as_json(&r);
-	else if (o->csv)
+	} else if (o->csv) {
 		print_as_csv(&r);
-	else
-		print_as_table(&r);
+	} else {
+		print_cables(&r);
+		putchar('\n');
+		costs_print(&r.tally);
+	}
 	if (!o->json)
 		print_coverage(&r, o->csv ? stderr : stdout);
-	blame_free(&r.blame);
-	coverage_free(&coverage);
+	tally_free(&r.tally);
+	coverage_free(&r.coverage);
+	atlas_close(&atlas);
 	return 0;
 }

@@ -11,6 +11,8 @@
 #include "client/cmd/source.h"
 #include "common/journal/watched.h"
 #include "common/model/event_json.h"
+#include "common/model/json.h"
+#include "common/model/sight.h"
 #include "common/util/array.h"
 #include "common/util/timestamp.h"
 
@@ -22,24 +24,75 @@ static void add_event(struct source *s, const struct event *event, const char *l
 {
 	struct sourced_event *added = &s->batch[s->count++];
 
-	*added = (struct sourced_event){ *event, need(strndup(line, len)), s->has_gap };
+	added->event = *event;
+	added->line_at = s->lines.len;
+	added->follows_gap = s->has_gap;
 	port_keep_aliases(&added->event.port);
+	need_success(buffer_add(&s->lines, line, len) | buffer_add(&s->lines, "", 1));
 	s->has_gap = false;
 }
 
-static bool collect(void *arg, const struct event *event, const char *line, size_t len)
+/* A line that does not follow the last is read, as it may say why. */
+static bool skips(const struct source *s, const struct glance *g)
+{
+	if (g->run != s->last.run || g->seq != s->last.seq + 1)
+		return false;
+	if (glance_is_of_engine(g))
+		return false;
+	return s->skips_fabric || (s->skips_notices && glance_is_notice(g)) ||
+	       memcmp(g->time, s->skips_before, GLANCE_TIME_LEN) < 0;
+}
+
+/* An engine was there for each of its events, also for one that has been passed over. */
+static int64_t take_skipped_time(struct source *s)
+{
+	int64_t time = 0;
+
+	if (*s->skipped_at)
+		time_parse(s->skipped_at, &time);
+	*s->skipped_at = '\0';
+	return time;
+}
+
+static bool collect(void *arg, const char *line, size_t len)
 {
 	struct source *s = arg;
+	struct event event;
+	struct glance g;
+	bool has_glance = glance_at(line, len, &g);
 
+	if (has_glance && skips(s, &g)) {
+		s->last.seq++;
+		memcpy(s->skipped_at, g.time, GLANCE_TIME_LEN);
+		return true;
+	}
 	if (s->count == SOURCE_BATCH)
 		return false;
 	/* A file may still stand beside the one that it has been merged into. */
-	if (event->id.run == s->last.run && event->id.seq <= s->last.seq)
+	if (!decoder_read(&s->decoder, line, len, has_glance ? &g : NULL, &event) ||
+	    (event.id.run == s->last.run && event.id.seq <= s->last.seq))
 		return true;
-	s->has_gap = s->last.seq && !event_follows(event, s->last.seq);
-	s->last = event->id;
-	add_event(s, event, line, len - 1);
+	if (event.id.run != s->last.run) {
+		int64_t skipped_at = take_skipped_time(s);
+
+		event.unwatched_since = MAX(event.unwatched_since, skipped_at);
+	}
+	s->has_gap = s->last.seq && !event_follows(&event, s->last.seq);
+	s->last = event.id;
+	add_event(s, &event, line, len - 1);
 	return true;
+}
+
+static void read_from_folder(struct source *s)
+{
+	if (segments_read_lines(s->folder, &s->at, collect, s) < 0)
+		die(EXIT_UNREACHABLE, "cannot read the journal in %s: %s", s->path,
+		    strerror(errno));
+	if (s->count == SOURCE_BATCH)
+		return;
+	int64_t skipped_at = take_skipped_time(s);
+
+	s->ran_until = MAX(s->ran_until, skipped_at);
 }
 
 /* Returns NULL only once the server's replay is over, and nothing new has come. */
@@ -85,29 +138,32 @@ const struct sourced_event *source_peek(struct source *s)
 {
 	if (s->next == s->count && !s->drained) {
 		s->next = s->count = 0;
+		buffer_consume(&s->lines, s->lines.len);
+		if (!s->batch)
+			s->batch = need(malloc(SOURCE_BATCH * sizeof(*s->batch)));
 		if (s->client)
 			read_from_server(s);
-		else if (segments_read(s->folder, &s->at, collect, s) < 0)
-			die(EXIT_UNREACHABLE, "cannot read the journal in %s: %s", s->path,
-			    strerror(errno));
+		else
+			read_from_folder(s);
 		s->drained = s->count < SOURCE_BATCH;
 	}
 	return s->next < s->count ? &s->batch[s->next] : NULL;
 }
 
-void source_advance(struct source *s)
+const char *source_line(const struct source *s)
 {
-	port_free_aliases(&s->batch[s->next].event.port);
-	free(s->batch[s->next++].line);
+	return s->lines.data + s->batch[s->next].line_at;
 }
 
-int64_t source_ran_until(const struct source *s)
+void source_advance(struct source *s)
 {
-	if (s->client)
-		return NEVER;
-	int64_t watched = watched_read(s->folder);
+	port_free_aliases(&s->batch[s->next++].event.port);
+}
 
-	return clock_wall() - watched <= RUNNING_TIME ? NEVER : watched;
+int64_t server_ran_until(const json_t *status)
+{
+	/* Until it has a role, its events do not say when the run before it has ended. */
+	return json_to_sight(status).role == ROLE_STARTING ? 0 : NEVER;
 }
 
 void sources_from_servers(struct sources *set, const struct options *o, int64_t since)
@@ -122,12 +178,20 @@ void sources_from_servers(struct sources *set, const struct options *o, int64_t 
 		struct source *s = need(ARRAY_APPEND(set->all, set->count));
 
 		s->folder = -1;
+		s->sm = json_get_guid(reached.all[i].status, "sm");
+		s->ran_until = server_ran_until(reached.all[i].status);
 		s->client = reached.all[i].client;
 		reached.all[i].client = NULL;
 		client_set_filters(s->client, o);
 		client_set(s->client, "since", time_format(time, since));
 	}
 	reached_free(&reached);
+}
+
+static bool note_sm(void *sm, const struct event *event, const char *line UNUSED, size_t len UNUSED)
+{
+	*(uint64_t *)sm = event->sm;
+	return false;
 }
 
 static bool open_folder(struct source *s, int parent, const char *name, int64_t since)
@@ -145,11 +209,16 @@ static bool open_folder(struct source *s, int parent, const char *name, int64_t 
 			list.foreign);
 		has_warned = true;
 	}
-	if (list.count)
-		s->at = segments_since(s->folder, since);
-	else
+	if (!list.count) {
 		close_fd(&s->folder);
-	return list.count;
+		return false;
+	}
+	int64_t watched = watched_read(s->folder);
+
+	s->ran_until = llabs(clock_wall() - watched) <= RUNNING_TIME ? NEVER : watched;
+	segments_read(s->folder, &(struct position){ 0 }, note_sm, &s->sm);
+	s->at = segments_since(s->folder, since);
+	return true;
 }
 
 void sources_from_journals(struct sources *set, const char *where, int64_t since)
@@ -193,6 +262,9 @@ void sources_free(struct sources *set)
 	for (size_t i = 0; i < set->count; i++) {
 		ibherald_free(set->all[i].client);
 		close_fd(&set->all[i].folder);
+		decoder_free(&set->all[i].decoder);
+		buffer_free(&set->all[i].lines);
+		free(set->all[i].batch);
 	}
 	free(set->all);
 }

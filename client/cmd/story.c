@@ -19,7 +19,7 @@ void story_free(struct story *s)
 		record_free(&s->records[i]);
 	free(s->records);
 	coverage_free(&s->coverage);
-	coverage_free(&s->whole_view);
+	free(s->faults);
 }
 
 static void put_port(struct store *store, const struct port_status *port)
@@ -87,13 +87,13 @@ const struct record *story_blindness(const struct story *s, int64_t at)
 {
 	const struct record *last = NULL;
 
-	for (size_t i = 0; i < s->count && s->records[i].event.time <= at; i++) {
-		const struct event *e = &s->records[i].event;
+	for (const struct fault *f = s->faults; f < s->faults + s->fault_count; f++) {
+		const struct record *r = story_find(s, f->event.id);
 
-		if (event_subject(e) == SUBJECT_SM || e->reason == REASON_STALLED)
-			last = e->type == EVENT_SM_MASTER ? NULL : &s->records[i];
+		if (r && fault_is_lapse(f) && fault_overlaps(f, at, at) && (!last || r < last))
+			last = r;
 	}
-	return coverage_has(&s->coverage, at) ? NULL : last;
+	return last;
 }
 
 const struct record *story_find(const struct story *s, struct event_id id)
@@ -115,37 +115,4 @@ const struct record *story_last_down(const struct story *s, uint64_t guid, int64
 			return &s->records[i];
 	}
 	return NULL;
-}
-
-static void note(struct trouble *t, const struct record *r)
-{
-	enum event_type type = r->event.type;
-
-	if (type == EVENT_LINK_DOWN || type == EVENT_LINK_FLAPPING ||
-	    (type == EVENT_PORT_DOWN && r->event.reason == REASON_LINK_DOWN))
-		*t = (struct trouble){ r, NULL };
-	else if ((type == EVENT_LINK_UP || type == EVENT_PORT_UP || event_forgets(&r->event)) &&
-		 !t->ended)
-		t->ended = r;
-}
-
-void story_troubles(const struct story *s, const struct port_status *port, int64_t at,
-		    struct trouble troubles[PORT_NUMBERS])
-{
-	uint64_t leaf = port->peer.node_guid;
-
-	memset(troubles, 0, PORT_NUMBERS * sizeof(*troubles));
-	for (size_t i = 0; leaf && i < s->count && s->records[i].event.time <= at; i++) {
-		const struct record *r = &s->records[i];
-
-		/* Its own down and up are in its history. */
-		if (r->event.port.guid == port->port.guid && r->event.type != EVENT_LINK_FLAPPING) {
-			if (r->event.type == EVENT_PORT_UP || event_forgets(&r->event))
-				note(&troubles[r->event.peer.num], r);
-		} else if (r->event.peer.node_guid == leaf) {
-			note(&troubles[r->event.peer.num], r);
-		} else if (r->event.port.node_guid == leaf) {
-			note(&troubles[r->event.port.num], r);
-		}
-	}
 }

@@ -199,7 +199,7 @@ int command_verify(struct options *o)
 	c.store = &atlas.store;
 	c.can_tell_fdr10 = !strcmp(json_get_text(atlas.reached.all[0].status, "role"),
 				   role_names[ROLE_MASTER]);
-	present_each(&atlas.reached, "links", "", add_cable, &c);
+	present_each(&atlas.reached, "links", "", add_cable, NULL, &c);
 	for (int kind = 0; kind < DIFFERENCES; kind++)
 		c.findings[kind] = need(json_array());
 	compare(&c);

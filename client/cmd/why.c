@@ -5,6 +5,7 @@
 
 #include "client/cmd/commands.h"
 #include "client/cmd/die.h"
+#include "client/cmd/doubts.h"
 #include "client/cmd/explain.h"
 #include "common/util/fold.h"
 #include "client/cmd/inquiry.h"
@@ -12,7 +13,7 @@
 #include "client/cmd/print.h"
 #include "client/cmd/times.h"
 #include "client/cmd/why_text.h"
-#include "common/model/event_text.h"
+#include "common/faults/fault_text.h"
 #include "common/model/json.h"
 #include "common/util/array.h"
 #include "common/util/quantity.h"
@@ -74,26 +75,28 @@ static void describe_span(struct buffer *text, const struct question *q)
 		buffer_printf(text, "from %s to %s", from, until);
 }
 
-static bool is_down_with(const struct fault *port, const struct fault *sw)
+/* The first verb of a fault that is over goes into the past. */
+static void add_sentence(struct buffer *text, const struct fault *f)
 {
-	return sw->event.type == EVENT_SWITCH_DOWN && port->event.type == EVENT_PORT_DOWN &&
-	       port->event.reason == REASON_UNREACHABLE &&
-	       port->event.peer.node_guid == sw->event.port.node_guid && port->from <= sw->until &&
-	       port->until >= sw->from;
+	const char *present = fault_is_of_one_rail(f) ? " has lost" : " is down";
+	const char *past = fault_is_of_one_rail(f) ? " had lost" : " was down";
+	char sentence[EVENT_TEXT_LEN];
+
+	fault_text(f, sentence);
+	const char *verb =
+		!fault_is_open(f) && f->from != f->until ? strstr(sentence, present) : NULL;
+
+	if (verb)
+		buffer_printf(text, "%.*s%s%s", (int)(verb - sentence), sentence, past,
+			      verb + strlen(present));
+	else
+		buffer_printf(text, "%s", sentence);
 }
 
-static bool is_explained(const struct faults *all, const struct fault *f)
+static void describe_charge(struct buffer *text, const struct charges *all, const struct charge *c)
 {
-	for (const struct fault *earlier = all->all; earlier < f; earlier++) {
-		if (is_down_with(f, earlier))
-			return true;
-	}
-	return false;
-}
-
-static void describe_fault(struct buffer *text, const struct faults *all, const struct fault *f)
-{
-	char sentence[EVENT_TEXT_LEN], when[LOCAL_TIME_LEN], lasted[DURATION_TEXT_LEN];
+	char when[LOCAL_TIME_LEN], lasted[DURATION_TEXT_LEN];
+	const struct fault *f = c->fault;
 	char **hosts = NULL;
 	size_t count = 0;
 
@@ -106,87 +109,48 @@ static void describe_fault(struct buffer *text, const struct faults *all, const 
 			      duration_format(lasted, f->until - f->from));
 	else if (f->until != NEVER)
 		buffer_printf(text, "until %s, ", local_time(when, f->until, false));
-	event_text(&f->event, sentence);
-	/* The first verb of a fault that is over goes into the past. */
-	const char *verb =
-		f->until != NEVER && f->from != f->until ? strstr(sentence, " is down") : NULL;
-
-	if (verb)
-		buffer_printf(text, "%.*s was%s", (int)(verb - sentence), sentence,
-			      verb + strlen(" is"));
-	else
-		buffer_printf(text, "%s", sentence);
-	for (size_t i = 0; i < all->count; i++) {
-		if (is_down_with(&all->all[i], f))
-			add_name(&hosts, &count, name_of(&all->all[i].event.port));
+	add_sentence(text, f);
+	for (const struct charge *other = all->all; other < all->all + all->count; other++) {
+		if (other->cause == f && f->event.type == EVENT_SWITCH_DOWN &&
+		    other->fault->event.type == EVENT_PORT_DOWN)
+			add_name(&hosts, &count, name_of(&other->fault->event.port));
 	}
 	if (count)
 		buffer_printf(text, "; down with it: ");
-	else if (f->bearing == BEARING_BETWEEN)
+	else if (c->bearing == BEARING_BETWEEN)
 		buffer_printf(text, "; that is on the way");
 	add_folded(text, hosts, count);
 }
 
 /* Lists those whose bearing is from @first to @last. */
-static json_t *list_faults(const struct faults *all, enum bearing first, enum bearing last)
+static json_t *list_faults(const struct inquiry *in, enum bearing first, enum bearing last)
 {
 	static const char *const bearings[BEARINGS] = { "own", "between", "manager", "also",
 							"nearby" };
 	json_t *list = need(json_array());
 
-	for (const struct fault *f = all->all; f < all->all + all->count; f++) {
+	for (const struct charge *c = in->charges.all; c < in->charges.all + in->charges.count;
+	     c++) {
+		const struct record *record = story_find(&in->story, c->fault->event.id);
 		struct buffer text = { 0 };
 
-		if (f->bearing < first || f->bearing > last || is_explained(all, f))
+		if (c->bearing < first || c->bearing > last || c->cause)
 			continue;
-		describe_fault(&text, all, f);
-		json_array_append_new(
-			list,
-			need(json_pack("{ss ss so? so? so* so}", "type",
-				       event_types[f->event.type].name, "bearing",
-				       bearings[f->bearing], "from",
-				       f->from ? json_time(f->from) : NULL, "until",
-				       f->until != NEVER ? json_time(f->until) : NULL, "event",
-				       record_json(f->record), "text", json_take_text(&text))));
+		json_t *entry = need(json_fault(c->fault, clock_wall()));
+
+		describe_charge(&text, &in->charges, c);
+		json_object_del(entry, "event");
+		need_success(json_merge(
+			entry, json_pack("{ss so* so}", "bearing", bearings[c->bearing], "event",
+					 record_json(record), "text", json_take_text(&text))));
+		json_array_append_new(list, entry);
 	}
 	return list;
 }
 
-/* Says why nothing can be ruled out, or leaves @text empty. */
-static void describe_doubt(struct buffer *text, struct inquiry *in)
-{
-	const struct question *q = &in->question;
-	struct coverage *whole = &in->story.whole_view;
-	char when[LOCAL_TIME_LEN];
-	bool is_live = q->is_now && in->story.present_is_live;
-	bool was_watched = coverage_has(whole, q->from) &&
-			   coverage_within(whole, q->from, q->until) == q->until - q->from;
-
-	if (q->unchecked.len)
-		buffer_printf(text, "%s", q->unchecked.data);
-	else if (is_live && json_get_flag(in->atlas.reached.all[0].status, "view_lost"))
-		buffer_printf(text, "the view of the fabric is lost (%s)",
-			      json_get_text(in->atlas.reached.all[0].status, "reason"));
-	else if (q->from > clock_wall())
-		buffer_printf(text, "that time is in the future");
-	else if (!is_live && q->from < whole->begins)
-		buffer_printf(text, "the journal begins only at %s",
-			      local_time(when, whole->begins, false));
-	else if (!is_live && !was_watched)
-		buffer_printf(text, "the fabric was not watched%s",
-			      coverage_within(whole, q->from, q->until) ? " all that time" : "");
-	else if (!is_live && in->story.has_gap)
-		buffer_printf(text, "the journal has a gap there");
-	for (size_t i = 0; !text->len && i < in->port_count; i++) {
-		if (in->ports[i].status.state == STATE_UNKNOWN)
-			buffer_printf(text, "%s %s not in view", in->ports[i].status.port.name,
-				      q->is_now ? "is" : "was");
-	}
-}
-
 /* Returns the verdict, and writes its sentence. */
 static const char *judge(struct buffer *text, struct inquiry *in, const json_t *faults,
-			 size_t unknown, const struct buffer *doubt)
+			 size_t unknown, const char *doubt)
 {
 	const struct question *q = &in->question;
 
@@ -205,8 +169,8 @@ static const char *judge(struct buffer *text, struct inquiry *in, const json_t *
 						 "there is no address or known name in that line");
 		return "unknown";
 	}
-	if (doubt->len)
-		buffer_printf(text, "%s; no fault is known for ", doubt->data);
+	if (doubt)
+		buffer_printf(text, "%s; no fault is known for ", doubt);
 	else if (unknown)
 		buffer_printf(text, "%zu of the targets %s not known; there %s no fault for ",
 			      unknown, plural(unknown, "is", "are"), q->is_now ? "is" : "was");
@@ -216,7 +180,7 @@ static const char *judge(struct buffer *text, struct inquiry *in, const json_t *
 	describe_targets(text, in);
 	buffer_add(text, " ", 1);
 	describe_span(text, q);
-	return doubt->len || unknown ? "unknown" : "healthy";
+	return doubt || unknown ? "unknown" : "healthy";
 }
 
 static void describe_taken(struct buffer *text, const struct inquiry *in)
@@ -359,33 +323,33 @@ static json_t *answer_question(const struct request *r, size_t run, bool *is_kno
 {
 	static struct inquiry in;
 	struct question *q = &in.question;
-	struct buffer text = { 0 }, doubt = { 0 };
+	struct buffer text = { 0 };
 
 	inquiry_make(&in, r, run);
 	size_t unknown = targets_warn(&q->targets, q->is_now ? "is" : "was then");
 	json_t *faults = unknown < q->targets.count ?
-				 list_faults(&in.faults, BEARING_OWN, BEARING_MANAGER) :
+				 list_faults(&in, BEARING_OWN, BEARING_MANAGER) :
 				 json_array();
 
 	if (!in.story.present_is_live)
 		warn_user("this is from the journal alone, which may be out of date");
 	else if (q->is_now)
 		present_warn_of_lost_view(&in.atlas.reached);
-	describe_doubt(&doubt, &in);
-	const char *verdict = judge(&text, &in, faults, unknown, &doubt);
-	json_t *notes =
-		list_notes(&in, r->options->job, json_array_size(faults) ? doubt.data : NULL);
-	json_t *answer =
-		need(json_pack("{ss so so so* so so so so so so so so}", "verdict", verdict, "text",
-			       json_take_text(&text), "target", json_take_text(&q->words), "at",
-			       q->is_now ? NULL : json_time(q->at), "from", json_time(q->from),
-			       "until", json_time(q->until), "faults", faults, "also",
-			       list_faults(&in.faults, BEARING_ALSO, BEARING_ALSO), "nearby",
-			       list_faults(&in.faults, BEARING_NEARBY, BEARING_NEARBY), "notes",
-			       notes, "switches", list_places(&in), "ports", list_ports(&in)));
+	struct doubts doubts = doubts_find(&in);
+	const char *doubt =
+		doubts.grave ? json_get_text(json_array_get(doubts.list, 0), "text") : NULL;
+	const char *verdict = judge(&text, &in, faults, unknown, doubt);
+	json_t *notes = list_notes(&in, r->options->job, json_array_size(faults) ? doubt : NULL);
+	json_t *answer = need(json_pack(
+		"{ss so so so* so so so so so so so so so}", "verdict", verdict, "text",
+		json_take_text(&text), "target", json_take_text(&q->words), "at",
+		q->is_now ? NULL : json_time(q->at), "from", json_time(q->from), "until",
+		json_time(q->until), "faults", faults, "also",
+		list_faults(&in, BEARING_ALSO, BEARING_ALSO), "nearby",
+		list_faults(&in, BEARING_NEARBY, BEARING_NEARBY), "notes", notes, "unchecked",
+		doubts.list, "switches", list_places(&in), "ports", list_ports(&in)));
 
 	*is_known |= unknown < q->targets.count;
-	buffer_free(&doubt);
 	inquiry_free(&in);
 	return answer;
 }

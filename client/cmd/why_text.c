@@ -231,6 +231,26 @@ static void print_other_runs(const json_t *answer)
 	}
 }
 
+/* The verdict or a note may have said it already. */
+static void print_unchecked(const json_t *answer)
+{
+	const json_t *notes = json_object_get(answer, "notes");
+	const char *last_note =
+		json_get_text(json_array_get(notes, json_array_size(notes) - 1), "text");
+	json_t *item;
+	size_t i;
+
+	json_array_foreach(json_object_get(answer, "unchecked"), i, item) {
+		const char *text = json_get_text(item, "text");
+
+		if (strstr(json_get_text(answer, "text"), text) || strstr(last_note, text))
+			continue;
+		printf("unchecked: ");
+		print_clean(text);
+		putchar('\n');
+	}
+}
+
 void why_print(const json_t *answer)
 {
 	char verdict[16];
@@ -246,6 +266,7 @@ void why_print(const json_t *answer)
 	print_other_runs(answer);
 	print_list(answer, "nearby", "nearby", 0);
 	print_list(answer, "notes", "note", 0);
+	print_unchecked(answer);
 	json_array_foreach(json_object_get(answer, "switches"), i, place)
 		print_place(place);
 	print_hosts(json_object_get(answer, "ports"), json_object_get(answer, "at") != NULL);

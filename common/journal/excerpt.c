@@ -32,7 +32,7 @@ enum { TRACK_STATE, TRACK_HOST, TRACK_OTHER, TRACK_DEFECTS, TRACKS = TRACK_DEFEC
 struct track {
 	uint64_t before[BEFORE], within[WITHIN], after[AFTER];
 	size_t before_count, within_count, after_count;
-	uint8_t last_before, first_after; /* their types */
+	uint8_t last_before, first_after, last; /* their types */
 	bool is_recent; /* the last before */
 };
 
@@ -147,6 +147,7 @@ static struct topic *topic_of(struct excerpt *x, const char *line, size_t len, s
 static void add_to_track(struct excerpt *x, struct track *t, const struct glance *g,
 			 enum event_type type, int when)
 {
+	t->last = type;
 	if (when < 0) {
 		t->before[t->before_count++ % BEFORE] = x->place;
 		t->last_before = type;
@@ -325,7 +326,8 @@ static void choose_around(struct excerpt *x, const struct track *t)
 	bool was_faulty = t->before_count ? tells_of_fault(t->last_before) :
 					    t->after_count && !tells_of_fault(t->first_after);
 
-	if (was_faulty || t->within_count || t->is_recent)
+	/* What is wrong now must be seen to have begun only after the span. */
+	if (was_faulty || t->within_count || t->is_recent || tells_of_fault(t->last))
 		choose_from(x, t, 2, t->is_recent && !was_faulty ? 2 : 1, 1);
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/journal/glance.h"
-#include "common/util/base.h"
+#include "common/util/timestamp.h"
 
 #define LEN(literal) (sizeof(literal) - 1)
 #define START "{\"v\":1,\"id\":\""
@@ -22,6 +22,9 @@ bool glance_at(const char *line, size_t len, struct glance *g)
 		return false;
 	const char *at = line + LEN(START) + RUN_LEN, *limit = at + SEQ_LEN_MAX;
 
+	g->run = 0;
+	for (const char *digit = line + LEN(START); digit < at - 1; digit++)
+		g->run = g->run << 4 | (uint32_t)(*digit <= '9' ? *digit - '0' : *digit - 'a' + 10);
 	for (g->seq = 0; at < limit && *at >= '0' && *at <= '9'; at++)
 		g->seq = g->seq * 10 + (uint64_t)(*at - '0');
 	g->time = at + LEN(BEFORE_TIME);
@@ -33,6 +36,29 @@ bool glance_at(const char *line, size_t len, struct glance *g)
 
 	g->type_len = quote ? (size_t)(quote - g->type) : 0;
 	return quote != NULL;
+}
+
+bool glance_time(const struct glance *g, int64_t *time)
+{
+	char text[GLANCE_TIME_LEN + 1] = "";
+
+	memcpy(text, g->time, GLANCE_TIME_LEN);
+	return time_parse(text, time);
+}
+
+static bool type_begins(const struct glance *g, const char *start)
+{
+	return g->type_len >= strlen(start) && !memcmp(g->type, start, strlen(start));
+}
+
+bool glance_is_of_engine(const struct glance *g)
+{
+	return type_begins(g, "sm.") || type_begins(g, "view.");
+}
+
+bool glance_is_notice(const struct glance *g)
+{
+	return type_begins(g, "trap.");
 }
 
 /* Finds the end of an object that has a field after it. A name has no quote without a backslash. */

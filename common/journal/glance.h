@@ -11,6 +11,7 @@
 #define GLANCE_TIME_LEN 27
 
 struct glance {
+	uint32_t run;
 	uint64_t seq;
 	const char *time; /* as time_format() gives it, so that times compare as text */
 	const char *type, *ends; /* the second is the text of its port and peer, or of its switch */
@@ -19,6 +20,10 @@ struct glance {
 
 /* Returns false if the line is laid out otherwise. */
 bool glance_at(const char *line, size_t len, struct glance *g);
+bool glance_time(const struct glance *g, int64_t *time);
+/* Whether it is about a role, a view or the master. */
+bool glance_is_of_engine(const struct glance *g);
+bool glance_is_notice(const struct glance *g);
 /* Finds the ends of an event that has them. Returns false if it has none. */
 bool glance_find_ends(const char *line, size_t len, enum subject subject, struct glance *g);
 /* Reads them into @event, but for aliases, and with any escape in a name left as it is. */

@@ -23,12 +23,13 @@ static json_t *rare_time(int64_t time)
 
 static json_t *node_encode(const struct port_status *n)
 {
-	return json_pack("{ss so ss ss* ss so si so so* so* so*}", "kind", node_type_names[n->type],
-			 "port", json_port(&n->port), "state", state_names[n->state], "reason",
-			 reason_names[n->reason], "host_state", state_names[n->host_state], "peer",
-			 json_guid(n->peer_guid), "peer_num", n->peer.num, "since",
-			 json_time(n->since), "cause", json_cause(n->cause), "forgotten",
-			 rare_flag(n->forgotten), "crashed_at", rare_time(n->crashed_at));
+	return json_pack("{ss so ss ss* ss so si so so* so* so* so*}", "kind",
+			 node_type_names[n->type], "port", json_port(&n->port), "state",
+			 state_names[n->state], "reason", reason_names[n->reason], "host_state",
+			 state_names[n->host_state], "peer", json_guid(n->peer_guid), "peer_num",
+			 n->peer.num, "since", json_time(n->since), "cause", json_cause(n->cause),
+			 "forgotten", rare_flag(n->forgotten), "crashed_at",
+			 rare_time(n->crashed_at), "unheard_until", json_unheard(n->unheard_until));
 }
 
 static struct port_status node_decode(const json_t *line)
@@ -44,6 +45,7 @@ static struct port_status node_decode(const json_t *line)
 		.forgotten = json_get_flag(line, "forgotten"),
 		.since = json_get_time(line, "since"),
 		.crashed_at = json_get_time(line, "crashed_at"),
+		.unheard_until = json_get_unheard(line),
 	};
 
 	json_to_port(json_object_get(line, "port"), &n.port);

@@ -133,6 +133,8 @@ static int apply_to_link(struct store *store, const struct event *e)
 		link.state = STATE_DOWN;
 		link.forgotten = true;
 	}
+	if (e->type == EVENT_LINK_CLEARED)
+		link.failures = (struct failures){ 0 };
 	if (event_changes_defect(e))
 		change_defect(&link, e);
 	return store_set_link(store, &link);

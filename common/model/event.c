@@ -34,6 +34,7 @@ const struct event_type_info event_types[EVENT_TYPES] = {
 	[EVENT_LINK_RELIABLE] = { "link.reliable", SUBJECT_LINK, EVENT_ENDS_DEFECT, DETAIL_FAILURES,
 				  .defect = DEFECT_UNRELIABLE },
 	[EVENT_LINK_MOVED] = { "link.moved", SUBJECT_LINK, .detail = DETAIL_OLD_PEER },
+	[EVENT_LINK_CLEARED] = { "link.cleared", SUBJECT_LINK, .flags = EVENT_QUIET },
 	[EVENT_SWITCH_DOWN] = { "switch.down", SUBJECT_SWITCH, .state = STATE_DOWN },
 	[EVENT_SWITCH_UP] = { "switch.up", SUBJECT_SWITCH, .state = STATE_UP },
 	[EVENT_SWITCH_FORGOTTEN] = { "switch.forgotten", SUBJECT_SWITCH, .flags = EVENT_FORGETS },
@@ -101,20 +102,20 @@ enum event_type event_type_that_begins(enum event_type type)
 	return EVENT_UNKNOWN;
 }
 
+enum event_type event_type_that_ends(enum event_type begun)
+{
+	for (int type = 0; type < EVENT_TYPES; type++) {
+		if (event_type_that_begins(type) == begun &&
+		    !(event_types[type].flags & EVENT_FORGETS))
+			return type;
+	}
+	return EVENT_UNKNOWN;
+}
+
 bool event_begins_fault(const struct event *e)
 {
 	return event_state(e) == STATE_DOWN || event_begins_defect(e) ||
 	       e->type == EVENT_SM_MISSING || e->type == EVENT_VIEW_LOST;
-}
-
-uint64_t event_topic(const struct event *e)
-{
-	enum event_type begun = event_begins_fault(e) ? e->type : event_type_that_begins(e->type);
-	bool has_port = event_subject(e) != SUBJECT_SWITCH;
-	uint64_t fields[] = { begun == EVENT_UNKNOWN ? e->type : begun, e->port.node_guid,
-			      has_port ? e->port.guid : 0, has_port ? e->port.num : 0 };
-
-	return hash_numbers(fields, ARRAY_LEN(fields));
 }
 
 const char *id_format(char out[ID_TEXT_LEN], struct event_id id)

@@ -42,6 +42,7 @@ enum event_type {
 	EVENT_LINK_UNRELIABLE,
 	EVENT_LINK_RELIABLE,
 	EVENT_LINK_MOVED,
+	EVENT_LINK_CLEARED,
 	EVENT_SWITCH_DOWN,
 	EVENT_SWITCH_UP,
 	EVENT_SWITCH_FORGOTTEN,
@@ -201,11 +202,11 @@ enum event_type event_type_of_defect(enum defect defect, bool begins);
 
 /* The type that begins what @type ends, such as port.down for port.up or port.forgotten. */
 enum event_type event_type_that_begins(enum event_type type);
+/* The type that tells of the repair of what @type begins. */
+enum event_type event_type_that_ends(enum event_type type);
 
 /* Whether it tells of something wrong, which a later event will end. */
 bool event_begins_fault(const struct event *event);
-/* A number for one property of one subject, such as whether a port is up. Its events alternate. */
-uint64_t event_topic(const struct event *event);
 
 const char *id_format(char out[ID_TEXT_LEN], struct event_id id);
 bool id_parse(const char *text, struct event_id *id);

@@ -234,23 +234,39 @@ static const struct event_type_info *type_of_fields(const struct event *e)
 	return &event_types[event_subject(e) == SUBJECT_REMINDER ? e->still : e->type];
 }
 
-/* event_peek() is quick only with the id and the type early. */
-int event_encode(struct buffer *out, const struct event *e, const char *text)
+static int fields_encode(json_t *object, const struct event *e)
 {
-	const struct event_type_info *info = type_of_fields(e);
-	const struct codec *subject = &subject_codecs[info->subject];
-	const struct codec *detail = &detail_codecs[info->detail];
-	json_t *object =
-		json_pack("{si so so so ss ss* so* so}", "v", EVENT_VERSION, "id", json_id(e->id),
-			  "time", json_time(e->time), "sm", json_guid(e->sm), "type",
-			  event_types[e->type].name, "reason", reason_names[e->reason], "cause",
-			  json_cause(e->cause), "evidence", evidence_encode(e->evidence));
+	const struct codec *subject = &subject_codecs[type_of_fields(e)->subject];
+	const struct codec *detail = &detail_codecs[type_of_fields(e)->detail];
 	int missing = 0;
 
 	if (subject->encode)
 		missing |= subject->encode(object, e);
 	if (detail->encode)
 		missing |= detail->encode(object, e);
+	return missing;
+}
+
+json_t *json_event_fields(const struct event *e)
+{
+	json_t *object = json_object();
+
+	if (!fields_encode(object, e) && json_merge(object, json_caveats(e->caveats)) == 0)
+		return object;
+	json_decref(object);
+	return NULL;
+}
+
+/* event_peek() is quick only with the id and the type early. */
+int event_encode(struct buffer *out, const struct event *e, const char *text)
+{
+	json_t *object =
+		json_pack("{si so so so ss ss* so* so}", "v", EVENT_VERSION, "id", json_id(e->id),
+			  "time", json_time(e->time), "sm", json_guid(e->sm), "type",
+			  event_types[e->type].name, "reason", reason_names[e->reason], "cause",
+			  json_cause(e->cause), "evidence", evidence_encode(e->evidence));
+	int missing = fields_encode(object, e);
+
 	missing |= marks_encode(object, e);
 	missing |= json_object_set_new(object, "text", json_string(text));
 	if (missing) {

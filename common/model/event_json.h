@@ -8,6 +8,8 @@
 
 /* Appends the line, with its newline. @text is what event_text() gave. */
 int event_encode(struct buffer *out, const struct event *event, const char *text);
+/* An object with the fields of its subject, its detail and its flags, to be merged into another. */
+json_t *json_event_fields(const struct event *event);
 /*
  * Reads all but the text and a notice's own details. A type that this version
  * does not know gives EVENT_UNKNOWN. The port's aliases are put in @room, or left

@@ -30,25 +30,41 @@ const char *reason_word(enum reason reason, unsigned int caveats)
 	return caveats & CAVEAT_NOT_ACTIVATED ? "link up, not activated" : reason_names[reason];
 }
 
+const char *port_down_clause(char out[EVENT_TEXT_LEN], const struct event *e)
+{
+	char peer[LABEL_LEN];
+
+	peer_label(peer, &e->peer);
+	if (e->type == EVENT_HOST_DOWN)
+		snprintf(out, EVENT_TEXT_LEN,
+			 "its link to %s is up, but its kernel does not answer", peer);
+	else if (e->reason == REASON_UNREACHABLE)
+		snprintf(out, EVENT_TEXT_LEN, "it is cabled to %s, which no path reaches", peer);
+	else if (e->reason == REASON_NOT_RESPONDING)
+		snprintf(out, EVENT_TEXT_LEN,
+			 "it has a link to %s, but does not answer the subnet manager", peer);
+	else if (e->caveats & CAVEAT_NOT_ACTIVATED)
+		snprintf(out, EVENT_TEXT_LEN,
+			 "its link to %s is up, but not activated by the subnet manager", peer);
+	else
+		snprintf(out, EVENT_TEXT_LEN, "no link to %s", peer);
+	return out;
+}
+
 static void port_down_text(char *text, const struct event *e, const char *port, const char *peer)
 {
+	char clause[EVENT_TEXT_LEN];
+
 	if (e->reason == REASON_UNREACHABLE)
 		snprintf(text, EVENT_TEXT_LEN, "%s is down with its switch; it is cabled to %s",
 			 port, peer);
 	else if (e->reason == REASON_CUT_OFF)
 		snprintf(text, EVENT_TEXT_LEN, "%s is cut off from here; it is cabled to %s", port,
 			 peer);
-	else if (e->reason == REASON_NOT_RESPONDING)
-		snprintf(text, EVENT_TEXT_LEN,
-			 "%s is down: it has a link to %s, but does not answer the subnet manager",
-			 port, peer);
-	else if (e->caveats & CAVEAT_NOT_ACTIVATED)
-		snprintf(
-			text, EVENT_TEXT_LEN,
-			"%s is down: its link to %s is up, but not activated by the subnet manager",
-			port, peer);
 	else
-		snprintf(text, EVENT_TEXT_LEN, "%s is down: no link to %s", port, peer);
+		snprintf(text, EVENT_TEXT_LEN, "%s%s is down: %.*s",
+			 e->type == EVENT_HOST_DOWN ? "the host behind " : "", port, 2 * LABEL_LEN,
+			 port_down_clause(clause, e));
 }
 
 static void view_text(char *text, const struct event *e)
@@ -186,6 +202,7 @@ static void sentence(const struct event *e, char text[EVENT_TEXT_LEN])
 	label(peer, e->peer.name, e->peer.node_guid, e->peer.num);
 	switch (e->type) {
 	case EVENT_PORT_DOWN:
+	case EVENT_HOST_DOWN:
 		port_down_text(text, e, port, peer);
 		break;
 	case EVENT_PORT_UP:
@@ -193,12 +210,6 @@ static void sentence(const struct event *e, char text[EVENT_TEXT_LEN])
 		break;
 	case EVENT_PORT_FORGOTTEN:
 		snprintf(text, EVENT_TEXT_LEN, "%s %s", port, forgetting(e));
-		break;
-	case EVENT_HOST_DOWN:
-		snprintf(
-			text, EVENT_TEXT_LEN,
-			"the host behind %s is down: its link to %s is up, but its kernel does not answer",
-			port, peer);
 		break;
 	case EVENT_HOST_UP:
 		snprintf(text, EVENT_TEXT_LEN, "the host behind %s is up: its kernel answers again",
@@ -231,6 +242,10 @@ static void sentence(const struct event *e, char text[EVENT_TEXT_LEN])
 		snprintf(text, EVENT_TEXT_LEN, "%s is now cabled to %s, and was to %s", port, peer,
 			 label(old, e->old_peer.name, e->old_peer.node_guid, e->old_peer.num));
 		break;
+	case EVENT_LINK_CLEARED:
+		link_text(text, port, peer,
+			  "has its record of failures cleared, as an administrator has asked");
+		break;
 	case EVENT_SWITCH_DOWN:
 		snprintf(text, EVENT_TEXT_LEN, "switch %s is down: no path reaches it", port);
 		break;
@@ -253,9 +268,9 @@ static void sentence(const struct event *e, char text[EVENT_TEXT_LEN])
 			guid_format(guid, e->sm));
 		break;
 	case EVENT_SM_MISSING:
-		snprintf(text, EVENT_TEXT_LEN,
-			 "no master subnet manager answers; the last was on port %s",
-			 guid_format(guid, e->master));
+		snprintf(text, EVENT_TEXT_LEN, "no master subnet manager answers%s%s",
+			 e->master ? "; the last was on port " : "",
+			 e->master ? guid_format(guid, e->master) : "");
 		break;
 	case EVENT_SM_FOUND:
 		snprintf(text, EVENT_TEXT_LEN, "the master subnet manager on port %s answers",

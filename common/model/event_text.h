@@ -14,5 +14,7 @@ void event_text(const struct event *event, char text[EVENT_TEXT_LEN]);
 const char *peer_label(char out[LABEL_LEN], const struct peer *end);
 /* Why a port is not up, in a word or two: its reason, unless a caveat says more. May be NULL. */
 const char *reason_word(enum reason reason, unsigned int caveats);
+/* What follows the colon in the sentence of a port.down or a host.down. */
+const char *port_down_clause(char out[EVENT_TEXT_LEN], const struct event *event);
 
 #endif

@@ -151,16 +151,31 @@ struct error_count json_to_errors(const json_t *object)
 	};
 }
 
+json_t *json_unheard(int64_t until)
+{
+	if (until == NEVER)
+		return json_null();
+	return until ? json_time(until) : NULL;
+}
+
+int64_t json_get_unheard(const json_t *object)
+{
+	return json_is_null(json_object_get(object, "unheard_until")) ?
+		       NEVER :
+		       json_get_time(object, "unheard_until");
+}
+
 json_t *json_port_status(const struct port_status *s, const char *type)
 {
 	json_t *port = json_port(&s->port);
 	json_t *entry = json_pack("{ss*}", "type", type);
 	json_t *rest = json_pack(
-		"{so* ss ss? so ss so* so* so*}", "peer",
+		"{so* ss ss? so ss so* so* so* so*}", "peer",
 		s->peer.node_guid ? json_peer(&s->peer) : NULL, "state", state_names[s->state],
 		"reason", reason_names[s->reason], "since", json_time(s->since), "host_state",
 		state_names[s->host_state], "cause", json_cause(s->cause), "island",
-		s->island ? json_guid(s->island) : NULL, "silence", json_silence_id(s->silence));
+		s->island ? json_guid(s->island) : NULL, "silence", json_silence_id(s->silence),
+		"unheard_until", json_unheard(s->unheard_until));
 
 	if (json_merge(entry, port) | json_merge(entry, rest) |
 	    json_merge(entry, json_caveats(s->caveats))) {
@@ -179,6 +194,7 @@ void json_to_port_status(const json_t *object, struct port_status *status)
 		.caveats = json_get_caveats(object),
 		.since = json_get_time(object, "since"),
 		.island = json_get_guid(object, "island"),
+		.unheard_until = json_get_unheard(object),
 	};
 	json_to_port(object, &status->port);
 	json_to_peer(json_object_get(object, "peer"), &status->peer);

@@ -33,6 +33,10 @@ struct rate json_to_rate(const json_t *object);
 json_t *json_errors(struct error_count errors);
 struct error_count json_to_errors(const json_t *object);
 
+/* The field "unheard_until", which is null while that lasts, and left out for 0. */
+json_t *json_unheard(int64_t until);
+int64_t json_get_unheard(const json_t *object);
+
 /* An entry of /v1/ports, or with a @type the frame of that type. */
 json_t *json_port_status(const struct port_status *status, const char *type);
 void json_to_port_status(const json_t *object, struct port_status *status);

@@ -4,68 +4,89 @@
 #include "common/model/links.h"
 #include "common/util/array.h"
 
-static int add(struct open_faults *faults, struct event event, enum event_type type, int64_t since,
-	       uint32_t silence)
-{
-	struct open_fault *added = ARRAY_APPEND(faults->all, faults->count);
+struct finder {
+	struct open_faults *faults;
+	fault_chooser *is_wanted;
+	void *arg;
+	bool has_failed;
+};
 
-	if (!added)
-		return -1;
+static void add(struct finder *f, struct event event, enum event_type type, int64_t since)
+{
 	event.type = type;
 	event.time = since;
+	if (!f->is_wanted(f->arg, &event))
+		return;
+	struct event *added = ARRAY_APPEND(f->faults->all, f->faults->count);
+
 	event.port.aliases = NULL;
-	*added = (struct open_fault){ event, silence };
-	return 0;
+	f->has_failed |= !added;
+	if (added)
+		*added = event;
 }
 
-static int add_port(struct open_faults *faults, const struct port_record *p)
+static void add_port(struct finder *f, const struct port_record *p)
 {
 	struct port_status status = status_from(p);
 	struct event e = port_as_event(&status);
 
+	e.reason = REASON_NO_ANSWER;
+	if (p->host_state == STATE_DOWN)
+		add(f, e, EVENT_HOST_DOWN, p->crashed_at ? p->crashed_at : p->since);
 	e.reason = p->reason;
 	e.cause = p->cause;
 	if (p->state == STATE_DOWN)
-		return add(faults, e, EVENT_PORT_DOWN, p->since, p->silence);
-	if (p->host_state == STATE_DOWN)
-		return add(faults, e, EVENT_HOST_DOWN, p->since, p->silence);
-	return 0;
+		add(f, e, EVENT_PORT_DOWN, p->since);
 }
 
-static int add_link(struct open_faults *faults, const struct store *store,
-		    const struct link_status *link)
+static void add_link(struct finder *f, const struct store *store, const struct link_status *link)
 {
+	bool is_troubled = link->state == STATE_DOWN;
 	struct link_view view;
-	int rc = 0;
 
-	if (link->forgotten || !link_view_of(store, link, &view))
-		return 0;
+	for (int defect = 0; defect < DEFECTS; defect++)
+		is_troubled |= link->has[defect];
+	if (!is_troubled || link->forgotten || !link_view_of(store, link, &view))
+		return;
 	if (link->state == STATE_DOWN)
-		rc |= add(faults, link_as_event(&view), EVENT_LINK_DOWN, link->since,
-			  link->silence);
+		add(f, link_as_event(&view), EVENT_LINK_DOWN, link->since);
 	for (int defect = 0; defect < DEFECTS; defect++) {
 		if (link->has[defect])
-			rc |= add(faults, link_defect_event(&view, defect),
-				  event_type_of_defect(defect, true), 0, link->silence);
+			add(f, link_defect_event(&view, defect), event_type_of_defect(defect, true),
+			    link->defect_since[defect]);
 	}
-	return rc;
 }
 
-int open_faults_find(struct open_faults *faults, const struct store *store)
+static bool has_troubled_link(const struct store *store)
 {
+	size_t count = store->link_states[STATE_DOWN];
+
+	for (int defect = 0; defect < DEFECTS; defect++)
+		count += store->link_defects[defect];
+	return count;
+}
+
+int open_faults_find(struct open_faults *faults, const struct store *store,
+		     fault_chooser *is_wanted, void *arg)
+{
+	struct finder f = { faults, is_wanted, arg, false };
 	struct snapshot ports = { 0 };
-	int rc = ports_snapshot(&store->ports, &(struct filter){ 0 }, PORTS_TROUBLED, &ports);
 
 	*faults = (struct open_faults){ 0 };
+	f.has_failed =
+		ports_snapshot(&store->ports, &(struct filter){ 0 }, PORTS_TROUBLED, &ports) < 0;
 	foreach_stored_switch(sw, store) {
 		if (sw->state == STATE_DOWN && !sw->forgotten)
-			rc |= add(faults, switch_as_event(sw), EVENT_SWITCH_DOWN, sw->since,
-				  sw->silence);
+			add(&f, switch_as_event(sw), EVENT_SWITCH_DOWN, sw->since);
 	}
-	for (size_t i = 0; i < ports.count; i++)
-		rc |= add_port(faults, ports.records[i]);
-	foreach_stored_link(link, store)
-		rc |= add_link(faults, store, link);
+	for (size_t i = 0; i < ports.count; i++) {
+		if (!ports.records[i]->forgotten)
+			add_port(&f, ports.records[i]);
+	}
 	snapshot_free(&ports);
-	return rc;
+	if (has_troubled_link(store)) {
+		foreach_stored_link(link, store)
+			add_link(&f, store, link);
+	}
+	return f.has_failed ? -1 : 0;
 }

@@ -8,14 +8,14 @@
 
 /* Each has the time at which it began, or 0 if that is not known. None has aliases. */
 struct open_faults {
-	struct open_fault {
-		struct event event;
-		uint32_t silence; /* as its entry has it */
-	} * all;
+	struct event *all;
 	size_t count;
 };
 
+typedef bool fault_chooser(void *arg, const struct event *event);
+
 /* Switches come first, then ports, then links. Returns -1 without memory; free @all even then. */
-int open_faults_find(struct open_faults *faults, const struct store *store);
+int open_faults_find(struct open_faults *faults, const struct store *store,
+		     fault_chooser *is_wanted, void *arg);
 
 #endif

@@ -39,6 +39,7 @@ static struct port_record *record_new(const struct port_status *s)
 		.peer_node_guid = s->peer.node_guid,
 		.since = s->since,
 		.crashed_at = s->crashed_at,
+		.unheard_until = s->unheard_until,
 		.cause = s->cause,
 		.type = s->type,
 		.state = s->state,
@@ -72,6 +73,7 @@ struct port_status status_from(const struct port_record *record)
 		.silence = record->silence,
 		.since = record->since,
 		.crashed_at = record->crashed_at,
+		.unheard_until = record->unheard_until,
 		.cause = record->cause,
 	};
 

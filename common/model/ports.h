@@ -29,7 +29,7 @@ struct port_record {
 	uint32_t silence;
 	struct kept_port port;
 	uint64_t peer_guid, peer_node_guid, island;
-	int64_t since, crashed_at;
+	int64_t since, crashed_at, unheard_until;
 	struct event_id cause;
 	uint8_t type, state, host_state, reason, caveats;
 	bool forgotten;

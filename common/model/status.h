@@ -20,6 +20,11 @@ struct port_status {
 	int64_t since;
 	int64_t crashed_at; /* the time of its host.down, while that holds; or 0 */
 	struct event_id cause;
+	/*
+	 * Until then its kernel should have answered a probe and had not, or was not asked. It is
+	 * NEVER while that lasts, and 0 if the kernel has answered from the start.
+	 */
+	int64_t unheard_until;
 	/* If no path reaches its switch, the lowest GUID of those that are still joined to it. */
 	uint64_t island;
 };

@@ -41,7 +41,8 @@ const char *const reason_names[REASONS] = {
 	[REASON_TABLE_FULL] = "table_full",
 };
 
-const char *const caveat_names[CAVEATS] = { "not_activated", "recovering", "host_answers" };
+const char *const caveat_names[CAVEATS] = { "not_activated", "recovering", "host_answers",
+					    "no_kernel", "booting" };
 
 const char *const evidence_names[EVIDENCES] = {
 	"trap_128",  "trap_64",	 "trap_65", "sweep",	"host_probe", "port_info",

@@ -44,13 +44,15 @@ enum reason {
 	REASONS,
 };
 
-/* What else is known of something that is down. Each is a flag of its own in JSON. */
+/* What else is known of a port or a link. Each is a flag of its own in JSON. */
 enum caveat {
 	CAVEAT_NOT_ACTIVATED = 1 << 0, /* its link has trained, and is in Init */
 	CAVEAT_RECOVERING = 1 << 1, /* its links carry data again, but it is not yet told as up */
 	CAVEAT_HOST_ANSWERS = 1 << 2, /* its kernel is not silent on every port */
+	CAVEAT_NO_KERNEL = 1 << 3, /* it is a router's, or has only firmware behind it */
+	CAVEAT_BOOTING = 1 << 4, /* its kernel has not answered since its link came up */
 };
-#define CAVEATS 3
+#define CAVEATS 5
 
 /* What was observed. An event may rest on several of these. */
 enum evidence {

@@ -31,27 +31,33 @@ static void note_change(struct planner *p)
 	planner_tell_server(p);
 }
 
+struct ending {
+	const struct silences *all;
+	const struct silence *ended;
+	int64_t now;
+};
+
+static bool was_kept_quiet(void *ending, const struct event *fault)
+{
+	const struct ending *e = ending;
+
+	return silence_covers(e->ended, fault) && !silences_find(e->all, fault, e->now);
+}
+
 /* Tells again of each fault that @ended has kept quiet, and that no other silence does. */
 static int remind(struct planner *p, const struct silence *ended, int64_t now)
 {
 	struct inventory *told = tracker_inventory(p->tracker);
+	struct ending ending = { &p->recorder->silences, ended, now };
 	struct open_faults faults = { 0 };
 	struct store store;
+	int rc = -1;
 
 	store_init(&store);
-
-	int rc = told && store_load(&store, told) == 0 ? open_faults_find(&faults, &store) : -1;
-
-	for (size_t i = 0; rc == 0 && i < faults.count; i++) {
-		const struct event *fault = &faults.all[i].event;
-		const struct port_record *port = ports_find(&store.ports, fault->port.guid);
-
-		if (port && port->forgotten)
-			continue;
-		if (silence_covers(ended, fault) &&
-		    !silences_find(&p->recorder->silences, fault, now))
-			tracker_remind(p->tracker, fault);
-	}
+	if (told && store_load(&store, told) == 0)
+		rc = open_faults_find(&faults, &store, was_kept_quiet, &ending);
+	for (size_t i = 0; rc == 0 && i < faults.count; i++)
+		tracker_remind(p->tracker, &faults.all[i]);
 	free(faults.all);
 	store_free(&store);
 	inventory_free(told);

@@ -105,25 +105,20 @@ static struct item *item_of(struct news *n, const struct event *event, const cha
 	return item;
 }
 
-static struct item *read_event(struct news *n, const char *line, size_t len)
-{
-	struct alias_room room;
-	struct event event;
-
-	if (!event_parse(line, len, &event, &room))
-		child_give_up("cannot read an event");
-	return item_of(n, &event, line, len);
-}
-
-/* Either may be NULL. Other threads see a port's new entry and its event together, or neither. */
-static void take_port_and_event(struct news *n, struct port_status *status, struct item *event)
+/*
+ * Either may be NULL, and @line is that of the event. Other threads see a port's new entry,
+ * its event and its fault together, or none of them.
+ */
+static void take_port_and_event(struct news *n, struct port_status *status,
+				const struct event *event, const char *line, size_t len)
 {
 	struct history *h = n->history;
 	const struct port_record *old =
 		status ? ports_find(&h->store.ports, status->port.guid) : NULL;
 	struct port before = old ? port_from(&old->port) : (struct port){ 0 };
+	struct item *item = event ? item_of(n, event, line, len) : NULL;
 	/* The entry of a forgotten port is about to go, and a note would bring it back. */
-	bool is_forgotten = event && event->keys->type == EVENT_PORT_FORGOTTEN;
+	bool is_forgotten = event && event->type == EVENT_PORT_FORGOTTEN;
 
 	need_memory(port_keep_aliases(&before));
 	if (status)
@@ -131,14 +126,31 @@ static void take_port_and_event(struct news *n, struct port_status *status, stru
 	monitor_lock(&h->monitor);
 	if (status)
 		need_memory(ports_set(&h->store.ports, status) == 0);
-	if (event)
-		history_add(h, event);
+	if (event) {
+		history_add(h, item);
+		ledger_take(&h->ledger, event);
+	}
 	monitor_unlock(&h->monitor);
 	if (event)
-		dispatch_offer(n->dispatcher, event);
+		dispatch_offer(n->dispatcher, item);
 	if (status && !is_forgotten && n->dispatcher->wanting_port_notes)
 		note_port(n, status, &before);
 	port_free_aliases(&before);
+}
+
+static void take_port_alone(struct news *n, struct port_status *status)
+{
+	take_port_and_event(n, status, NULL, NULL, 0);
+}
+
+static void take_line(struct news *n, const char *line, size_t len)
+{
+	struct alias_room room;
+	struct event event;
+
+	if (!event_parse(line, len, &event, &room))
+		child_give_up("cannot read an event");
+	take_port_and_event(n, NULL, &event, line, len);
 }
 
 static void take_entry(struct news *n, const struct message *m)
@@ -165,38 +177,47 @@ static void take_entry(struct news *n, const struct message *m)
 	}
 }
 
-/* The health comes between the engine's turns, so the store has all that came with the role. */
-static void note_role(struct news *n)
+/* Call it only between the engine's turns, when each entry has had its event. */
+static void review_faults(struct news *n)
 {
+	const struct view *view = &n->health.tracker.view;
 	struct history *h = n->history;
+	int64_t now = clock_wall();
 
-	if (h->has_role || n->health.tracker.view.role == ROLE_STARTING)
-		return;
 	monitor_lock(&h->monitor);
-	h->has_role = true;
-	monitor_notify(&h->monitor);
+	h->outlook =
+		(struct outlook){ n->sm, n->engine_is_stalled ? REASON_STALLED : view->lost_for,
+				  view->master_is_missing, view->lost_at, view->master_missed_at };
+	if (n->store_has_changed)
+		standing_take_store(&h->ledger, true, now);
+	standing_take_outlook(&h->ledger, &h->outlook, now);
+	ledger_settle(&h->ledger, now);
+	if (!h->has_role && view->role != ROLE_STARTING) {
+		h->has_role = true;
+		monitor_notify(&h->monitor);
+	}
 	monitor_unlock(&h->monitor);
+	n->store_has_changed = false;
+	need_memory(!h->ledger.set.has_failed);
 }
 
 static void take_port(struct news *n, const struct message *m)
 {
 	struct packed_entry entry;
-	size_t size = entry_unpack(&entry, m->data, m->len);
-	struct item *item = NULL;
+	size_t size = entry_unpack(&entry, m->data, m->len), line_at = size + sizeof(struct event);
 	struct event event;
 
 	if (!size)
 		return;
-	if (m->type == MSG_PORT_EVENT) {
-		size_t line_at = size + sizeof(event);
-
-		if (m->len < line_at)
-			child_give_up("cannot read an event");
-		memcpy(&event, m->data + size, sizeof(event));
-		event.port.aliases = entry.status.port.aliases;
-		item = item_of(n, &event, m->data + line_at, m->len - line_at);
+	if (m->type == MSG_PORT) {
+		take_port_alone(n, &entry.status);
+		return;
 	}
-	take_port_and_event(n, &entry.status, item);
+	if (m->len < line_at)
+		child_give_up("cannot read an event");
+	memcpy(&event, m->data + size, sizeof(event));
+	event.port.aliases = entry.status.port.aliases;
+	take_port_and_event(n, &entry.status, &event, m->data + line_at, m->len - line_at);
 }
 
 static void mark_ports(struct news *n)
@@ -209,7 +230,7 @@ static void mark_ports(struct news *n)
 		struct port_status status = status_from(all.records[i]);
 
 		if (status.silence != silence_of(n, port_as_event(&status)))
-			take_port_and_event(n, &status, NULL);
+			take_port_alone(n, &status);
 	}
 	snapshot_free(&all);
 }
@@ -241,15 +262,16 @@ static void take_silences(struct news *n, const struct message *m)
 	need_memory(silences_decode(&n->silences, m->data, m->len));
 	mark_ports(n);
 	mark_switches_and_links(n);
-	monitor_lock(&n->history->monitor);
-	n->history->silences_serial = n->silences.serial;
-	monitor_unlock(&n->history->monitor);
+	n->store_has_changed = true;
+	if (n->history->has_role)
+		review_faults(n);
 }
 
 static void note_view(struct news *n)
 {
 	monitor_lock(&n->history->monitor);
 	n->history->leaves_pushing = n->health.tracker.view.leaves_pushing;
+	n->history->master_answers = n->health.tracker.view.master_answers;
 	monitor_unlock(&n->history->monitor);
 }
 
@@ -263,7 +285,7 @@ void news_take(struct news *n, const struct message *m)
 	case MSG_HEALTH:
 		message_get(m, &n->health, sizeof(n->health));
 		note_view(n);
-		note_role(n);
+		review_faults(n);
 		break;
 	case MSG_SILENCES:
 		take_silences(n, m);
@@ -272,14 +294,16 @@ void news_take(struct news *n, const struct message *m)
 		n->engine_is_stalled = false;
 		break;
 	case MSG_EVENT:
-		take_port_and_event(n, NULL, read_event(n, m->data, m->len));
+		take_line(n, m->data, m->len);
 		break;
 	case MSG_PORT:
 	case MSG_PORT_EVENT:
 		take_port(n, m);
+		n->store_has_changed = true;
 		break;
 	default:
 		take_entry(n, m);
+		n->store_has_changed = true;
 	}
 	if (n->engine_is_stalled)
 		n->health.tracker.view.lost_for = REASON_STALLED;
@@ -301,7 +325,7 @@ static void hold_ports(struct news *n, struct event *lost)
 			continue;
 		status.state = status.host_state = STATE_UNKNOWN;
 		status.reason = REASON_STALLED;
-		take_port_and_event(n, &status, NULL);
+		take_port_alone(n, &status);
 		if (status.port.guid == n->sm)
 			continue;
 		lost->held.ports++;
@@ -346,13 +370,16 @@ void news_lose_view(struct news *n, int64_t unwatched_since)
 	n->health.tracker.view.lost_for = REASON_STALLED;
 	hold_ports(n, &lost);
 	hold_switches(n);
-	if (was_lost)
-		return;
-	event_text(&lost, text);
-	need_memory(event_encode(&line, &lost, text) == 0);
-	take_port_and_event(n, NULL, read_event(n, line.data, line.len));
-	n->told_view_lost = true;
-	buffer_free(&line);
+	if (!was_lost) {
+		event_text(&lost, text);
+		need_memory(event_encode(&line, &lost, text) == 0);
+		take_line(n, line.data, line.len);
+		n->told_view_lost = true;
+		buffer_free(&line);
+	}
+	/* The engine may have stopped within a turn. */
+	n->store_has_changed = false;
+	review_faults(n);
 }
 
 struct sight news_sight(const struct news *n, const struct asker *asker)

@@ -18,6 +18,7 @@ struct news {
 	struct silences silences;
 	uint64_t event_counts[EVENT_TYPES];
 
+	bool store_has_changed; /* since the faults were last brought into line with it */
 	bool engine_is_stalled; /* what it says of the view does not count until it has resumed */
 	bool told_view_lost; /* in its place, so that its own view.lost will be a repeat */
 };

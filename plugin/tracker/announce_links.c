@@ -75,6 +75,14 @@ static void announce_state(struct link_announcer *a, struct cable *c)
 
 void announce_forget_link(struct link_announcer *a, struct cable *c, enum reason reason)
 {
+	/* A cable that is up may have no event but this to say that it is a new one. */
+	if (reason == REASON_RETIRED && c->state == LINK_UP && c->failures.count) {
+		struct event event = event_between(c->end[0], c->end[1], EVENT_LINK_CLEARED);
+
+		event.reason = reason;
+		event.evidence = BY_ADMINISTRATOR;
+		publish_event(a->publisher, &event);
+	}
 	for (int defect = 0; defect < DEFECTS; defect++)
 		tell_defect(a, c, defect, false,
 			    reason == REASON_TABLE_FULL ? REASON_FORGOTTEN : reason);

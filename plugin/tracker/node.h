@@ -192,6 +192,7 @@ struct host {
 	bool link_confirmed;
 	bool route_is_broken; /* by the last look at the forwarding tables */
 	uint16_t misses;
+	int64_t unheard_until; /* as its entry has it, while probes are on */
 	int64_t asked_at;
 	int64_t patient_from; /* the first unanswered probe that waits for a slow reply, or 0 */
 	int64_t unanswered_from; /* the first probe of those that are unanswered */

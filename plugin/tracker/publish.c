@@ -57,6 +57,8 @@ static unsigned int caveats_of(const struct publisher *p, const struct node *n,
 
 	if (s->host_state == STATE_DOWN && host_may_answer_elsewhere(p, n))
 		caveats |= CAVEAT_HOST_ANSWERS;
+	if (s->host_state == STATE_DOWN && s->state == STATE_UP && !n->host.answered)
+		caveats |= CAVEAT_BOOTING;
 	if (s->state != STATE_DOWN || !c)
 		return caveats;
 	const struct end *far = far_end(c, n);
@@ -86,11 +88,12 @@ static void port_entry(const struct publisher *p, const struct node *n, struct p
 	s->reason = shown_reason(p, n);
 	s->since = n->told.since;
 	s->crashed_at = n->told.crashed_at;
+	s->unheard_until = hosts_unheard_until(p->hosts, n);
 	if (s->reason == REASON_UNREACHABLE)
 		s->cause = n->told.cause;
 	if (hub && (s->reason == REASON_UNREACHABLE || s->reason == REASON_CUT_OFF))
 		s->island = hub->hub->island;
-	s->caveats = caveats_of(p, n, s);
+	s->caveats = caveats_of(p, n, s) | (has_kernel(n) ? 0 : CAVEAT_NO_KERNEL);
 	if (!peer)
 		return;
 	s->peer_guid = peer->port.guid;
@@ -170,6 +173,7 @@ static uint64_t port_digest(const struct port_status *s)
 			      s->island,
 			      (uint64_t)s->since,
 			      (uint64_t)s->crashed_at,
+			      (uint64_t)s->unheard_until,
 			      s->peer.node_guid,
 			      s->peer.num,
 			      name_hash(s->peer.name),

@@ -57,6 +57,7 @@ struct inventory *saved_collect(const struct announcer *a)
 			.forgotten = n->told.forgotten,
 			.since = n->told.since,
 			.crashed_at = n->told.crashed_at,
+			.unheard_until = hosts_unheard_until(a->hosts, n),
 			.cause = n->told.cause,
 		};
 
@@ -136,6 +137,10 @@ static void restore_port(struct announcer *a, const struct port_status *saved)
 
 	if (!n)
 		return;
+	if (!n->host.has_ever_answered || saved->unheard_until != NEVER)
+		n->host.unheard_until = MAX(n->host.unheard_until, saved->unheard_until);
+	else
+		n->host.unheard_until = a->now->wall;
 	restore_host(n, saved);
 	if (n->told.by_event)
 		return;

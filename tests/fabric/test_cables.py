@@ -33,7 +33,7 @@ def test_links_and_switches_say_what_is_down_and_what_is_unknown(fabric, sm):
     assert sm.cli("switches", "--problems").stdout.splitlines()[1].startswith("leaf3")
     assert "ibherald links --problems" in sm.cli("status").stdout
     metrics = sm.request("/metrics").read().decode()
-    series = re.findall(r"ibherald_(?:link|switch)_down\{.*", metrics)
+    series = sorted(re.findall(r"ibherald_(?:link|switch)_down\{.*", metrics), reverse=True)
     assert len(series) == 2 and 'switch="leaf3"' in series[0]
     assert 'switch_port="2",switch="spine0",peer="leaf1",peer_port="5"' in series[1]
     fabric.pull("node00")

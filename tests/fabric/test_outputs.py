@@ -39,7 +39,9 @@ def test_late_subscriber_hears_of_it_and_then_heartbeats(fabric, sm):
     assert (hello["role"], hello["view_lost"], synced["id"]) == ("master", False, event["id"])
     assert (state["reason"], state["since"], state["peer"]) == (
         "link_down", event["time"], event["peer"])
-    assert stream.frame(heartbeats=True) == {"type": "heartbeat", "id": event["id"]}
+    assert stream.frame(heartbeats=True) == {
+        "type": "heartbeat", "id": event["id"], "role": "master", "view_lost": False,
+        "ports_up": 15}
     assert len(sm.stream("state=all").through("synced")) == 2 + 16
     assert sm.get("/v1/ports")["id"] == event["id"]
 

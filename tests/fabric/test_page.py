@@ -9,7 +9,7 @@ import pytest
 from browser import Browser
 from harness import FAST_COUNTERS, FAST_PROBES, NO_SWEEPS, ROOT, ibherald, until
 from selenium.webdriver.common.keys import Keys
-from simulation.topology import Topology, fat_tree
+from simulation.topology import Topology, fat_tree, rail_fabric
 
 pytestmark = pytest.mark.slow
 
@@ -63,7 +63,8 @@ def test_incidents_are_folded_ranked_and_closed(fabric, page):
 
     page.see("#worst", "node04 – leaf1 port 1")
     ranked = [row.split()[0] for row in page.texts("#worst tbody tr")]
-    assert ranked == [row.split()[0] for row in sm.cli("report").stdout.splitlines()[1:-1]]
+    assert ranked == [row.split()[0] for row in
+                      sm.cli("report").stdout.split("\n\n")[0].splitlines()[1:]]
 
     ibherald("forget", "leaf3", "node[12-15]", "--state-dir", sm.state_dir)
     ibherald("silence", "node04", "node09", "--for", "1h", "--reason", "new optics",
@@ -72,6 +73,20 @@ def test_incidents_are_folded_ranked_and_closed(fabric, page):
     page.see("#verdict", "All well, but for planned work", "12 host ports, 5 switches")
     page.see("#incidents", "new optics")
     assert page.count("#tiers .silenced") == 2
+
+
+def test_a_rail_is_not_its_host_and_a_kernel_that_is_not_heard_is_not_well(build, page):
+    fabric = build(rail_fabric(1, 3, 4, 0))
+    rails = {host: [f"{host}-{n}" for n in range(4)] for host in ("gpu00", "gpu02")}
+    fabric.crash(*rails["gpu00"])
+    sm = fabric.manager("sm0", conf=FAST_PROBES).start()
+    page.open(sm.address)
+    page.see("#verdict", "No fault is known", "The kernel of 1 host has not answered")
+    fabric.pull("gpu01-3")
+    fabric.sim.do(*(f'Unlink "{rail}"' for rail in rails["gpu02"]))
+    until(lambda: page.texts("#incidents li b") == [
+        "gpu02 is down", "gpu01 has lost mlx5_3 (1 of 4)"])
+    until(lambda: page.texts("#worst tbody tr td:first-child") == ["gpu01 – leaf0-3 port 2"])
 
 
 def test_details_have_an_address_and_a_past(fabric, page):

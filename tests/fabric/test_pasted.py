@@ -106,7 +106,7 @@ def test_a_crash_bears_on_each_rail(rails):
     fabric, sm = rails
     sm.await_hosts()
     fabric.crash(*(f"gpu01-{n}" for n in range(4)))
-    sm.events.take(1)
+    sm.events.take(4)
     assert [ask(sm, f"gpu01:mlx5_{n}")["verdict"] for n in range(4)] == ["fault"] * 4
 
 

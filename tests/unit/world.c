@@ -113,9 +113,14 @@ static void on_probe(void *arg, const struct probe *probe)
 	};
 }
 
+int64_t world_wall(const struct world *w)
+{
+	return w->now + w->skipped + 1700000000 * SEC;
+}
+
 static struct moment moment_of(const struct world *w)
 {
-	return (struct moment){ w->now, w->now + w->skipped + 1700000000 * SEC };
+	return (struct moment){ w->now, world_wall(w) };
 }
 
 static void new_tracker(struct world *w, const struct inventory *told)

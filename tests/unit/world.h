@@ -119,6 +119,7 @@ struct world *world_tree(int leaves, int hosts, int spines);
 /* The SM's host, a tree of switches with some spare cables, and then the other hosts. */
 struct world *world_at_random(uint64_t seed, size_t nodes, struct world_shape shape);
 int world_find(const struct world *w, const char *name);
+int64_t world_wall(const struct world *w);
 uint64_t world_guid(int node);
 int world_node_of(const struct port *port);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "plugin/server/api/metrics.h"
+#include "common/model/host.h"
 #include "common/model/links.h"
 
 /* Past this only the totals grow, so that a large failure spares Prometheus. */
@@ -48,99 +49,160 @@ static void by_state(struct buffer *out, const char *name, const char *help,
 		labelled(out, name, "state", state_names[i], counts[i]);
 }
 
-static void failed_ports(const struct sources *s, struct buffer *out, const char *name,
-			 const char *help, enum subject subject)
-{
-	struct snapshot snapshot = { 0 };
-	char guid[GUID_TEXT_LEN];
-	size_t series = 0;
-
-	family(out, name, help);
-	if (ports_snapshot(&s->history->store.ports, &(struct filter){ 0 }, PORTS_TROUBLED,
-			   &snapshot) < 0)
-		out->failed = true;
-	for (size_t i = 0; i < snapshot.count && series < SERIES_MAX; i++) {
-		const struct port_record *p = snapshot.records[i];
-
-		if ((subject == SUBJECT_HOST ? p->host_state : p->state) != STATE_DOWN ||
-		    p->silence)
-			continue;
-		series++;
-		buffer_printf(out, "ibherald_%s{guid=\"%s\"", name,
-			      guid_format(guid, p->port.guid));
-		label(out, ",host",
-		      *p->port.host ? p->port.host : guid_format(guid, p->port.node_guid));
-		label(out, ",switch", p->peer_name);
-		label(out, ",reason", p->reason ? reason_names[p->reason] : "");
-		buffer_printf(out, ",switch_port=\"%u\"} 1\n", p->peer_num);
-	}
-	snapshot_free(&snapshot);
-}
-
-static void dead_switches(const struct store *store, struct buffer *out)
+static void port_labels(struct buffer *out, const struct event *e)
 {
 	char guid[GUID_TEXT_LEN];
-	size_t series = 0;
 
-	family(out, "switch_down", "1 for each switch that no path reaches.");
-	foreach_stored_switch(sw, store) {
-		if (sw->state != STATE_DOWN || sw->silence || series++ >= SERIES_MAX)
-			continue;
-		label(out, "ibherald_switch_down{switch", sw->port.name);
-		buffer_printf(out, ",switch_guid=\"%s\"} 1\n",
-			      guid_format(guid, sw->port.node_guid));
-	}
+	label(out, "guid", guid_format(guid, e->port.guid));
+	label(out, ",host", *e->port.host ? e->port.host : guid_format(guid, e->port.node_guid));
+	label(out, ",switch", e->peer.name);
+	label(out, ",reason", e->reason ? reason_names[e->reason] : "");
+	buffer_printf(out, ",switch_port=\"%u\"", e->peer.num);
 }
 
 /* The series goes by the second end, which is a switch's unless two hosts are back to back. */
-static void link_series(struct buffer *out, const char *name, const struct link_view *v)
+static void link_labels(struct buffer *out, const struct event *e)
 {
 	char guid[GUID_TEXT_LEN];
 
-	buffer_printf(out, "ibherald_%s{switch_guid=\"%s\",switch_port=\"%u\"", name,
-		      guid_format(guid, v->ends[1].node_guid), v->ends[1].num);
-	label(out, ",switch", v->ends[1].name);
-	label(out, ",peer", v->ends[0].name);
-	buffer_printf(out, ",peer_port=\"%u\"} 1\n", v->ends[0].num);
+	label(out, "switch_guid", guid_format(guid, e->peer.node_guid));
+	buffer_printf(out, ",switch_port=\"%u\"", e->peer.num);
+	label(out, ",switch", e->peer.name);
+	label(out, ",peer", e->port.name);
+	buffer_printf(out, ",peer_port=\"%u\"", e->port.num);
 }
 
-/* After the defects come these two. */
-enum { LINK_IS_DOWN = DEFECTS, LINK_IS_SATURATED, LINK_PROBLEMS };
-
-static bool has_problem(const struct link_status *link, int problem)
+static void subject_labels(struct buffer *out, const struct event *e)
 {
-	if (problem == LINK_IS_SATURATED)
-		return link->counters[0].saturated || link->counters[1].saturated;
-	return problem == LINK_IS_DOWN ? link->state == STATE_DOWN : link->has[problem];
-}
+	char guid[GUID_TEXT_LEN];
 
-static void troubled_links(const struct store *store, struct buffer *out)
-{
-	static const struct {
-		const char *name, *help;
-	} families[LINK_PROBLEMS] = {
-		[DEFECT_FLAPPING] = { "link_flapping", "1 for each cable that is flapping." },
-		[DEFECT_ERRORS] = { "link_errors",
-				    "1 for each cable whose errors pass their limit." },
-		[DEFECT_UNRELIABLE] = { "link_unreliable", "1 for each cable that keeps failing." },
-		[DEFECT_DEGRADED] = { "link_degraded",
-				      "1 for each cable that could be wider or faster." },
-		[LINK_IS_DOWN] = { "link_down", "1 for each cable between switches that is down." },
-		[LINK_IS_SATURATED] = { "link_saturated",
-					"1 for each cable with an error counter at its maximum." },
-	};
-	struct link_view view;
-
-	for (int problem = 0; problem < LINK_PROBLEMS; problem++) {
-		size_t series = 0;
-
-		family(out, families[problem].name, families[problem].help);
-		foreach_stored_link(link, store) {
-			if (has_problem(link, problem) && !link->silence && series++ < SERIES_MAX &&
-			    link_view_of(store, link, &view))
-				link_series(out, families[problem].name, &view);
-		}
+	if (event_changes_port(e)) {
+		port_labels(out, e);
+	} else if (event_subject(e) == SUBJECT_LINK) {
+		link_labels(out, e);
+	} else {
+		label(out, "switch", e->port.name);
+		label(out, ",switch_guid", guid_format(guid, e->port.node_guid));
 	}
+}
+
+/* A whole host has no series of its own, as each of its ports has one. */
+static bool has_series(const struct fault *f)
+{
+	return fault_is_open(f) && fault_kinds[f->event.type].metric && !f->is_whole_host;
+}
+
+static void faults_of_kind(const struct fault_set *set, struct buffer *out, enum event_type type)
+{
+	const struct fault_kind *kind = &fault_kinds[type];
+	size_t series = 0;
+
+	family(out, kind->metric, kind->metric_help);
+	foreach_fault(f, set) {
+		if (f->event.type != type || !has_series(f) || f->is_silenced ||
+		    series++ >= SERIES_MAX)
+			continue;
+		buffer_printf(out, "ibherald_%s{", kind->metric);
+		subject_labels(out, &f->event);
+		buffer_printf(out, "} 1\n");
+	}
+}
+
+/* The labels by which a rule finds another engine's series for the same subject. */
+static void subject_guids(struct buffer *out, const struct event *e)
+{
+	char guid[GUID_TEXT_LEN];
+
+	if (event_changes_port(e))
+		label(out, ",guid", guid_format(guid, e->port.guid));
+	else if (event_subject(e) == SUBJECT_SWITCH)
+		label(out, ",switch_guid", guid_format(guid, e->port.node_guid));
+	else
+		buffer_printf(out, ",switch_guid=\"%s\",switch_port=\"%u\"",
+			      guid_format(guid, e->peer.node_guid), e->peer.num);
+}
+
+static void silenced_faults(const struct fault_set *set, struct buffer *out)
+{
+	size_t series = 0;
+
+	family(out, "silenced",
+	       "1 for each fault that has no series of its own, as it is silenced.");
+	foreach_fault(f, set) {
+		if (!has_series(f) || !f->is_silenced || series++ >= SERIES_MAX)
+			continue;
+		label(out, "ibherald_silenced{type", event_types[f->event.type].name);
+		subject_guids(out, &f->event);
+		buffer_printf(out, "} 1\n");
+	}
+}
+
+static bool is_lost_rail(const struct history *h, const struct fault *f)
+{
+	struct host_view host;
+
+	if (!has_series(f) || f->is_silenced || !fault_is_of_one_rail(f))
+		return false;
+	/* A port that is silent and down has one series. */
+	if (f->event.type == EVENT_HOST_DOWN &&
+	    fault_set_find(&h->ledger.set, port_topic(EVENT_PORT_DOWN, &f->event.port)))
+		return false;
+	host_find(&host, &h->store.ports, &f->event.port);
+	return host_condition(&host) == CONDITION_PARTIAL;
+}
+
+static void lost_rails(const struct history *h, struct buffer *out)
+{
+	char rail[NAME_LEN];
+	size_t series = 0;
+
+	family(out, "rail_down", "1 for each port that is lost to a host that has others.");
+	foreach_fault(f, &h->ledger.set) {
+		if (series == SERIES_MAX || !is_lost_rail(h, f))
+			continue;
+		series++;
+		label(out, "ibherald_rail_down{device", rail_name(rail, &f->event.port));
+		buffer_printf(out, ",ports=\"%u\",", f->host_ports);
+		port_labels(out, &f->event);
+		buffer_printf(out, "} 1\n");
+	}
+}
+
+static void open_faults(const struct history *h, struct buffer *out)
+{
+	for (int type = 0; type < EVENT_TYPES; type++) {
+		if (fault_kinds[type].metric)
+			faults_of_kind(&h->ledger.set, out, type);
+	}
+	lost_rails(h, out);
+	silenced_faults(&h->ledger.set, out);
+}
+
+static void saturated_links(const struct store *store, struct buffer *out)
+{
+	struct link_view view;
+	size_t series = 0;
+
+	family(out, "link_saturated", "1 for each cable with an error counter at its maximum.");
+	foreach_stored_link(link, store) {
+		if (!(link->counters[0].saturated | link->counters[1].saturated) || link->silence ||
+		    series++ >= SERIES_MAX || !link_view_of(store, link, &view))
+			continue;
+		struct event about = link_as_event(&view);
+
+		buffer_printf(out, "ibherald_link_saturated{");
+		link_labels(out, &about);
+		buffer_printf(out, "} 1\n");
+	}
+}
+
+static size_t count_in_force(const struct silences *set)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < set->count; i++)
+		count += !set->all[i].is_planned;
+	return count;
 }
 
 static void subscribers(const struct sources *s, struct buffer *out)
@@ -177,9 +239,6 @@ void metrics_write(const struct sources *s, struct buffer *out)
 		 s->history->store.ports.states);
 	by_state(out, "hosts", "The same ports by the state of the kernel behind them.",
 		 s->history->store.ports.host_states);
-	failed_ports(s, out, "port_down", "1 for each port that is down.", SUBJECT_PORT);
-	failed_ports(s, out, "host_down", "1 for each port whose host has stopped answering.",
-		     SUBJECT_HOST);
 	single(out, "switches_down", "Switches that no path reaches.",
 	       (double)store->switch_states[STATE_DOWN]);
 	single(out, "links_down", "Cables between switches that are down.",
@@ -187,9 +246,9 @@ void metrics_write(const struct sources *s, struct buffer *out)
 	single(out, "links_flapping", "Cables that are flapping.",
 	       (double)store->link_defects[DEFECT_FLAPPING]);
 	single(out, "silences", "Silences in force. What they cover has no series of its own.",
-	       (double)s->news->silences.count);
-	dead_switches(store, out);
-	troubled_links(store, out);
+	       (double)count_in_force(&s->news->silences));
+	open_faults(s->history, out);
+	saturated_links(store, out);
 	family(out, "events_total", "Events by type.");
 	for (int i = 0; i < EVENT_TYPES; i++)
 		if (event_types[i].name)

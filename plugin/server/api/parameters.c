@@ -89,7 +89,7 @@ static void read_parameter(const char *name, const char *value, unsigned int gro
 	} else if ((groups & TAKES_SPAN) && !strcmp(name, "until")) {
 		p->has_until = true;
 		read_time(value, &p->until, refusal);
-	} else if ((groups & TAKES_SPAN) && !strcmp(name, "near")) {
+	} else if ((groups & TAKES_NEAR) && !strcmp(name, "near")) {
 		read_filter(&p->near, FILTER_PEER, value, refusal);
 	} else {
 		refuse_quoting(
@@ -115,4 +115,6 @@ void parameters_parse(char *query, unsigned int groups, struct parameters *p,
 	}
 	if (!refusal->status && p->has_after && p->has_since)
 		refuse_quoting(refusal, 400, "since", "cannot be given with after");
+	if (!refusal->status && p->has_since && p->has_until && p->until < p->since)
+		refuse_quoting(refusal, 400, "until", "is before since");
 }

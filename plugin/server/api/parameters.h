@@ -11,7 +11,8 @@
 enum parameter_group {
 	TAKES_FILTERS = 1 << 0, /* and state=all */
 	TAKES_STREAM = 1 << 1, /* after, since, with and state=live */
-	TAKES_SPAN = 1 << 2, /* since, until and near */
+	TAKES_SPAN = 1 << 2, /* since and until */
+	TAKES_NEAR = 1 << 3,
 };
 
 /* Which ports get a state frame. */

@@ -29,9 +29,27 @@ static void serve_switches(struct sources *s, struct answer answer, struct param
 	listing_open(s->history, answer, LIST_SWITCHES, &p->filter);
 }
 
+static void serve_hosts(struct sources *s, struct answer answer, struct parameters *p)
+{
+	listing_open(s->history, answer, LIST_HOSTS, &p->filter);
+}
+
+static void serve_faults(struct sources *s, struct answer answer, struct parameters *p)
+{
+	if (p->has_since || p->has_until)
+		search_open(s->searches, answer.conn, SEARCH_FAULTS, p);
+	else
+		listing_open(s->history, answer, LIST_FAULTS, &p->filter);
+}
+
+static void serve_report(struct sources *s, struct answer answer, struct parameters *p)
+{
+	search_open(s->searches, answer.conn, SEARCH_REPORT, p);
+}
+
 static void serve_history(struct sources *s, struct answer answer, struct parameters *p)
 {
-	search_open(s->searches, answer.conn, p);
+	search_open(s->searches, answer.conn, SEARCH_EVENTS, p);
 }
 
 static void serve_status(struct sources *s, struct answer answer, struct parameters *p)
@@ -67,7 +85,10 @@ static const struct route {
 	{ "/v1/ports", TAKES_FILTERS, serve_ports },
 	{ "/v1/links", TAKES_FILTERS, serve_links },
 	{ "/v1/switches", TAKES_FILTERS, serve_switches },
-	{ "/v1/history", TAKES_FILTERS | TAKES_SPAN, serve_history },
+	{ "/v1/hosts", TAKES_FILTERS, serve_hosts },
+	{ "/v1/faults", TAKES_FILTERS | TAKES_SPAN, serve_faults },
+	{ "/v1/report", TAKES_FILTERS | TAKES_SPAN, serve_report },
+	{ "/v1/history", TAKES_FILTERS | TAKES_SPAN | TAKES_NEAR, serve_history },
 	{ "/v1/silences", 0, serve_silences },
 	{ "/v1/status", 0, serve_status },
 	{ "/metrics", 0, serve_metrics },

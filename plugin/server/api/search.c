@@ -3,6 +3,7 @@
 
 #include "common/journal/excerpt.h"
 #include "plugin/server/api/listing.h"
+#include "plugin/server/api/record.h"
 #include "plugin/server/api/search.h"
 #include "plugin/server/feed/item.h"
 
@@ -15,40 +16,39 @@ struct search {
 	struct filter targets, near;
 	struct excerpt_query query;
 	struct buffer answer;
+	bool is_too_long;
 };
 
-/* The disk is a moment behind, or has failed. */
-static void add_unwritten(struct history *h, struct excerpt *x)
-{
-	struct buffer lines = { 0 };
-
-	monitor_lock(&h->monitor);
-	uint64_t place = h->end;
-
-	while (place > h->first && history_at(h, place - 1)->id.seq > excerpt_last_seq(x))
-		place--;
-	for (; place < h->end; place++) {
-		const struct item *item = history_at(h, place);
-
-		if (!item->note && item->id.run == h->run)
-			buffer_add(&lines, item->line, item->len);
-	}
-	monitor_unlock(&h->monitor);
-	excerpt_add(x, &lines);
-}
-
-static int64_t search(struct job *job)
+static int64_t search_events(struct job *job)
 {
 	struct search *s = (struct search *)job;
 	int folder = history_open_journal(s->set->history);
 	struct excerpt *x = excerpt_read(&s->query, folder);
+	struct buffer unwritten = { 0 };
 
 	if (x) {
-		add_unwritten(s->set->history, x);
+		history_lines_after(s->set->history, excerpt_last_seq(x), &unwritten);
+		excerpt_add(x, &unwritten);
 		excerpt_finish(x, &s->answer);
 	}
 	s->answer.failed |= !x;
 	close_fd(&folder);
+	return 0;
+}
+
+static int64_t search_faults(struct job *job)
+{
+	struct search *s = (struct search *)job;
+
+	s->is_too_long = !record_write_faults(s->set->history, &s->query, &s->answer);
+	return 0;
+}
+
+static int64_t search_report(struct job *job)
+{
+	struct search *s = (struct search *)job;
+
+	record_write_report(s->set->history, &s->query, &s->answer);
 	return 0;
 }
 
@@ -58,7 +58,12 @@ static void finish(struct job *job)
 
 	if (!job->is_cancelled) {
 		conn_set_responder(s->conn, NULL, NULL);
-		answer_whole(s->conn, "application/json", &s->answer);
+		if (s->is_too_long)
+			answer_refusal(
+				s->conn, 400,
+				"that span has over 20,000 faults; ask for a shorter one, or give a filter");
+		else
+			answer_whole(s->conn, "application/json", &s->answer);
 	}
 	s->set->count--;
 	filter_free(&s->targets);
@@ -80,11 +85,19 @@ static void ignore(void *arg UNUSED)
 
 static const struct responder responder = { .on_drained = ignore, .release = cancel };
 
-void search_open(struct searches *set, struct conn *c, struct parameters *p)
+void search_open(struct searches *set, struct conn *c, enum search_kind kind, struct parameters *p)
 {
+	static int64_t (*const works[])(struct job * job) = { [SEARCH_EVENTS] = search_events,
+							      [SEARCH_FAULTS] = search_faults,
+							      [SEARCH_REPORT] = search_report };
 	struct search *s = set->count < SEARCHES_MAX ? calloc(1, sizeof(*s)) : NULL;
-	int64_t until = p->has_until ? p->until : clock_wall();
+	int64_t until = p->has_until ? p->until : clock_wall(), usual_since = until;
 
+	/* A span of faults is open at the end that is not given. */
+	if (kind != SEARCH_EVENTS) {
+		usual_since = 0;
+		until = p->has_until ? p->until : NEVER;
+	}
 	if (!s) {
 		answer_refusal(c, 503,
 			       set->count < SEARCHES_MAX ?
@@ -92,13 +105,13 @@ void search_open(struct searches *set, struct conn *c, struct parameters *p)
 				       "32 searches of the journal are waiting; try again");
 		return;
 	}
-	*s = (struct search){ .job = { .work = search, .finish = finish },
+	*s = (struct search){ .job = { .work = works[kind], .finish = finish },
 			      .set = set,
 			      .conn = c,
 			      .targets = p->filter,
 			      .near = p->near };
-	s->query = (struct excerpt_query){ p->has_since ? p->since : until, until, &s->targets,
-					   &s->near };
+	s->query = (struct excerpt_query){ p->has_since ? p->since : usual_since, until,
+					   &s->targets, &s->near };
 	p->filter = p->near = (struct filter){ 0 };
 	set->count++;
 	conn_set_responder(c, &responder, s);

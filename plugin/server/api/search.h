@@ -8,6 +8,8 @@
 #include "plugin/server/feed/jobs.h"
 #include "plugin/server/http/conn.h"
 
+enum search_kind { SEARCH_EVENTS, SEARCH_FAULTS, SEARCH_REPORT };
+
 struct searches {
 	struct history *history;
 	struct jobs *jobs;
@@ -15,6 +17,7 @@ struct searches {
 };
 
 /* Takes over the filters in @parameters. */
-void search_open(struct searches *set, struct conn *c, struct parameters *parameters);
+void search_open(struct searches *set, struct conn *c, enum search_kind kind,
+		 struct parameters *parameters);
 
 #endif

@@ -18,6 +18,9 @@ struct sources {
 	const struct audit *audit;
 	struct streams *streams;
 	struct searches *searches;
+	/* Counting them takes a look at every port, so the count serves for a while. */
+	size_t hosts_unheard;
+	int64_t recount_at;
 	const char *settings_problem; /* why the server refused the newest settings, or "" */
 };
 

@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <string.h>
 
+#include "common/model/host.h"
 #include "plugin/server/api/status.h"
+
+/* Counting the hosts takes at most this share of the server's time. */
+#define RECOUNT_SHARE 200
 
 static void PRINTF_LIKE(2, 3) warn(json_t *warnings, const char *format, ...)
 {
@@ -128,10 +132,34 @@ static json_t *list_warnings(const struct sources *s)
 	return list;
 }
 
-void status_write(const struct sources *s, const struct asker *asker, struct buffer *out)
+static size_t count_unheard(struct sources *s)
+{
+	int64_t began = clock_mono();
+
+	if (began >= s->recount_at) {
+		s->hosts_unheard = hosts_count_unheard(&s->history->store.ports);
+		s->recount_at = began + RECOUNT_SHARE * (clock_mono() - began);
+	}
+	return s->hosts_unheard;
+}
+
+static json_t *count_incidents(const struct fault_set *set)
+{
+	size_t counts[SEVERITIES] = { 0 };
+
+	foreach_fault(f, set)
+		counts[fault_kinds[f->event.type].severity] +=
+			fault_is_open(f) && !f->is_silenced && (!f->cause || f->outlasts_cause);
+	return json_pack("{sI sI}", "critical", (json_int_t)counts[SEVERITY_CRITICAL], "warning",
+			 (json_int_t)counts[SEVERITY_WARNING]);
+}
+
+void status_write(struct sources *s, const struct asker *asker, struct buffer *out)
 {
 	const struct health *h = &s->news->health;
 	const struct store *store = &s->history->store;
+	const struct fault *lost_view =
+		fault_set_find(&s->history->ledger.set, engine_topic(SUBJECT_VIEW, s->news->sm));
 	json_t *warnings = list_warnings(s);
 	json_t *status =
 		json_pack("{ss so}", "version", PACKAGE_VERSION, "sm", json_guid(s->news->sm));
@@ -140,10 +168,14 @@ void status_write(const struct sources *s, const struct asker *asker, struct buf
 	json_object_set_new(status, "id", json_id(s->history->latest));
 	json_object_set_new(status, "started", json_time(h->started));
 	json_object_set_new(status, "time", json_time(clock_wall()));
+	if (lost_view)
+		json_object_set_new(status, "view_lost_since", json_time(lost_view->from));
 	json_object_set_new(status, "master_missing",
 			    json_boolean(h->tracker.view.master_is_missing));
 	json_object_set_new(status, "ports", by_state(store->ports.states));
 	json_object_set_new(status, "hosts", by_state(store->ports.host_states));
+	with_count(status, "hosts_unheard", count_unheard(s));
+	json_object_set_new(status, "incidents", count_incidents(&s->history->ledger.set));
 	json_object_set_new(status, "switches", up_and_down(store->switch_states));
 	json_object_set_new(status, "links", links(store));
 	json_object_set_new(status, "counters",

@@ -5,6 +5,6 @@
 
 #include "plugin/server/api/sources.h"
 
-void status_write(const struct sources *s, const struct asker *asker, struct buffer *out);
+void status_write(struct sources *s, const struct asker *asker, struct buffer *out);
 
 #endif

@@ -13,6 +13,7 @@ int history_init(struct history *h, uint32_t run, struct event_id latest, int fo
 {
 	monitor_init(&h->monitor);
 	store_init(&h->store);
+	ledger_init(&h->ledger, &h->store);
 	h->run = run;
 	h->floor = h->latest = latest;
 	h->folder = folder;
@@ -56,6 +57,22 @@ bool history_await_role(struct history *h, int64_t deadline)
 
 	monitor_unlock(&h->monitor);
 	return has_role;
+}
+
+void history_lines_after(struct history *h, uint64_t seq, struct buffer *lines)
+{
+	monitor_lock(&h->monitor);
+	uint64_t place = h->end;
+
+	while (place > h->first && history_at(h, place - 1)->id.seq > seq)
+		place--;
+	for (; place < h->end; place++) {
+		const struct item *item = history_at(h, place);
+
+		if (!item->note && item->id.run == h->run)
+			buffer_add(lines, item->line, item->len);
+	}
+	monitor_unlock(&h->monitor);
 }
 
 int history_open_journal(struct history *h)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The recent items, in one ring that all subscribers share, and the store that
- * goes with them. Only the main thread changes the history, so it alone may
+ * The recent items, in one ring that all subscribers share, and the store and
+ * the faults that go with them. Only the main thread changes the history, so it alone may
  * read it without the lock.
  */
 #ifndef IBHERALD_SERVER_FEED_HISTORY_H
@@ -9,7 +9,7 @@
 
 #include <limits.h>
 
-#include "common/model/store.h"
+#include "common/faults/standing.h"
 #include "common/util/monitor.h"
 #include "plugin/server/feed/item.h"
 
@@ -17,13 +17,14 @@ struct history {
 	struct monitor monitor;
 	uint32_t run; /* the engine's; it never changes */
 	struct store store;
+	struct ledger ledger;
+	struct outlook outlook; /* as the ledger last had it */
 	struct item **ring;
 	uint64_t first, end; /* the places of the oldest item and of the next */
 	size_t bytes;
 	struct event_id floor, latest; /* the events before those two places */
 	bool has_role; /* the engine is past its start, when every port is unknown */
-	bool leaves_pushing; /* as the view has it */
-	uint32_t silences_serial; /* of those that the entries are marked with */
+	bool leaves_pushing, master_answers; /* as the view has them */
 	bool closed; /* nothing more will be added */
 
 	int folder; /* the journal's, which has the older events; or -1 */
@@ -39,6 +40,8 @@ struct item *history_at(const struct history *h, uint64_t place);
 void history_notify(struct history *h, bool closed);
 /* Returns false if the engine has no role by @deadline, or when the history is closed. */
 bool history_await_role(struct history *h, int64_t deadline);
+/* Appends this run's events after that number, for a disk that is a moment behind or has failed. */
+void history_lines_after(struct history *h, uint64_t seq, struct buffer *lines);
 /* Returns a new descriptor of the journal's folder, or -1. */
 int history_open_journal(struct history *h);
 

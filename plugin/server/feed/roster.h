@@ -9,7 +9,13 @@
 #include "common/model/filter.h"
 #include "common/model/links.h"
 
-enum listed { LIST_PORTS = 1 << 0, LIST_LINKS = 1 << 1, LIST_SWITCHES = 1 << 2 };
+enum listed {
+	LIST_PORTS = 1 << 0,
+	LIST_LINKS = 1 << 1,
+	LIST_SWITCHES = 1 << 2,
+	LIST_HOSTS = 1 << 3,
+	LIST_FAULTS = 1 << 4,
+};
 
 /* A zeroed struct is an empty roster. */
 struct roster {

@@ -1,50 +1,53 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The pager for Alertmanager's /api/v2/alerts. An alert's labels come from the
- * fabric alone, so any engine can renew or resolve what another has fired.
+ * The pager for Alertmanager's /api/v2/alerts. What it has been told is what it has
+ * firing, whichever engine has told it.
  */
 #include <stdlib.h>
+#include <string.h>
 
-#include "common/model/event_text.h"
+#include "common/faults/fault_text.h"
 #include "common/model/json.h"
-#include "common/util/json.h"
 #include "common/util/map.h"
+#include "common/util/text.h"
+#include "plugin/server/paging/labels.h"
 #include "plugin/server/paging/pager.h"
 
 /* Alertmanager forgets its alerts when it restarts. */
 #define RENEW_INTERVAL (30 * SEC)
 /* If nobody is left to renew an alert, it must not pass for mended. */
 #define LIFETIME DAY
+#define ASK_INTERVAL (16 * SEC)
+/* An alert that has not been renewed for this long is no engine's any more. */
+#define ORPHAN_TIME (45 * SEC)
 #define GATHER_TIME (100 * MSEC)
 #define ALERTS_PER_POST 500
 
 struct alert {
-	struct event event; /* that began it, or one like that */
-	bool is_resolved, is_unposted, is_in_post;
-	bool is_in_state;
+	json_t *labels; /* it keeps those that it was fired with */
+	char summary[EVENT_TEXT_LEN];
+	int64_t from, until; /* by the wall clock; @until is NEVER while it fires */
+	bool is_about_fabric, is_unposted, is_in_post, is_wanted;
+};
+
+/* An alert that Alertmanager has firing, and we have not. */
+struct stray {
+	int64_t updated_at; /* by its clock */
+	int64_t seen_at; /* by ours, when it was first seen with that time */
 };
 
 struct alerts {
-	struct map all; /* by event_topic() */
-	int64_t due_at, renew_at;
+	struct map all; /* ours by labels_key(), and strays that we resolve by their fingerprint */
+	/* By their fingerprint, as of the last answer. The other of the two is empty. */
+	struct map strays[2];
+	size_t answers;
+	uint64_t sm;
+	bool is_pushing;
+	uint64_t serial; /* of the faults, when they were last compared */
+	int64_t due_at, renew_at, ask_at;
 };
 
-static const struct kind {
-	const char *name, *severity;
-} kinds[EVENT_TYPES] = {
-	[EVENT_PORT_DOWN] = { "InfinibandPortDown", "warning" },
-	[EVENT_HOST_DOWN] = { "InfinibandHostCrashed", "warning" },
-	[EVENT_SWITCH_DOWN] = { "InfinibandSwitchDown", "critical" },
-	[EVENT_LINK_DOWN] = { "InfinibandLinkDown", "warning" },
-	[EVENT_LINK_FLAPPING] = { "InfinibandLinkFlapping", "warning" },
-	[EVENT_LINK_ERRORS] = { "InfinibandLinkErrors", "warning" },
-	[EVENT_LINK_UNRELIABLE] = { "InfinibandLinkUnreliable", "warning" },
-	[EVENT_LINK_DEGRADED] = { "InfinibandLinkDegraded", "warning" },
-	[EVENT_SM_MISSING] = { "InfinibandNoMaster", "critical" },
-	[EVENT_VIEW_LOST] = { "IbheraldViewLost", "critical" },
-};
-
-static void *alerts_create(enum format format UNUSED)
+static void *alerts_create(enum format format UNUSED, const char *told UNUSED)
 {
 	struct alerts *set = calloc(1, sizeof(*set));
 
@@ -53,10 +56,19 @@ static void *alerts_create(enum format format UNUSED)
 	return set;
 }
 
+static void alert_free(void *alert)
+{
+	json_decref(((struct alert *)alert)->labels);
+	free(alert);
+}
+
 static void alerts_destroy(void *pager)
 {
-	map_free(&((struct alerts *)pager)->all, free);
-	free(pager);
+	struct alerts *set = pager;
+
+	map_free(&set->all, alert_free);
+	map_free(&set->strays[set->answers % 2], free);
+	free(set);
 }
 
 static void mark_unposted(struct alerts *set, struct alert *a, int64_t now)
@@ -65,60 +77,76 @@ static void mark_unposted(struct alerts *set, struct alert *a, int64_t now)
 	set->due_at = MIN(set->due_at, now + GATHER_TIME);
 }
 
-/* One that is firing keeps its labels, also if its subject has been renamed since. */
-static struct alert *set_alert(struct alerts *set, const struct event *fault, bool is_resolved,
-			       int64_t now)
+/* Takes over @labels. */
+static struct alert *add_alert(struct alerts *set, uint64_t key, json_t *labels)
 {
-	struct alert *a = map_get(&set->all, event_topic(fault));
+	struct alert *a = labels ? calloc(1, sizeof(*a)) : NULL;
 
-	if (!a) {
-		a = calloc(1, sizeof(*a));
-		if (!a || map_put(&set->all, event_topic(fault), a) < 0) {
-			free(a);
-			return NULL;
-		}
-		a->event = *fault;
-		a->event.port.aliases = NULL;
+	if (!a || map_put(&set->all, key, a) < 0) {
+		json_decref(labels);
+		free(a);
+		return NULL;
 	}
-	a->is_resolved = is_resolved;
-	mark_unposted(set, a, now);
+	a->labels = labels;
 	return a;
 }
 
-static int alerts_take_event(void *pager, const struct event *event, int64_t now)
+static struct alert *alert_of(struct alerts *set, const struct scene *s, const struct fault *f)
 {
-	struct event fault = event_unwrap(event);
-	bool begins = event_begins_fault(&fault);
+	struct alert *a = map_get(&set->all, labels_key(f));
 
-	if (*fault.silenced &&
-	    (begins || !map_get(&((struct alerts *)pager)->all, event_topic(&fault))))
+	if (a)
+		return a;
+	a = add_alert(set, labels_key(f), labels_of(f));
+	if (a) {
+		a->from = f->from ? MIN(f->from, s->wall) : MIN(f->until, s->wall);
+		a->is_about_fabric = is_about_fabric(f);
+		fault_text(f, a->summary);
+	}
+	return a;
+}
+
+/* A host that is down with its switch has its alert, so that whoever owns it is paged too. */
+static bool is_folded(const struct scene *s, const struct fault *f)
+{
+	const struct fault *cause = scene_cause(s, f);
+
+	return fault_is_absorbed(f) || (cause && (cause->event.type != EVENT_SWITCH_DOWN ||
+						  f->event.type == EVENT_LINK_DOWN));
+}
+
+/* Another engine or an earlier run may have fired what is over or silenced by now. */
+static bool may_be_firing(const struct alerts *set, const struct fault *f)
+{
+	if (f->event.reason == REASON_STARTING)
+		return false;
+	if (!set->is_pushing && is_about_fabric(f))
+		return true;
+	return f->serial > set->serial && !fault_is_open(f) && !f->event.id.seq;
+}
+
+static int take_fault(struct alerts *set, const struct scene *s, const struct fault *f, int64_t now)
+{
+	if ((s->leaves_pushing && is_about_fabric(f)) || !scene_has(s, f) || is_folded(s, f))
 		return 0;
-	/* Every standby begins by reading the fabric. */
-	if (begins && fault.reason == REASON_STARTING)
+	const struct alert *known = map_get(&set->all, labels_key(f));
+	bool is_firing = known && known->until == NEVER;
+	bool is_over = !scene_is_open(s, f) || f->is_silenced;
+
+	if (is_over ? known || !may_be_firing(set, f) :
+		      !is_firing && (!fault_is_open(f) || scene_wait(s, f)))
 		return 0;
-	if (!begins)
-		fault.type = event_type_that_begins(fault.type);
-	if (!kinds[fault.type].name)
-		return 0;
-	if (!set_alert(pager, &fault, !begins, now))
+	struct alert *a = alert_of(set, s, f);
+
+	if (!a)
 		return -1;
-	fault.type = EVENT_HOST_DOWN;
-	return event->type != EVENT_PORT_FORGOTTEN || set_alert(pager, &fault, true, now) ? 0 : -1;
-}
-
-static bool is_about_fabric(const struct alert *a)
-{
-	return !(event_types[a->event.type].flags & EVENT_FOR_ALL);
-}
-
-static bool is_left_to_master(const struct alert *a)
-{
-	return is_about_fabric(a) && !a->is_unposted;
-}
-
-static bool is_done(const struct alert *a)
-{
-	return a->is_resolved && !a->is_unposted;
+	if (!is_firing || now >= set->renew_at) {
+		fault_text(f, a->summary);
+		mark_unposted(set, a, now);
+	}
+	a->until = is_over ? s->wall : NEVER;
+	a->is_wanted = !is_over;
+	return 0;
 }
 
 static void drop_alerts(struct alerts *set, bool (*is_dropped)(const struct alert *a))
@@ -126,44 +154,129 @@ static void drop_alerts(struct alerts *set, bool (*is_dropped)(const struct aler
 	for (struct map_entry *at = LIST_FIRST(&set->all.all), *next; at; at = next) {
 		next = LIST_NEXT(at, link);
 		if (is_dropped(at->by_key.item))
-			free(map_remove(&set->all, at->by_key.key));
+			alert_free(map_remove(&set->all, at->by_key.key));
 	}
 }
 
-/* What the state lacks may only be unknown now. So that resolves nothing, unless after a gap. */
-static int alerts_take_state(void *pager, const struct fabric_state *state, int64_t now)
+static bool is_left_to_master(const struct alert *a)
+{
+	return a->is_about_fabric && a->until == NEVER;
+}
+
+static int alerts_compare(void *pager, const struct scene *s, int64_t now)
 {
 	struct alerts *set = pager;
 
-	set->renew_at = now + RENEW_INTERVAL;
-	if (state->leaves_pushing)
+	set->sm = s->history->outlook.sm;
+	if (s->leaves_pushing)
 		drop_alerts(set, is_left_to_master);
-	for (size_t i = 0; !state->leaves_pushing && i < state->faults.count; i++) {
-		const struct open_fault *fault = &state->faults.all[i];
-
-		/* Another engine may have fired it before it was silenced. */
-		if (fault->silence && !state->has_new_terms &&
-		    !map_get(&set->all, event_topic(&fault->event)))
-			continue;
-
-		struct alert *a = set_alert(set, &fault->event, fault->silence != 0, now);
-
-		if (!a)
+	foreach_fault(f, &s->history->ledger.set) {
+		if (take_fault(set, s, f, now) < 0)
 			return -1;
-		a->is_in_state = true;
 	}
 	map_foreach(struct alert, a, &set->all) {
-		if (state->follows_gap && !a->is_in_state && is_about_fabric(a))
-			a->is_resolved = true;
-		a->is_in_state = false;
-		mark_unposted(set, a, now);
+		if (a->until == NEVER && !a->is_wanted) {
+			a->until = MAX(s->wall, a->from);
+			mark_unposted(set, a, now);
+		}
+		a->is_wanted = false;
 	}
+	if (now >= set->renew_at)
+		set->renew_at = now + RENEW_INTERVAL;
+	set->serial = s->history->ledger.set.serial;
+	set->is_pushing = !s->leaves_pushing;
 	return 0;
 }
 
-static bool alerts_want_state(const void *pager, bool has_new_terms, int64_t now)
+static const char *alerts_question(void *pager, int64_t now)
 {
-	return has_new_terms || now >= ((const struct alerts *)pager)->renew_at;
+	struct alerts *set = pager;
+
+	if (now < set->ask_at)
+		return NULL;
+	set->ask_at = now + ASK_INTERVAL;
+	return "filter=source%3D%22ibherald%22";
+}
+
+/* The labels name a cable by its end in a switch. */
+static void find_cable(struct fault *f, const struct store *store)
+{
+	const struct switch_status *sw = store_switch(store, f->event.peer.node_guid);
+
+	f->event.port.guid = sw ? sw->port.guid : 0;
+	f->event.port.num = f->event.peer.num;
+	f->event.peer = (struct peer){ 0 };
+}
+
+static bool is_needless(const struct scene *s, struct fault *f)
+{
+	if (event_subject(&f->event) == SUBJECT_LINK)
+		find_cable(f, &s->history->store);
+	return scene_shows_well(s, f) || standing_of(f, &s->history->store).silence;
+}
+
+/* Returns for how long nobody has renewed it, and notes it in @seen. */
+static int64_t note_stray(const struct alerts *set, struct map *seen, uint64_t key,
+			  int64_t updated_at, int64_t now)
+{
+	const struct stray *before = map_get(&set->strays[set->answers % 2], key);
+	struct stray *stray = map_get(seen, key) ? NULL : malloc(sizeof(*stray));
+
+	if (!stray || map_put(seen, key, stray) < 0) {
+		free(stray);
+		return 0;
+	}
+	*stray = before && before->updated_at == updated_at ? *before :
+							      (struct stray){ updated_at, now };
+	return now - stray->seen_at;
+}
+
+static int resolve_stray(struct alerts *set, uint64_t key, const json_t *entry, int64_t now)
+{
+	const json_t *annotations = json_object_get(entry, "annotations");
+	struct alert *a = add_alert(set, key, json_incref(json_object_get(entry, "labels")));
+
+	if (!a)
+		return -1;
+	text_clean(a->summary, sizeof(a->summary), json_get_text(annotations, "summary"), SIZE_MAX);
+	/* It takes an end that is later than its own clock for no end, so this one is by that. */
+	a->until = json_get_time(entry, "updatedAt");
+	a->from = MIN(json_get_time(entry, "startsAt"), a->until);
+	mark_unposted(set, a, now);
+	return 0;
+}
+
+static int take_firing(struct alerts *set, struct map *seen, const json_t *entry,
+		       const struct scene *s, int64_t now)
+{
+	const char *fingerprint = json_get_text(entry, "fingerprint");
+	uint64_t key = text_hash(fingerprint, strlen(fingerprint));
+	uint64_t sender = json_get_guid(json_object_get(entry, "annotations"), "told_by");
+	struct fault f;
+
+	if (!labels_to_fault(json_object_get(entry, "labels"), &f) || map_get(&set->all, key))
+		return 0;
+	if (f.event.type == EVENT_SM_MISSING)
+		f.event.sm = sender;
+	if (map_get(&set->all, labels_key(&f)) || !is_needless(s, &f))
+		return 0;
+	/* Another engine may know what we do not, for as long as it goes on saying so. */
+	if (sender != set->sm &&
+	    note_stray(set, seen, key, json_get_time(entry, "updatedAt"), now) < ORPHAN_TIME)
+		return 0;
+	return resolve_stray(set, key, entry, now);
+}
+
+static int alerts_take_answer(void *pager, const json_t *firing, const struct scene *s, int64_t now)
+{
+	struct alerts *set = pager;
+	struct map *seen = &set->strays[(set->answers + 1) % 2];
+	int rc = 0;
+
+	for (size_t i = 0; i < json_array_size(firing); i++)
+		rc |= take_firing(set, seen, json_array_get(firing, i), s, now);
+	map_free(&set->strays[set->answers++ % 2], free);
+	return rc;
 }
 
 static int64_t alerts_due(const void *pager, bool at_once)
@@ -173,44 +286,12 @@ static int64_t alerts_due(const void *pager, bool at_once)
 	return at_once && set->due_at != NEVER ? 0 : set->due_at;
 }
 
-/* A host's cable may come back in another port, so its place is no label of the host's alerts. */
-static json_t *subject_labels(const struct event *e)
+static json_t *json_alert(const struct alerts *set, const struct alert *a, int64_t wall)
 {
-	switch (event_subject(e)) {
-	case SUBJECT_PORT:
-	case SUBJECT_HOST:
-		return json_pack("{so ss*}", "guid", json_guid(e->port.guid), "host",
-				 *e->port.host ? e->port.host : NULL);
-	case SUBJECT_SWITCH:
-		return json_pack("{ss so}", "switch", e->port.name, "switch_guid",
-				 json_guid(e->port.node_guid));
-	case SUBJECT_LINK:
-		return json_pack("{ss so so}", "switch", e->peer.name, "switch_guid",
-				 json_guid(e->peer.node_guid), "switch_port",
-				 json_sprintf("%u", e->peer.num));
-	case SUBJECT_VIEW:
-		return json_pack("{so}", "sm", json_guid(e->sm));
-	default:
-		return json_object();
-	}
-}
-
-static json_t *json_alert(const struct alert *a, int64_t wall)
-{
-	const struct kind *kind = &kinds[a->event.type];
-	json_t *labels = json_pack("{ss ss ss}", "alertname", kind->name, "severity",
-				   kind->severity, "source", "ibherald");
-	int64_t began = a->event.time ? MIN(a->event.time, wall) : wall;
-	char text[EVENT_TEXT_LEN];
-
-	if (json_merge(labels, subject_labels(&a->event)) < 0) {
-		json_decref(labels);
-		return NULL;
-	}
-	event_text(&a->event, text);
-	return json_pack("{so s{ss} so so}", "labels", labels, "annotations", "summary", text,
-			 "startsAt", json_time(began), "endsAt",
-			 json_time(a->is_resolved ? wall : wall + LIFETIME));
+	return json_pack("{sO s{ss so} so so}", "labels", a->labels, "annotations", "summary",
+			 a->summary, "told_by", json_guid(set->sm), "startsAt",
+			 json_time(MIN(a->from, MIN(a->until, wall))), "endsAt",
+			 json_time(a->until == NEVER ? wall + LIFETIME : a->until));
 }
 
 static int alerts_write(void *pager, struct buffer *body, int64_t now UNUSED)
@@ -225,11 +306,16 @@ static int alerts_write(void *pager, struct buffer *body, int64_t now UNUSED)
 		if (!a->is_in_post)
 			continue;
 		buffer_printf(body, "%s", count++ ? "," : "");
-		if (json_append(body, json_alert(a, wall)) < 0)
+		if (json_append(body, json_alert(set, a, wall)) < 0)
 			return -1;
 	}
 	buffer_printf(body, "]\n");
 	return body->failed ? -1 : 0;
+}
+
+static bool is_done(const struct alert *a)
+{
+	return a->until != NEVER && !a->is_unposted;
 }
 
 static void alerts_note_posted(void *pager)
@@ -248,11 +334,11 @@ static void alerts_note_posted(void *pager)
 
 const struct pager_ops alert_pager = {
 	.create = alerts_create,
-	.take_event = alerts_take_event,
-	.take_state = alerts_take_state,
-	.wants_state = alerts_want_state,
+	.compare = alerts_compare,
 	.due = alerts_due,
 	.write = alerts_write,
 	.note_posted = alerts_note_posted,
 	.destroy = alerts_destroy,
+	.question = alerts_question,
+	.take_answer = alerts_take_answer,
 };

@@ -1,174 +1,145 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The pager for Slack and Teams: what people are told, and when an incident is complete. */
+/* The pager for Slack and Teams: when a message is complete, and what goes into it. */
 #include <stdlib.h>
 
+#include "common/util/array.h"
 #include "common/util/bucket.h"
 #include "plugin/server/paging/cards.h"
-#include "plugin/server/paging/digest.h"
+#include "plugin/server/paging/incidents.h"
 #include "plugin/server/paging/pager.h"
 
 /* A message waits until nothing has happened for the first of these, but not past the second. */
 #define QUIET_TIME (2 * SEC)
 #define GATHER_TIME (10 * SEC)
-/* Good news can wait this long for the rest of it, as for a switch's ports to train. */
-#define RECOVERY_TIME (45 * SEC)
+/* A master that was gone when a message was due is known to be so within this time. */
+#define MASTER_DOUBT (8 * SEC)
 
 /* Slack takes one message a second. Teams takes four, but throttles a flow that goes on posting. */
 static const struct bucket_limit slack_rate = { SEC + 100 * MSEC, 1 }, teams_rate = { MINUTE, 30 };
 
-/* A fault that people have been told of, or are about to be. */
-struct told {
-	uint64_t with_switch; /* the node GUID of the switch that took this port down, or 0 */
-};
-
 struct chat {
 	enum format format;
-	struct digest digest;
-	struct map told; /* by event_topic() */
-	int64_t first_at, last_at; /* when the digest got its first event and its last */
+	struct incidents incidents;
+	struct map news; /* a piece for each subject, by its topic */
+	bool leaves_pushing;
+
+	int64_t news_at; /* when the first of the news came */
+	int64_t changed_at,
+		wave_changed_at; /* the last change; the second of hosts that take turns */
+	int64_t patience; /* with those hosts */
+	int64_t ready_at; /* when the first incident may be told, or NEVER */
 	struct bucket rate;
 	int64_t tried_at;
 };
-
-static void *chat_create(enum format format)
-{
-	struct chat *c = calloc(1, sizeof(*c));
-
-	if (c)
-		c->format = format;
-	return c;
-}
 
 static void chat_destroy(void *pager)
 {
 	struct chat *c = pager;
 
-	digest_clear(&c->digest);
-	map_free(&c->told, free);
+	incidents_free(&c->incidents);
+	map_free(&c->news, free);
 	free(c);
 }
 
-static bool is_empty(const struct chat *c)
+static void *chat_create(enum format format, const char *told)
 {
-	return !c->digest.topics.index.count && !c->digest.follows_gap;
+	struct chat *c = calloc(1, sizeof(*c));
+
+	if (!c)
+		return NULL;
+	c->format = format;
+	c->ready_at = NEVER;
+	if (incidents_restore(&c->incidents, told) == 0)
+		return c;
+	chat_destroy(c);
+	return NULL;
 }
 
-static void note_arrival(struct chat *c, int64_t now)
-{
-	if (is_empty(c))
-		c->first_at = now;
-	c->last_at = now;
-}
-
-static uint64_t crash_topic(const struct event *e)
-{
-	return event_topic(&(struct event){ .type = EVENT_HOST_DOWN, .port = e->port });
-}
-
-static bool is_for_people(const struct chat *c, const struct event *e)
-{
-	/* The end of a fault is told if its beginning was, also within a silence. */
-	if (*e->silenced)
-		return map_get(&c->told, event_topic(e)) && !event_begins_fault(e);
-	/* An installation's very first role is no news. */
-	if (event_subject(e) == SUBJECT_SM)
-		return e->id.seq > 1;
-	/* A reboot is one incident, from the kernel's silence to its answer. */
-	if (event_subject(e) == SUBJECT_PORT && event_state(e) != STATE_UNKNOWN &&
-	    e->reason != REASON_UNREACHABLE && !map_get(&c->told, event_topic(e)))
-		return !map_get(&c->told, crash_topic(e));
-	return true;
-}
-
-static int note_told(struct chat *c, const struct event *e)
-{
-	free(map_remove(&c->told, event_topic(e)));
-	if (e->type == EVENT_PORT_FORGOTTEN)
-		free(map_remove(&c->told, crash_topic(e)));
-	if (!event_begins_fault(e))
-		return 0;
-
-	struct told *told = calloc(1, sizeof(*told));
-
-	if (!told || map_put(&c->told, event_topic(e), told) < 0) {
-		free(told);
-		return -1;
-	}
-	if (e->type == EVENT_PORT_DOWN && e->reason == REASON_UNREACHABLE)
-		told->with_switch = e->peer.node_guid;
-	return 0;
-}
-
-static bool is_first_survey(const struct topic *t)
-{
-	return t && t->event.type == EVENT_VIEW_LOST && t->event.reason == REASON_STARTING;
-}
-
-static int take(struct chat *c, const struct event *e, bool is_old, int64_t now)
-{
-	if (note_told(c, e) < 0)
-		return -1;
-	note_arrival(c, now);
-	/* Every standby begins by reading the fabric, which is news only if it takes long. */
-	if (e->type == EVENT_VIEW_RESTORED &&
-	    is_first_survey(map_get(&c->digest.topics, event_topic(e)))) {
-		digest_drop(&c->digest, event_topic(e));
-		return 0;
-	}
-	return digest_add(&c->digest, e, is_old);
-}
-
-static int chat_take_event(void *pager, const struct event *event, int64_t now)
-{
-	struct event e = event_unwrap(event);
-
-	if (!is_for_people(pager, &e))
-		return 0;
-	return take(pager, &e, event_subject(event) == SUBJECT_REMINDER, now);
-}
-
-static int chat_take_state(void *pager, const struct fabric_state *state, int64_t now)
+static int chat_take_news(void *pager, const struct event *e, int64_t now)
 {
 	struct chat *c = pager;
+	uint64_t topic = fault_topic(e) + e->type;
 
-	note_arrival(c, now);
-	c->digest.follows_gap = true;
-	map_free(&c->told, free);
-	for (size_t i = 0; i < state->faults.count; i++) {
-		const struct open_fault *fault = &state->faults.all[i];
+	/* An installation's very first role is no news. */
+	if (*e->silenced || e->id.seq == 1)
+		return 0;
+	struct piece *piece = map_get(&c->news, topic);
 
-		if (!fault->silence && take(c, &fault->event, true, now) < 0)
-			return -1;
+	if (!c->news.index.count)
+		c->news_at = now;
+	if (!piece && (!(piece = malloc(sizeof(*piece))) || map_put(&c->news, topic, piece) < 0)) {
+		free(piece);
+		return -1;
 	}
+	*piece = (struct piece){ .course = COURSE_NEWS, .time = e->time };
+	if (event_subject(e) != SUBJECT_SM)
+		piece->many = e->type == EVENT_LINK_MOVED ?
+				      "cables have been moved" :
+				      "notices or changes of address have come";
+	event_text(e, piece->text);
+	digest_name(piece->name, e);
+	c->changed_at = now;
 	return 0;
 }
 
-/* Whether a switch is back, and ports that it took down are not yet. */
-static bool awaits_ports(const struct chat *c)
+/* When it is reason enough for a message, or NEVER. */
+static int64_t ready_at(const struct chat *c, const struct incident *in)
 {
-	map_foreach(struct told, told, &c->told) {
-		struct event down = { .type = EVENT_SWITCH_DOWN,
-				      .port.node_guid = told->with_switch };
-		const struct topic *sw =
-			told->with_switch ? map_get(&c->digest.topics, event_topic(&down)) : NULL;
-
-		if (sw && sw->event.type == EVENT_SWITCH_UP)
-			return true;
-	}
-	return false;
+	if (incident_course(in) == COURSE_NONE || in->awaits_ports)
+		return NEVER;
+	if (!in->is_open && in->fault.is_one_of_many)
+		return MIN(c->wave_changed_at + c->patience, in->changed_at + WAVE_TIME);
+	return MAX(in->changed_at, in->ripe_at);
 }
 
-static bool can_wait_for_more(const struct chat *c)
+static int64_t complete_at(const struct chat *c, int64_t ready)
 {
-	bool is_surveying = false;
+	return MAX(ready, MIN(c->changed_at + QUIET_TIME, ready + GATHER_TIME));
+}
 
-	map_foreach(struct topic, t, &c->digest.topics) {
-		if (is_first_survey(t))
-			is_surveying = true;
-		else if (t->course == COURSE_BEGAN || t->course == COURSE_STILL)
-			return false;
+static bool is_left_to_master(const struct chat *c, const struct incident *in)
+{
+	return c->leaves_pushing && is_about_fabric(&in->fault);
+}
+
+/* Hosts that take turns go along with any message, and what else is not ripe does not. */
+static bool goes_in_message(const struct chat *c, const struct incident *in, int64_t now)
+{
+	int64_t ready = ready_at(c, in);
+
+	return !is_left_to_master(c, in) && ready != NEVER &&
+	       (ready <= now || in->fault.is_one_of_many);
+}
+
+/* A standby takes the master to have told what was due while it is known to have been there. */
+static void plan(struct chat *c, int64_t now)
+{
+	c->ready_at = NEVER;
+	map_foreach(struct incident, in, &c->incidents.all) {
+		int64_t ready = ready_at(c, in);
+
+		if (!is_left_to_master(c, in))
+			c->ready_at = MIN(c->ready_at, ready);
+		else if (ready != NEVER && now >= complete_at(c, ready) + MASTER_DOUBT)
+			incidents_note_told(&c->incidents, in);
 	}
-	return is_surveying || awaits_ports(c);
+	incidents_tidy(&c->incidents);
+}
+
+static int chat_compare(void *pager, const struct scene *s, int64_t now)
+{
+	struct chat *c = pager;
+	int rc = incidents_compare(&c->incidents, s, now);
+
+	c->leaves_pushing = s->leaves_pushing;
+	c->patience = causes_patience(&s->history->ledger.causes);
+	map_foreach(struct incident, in, &c->incidents.all) {
+		int64_t *latest = in->fault.is_one_of_many ? &c->wave_changed_at : &c->changed_at;
+
+		*latest = MAX(*latest, in->changed_at);
+	}
+	plan(c, now);
+	return rc;
 }
 
 static struct bucket_limit rate_of(const struct chat *c)
@@ -180,17 +151,33 @@ static int64_t chat_due(const void *pager, bool at_once)
 {
 	const struct chat *c = pager;
 	int64_t allowed = MAX(c->rate.empty_at + rate_of(c).period, c->tried_at + SEC);
-	int64_t complete = MIN(c->last_at + QUIET_TIME, c->first_at + GATHER_TIME);
+	int64_t ready = MIN(c->ready_at, c->news.index.count ? c->news_at : NEVER);
 
-	if (is_empty(c))
+	if (ready == NEVER || (at_once && ready > clock_mono()))
 		return NEVER;
 	if (!c->tried_at)
 		allowed = 0;
-	if (at_once)
-		return allowed;
-	if (complete <= clock_mono() && can_wait_for_more(c))
-		complete = c->first_at + RECOVERY_TIME;
-	return MAX(allowed, complete);
+	return at_once ? allowed : MAX(allowed, complete_at(c, ready));
+}
+
+static int write_text(const struct chat *c, struct buffer *text, int64_t now)
+{
+	struct piece *pieces =
+		calloc(c->incidents.all.index.count + c->news.index.count + 1, sizeof(*pieces));
+	size_t count = 0;
+
+	if (!pieces)
+		return -1;
+	map_foreach(struct incident, in, &c->incidents.all) {
+		if (goes_in_message(c, in, now))
+			pieces[count++] = incident_piece(in);
+	}
+	map_foreach(struct piece, piece, &c->news)
+		pieces[count++] = *piece;
+	int rc = digest_write(pieces, count, text);
+
+	free(pieces);
+	return text->len ? rc : -1;
 }
 
 static int chat_write(void *pager, struct buffer *body, int64_t now)
@@ -201,7 +188,7 @@ static int chat_write(void *pager, struct buffer *body, int64_t now)
 	bucket_take(&c->rate, rate_of(c), now);
 	c->tried_at = now;
 
-	int rc = digest_write(&c->digest, &text) < 0 ? -1 : card_write(body, c->format, text.data);
+	int rc = write_text(c, &text, now) < 0 ? -1 : card_write(body, c->format, text.data);
 
 	buffer_free(&text);
 	return rc;
@@ -209,15 +196,34 @@ static int chat_write(void *pager, struct buffer *body, int64_t now)
 
 static void chat_note_posted(void *pager)
 {
-	digest_clear(&((struct chat *)pager)->digest);
+	struct chat *c = pager;
+
+	map_foreach(struct incident, in, &c->incidents.all) {
+		if (goes_in_message(c, in, c->tried_at))
+			incidents_note_told(&c->incidents, in);
+	}
+	map_free(&c->news, free);
+	plan(c, c->tried_at);
+}
+
+static bool chat_save(void *pager, struct buffer *told)
+{
+	struct incidents *incidents = &((struct chat *)pager)->incidents;
+	bool has_changed = incidents->told_has_changed;
+
+	if (has_changed)
+		incidents_save(incidents, told);
+	incidents->told_has_changed = false;
+	return has_changed;
 }
 
 const struct pager_ops chat_pager = {
 	.create = chat_create,
-	.take_event = chat_take_event,
-	.take_state = chat_take_state,
+	.compare = chat_compare,
+	.take_news = chat_take_news,
 	.due = chat_due,
 	.write = chat_write,
 	.note_posted = chat_note_posted,
 	.destroy = chat_destroy,
+	.save = chat_save,
 };

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The events for one chat message, with one entry for each thing that has changed, and its text. */
+/* The text of one chat message, in which many pieces of one kind become one line. */
 #ifndef IBHERALD_SERVER_PAGING_DIGEST_H
 #define IBHERALD_SERVER_PAGING_DIGEST_H
 
-#include "common/model/event.h"
+#include "common/model/event_text.h"
 #include "common/util/buffer.h"
-#include "common/util/map.h"
 
 /* Slack takes 3,000 characters in a block. That is also well within the 28 KB of a Teams card. */
 #define DIGEST_TEXT_MAX 2900
@@ -16,29 +15,36 @@ enum course {
 	COURSE_BRIEF, /* it began and ended */
 	COURSE_ENDED,
 	COURSE_NEWS, /* it is no fault, and ends none */
+	COURSE_NONE, /* there is nothing to tell */
 };
 
-struct topic {
-	struct event event; /* the last; of a brief one, that which began it */
+/* A zeroed struct has none. */
+struct names {
+	char **all;
+	size_t count, nameless;
+	bool has_failed; /* for want of memory */
+};
+
+void names_add(struct names *names, const char *name);
+void names_free(struct names *names);
+
+/* One thing to tell. */
+struct piece {
 	enum course course;
+	char text[EVENT_TEXT_LEN];
+	const char *many; /* what follows a count of its like, or NULL if it stands alone */
+	char name[LABEL_LEN]; /* by which it is listed then */
 	unsigned int times; /* that it began */
 	int64_t lasted; /* of a brief one, the last time */
-	size_t order;
+	int64_t time;
+	bool is_critical;
+	const struct names *ports; /* the hosts of those that its switch took along, or NULL */
+	const char *ports_are; /* "down", "up" or "forgotten" */
 };
 
-/* A zeroed struct is empty. */
-struct digest {
-	struct map topics; /* by event_topic() */
-	size_t count;
-	bool follows_gap;
-};
-
-/* With @is_old, it is a fault that began earlier. Returns -1 without memory. */
-int digest_add(struct digest *d, const struct event *event, bool is_old);
-void digest_drop(struct digest *d, uint64_t topic);
-void digest_clear(struct digest *d);
-
-/* Appends lines of plain text, at most DIGEST_TEXT_MAX bytes. Returns -1 without memory. */
-int digest_write(const struct digest *d, struct buffer *text);
+/* The name of an event's subject as the command takes it: a host, a switch, or "leaf2:9". */
+void digest_name(char name[LABEL_LEN], const struct event *event);
+/* Sorts @pieces, and appends at most DIGEST_TEXT_MAX bytes. Returns -1 without memory. */
+int digest_write(struct piece *pieces, size_t count, struct buffer *text);
 
 #endif

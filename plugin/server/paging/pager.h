@@ -1,39 +1,41 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * A pager stands between the events and a webhook that is for people. It takes
- * in many events, and says when there is one body to post for them all.
+ * A pager stands between the faults and a webhook that is for people. It posts the
+ * difference between what is open and what its receiver was last told.
  */
 #ifndef IBHERALD_SERVER_PAGING_PAGER_H
 #define IBHERALD_SERVER_PAGING_PAGER_H
 
 #include "common/config/config.h"
-#include "common/model/open_faults.h"
+#include "plugin/server/paging/scene.h"
 
-/* What is wrong now, within the subscriber's filter. */
-struct fabric_state {
-	struct open_faults faults;
-	bool follows_gap; /* events were missed before it */
-	bool has_new_terms; /* the silences or the next field have changed since the last state */
-	bool leaves_pushing; /* to another SM, which is the master */
-};
-
-/* Times are by the monotonic clock. A call that returns an int gives -1 without memory. */
+/*
+ * Times are by the monotonic clock. A call that returns an int gives -1 without memory.
+ * Those that take a scene hold the history's lock, and must not block.
+ */
 struct pager_ops {
-	void *(*create)(enum format format);
-	int (*take_event)(void *pager, const struct event *event, int64_t now);
-	int (*take_state)(void *pager, const struct fabric_state *state, int64_t now);
+	/* @told is what save() has given in an earlier run, or "". */
+	void *(*create)(enum format format, const char *told);
+	int (*compare)(void *pager, const struct scene *scene, int64_t now);
+	/* For an event that neither opens a fault nor ends one. It may be NULL. */
+	int (*take_news)(void *pager, const struct event *event, int64_t now);
 
-	/* Whether it wants the state, also with no gap. NULL if it never does. */
-	bool (*wants_state)(const void *pager, bool has_new_terms, int64_t now);
-
-	/* When to post, or NEVER if it holds nothing back. With @at_once, only its rate delays
-	 * that. */
+	/* When to post, or NEVER. With @at_once, only its rate delays that. */
 	int64_t (*due)(const void *pager, bool at_once);
-
 	/* Gives the body for one try. */
 	int (*write)(void *pager, struct buffer *body, int64_t now);
 	void (*note_posted)(void *pager);
 	void (*destroy)(void *pager);
+
+	/*
+	 * A pager has one of two ways to know after a restart what was told. It saves
+	 * that as lines, and returns false if they are as before.
+	 */
+	bool (*save)(void *pager, struct buffer *told);
+	/* Or it asks the receiver: it gives the query when that is due, and takes the answer. */
+	const char *(*question)(void *pager, int64_t now);
+	int (*take_answer)(void *pager, const json_t *answer, const struct scene *scene,
+			   int64_t now);
 };
 
 extern const struct pager_ops chat_pager, alert_pager;

@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "plugin/server/paging/paging.h"
 
-#include <stdlib.h>
-
 #include "common/model/event_json.h"
+
+/* A fault may also become due by lasting, so they are compared this often with no change. */
+#define COMPARE_INTERVAL SEC
+/* Events wait for the lock meanwhile, so comparing takes at most this share of the time. */
+#define BUSY_SHARE 20
+#define IDLE_SHARE 200
 
 void paging_reset(struct paging *p, enum format format)
 {
@@ -12,108 +16,110 @@ void paging_reset(struct paging *p, enum format format)
 		[FORMAT_TEAMS] = &chat_pager,
 		[FORMAT_ALERTMANAGER] = &alert_pager,
 	};
+	struct paging fresh = { .format = format, .ops = pagers[format], .told_has_changed = true };
 
 	if (p->pager)
 		p->ops->destroy(p->pager);
-	*p = (struct paging){ .format = format, .ops = pagers[format] };
+	else if (fresh.ops && fresh.ops->save)
+		buffer_move(&fresh.told, &p->told);
+	buffer_free(&p->told);
+	*p = fresh;
 }
 
 static bool has_pager(struct paging *p)
 {
 	if (!p->pager)
-		p->pager = p->ops->create(p->format);
+		p->pager = p->ops->create(p->format, p->told.len ? p->told.data : "");
 	return p->pager;
-}
-
-/*
- * Whoever is paged for a kind of fault is to hear of its end too, and of it
- * again after a silence. Returns 1 if the filter takes it, and -1 without memory.
- */
-static int is_wanted(const struct filter *filter, const struct event *event)
-{
-	struct event fault = event_unwrap(event);
-	struct event_keys *keys = event_keys_new(&fault);
-
-	if (!keys)
-		return -1;
-
-	bool matches = filter_match(filter, keys);
-
-	keys->type = event_type_that_begins(fault.type);
-	matches = matches || (keys->type != EVENT_UNKNOWN && filter_match(filter, keys));
-	free(keys);
-	return matches;
 }
 
 int paging_take_item(struct paging *p, const struct filter *filter, const struct item *item)
 {
-	struct alias_room room;
-	struct event event;
+	struct event event = { .type = item->keys->type };
+	bool is_of_fault = event_begins_fault(&event) ||
+			   event_subject(&event) == SUBJECT_REMINDER ||
+			   event_type_that_begins(event.type) != EVENT_UNKNOWN;
 
-	if (!has_pager(p) || !event_parse(item->line, item->len, &event, &room))
+	if (is_of_fault || !p->ops->take_news || !filter_match(filter, item->keys))
+		return 0;
+	if (!has_pager(p) || !event_parse(item->line, item->len, &event, NULL))
 		return -1;
-
-	int wanted = is_wanted(filter, &event);
-
-	return wanted > 0 ? p->ops->take_event(p->pager, &event, clock_mono()) : wanted;
+	return p->ops->take_news(p->pager, &event, clock_mono());
 }
 
 /* The caller holds the lock. */
-static bool has_new_terms(const struct paging *p, const struct history *h)
+static struct scene scene_for(const struct subscriber_config *config, const struct history *h)
 {
-	return h->silences_serial != p->silences_serial || h->leaves_pushing != p->leaves_pushing;
+	return (struct scene){ h, &config->filter, h->leaves_pushing && !config->from_always,
+			       clock_wall() };
 }
 
-static int take_state(struct paging *p, const struct filter *filter, struct history *h,
-		      struct feed *after_gap)
+static void save_told(struct paging *p)
 {
-	struct fabric_state state = { .follows_gap = after_gap != NULL };
-	size_t kept = 0;
-
-	monitor_lock(&h->monitor);
-
-	int rc = open_faults_find(&state.faults, &h->store);
-
-	state.has_new_terms = has_new_terms(p, h);
-	state.leaves_pushing = p->leaves_pushing = h->leaves_pushing;
-	p->silences_serial = h->silences_serial;
-	if (rc == 0 && after_gap)
-		feed_seek_end(h, after_gap);
-	monitor_unlock(&h->monitor);
-	for (size_t i = 0; rc == 0 && i < state.faults.count; i++) {
-		if (is_wanted(filter, &state.faults.all[i].event))
-			state.faults.all[kept++] = state.faults.all[i];
-	}
-	state.faults.count = kept;
-	if (rc == 0)
-		rc = p->ops->take_state(p->pager, &state, clock_mono());
-	free(state.faults.all);
-	return rc;
+	if (p->ops->save && p->ops->save(p->pager, &p->told))
+		p->told_has_changed = true;
 }
 
-int paging_take_gap(struct paging *p, const struct filter *filter, struct history *h,
-		    struct feed *feed)
+int paging_compare(struct paging *p, const struct subscriber_config *config, struct history *h,
+		   bool at_once)
 {
-	return has_pager(p) ? take_state(p, filter, h, feed) : -1;
-}
+	int64_t now = clock_mono();
+	int rc = 0;
 
-int paging_refresh(struct paging *p, const struct filter *filter, struct history *h)
-{
-	if (!p->ops || !p->ops->wants_state)
+	if (!p->ops || (now < p->may_compare_at && !at_once))
 		return 0;
 	if (!has_pager(p))
 		return -1;
 	monitor_lock(&h->monitor);
+	/* At the start every port is unknown, and none is down. */
+	bool is_due =
+		h->has_role && (h->ledger.set.serial != p->serial || now >= p->must_compare_at);
+	struct scene scene = scene_for(config, h);
 
-	bool has_role = h->has_role, terms_are_new = has_new_terms(p, h);
+	if (is_due) {
+		now = clock_mono();
+		p->serial = h->ledger.set.serial;
+		rc = p->ops->compare(p->pager, &scene, now);
+	}
+	monitor_unlock(&h->monitor);
+	if (!is_due)
+		return 0;
+	int64_t took = clock_mono() - now;
+
+	p->may_compare_at = now + BUSY_SHARE * took;
+	p->must_compare_at = now + MAX(COMPARE_INTERVAL, IDLE_SHARE * took);
+	save_told(p);
+	return rc;
+}
+
+const char *paging_question(struct paging *p)
+{
+	if (!p->pager || !p->ops->question || !p->must_compare_at)
+		return NULL;
+	return p->ops->question(p->pager, clock_mono());
+}
+
+int paging_take_answer(struct paging *p, const struct subscriber_config *config, struct history *h,
+		       const struct buffer *answer)
+{
+	json_t *parsed = answer->len ? json_loadb(answer->data, answer->len, 0, NULL) : NULL;
+
+	monitor_lock(&h->monitor);
+	struct scene scene = scene_for(config, h);
+	int rc = p->ops->take_answer(p->pager, parsed, &scene, clock_mono());
 
 	monitor_unlock(&h->monitor);
-	if (!has_role || !p->ops->wants_state(p->pager, terms_are_new, clock_mono()))
-		return 0;
-	return take_state(p, filter, h, NULL);
+	json_decref(parsed);
+	return rc;
 }
 
 int64_t paging_due(const struct paging *p, bool at_once)
 {
 	return p->pager ? p->ops->due(p->pager, at_once) : NEVER;
+}
+
+void paging_note_posted(struct paging *p)
+{
+	p->ops->note_posted(p->pager);
+	save_told(p);
 }

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Feeds a subscriber's pager with the events and the state that its filter takes. */
+/* Shows a subscriber's pager the faults when they have changed, and the news that is no fault. */
 #ifndef IBHERALD_SERVER_PAGING_PAGING_H
 #define IBHERALD_SERVER_PAGING_PAGING_H
 
-#include "plugin/server/feed/feed.h"
 #include "plugin/server/paging/pager.h"
 
 /* A zeroed struct is that of a subscriber that gets plain JSON. */
@@ -11,23 +10,27 @@ struct paging {
 	enum format format;
 	const struct pager_ops *ops;
 	void *pager; /* NULL until it is first needed */
-	uint32_t silences_serial; /* these two are as of the last state */
-	bool leaves_pushing;
+	struct buffer told; /* as the pager last saved it, in this run or an earlier one */
+	bool told_has_changed;
+
+	uint64_t serial; /* of the faults, when they were last compared */
+	int64_t may_compare_at, must_compare_at;
 };
 
-/* Drops whatever it holds back. */
+/* Drops whatever it holds back. What was told stays only if there was no pager yet. */
 void paging_reset(struct paging *p, enum format format);
 
 /* These return -1 without memory. */
 int paging_take_item(struct paging *p, const struct filter *filter, const struct item *item);
+/* It does nothing unless that is due, or @at_once. */
+int paging_compare(struct paging *p, const struct subscriber_config *config, struct history *h,
+		   bool at_once);
+int paging_take_answer(struct paging *p, const struct subscriber_config *config, struct history *h,
+		       const struct buffer *answer);
 
-/* After a gap, @feed is moved to the moment of the state. */
-int paging_take_gap(struct paging *p, const struct filter *filter, struct history *h,
-		    struct feed *feed);
-
-/* Gives the pager the state if it wants that. Call it only when the feed is at its end. */
-int paging_refresh(struct paging *p, const struct filter *filter, struct history *h);
-
+/* The query that the pager wants to ask of its receiver now, or NULL. */
+const char *paging_question(struct paging *p);
 int64_t paging_due(const struct paging *p, bool at_once);
+void paging_note_posted(struct paging *p);
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/util/text.h"
+#include "plugin/proto/child.h"
 #include "plugin/server/push/delivery.h"
 
 /*
@@ -22,11 +23,13 @@ static const struct sink_ops *const sinks[SCHEMES] = {
 #endif
 };
 
-void delivery_init(struct delivery *d, struct history *history, struct event_id cursor)
+void delivery_init(struct delivery *d, struct history *history, struct event_id cursor,
+		   struct buffer *told)
 {
 	*d = (struct delivery){
 		.history = history, .feed.cursor = cursor, .passed = cursor, .settled = cursor
 	};
+	buffer_move(&d->paging.told, told);
 }
 
 static void settle(struct delivery *d)
@@ -59,7 +62,6 @@ void delivery_disconnect(struct delivery *d, bool after_failure)
 void delivery_finish(struct delivery *d)
 {
 	delivery_disconnect(d, sink_state(d) == SINK_BROKEN);
-	paging_reset(&d->paging, FORMAT_JSON);
 }
 
 static bool same_text(const char *a, const char *b)
@@ -134,7 +136,7 @@ static enum delivery_result lack_memory(struct delivery *d)
 
 static enum delivery_result send_page(struct delivery *d)
 {
-	const struct paging *p = &d->paging;
+	struct paging *p = &d->paging;
 	struct buffer body = { 0 };
 	char id[ID_TEXT_LEN], name[128];
 	enum delivery_result result;
@@ -147,7 +149,7 @@ static enum delivery_result send_page(struct delivery *d)
 		result = lack_memory(d);
 	}
 	if (result == DELIVERY_SENT) {
-		p->ops->note_posted(p->pager);
+		paging_note_posted(p);
 		d->sent++;
 	} else {
 		d->not_before = MAX(d->not_before, paging_due(p, true));
@@ -175,10 +177,29 @@ static enum delivery_result send_frame(struct delivery *d, json_t *frame, struct
 	return result;
 }
 
-static enum delivery_result page_gap(struct delivery *d)
+/* A receiver that takes posts and answers no question is still of use. */
+static enum delivery_result ask_receiver(struct delivery *d, const char *query)
 {
-	if (paging_take_gap(&d->paging, &d->destination->config->filter, d->history, &d->feed) < 0)
-		return lack_memory(d);
+	const struct subscriber_config *config = d->destination->config;
+	char problem[SINK_PROBLEM_LEN];
+	struct buffer answer = { 0 };
+	bool has_answered = d->ops->ask(d->sink, config, query, &answer, problem) == 0;
+	int rc = has_answered ? paging_take_answer(&d->paging, config, d->history, &answer) : 0;
+
+	if (!has_answered && !d->was_unanswered)
+		say("subscriber %s does not list its alerts: %s; those of other engines cannot be resolved until it does",
+		    config->name, problem);
+	d->was_unanswered = !has_answered;
+	buffer_free(&answer);
+	return rc < 0 ? lack_memory(d) : DELIVERY_MOVED_ON;
+}
+
+/* A pager goes by what is open, so it has missed nothing that it still has to tell. */
+static enum delivery_result pass_gap(struct delivery *d)
+{
+	monitor_lock(&d->history->monitor);
+	feed_seek_end(d->history, &d->feed);
+	monitor_unlock(&d->history->monitor);
 	d->making_up_until = (struct event_id){ 0 };
 	d->passed = d->feed.cursor;
 	return DELIVERY_MOVED_ON;
@@ -195,7 +216,7 @@ static enum delivery_result send_gap(struct delivery *d)
 	if (d->owes_gap)
 		return DELIVERY_IDLE;
 	if (d->paging.ops)
-		return page_gap(d);
+		return pass_gap(d);
 	if (feed_snapshot(d->history, &d->feed, filter, PORTS_TROUBLED, &ports) < 0)
 		return DELIVERY_FAILED;
 	d->making_up_until = (struct event_id){ 0 };
@@ -282,6 +303,8 @@ enum delivery_result delivery_step(struct delivery *d)
 
 	if (d->owes_gap)
 		return send_gap(d);
+	if (paging_compare(&d->paging, d->destination->config, d->history, d->is_ending) < 0)
+		return lack_memory(d);
 	if (clock_mono() >= paging_due(&d->paging, false))
 		return send_page(d);
 	switch (feed_next(d->history, &d->feed, &item)) {
@@ -297,8 +320,10 @@ enum delivery_result delivery_step(struct delivery *d)
 	case FEED_END:
 		break;
 	}
-	if (paging_refresh(&d->paging, &d->destination->config->filter, d->history) < 0)
-		return lack_memory(d);
+	const char *question = d->is_ending ? NULL : paging_question(&d->paging);
+
+	if (question)
+		return ask_receiver(d, question);
 	if (d->is_ending && clock_mono() >= paging_due(&d->paging, true))
 		return send_page(d);
 	if (d->ops->best_effort && clock_mono() - d->sent_at >= HEARTBEAT_INTERVAL)

@@ -19,6 +19,7 @@ struct delivery {
 
 	struct feed feed;
 	struct paging paging;
+	bool was_unanswered; /* the pager's last question */
 	bool is_ending; /* so the pager is to wait for nothing more */
 	int64_t not_before; /* after a failure, the next try; as the other side or its rate asks */
 	bool owes_gap;
@@ -44,7 +45,9 @@ enum delivery_result {
 	DELIVERY_FAILED,
 };
 
-void delivery_init(struct delivery *d, struct history *history, struct event_id cursor);
+/* Takes over @told, which is what its pager has saved. */
+void delivery_init(struct delivery *d, struct history *history, struct event_id cursor,
+		   struct buffer *told);
 /* The earlier destination must still exist. The connection is kept if it still fits. */
 void delivery_set_destination(struct delivery *d, const struct destination *destination);
 /* Connects if need be, and learns how far the other side has got. Returns -1 on failure. */

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/util/backoff.h"
 #include "common/util/text.h"
@@ -18,6 +19,7 @@ struct push {
 
 	/* Under the lock. */
 	struct push_report report;
+	struct buffer told; /* a copy of the pager's */
 	struct settings *next_settings; /* NULL once the thread has taken them */
 	const struct destination *next_destination;
 	bool removed;
@@ -30,7 +32,14 @@ struct push {
 
 static void report_progress(struct push *p)
 {
+	struct paging *paging = &p->delivery.paging;
+
 	monitor_lock(&p->worker.monitor);
+	if (paging->told_has_changed) {
+		buffer_free(&p->told);
+		buffer_add(&p->told, paging->told.data, paging->told.len);
+		paging->told_has_changed = false;
+	}
 	p->report.cursor = p->delivery.settled;
 	p->report.delivered = p->delivery.settled_count;
 	monitor_unlock(&p->worker.monitor);
@@ -135,7 +144,9 @@ static void *run(void *arg)
 	}
 	delivery_finish(&p->delivery);
 	report_progress(p);
+	paging_reset(&p->delivery.paging, FORMAT_JSON);
 	if (order == VANISH) {
+		buffer_free(&p->told);
 		settings_release(p->settings);
 		free(p);
 	}
@@ -153,7 +164,8 @@ static void set_next(struct push *p, struct settings *settings,
 }
 
 struct push *push_start(struct history *history, struct settings *settings,
-			const struct destination *destination, struct event_id cursor)
+			const struct destination *destination, struct event_id cursor,
+			struct buffer *told)
 {
 	struct push *p = calloc(1, sizeof(*p));
 
@@ -162,7 +174,8 @@ struct push *push_start(struct history *history, struct settings *settings,
 	p->history = history;
 	p->report.cursor = cursor;
 	p->backoff = (struct backoff){ .shortest = BACKOFF_MIN, .longest = BACKOFF_MAX };
-	delivery_init(&p->delivery, history, cursor);
+	buffer_add(&p->told, told->data, told->len);
+	delivery_init(&p->delivery, history, cursor, told);
 	set_next(p, settings, destination);
 	if (worker_start(&p->worker, "subscriber", run, p) == 0)
 		return p;
@@ -188,6 +201,16 @@ void push_report(struct push *p, struct push_report *report)
 	*report = p->report;
 	monitor_unlock(&p->worker.monitor);
 	report->behind = latest - MIN(latest, report->cursor.seq);
+}
+
+void push_write_told(struct push *p, struct buffer *out)
+{
+	monitor_lock(&p->worker.monitor);
+	for (size_t at = 0, len; at < p->told.len; at += len) {
+		len = strcspn(p->told.data + at, "\n") + 1;
+		buffer_printf(out, "%s %.*s", p->report.name, (int)len, p->told.data + at);
+	}
+	monitor_unlock(&p->worker.monitor);
 }
 
 void push_finish(struct push *p)

@@ -18,12 +18,16 @@ struct push_report {
 	uint64_t behind, delivered, failures;
 };
 
-/* @destination is part of @settings. Returns NULL without memory or a thread. */
+/* @destination is part of @settings. It takes over @told. Returns NULL without memory or a thread.
+ */
 struct push *push_start(struct history *history, struct settings *settings,
-			const struct destination *destination, struct event_id cursor);
+			const struct destination *destination, struct event_id cursor,
+			struct buffer *told);
 void push_reconfigure(struct push *p, struct settings *settings,
 		      const struct destination *destination);
 void push_report(struct push *p, struct push_report *report);
+/* Appends what its pager has told, with the subscriber's name before each line. */
+void push_write_told(struct push *p, struct buffer *out);
 /* Has it deliver what is left, without another retry. */
 void push_finish(struct push *p);
 void push_join(struct push *p, int64_t deadline);

@@ -36,6 +36,9 @@ struct sink_ops {
 
 	/* How long the other side has asked us to wait after the last send(). It may be NULL. */
 	int64_t (*pause)(void *sink);
+	/* Gets the subscriber's URL with @query. It may be NULL. */
+	int (*ask)(void *sink, const struct subscriber_config *config, const char *query,
+		   struct buffer *answer, char *problem);
 };
 
 extern const struct sink_ops udp_sink, tcp_sink, webhook_sink, nats_sink;

@@ -186,4 +186,4 @@ static int nats_send(void *arg, const struct subscriber_config *config, const st
 	return -1;
 }
 
-const struct sink_ops nats_sink = { nats_open, nats_send, NULL, nats_close, false, NULL };
+const struct sink_ops nats_sink = { .open = nats_open, .send = nats_send, .close = nats_close };

@@ -120,5 +120,9 @@ static void socket_close(void *arg)
 	free(arg);
 }
 
-const struct sink_ops udp_sink = { socket_open, socket_send, NULL, socket_close, true, NULL };
-const struct sink_ops tcp_sink = { socket_open, socket_send, tcp_check, socket_close, false, NULL };
+const struct sink_ops udp_sink = {
+	.open = socket_open, .send = socket_send, .close = socket_close, .best_effort = true
+};
+const struct sink_ops tcp_sink = {
+	.open = socket_open, .send = socket_send, .check = tcp_check, .close = socket_close
+};

@@ -11,9 +11,17 @@
 #include "plugin/server/push/sink.h"
 #include "common/util/quantity.h"
 
-static size_t discard(char *data UNUSED, size_t size, size_t count, void *arg UNUSED)
+#define ANSWER_MAX (8 * MIB)
+
+/* With no buffer, the body is passed over. */
+static size_t take_body(char *data, size_t size, size_t count, void *buffer)
 {
-	return size * count;
+	struct buffer *answer = buffer;
+	size_t len = size * count;
+
+	if (answer && (answer->len + len > ANSWER_MAX || buffer_add(answer, data, len) < 0))
+		return 0;
+	return len;
 }
 
 struct webhook {
@@ -107,7 +115,7 @@ static void *webhook_open(const struct destination *to, char *problem)
 	curl_easy_setopt(hook->curl, CURLOPT_NOSIGNAL, 1L);
 	curl_easy_setopt(hook->curl, CURLOPT_TIMEOUT_MS, (long)(SINK_TIMEOUT / MSEC));
 	curl_easy_setopt(hook->curl, CURLOPT_USERAGENT, "ibherald/" PACKAGE_VERSION);
-	curl_easy_setopt(hook->curl, CURLOPT_WRITEFUNCTION, discard);
+	curl_easy_setopt(hook->curl, CURLOPT_WRITEFUNCTION, take_body);
 	curl_easy_setopt(hook->curl, CURLOPT_HEADERFUNCTION, take_header);
 	curl_easy_setopt(hook->curl, CURLOPT_HEADERDATA, hook);
 	return hook;
@@ -168,17 +176,15 @@ static struct curl_slist *make_headers(const struct subscriber_config *config,
 	return headers;
 }
 
-static int webhook_send(void *arg, const struct subscriber_config *config,
-			const struct parcel *parcel, char *problem)
+/* The method and the URL have been set. @answer may be NULL. */
+static int perform(CURL *curl, const struct subscriber_config *config, const struct parcel *parcel,
+		   struct buffer *answer, char *problem)
 {
-	CURL *curl = ((struct webhook *)arg)->curl;
 	struct curl_slist *headers = make_headers(config, parcel);
 	long status = 0;
 
-	((struct webhook *)arg)->pause = 0;
 	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-	curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, (long)parcel->len);
-	curl_easy_setopt(curl, CURLOPT_POSTFIELDS, parcel->line);
+	curl_easy_setopt(curl, CURLOPT_WRITEDATA, answer);
 	CURLcode rc = headers ? curl_easy_perform(curl) : CURLE_OUT_OF_MEMORY;
 
 	curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
@@ -193,9 +199,38 @@ static int webhook_send(void *arg, const struct subscriber_config *config,
 	return -1;
 }
 
+static int webhook_send(void *arg, const struct subscriber_config *config,
+			const struct parcel *parcel, char *problem)
+{
+	struct webhook *hook = arg;
+
+	hook->pause = 0;
+	curl_easy_setopt(hook->curl, CURLOPT_POSTFIELDSIZE, (long)parcel->len);
+	curl_easy_setopt(hook->curl, CURLOPT_POSTFIELDS, parcel->line);
+	return perform(hook->curl, config, parcel, NULL, problem);
+}
+
+static int webhook_ask(void *arg, const struct subscriber_config *config, const char *query,
+		       struct buffer *answer, char *problem)
+{
+	CURL *curl = ((struct webhook *)arg)->curl;
+	struct buffer url = { 0 };
+
+	buffer_printf(&url, "%s%c%s", config->url, strchr(config->url, '?') ? '&' : '?', query);
+	curl_easy_setopt(curl, CURLOPT_URL, url.failed ? config->url : url.data);
+	curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
+	int rc = perform(curl, config, &(struct parcel){ .id = "question", .line = "" }, answer,
+			 problem);
+
+	curl_easy_setopt(curl, CURLOPT_URL, config->url);
+	buffer_free(&url);
+	return rc;
+}
+
 const struct sink_ops webhook_sink = {
 	.open = webhook_open,
 	.send = webhook_send,
 	.close = webhook_close,
 	.pause = webhook_pause,
+	.ask = webhook_ask,
 };

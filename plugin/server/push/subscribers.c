@@ -8,55 +8,53 @@
 #include "plugin/server/push/subscribers.h"
 
 #define CURSORS_HEADER "cursors 1\n"
+#define TOLD_HEADER "cursors 2\n"
+/* The rest of the room is for the cursors themselves. */
+#define TOLD_MAX (CURSORS_MAX * 3 / 4)
 
 /* No history has this one, so a subscriber that resumes from it gets a gap. */
 static const struct event_id lost_cursor = { 0, 0 };
 
-/* Reads the line at *@text and moves past it. Returns false if it is damaged. */
-static bool read_cursor(const char **text, char name[SUBSCRIBER_NAME_LEN], struct event_id *cursor)
-{
-	const char *line = *text, *end = strchrnul(line, '\n');
-	const char *space = memchr(line, ' ', (size_t)(end - line));
-	char id[ID_TEXT_LEN];
-
-	if (!*end || !space)
-		return false;
-	text_copy(name, MIN(SUBSCRIBER_NAME_LEN, (size_t)(space - line) + 1), line);
-	text_copy(id, MIN(sizeof(id), (size_t)(end - space)), space + 1);
-	*text = end + 1;
-	return id_parse(id, cursor);
-}
-
 enum lookup { CURSOR_FOUND, CURSOR_ABSENT, CURSORS_DAMAGED };
 
-static enum lookup find_saved_cursor(const struct buffer *cursors, const char *name,
-				     struct event_id *cursor)
+/* What a subscriber has been told comes before its cursor. */
+static enum lookup find_saved(const struct buffer *cursors, const char *name,
+			      struct event_id *cursor, struct buffer *told)
 {
-	char found[SUBSCRIBER_NAME_LEN];
+	char line[SUBSCRIBER_NAME_LEN + 2 * ID_TEXT_LEN];
 
 	if (!cursors->len)
 		return CURSOR_ABSENT;
-	if (strncmp(cursors->data, CURSORS_HEADER, strlen(CURSORS_HEADER)) != 0)
+	if (strncmp(cursors->data, CURSORS_HEADER, strlen(CURSORS_HEADER)) != 0 &&
+	    strncmp(cursors->data, TOLD_HEADER, strlen(TOLD_HEADER)) != 0)
 		return CURSORS_DAMAGED;
-	const char *text = cursors->data + strlen(CURSORS_HEADER);
+	for (size_t at = strlen(CURSORS_HEADER), len; at < cursors->len; at += len) {
+		char *rest = line;
 
-	while (text < cursors->data + cursors->len) {
-		if (!read_cursor(&text, found, cursor))
+		len = strcspn(cursors->data + at, "\n") + 1;
+		text_copy(line, MIN(len, sizeof(line)), cursors->data + at);
+		bool is_ours = !strcasecmp(strsep(&rest, " "), name);
+		bool is_told = rest && strchr(rest, ' ');
+
+		if (cursors->data[at + len - 1] != '\n' || (!is_told && !id_parse(rest, cursor)))
 			return CURSORS_DAMAGED;
-		if (!strcasecmp(found, name))
+		if (is_ours && !is_told)
 			return CURSOR_FOUND;
+		if (is_ours)
+			buffer_printf(told, "%s\n", rest);
 	}
 	return CURSOR_ABSENT;
 }
 
-static struct event_id first_cursor(struct subscribers *set, const struct subscriber_config *config)
+static struct event_id first_cursor(struct subscribers *set, const struct subscriber_config *config,
+				    struct buffer *told)
 {
 	bool added_while_running = set->pushes != NULL;
 	struct event_id cursor;
 
 	if (added_while_running)
 		return set->history->latest;
-	enum lookup lookup = find_saved_cursor(&set->cursors, config->name, &cursor);
+	enum lookup lookup = find_saved(&set->cursors, config->name, &cursor, told);
 
 	if (lookup == CURSOR_ABSENT)
 		return set->start.origin;
@@ -99,13 +97,14 @@ int subscribers_update(struct subscribers *set, struct settings *settings)
 		return -1;
 	for (size_t i = 0; i < count; i++) {
 		const struct destination *to = &settings->destinations[i];
+		struct buffer told = { 0 };
 
 		pushes[i] = take_running(set, to->config->name);
 		if (pushes[i])
 			push_reconfigure(pushes[i], settings, to);
 		else
 			pushes[i] = push_start(set->history, settings, to,
-					       first_cursor(set, to->config));
+					       first_cursor(set, to->config, &told), &told);
 		if (!pushes[i]) {
 			free(pushes);
 			return -1;
@@ -121,14 +120,22 @@ int subscribers_update(struct subscribers *set, struct settings *settings)
 
 bool subscribers_update_cursors(struct subscribers *set)
 {
-	struct buffer text = { 0 };
+	struct buffer text = { 0 }, told = { 0 };
 	struct push_report report;
 	char id[ID_TEXT_LEN];
 
 	/* A site that has never had a subscriber gets no file for them. */
 	if (!set->pushes || (!set->count && !set->cursors.len))
 		return false;
-	buffer_printf(&text, CURSORS_HEADER);
+	for (size_t i = 0; i < set->count; i++)
+		push_write_told(set->pushes[i], &told);
+	/* Of too many lines the first are kept, and the rest is told once again after a restart. */
+	size_t kept = told.len <= TOLD_MAX ? told.len :
+					     strcspn(told.data + TOLD_MAX, "\n") + TOLD_MAX + 1;
+
+	buffer_printf(&text, "%s", kept ? TOLD_HEADER : CURSORS_HEADER);
+	buffer_add(&text, told.data, kept);
+	buffer_free(&told);
 	for (size_t i = 0; i < set->count; i++) {
 		push_report(set->pushes[i], &report);
 		buffer_printf(&text, "%s %s\n", report.name, id_format(id, report.cursor));

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * The set of configured subscribers, and their cursors. The engine stores those
- * for us as text: the line "cursors 1", and then "NAME ID" for each.
+ * for us as text: the line "cursors 1", and then "NAME ID" for each. Version 2 also
+ * has a line "NAME TYPE GUID NUM" for each incident that a chat has been told of.
  */
 #ifndef IBHERALD_SERVER_PUSH_SUBSCRIBERS_H
 #define IBHERALD_SERVER_PUSH_SUBSCRIBERS_H

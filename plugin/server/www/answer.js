@@ -33,7 +33,7 @@ function census(fabric) {
 function tally(incidents) {
   return Object.entries(KINDS).flatMap(([kind, [, one, several]]) => {
     const some = incidents.filter((incident) => incident.kind === kind);
-    const victims = some.reduce((sum, incident) => sum + (incident.victims?.length ?? 0), 0);
+    const victims = some.reduce((sum, incident) => sum + incident.victims.length, 0);
     if (!some.length) return [];
     return count(some.length, one, several) +
       (victims ? `, with ${count(victims, 'host port')}` : '');
@@ -43,9 +43,10 @@ function tally(incidents) {
 // A hidden tab has only the status to make its title from.
 function verdictFromStatus(status) {
   if (!status || status.view_lost) return ['unknown', 'The view is lost', ''];
-  const counts = [status.ports.down, status.hosts.down, status.switches.down,
-    ...Object.keys(KINDS).map((kind) => status.links[kind])];
-  if (counts.some(Boolean)) return ['down', 'Something is wrong', ''];
+  if (status.incidents.critical || status.incidents.warning) {
+    return ['down', 'Something is wrong', ''];
+  }
+  if (status.hosts_unheard) return ['unknown', 'No fault is known', ''];
   return status.warnings.length ? ['degraded', 'There is a warning', ''] : ['up', 'All well', ''];
 }
 
@@ -57,7 +58,9 @@ function verdict(feed, incidents) {
     return ['unknown', 'The server is lost', `${feed.problem} Nothing has been heard since ` +
       `${clockTime(feed.lostAt)}, so nothing here is known to be well. This page keeps trying.`];
   }
-  if (feed.phase !== 'live' || !feed.status) return ['unknown', 'Connecting…', ''];
+  if (feed.phase !== 'live' || !feed.status || !feed.faults.answer) {
+    return ['unknown', 'Connecting…', ''];
+  }
   if (feed.viewLost) {
     return ['unknown', 'The view is lost', `${WHY_LOST[feed.viewLost.reason] ?? ''} ` +
       'Nothing is shown as well until it is back.'];
@@ -69,6 +72,10 @@ function verdict(feed, incidents) {
   if (feed.status.master_missing) return ['down', 'No master answers', all];
   const unknown = [...feed.fabric.ports.values()].filter((port) => port.state === 'unknown');
   if (unknown.length) return ['unknown', `${count(unknown.length, 'port')} cannot be seen`, all];
+  if (feed.status.hosts_unheard) {
+    return ['unknown', 'No fault is known', `The kernel of ${count(feed.status.hosts_unheard,
+      'host')} has not answered a probe, so a crash would not show. ${all}`];
+  }
   if (feed.status.warnings.length) return ['degraded', 'No fault, but a warning', all];
   if (incidents.length) return ['silenced', 'All well, but for planned work', all];
   return ['up', 'All well', all];
@@ -109,8 +116,8 @@ function drawIncidents(feed, incidents) {
     more > 0 && html('button', { id: 'more' }, `Show more (${number(more)} left)`));
 }
 
-export function drawAnswer(feed, past) {
-  const incidents = findIncidents(feed.fabric, past);
+export function drawAnswer(feed) {
+  const incidents = findIncidents(feed.fabric, feed.faults.answer?.faults ?? []);
   const [condition, headline, sentence] = verdict(feed, incidents);
   document.title = `${headline} – ibherald`;
   byId('answer').className = condition;

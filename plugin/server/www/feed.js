@@ -1,5 +1,6 @@
 // Follows the server, and knows how far what it has said can be trusted.
 
+import { Asker } from './asker.js';
 import { Fabric } from './fabric.js';
 import { Refusal, get, isEvent, readStream } from './server.js';
 import { SECOND } from './words.js';
@@ -21,6 +22,7 @@ export class Feed {
     this.lostAt = 0;
     this.status = null;
     this.silences = [];
+    this.faults = new Asker(() => listener.changed(), 1);
     this.viewLost = null; // { reason, heardAt }
     this.clockOffset = 0;
     this.run = null;
@@ -107,6 +109,8 @@ export class Feed {
     if (frame.type === 'view.restored') this.noteView(false);
     if (/^(sm|view)\./.test(frame.type)) this.readStatus(run);
     if (isEvent(frame)) this.listener.event(frame);
+    // A silence and the flags change with no event, and are asked for with the status.
+    if (isEvent(frame) || frame.type === 'synced') this.faults.ask('v1/faults');
     if (frame.type === 'synced') {
       this.fabric = fabric;
       this.setPhase('live');
@@ -129,6 +133,7 @@ export class Feed {
       if (status.view_lost && !this.viewLost) this.noteView(true, status.reason);
       if (!status.view_lost && !isOutdated) this.noteView(false);
       this.status = status;
+      if (this.phase === 'live') this.faults.ask('v1/faults');
       this.silences = status.silences ? (await get('v1/silences', run.signal)).silences : [];
       this.listener.changed();
     } catch (error) {

@@ -1,13 +1,13 @@
-// What is wrong now, with the ports of a dead switch folded into it, as in "ibherald log".
+// Words the faults that the server has open. It has decided which of them explains which.
 
 import { cableAddress, cableName, endName, hostAddress, switchAddress } from './addresses.js';
-import { PROBLEM_CONDITIONS } from './conditions.js';
 import { portsWithIt } from './hostlist.js';
-import { number, rate } from './words.js';
+import { capital, number, rate } from './words.js';
 
 // From the worst on, each with its condition and the words with which it is counted.
 export const KINDS = {
   switch: ['down', 'switch is down', 'switches are down'],
+  host: ['down', 'host is down', 'hosts are down'],
   port: ['down', 'host port is down', 'host ports are down'],
   crash: ['crashed', 'host has crashed', 'hosts have crashed'],
   down: ['down', 'cable is down', 'cables are down'],
@@ -32,76 +32,56 @@ export function explainProblem(fabric, cable, problem) {
     'It has no link';
 }
 
-function explainPort(fabric, port) {
-  const place = port.peer ? endName(fabric, port.peer) : 'its switch';
-  if (port.reason === 'not_responding') return `${port.name} on ${place} does not answer`;
-  if (port.reason === 'unreachable') return `No path reaches ${place}`;
-  if (port.not_activated) return `The link from ${port.name} to ${place} is up, but not activated`;
-  return `No link from ${port.name} to ${place}`;
+// The view and the master have their own place on the page, and so no kind.
+function kindOf(fault) {
+  const [subject, what] = fault.type.split('.');
+  if (subject === 'link') return what;
+  if (fault.host) return fault.reason === 'no_answer' ? 'crash' : 'host';
+  return subject === 'host' ? 'port' : subject;
 }
 
-// The words are made only for the few that are shown, as there may be thousands.
-const incident = (kind, entry, since, address, describe) =>
-  ({ kind, silence: entry.silence, since: Date.parse(since), address, describe });
-
-function findDeadSwitches(fabric, found) {
-  const victims = new Map();
-  for (const sw of fabric.switches.values()) {
-    if (sw.state !== 'down') continue;
-    const ports = [];
-    victims.set(sw.node_guid, ports);
-    found.push({ victims: ports, ...incident('switch', sw, sw.since, switchAddress(sw), () => [
-      `Switch ${fabric.nameOf(sw)} is down`,
-      ports.length ? portsWithIt(ports, 'down') : 'No path reaches it']) });
-  }
-  return victims;
+function addressOf(fault, kind) {
+  if (kind === 'switch') return switchAddress(fault.switch);
+  return fault.type.startsWith('link.') ? cableAddress(fault.port) : hostAddress(fault.port);
 }
 
-function findDeadPorts(fabric, past, victims, found) {
-  const crashed = new Map();
-  for (const port of fabric.ports.values()) {
-    const name = () => fabric.nameOf(port);
-    if (port.reason === 'unreachable' && victims.has(port.peer?.node_guid)) {
-      victims.get(port.peer.node_guid).push(port);
-    } else if (port.state === 'down') {
-      if (fabric.cableAt(port)?.problems.includes('flapping')) continue;
-      found.push(incident('port', port, port.since, hostAddress(port), () =>
-        [`${name()} is down`, explainPort(fabric, port)]));
-    } else if (port.host_state === 'down') {
-      // A second adapter of a host joins its first, but a twin of the first does not.
-      const first = port.host ? crashed.get(port.host) : crashed.get(port.node_guid);
-      if (first && (first.node_guid === port.node_guid || first.name !== port.name)) continue;
-      crashed.set(port.host ?? port.node_guid, port);
-      found.push(incident('crash', port, past.beginningOf('host.down', port), hostAddress(port),
-        () => [`${name()} has crashed`,
-          `Its link to ${endName(fabric, port.peer)} is up, but its kernel does not answer`]));
-    }
+// Gives a title and a sentence.
+function describe(fabric, { fault, kind, victims }) {
+  if (kind === 'switch') {
+    return [`Switch ${fabric.nameOf(fault.switch)} is down`,
+      victims.length ? portsWithIt(victims, 'down') : 'No path reaches it'];
   }
-}
-
-function findBadCables(fabric, past, found) {
-  for (const cable of fabric.cables) {
-    for (const problem of cable.problems) {
-      const isToldElsewhere = problem === 'down' &&
-        (!cable.trunk || cable.reason === 'unreachable' || cable.problems.includes('flapping'));
-      if (isToldElsewhere || !PROBLEM_CONDITIONS[problem]) continue;
-      const since = problem === 'down' ? cable.since :
-        past.beginningOf(`link.${problem}`, cable.port);
-      found.push(incident(problem, cable, since, cableAddress(cable.port), () =>
-        [cableName(fabric, cable), explainProblem(fabric, cable, problem)]));
-    }
+  if (fault.type.startsWith('link.')) {
+    const cable = fabric.cableAt(fault.port);
+    return [cableName(fabric, fault),
+      cable?.problems.includes(kind) ? explainProblem(fabric, cable, kind) : capital(fault.text)];
   }
+  const colon = fault.text.lastIndexOf(': ');
+  const cause = colon < 0 ? fault.text : capital(fault.text.slice(colon + 2));
+  if (kind === 'port' && fault.host_ports > 1) return [fault.text.slice(0, colon), cause];
+  return [`${fabric.nameOf(fault.port)} ${kind === 'crash' ? 'has crashed' : 'is down'}`, cause];
 }
 
 function compareIncidents(a, b) {
   return Boolean(a.silence) - Boolean(b.silence) || ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind) ||
-    (b.victims?.length ?? 0) - (a.victims?.length ?? 0) || (b.since || 0) - (a.since || 0);
+    b.victims.length - a.victims.length || (b.since || 0) - (a.since || 0);
 }
 
-// The worst come first. One whose beginning is no longer in the journal has NaN for "since".
-export function findIncidents(fabric, past) {
-  const found = [];
-  findDeadPorts(fabric, past, findDeadSwitches(fabric, found), found);
-  findBadCables(fabric, past, found);
-  return found.sort(compareIncidents);
+// The worst come first. One whose beginning is not known has NaN for "since". The words are made
+// only for the few that are shown, as there may be thousands.
+export function findIncidents(fabric, faults) {
+  const ids = new Set(faults.map((fault) => fault.id));
+  const incidents = new Map();
+  for (const fault of faults.filter((f) => !ids.has(f.cause) && KINDS[kindOf(f)])) {
+    const kind = kindOf(fault);
+    const incident = {
+      fault, kind, silence: fault.silence, since: Date.parse(fault.from), victims: [],
+      address: addressOf(fault, kind), describe: () => describe(fabric, incident),
+    };
+    incidents.set(fault.id, incident);
+  }
+  for (const fault of faults.filter((f) => f.type === 'port.down' && f.blame === 'switch')) {
+    incidents.get(fault.cause)?.victims.push(fault.port);
+  }
+  return [...incidents.values()].sort(compareIncidents);
 }

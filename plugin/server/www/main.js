@@ -10,7 +10,7 @@ import { Picture } from './picture.js';
 import { currentToken, setToken } from './server.js';
 import { drawTimeline } from './timeline.js';
 import { SECOND } from './words.js';
-import { drawWorst } from './worst.js';
+import { Worst } from './worst.js';
 
 const HIDDEN_TIME_MAX = 5 * SECOND;
 const PAST_DELAY = 50;
@@ -51,6 +51,7 @@ const feed = new Feed({
 });
 const panel = new Panel(feed, past, changed);
 const picture = new Picture(feed);
+const worst = new Worst(feed, changed);
 
 function drawLogin() {
   const isLocked = feed.phase === 'locked';
@@ -65,7 +66,7 @@ let revealed = null;
 
 function drawPresent() {
   drawLogin();
-  drawAnswer(feed, past);
+  drawAnswer(feed);
   if (feed.phase === 'locked') return;
   const selection = panel.select();
   panel.draw();
@@ -75,7 +76,7 @@ function drawPresent() {
 }
 
 function drawPast() {
-  drawWorst(feed, past);
+  worst.draw(past);
   drawTimeline(past);
 }
 

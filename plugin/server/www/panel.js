@@ -1,6 +1,7 @@
 // The panel that shows what the address names, with its history.
 
 import { readAddress } from './addresses.js';
+import { Asker } from './asker.js';
 import { badge } from './conditions.js';
 import { resultsView, viewOf } from './details.js';
 import { byId, html, update } from './dom.js';
@@ -9,11 +10,15 @@ import { plot } from './plot.js';
 import { search } from './search.js';
 import { beginningOf, eventList, spanNote } from './timeline.js';
 
+// The server reads its whole journal for a plot.
+const REST = 3;
+
 const isOfEngine = (event) => /^(sm|view)\./.test(event.type);
 
 export class Panel {
   constructor(feed, past, changed) {
     Object.assign(this, { feed, past, changed, view: null, result: null, ownPast: null });
+    this.record = { filter: null };
   }
 
   // Has the address looked up again, as it or the fabric's shape has changed.
@@ -54,11 +59,26 @@ export class Panel {
     return this.ownPast?.since ? this.ownPast : this.past;
   }
 
+  // Gives the faults of the view, or nothing while they are being asked for.
+  faultsOf(view, since, eventCount) {
+    if (this.record.filter !== view.filter) {
+      this.record = { filter: view.filter, asker: new Asker(this.changed, REST) };
+    }
+    if (this.record.eventCount !== eventCount) {
+      this.record.eventCount = eventCount;
+      this.record.asker.ask(`v1/faults?since=${new Date(since).toISOString()}` +
+        `&peer=${encodeURIComponent(view.filter)}`);
+    }
+    return this.record.asker.answer?.faults
+      .filter((fault) => isOfEngine(fault) || fault.host || view.concerns(fault));
+  }
+
   history(view, past) {
     const events = past.events.filter((event) => isOfEngine(event) || view.concerns(event));
-    const own = events.filter((event) => !isOfEngine(event));
+    const faults = past.since && this.faultsOf(view, past.since, events.length);
     return [html('div', { class: 'heading' }, html('h3', {}, 'History'), spanNote(this.feed, past)),
-      past.since && plot(events, beginningOf(past), this.feed.now()), eventList(own)];
+      faults && plot(faults, beginningOf(past), this.feed.now()),
+      eventList(events.filter((event) => !isOfEngine(event)))];
   }
 
   draw() {

@@ -1,6 +1,5 @@
 // The recent events: a replay from the journal, and then those of the live stream.
 
-import { endKey } from './fabric.js';
 import { isEvent, readStream } from './server.js';
 import { DAY, HOUR, SECOND } from './words.js';
 
@@ -12,21 +11,15 @@ const RETRY_TIME = 5 * SECOND;
 export class Past {
   // The filter is a value for "peer", if only some events are wanted.
   constructor(changed, filter) {
-    Object.assign(this, { changed, filter, events: [], beginnings: new Map() });
+    Object.assign(this, { changed, filter, events: [] });
     this.since = null; // the time from which it has every event, once it has loaded
     this.isWhole = false; // that is as far back as it ever looks
     this.hasGap = false;
     this.revision = 0;
   }
 
-  // The time of the last event of this type for that port.
-  beginningOf(type, end) {
-    return this.beginnings.get(`${type} ${endKey(end)}`);
-  }
-
   add(event) {
     this.events.push(Object.assign(event, { at: Date.parse(event.time) }));
-    if (event.port) this.beginnings.set(`${event.type} ${endKey(event.port)}`, event.time);
     if (this.events.length > 1.25 * EVENTS_MAX) {
       this.events = this.events.slice(-EVENTS_MAX);
       this.since = this.events[0].at;

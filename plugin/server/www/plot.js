@@ -1,13 +1,31 @@
 // Outages and errors over time.
 
 import { svg } from './dom.js';
-import { findSpells } from './spells.js';
 import { MINUTE, clockTime, duration, number } from './words.js';
 
 const [WIDTH, LEFT, LANE_HEIGHT, GAP] = [400, 66, 18, 6];
 const LANES = [['Down', 'down', 'flapping'], ['Crashed', 'crashed'], ['Errors', 'erring'],
   ['Degraded', 'degraded'], ['Unwatched', 'unknown']];
 const BARS_MAX = 400;
+const KIND_OF_TYPE = {
+  'port.down': 'down',
+  'link.down': 'down',
+  'switch.down': 'down',
+  'link.flapping': 'flapping',
+  'host.down': 'crashed',
+  'link.errors': 'erring',
+  'link.degraded': 'degraded',
+  'view.lost': 'unknown',
+  'sm.stopped': 'unknown',
+};
+
+// A host that has lost all its links has a fault for each, and has not been seen to crash.
+const spellOf = (fault) => ({
+  kind: fault.host && fault.reason === 'link_down' ? null : KIND_OF_TYPE[fault.type],
+  from: Date.parse(fault.from) || 0,
+  until: Date.parse(fault.until) || Infinity,
+  errors: fault.type === 'link.errors' ? fault.count : 0,
+});
 
 function bar(spell, x, y, mostErrors, now) {
   // A spell of errors is as high as their number, by its logarithm.
@@ -26,8 +44,8 @@ function bar(spell, x, y, mostErrors, now) {
 }
 
 // It begins a little before the first fault, so that those of the last minutes are not one line.
-export function plot(events, beginning, now) {
-  const spells = findSpells(events);
+export function plot(record, beginning, now) {
+  const spells = record.map(spellOf).filter((spell) => spell.kind);
   const faults = spells.filter((spell) => spell.kind !== 'unknown');
   const wanted = faults.length ? Math.max(1.15 * (now - faults[0].from), 2 * MINUTE) : Infinity;
   const from = Math.max(beginning, now - wanted);

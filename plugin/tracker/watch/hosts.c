@@ -7,6 +7,8 @@
 #define REPEATS_PER_TIMEOUT 30
 /* A port that has never answered gets a few tries, and then one this often. */
 #define EAGER_TRIES 5
+/* By the third of those, the first two have gone unanswered. */
+#define MISSES_FOR_UNHEARD 3
 #define RARE_INTERVAL (9 * SEC)
 /* A patient probe waits for as long as the timeout, within these bounds. */
 #define PATIENCE_MIN SEC
@@ -101,6 +103,20 @@ enum reason hosts_hold_reason(const struct host_watch *w)
 	return w->held[REASON_NO_ROUTE] ? REASON_NO_ROUTE : REASON_NONE;
 }
 
+int64_t hosts_unheard_until(const struct host_watch *w, const struct node *n)
+{
+	if (!has_kernel(n))
+		return 0;
+	return w->interval ? n->host.unheard_until : NEVER;
+}
+
+static void set_unheard_until(struct host_watch *w, struct node *n, int64_t time)
+{
+	n->host.unheard_until = time;
+	w->graph->unsaved = true;
+	graph_mark_node(w->graph, n);
+}
+
 bool hosts_are_unheard(const struct host_watch *w)
 {
 	foreach_node(n, &w->graph->ports) {
@@ -169,6 +185,8 @@ void hosts_take_reply(struct host_watch *w, const struct probe_reply *reply)
 	if (!n->host.has_ever_answered)
 		w->graph->unsaved = true;
 	n->host.answered = n->host.has_ever_answered = true;
+	if (n->host.unheard_until == NEVER)
+		set_unheard_until(w, n, w->now->wall);
 	if (n->host.state != STATE_UP) {
 		n->host.state = STATE_UP;
 		graph_mark_node(w->graph, n);
@@ -198,6 +216,8 @@ static bool ask(struct host_watch *w, struct node *n, enum probe_class class)
 		host->unanswered_from = host->unexplained_from = host->asked_at;
 	if (host->misses < UINT16_MAX)
 		host->misses++;
+	if (!host->has_ever_answered && host->misses == MISSES_FOR_UNHEARD)
+		set_unheard_until(w, n, NEVER);
 	host->awaited = is_expected;
 	if (host->awaited)
 		TAILQ_INSERT_TAIL(&w->awaited, n, host.awaited_link);
@@ -317,6 +337,10 @@ void hosts_configure(struct host_watch *w, int64_t interval, int64_t timeout)
 	timeout = MAX(timeout, interval);
 	if (interval == w->interval && timeout == w->timeout)
 		return;
+	if (!w->interval != !interval)
+		w->graph->unsaved = true;
+	bool was_off = w->timeout && !w->interval;
+
 	w->interval = interval;
 	w->timeout = timeout;
 	w->ran_at = w->now->mono;
@@ -325,6 +349,8 @@ void hosts_configure(struct host_watch *w, int64_t interval, int64_t timeout)
 	foreach_node(n, &w->graph->ports) {
 		if (!interval)
 			hosts_reset(w, n);
+		if (was_off)
+			n->host.unheard_until = NEVER;
 		graph_mark_node(w->graph, n);
 	}
 }

@@ -56,6 +56,8 @@ void hosts_hold(struct host_watch *w, struct node *n, enum reason reason);
 size_t hosts_held(const struct host_watch *w);
 /* The widest of the reasons for which some are held, or REASON_NONE. */
 enum reason hosts_hold_reason(const struct host_watch *w);
+/* The field of that name in its entry. */
+int64_t hosts_unheard_until(const struct host_watch *w, const struct node *n);
 /* Whether a host that is expected to answer has neither done so nor been judged. */
 bool hosts_are_unheard(const struct host_watch *w);
 /* @n has left the view, so its kernel is no longer known to answer. */

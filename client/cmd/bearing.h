@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* What was wrong within a span of time, and how much each thing had to do with some targets. */
-#ifndef IBHERALD_CMD_FAULTS_H
-#define IBHERALD_CMD_FAULTS_H
+/* Which faults of a span bear on some targets, and how much. */
+#ifndef IBHERALD_CMD_BEARING_H
+#define IBHERALD_CMD_BEARING_H
 
 #include "client/cmd/between.h"
 #include "client/cmd/story.h"
@@ -16,16 +16,14 @@ enum bearing {
 	BEARINGS,
 };
 
-struct fault {
-	struct event event; /* that began it, or one like that */
-	const struct record *record; /* NULL if the journal lacks that event */
-	int64_t from; /* 0 if that is not known */
-	int64_t until; /* NEVER if it has not ended */
+struct charge {
+	const struct fault *fault;
 	enum bearing bearing;
+	const struct fault *cause; /* if that is among the charges too, and is told in its place */
 };
 
-struct faults {
-	struct fault *all; /* the most telling first */
+struct charges {
+	struct charge *all; /* the most telling first */
 	size_t count;
 };
 
@@ -39,9 +37,10 @@ struct concern {
 	/* Where a rail or a cable is the target: the host's other ports, and their switches. */
 	struct map other_ports, other_leaves;
 	struct map cable_switches; /* and the switch that the cable was named by */
+	struct sm_set engines; /* those of the targets' subnets */
 };
 
-void faults_find(struct faults *f, const struct story *s, const struct concern *c, int64_t from,
-		 int64_t until);
+void charges_find(struct charges *charges, const struct story *s, const struct concern *c,
+		  int64_t from, int64_t until);
 
 #endif

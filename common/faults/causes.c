@@ -1,0 +1,409 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
+
+#include "common/faults/causes.h"
+#include "common/model/host.h"
+
+/* A switch's death is told within this time of its first cable's fall. */
+#define SWITCH_TIME (5 * SEC)
+/* A host that shuts down takes its adapters down in turn, all within this time. */
+#define TOGETHER_TIME (30 * SEC)
+/* A boot may reset the links again before the kernel's silence can be told. */
+#define RESET_TIME (4 * SEC)
+/* Many machines may have one name, and no more of their faults than this are looked at. */
+#define NAMESAKES_MAX (4 * HOST_PORTS_MAX)
+
+static bool is_fall(const struct fault *f)
+{
+	return f->event.type == EVENT_LINK_DOWN ||
+	       (f->event.type == EVENT_PORT_DOWN && f->event.reason == REASON_LINK_DOWN);
+}
+
+static bool is_crash(const struct fault *f)
+{
+	return f->event.type == EVENT_HOST_DOWN && !f->is_whole_host;
+}
+
+static bool is_booting(const struct fault *f)
+{
+	return is_crash(f) && f->event.caveats & CAVEAT_BOOTING;
+}
+
+static bool began_within(const struct fault *f, int64_t span, int64_t now)
+{
+	return llabs(now - f->from) <= span;
+}
+
+static void explain(struct fault *f, const struct fault *cause)
+{
+	f->cause = cause->id;
+	f->outlasts_cause = false;
+	f->blame = cause->blame;
+}
+
+static void adopt_cables(struct causes *c, struct fault *sw)
+{
+	sw->blame = BLAME_SWITCH;
+	foreach_fault_at(f, c->set, sw->event.port.node_guid) {
+		bool is_unreachable =
+			f != sw && f->event.reason == REASON_UNREACHABLE && fault_is_open(f);
+
+		if (is_unreachable ||
+		    (is_fall(f) && !f->cause && began_within(f, SWITCH_TIME, sw->from)))
+			explain(f, sw);
+	}
+}
+
+static const struct topic *switch_topic(const struct causes *c, uint64_t node_guid)
+{
+	return fault_set_find_topic(c->set, switch_down_topic(node_guid));
+}
+
+/* Returns whether a switch on the cable is down, or has come back without this uplink. */
+static bool blame_switch(struct causes *c, struct fault *f, uint64_t node_guid)
+{
+	const struct topic *sw = switch_topic(c, node_guid);
+
+	if (sw && sw->open)
+		explain(f, sw->open);
+	else if (sw && f->event.type == EVENT_LINK_DOWN &&
+		 llabs(f->from - sw->ended_at) <= SETTLING_TIME)
+		f->blame = BLAME_SWITCH;
+	return f->blame == BLAME_SWITCH;
+}
+
+static bool is_cut(const struct fault *view)
+{
+	return view &&
+	       (view->event.reason == REASON_CUT_OFF || view->event.reason == REASON_ISOLATED);
+}
+
+/* An engine that loses its way out cannot tell the cables from the switches behind them. */
+static void excuse_cut(struct causes *c, const struct fault *view)
+{
+	foreach_fault(f, c->set) {
+		if (f->event.type == EVENT_LINK_DOWN && began_within(f, SWITCH_TIME, view->from) &&
+		    !f->cause)
+			f->blame = BLAME_UNKNOWN;
+	}
+}
+
+/* The open down of the cable that an event is about, or NULL. */
+static struct fault *down_of_cable(const struct causes *c, const struct event *e)
+{
+	struct fault *port = fault_set_find(c->set, port_topic(EVENT_PORT_DOWN, &e->port));
+
+	return port ? port : fault_set_find(c->set, port_topic(EVENT_LINK_DOWN, &e->port));
+}
+
+/* A flapping cable is held as down, which is no second fault. */
+static void join_flapping(struct causes *c, const struct event *e)
+{
+	const struct fault *flapping =
+		fault_set_find(c->set, port_topic(EVENT_LINK_FLAPPING, &e->port));
+	struct fault *down = flapping ? down_of_cable(c, e) : NULL;
+
+	if (down && !down->cause)
+		explain(down, flapping);
+}
+
+static void judge_cable(struct causes *c, struct fault *f)
+{
+	const struct event *e = &f->event;
+
+	if (e->reason != REASON_NOT_RESPONDING && blame_switch(c, f, e->peer.node_guid))
+		return;
+	if (e->type == EVENT_LINK_DOWN && blame_switch(c, f, e->port.node_guid))
+		return;
+	if (is_fall(f) && !is_cut(fault_set_find(c->set, engine_topic(SUBJECT_VIEW, e->sm))))
+		f->blame = BLAME_CABLE;
+}
+
+static void note_departure(struct causes *c, struct fault *f)
+{
+	if (f->is_silenced || !f->from)
+		return;
+	if (!began_within(f, WAVE_TIME, c->departures[0]))
+		c->longest_absence = 0;
+	f->is_one_of_many = began_within(f, WAVE_TIME, c->departures[1]);
+	c->departures[1] = c->departures[0];
+	c->departures[0] = f->from;
+}
+
+int64_t causes_patience(const struct causes *c)
+{
+	return MIN(MAX(2 * c->longest_absence, MINUTE), WAVE_TIME);
+}
+
+/* The faults of one host that are in the set. */
+struct host_faults {
+	struct fault *all[NAMESAKES_MAX];
+	size_t count;
+	struct fault *whole; /* the last that stands for all its ports, or NULL */
+	size_t ports_lost; /* down or silent */
+	size_t falling, fallen; /* its recent falls that are open, and that are over */
+	bool has_silent_link, is_silent_on_all;
+};
+
+static bool is_down_too(const struct causes *c, const struct fault *crash)
+{
+	return fault_set_find(c->set, port_topic(EVENT_PORT_DOWN, &crash->event.port));
+}
+
+static void count_fault(const struct causes *c, struct host_faults *h, const struct fault *f,
+			int64_t now)
+{
+	bool is_recent_fall = is_fall(f) && began_within(f, TOGETHER_TIME, now);
+
+	if (!fault_is_open(f)) {
+		h->fallen += is_recent_fall && !is_down_too(c, f);
+	} else if (is_crash(f)) {
+		h->has_silent_link |= !is_down_too(c, f);
+		h->is_silent_on_all |= !(f->event.caveats & CAVEAT_HOST_ANSWERS);
+		h->ports_lost += !is_down_too(c, f);
+	} else {
+		h->ports_lost++;
+		h->falling += is_recent_fall && f->blame != BLAME_SWITCH;
+	}
+}
+
+static void find_host_faults(const struct causes *c, struct host_faults *h, const struct port *port,
+			     int64_t now)
+{
+	size_t seen = 0;
+
+	h->whole = NULL;
+	h->count = h->ports_lost = h->falling = h->fallen = 0;
+	h->has_silent_link = h->is_silent_on_all = false;
+	foreach_fault_at(f, c->set, place_of_host(port)) {
+		if (seen++ >= NAMESAKES_MAX)
+			return;
+		if (!ports_are_of_one_host(port, &f->event.port))
+			continue;
+		if (!f->is_whole_host) {
+			h->all[h->count++] = f;
+			count_fault(c, h, f, now);
+		} else if (!h->whole || f->until > h->whole->until) {
+			h->whole = f;
+		}
+	}
+}
+
+/* Whether @f is part of the same loss of its host as @latest. */
+static bool goes_with(const struct fault *f, const struct fault *latest)
+{
+	if (f->blame == BLAME_SWITCH || f->event.reason == REASON_UNREACHABLE)
+		return false;
+	if (fault_is_open(f))
+		return is_crash(f) || began_within(f, TOGETHER_TIME, latest->from);
+	return is_booting(latest) && is_fall(f) && f->host_ports <= 1 && f->until == latest->from;
+}
+
+/* It goes by its port with the lowest GUID, so that every engine has one topic for it. */
+static struct fault *open_whole_host(struct causes *c, const struct fault *first)
+{
+	struct event e = first->event;
+	struct host_view host;
+
+	host_find(&host, &c->store->ports, &e.port);
+	if (host.count && host.ports[0]->port.guid != e.port.guid) {
+		struct port_status lowest = status_from(host.ports[0]);
+
+		e.port = lowest.port;
+		e.peer = lowest.peer;
+	}
+	e.type = EVENT_HOST_DOWN;
+	e.caveats = 0;
+	struct topic *topic = fault_set_topic(c->set, whole_host_topic(&e.port));
+	struct fault *whole =
+		topic && !topic->open ? fault_set_open(c->set, topic, &e, first->from) : NULL;
+
+	if (!whole)
+		return NULL;
+	whole->is_whole_host = true;
+	whole->blame = BLAME_HOST;
+	whole->host_ports = first->host_ports;
+	if (fault_is_departure(first))
+		whole->is_one_of_many = first->is_one_of_many;
+	else
+		note_departure(c, whole);
+	return whole;
+}
+
+static void describe_whole_host(struct fault *whole, const struct host_faults *h)
+{
+	whole->event.reason = h->has_silent_link ? REASON_NO_ANSWER : REASON_LINK_DOWN;
+	whole->host_ports = MAX(whole->host_ports, h->ports_lost);
+}
+
+static void lose_host(struct causes *c, struct host_faults *h, struct fault *latest)
+{
+	const struct fault *first = latest;
+
+	/* A host with several ports is gone only with the last of them. */
+	for (size_t i = 0; latest->host_ports <= 1 && i < h->count; i++) {
+		if (goes_with(h->all[i], latest) && h->all[i]->from < first->from)
+			first = h->all[i];
+	}
+	if (h->whole && !fault_is_open(h->whole)) {
+		if (is_booting(latest) || began_within(latest, RESET_TIME, h->whole->until))
+			fault_set_reopen(c->set, h->whole);
+		else
+			h->whole = NULL;
+	}
+	if (!h->whole)
+		h->whole = open_whole_host(c, first);
+	if (!h->whole)
+		return;
+	for (size_t i = 0; i < h->count; i++) {
+		if (goes_with(h->all[i], latest))
+			explain(h->all[i], h->whole);
+		h->whole->is_silenced &= h->all[i]->is_silenced || !fault_is_open(h->all[i]);
+	}
+	describe_whole_host(h->whole, h);
+}
+
+static void judge_host(struct causes *c, struct fault *f)
+{
+	struct host_faults h;
+
+	find_host_faults(c, &h, &f->event.port, f->from);
+	/* Links come back long before the kernel does, so only its answer closes the matter. */
+	if (h.whole && !fault_is_open(h.whole) && h.whole->ending != EVENT_PORT_UP)
+		h.whole = NULL;
+	bool has_lost_all = h.ports_lost >= f->host_ports &&
+			    (h.has_silent_link || h.is_silent_on_all || h.falling > 1);
+
+	if (has_lost_all || (is_crash(f) && h.is_silent_on_all) ||
+	    (h.whole && fault_is_open(h.whole))) {
+		lose_host(c, &h, f);
+	} else if (h.whole && goes_with(f, f) &&
+		   (is_booting(f) || began_within(f, RESET_TIME, h.whole->until))) {
+		explain(f, h.whole);
+	} else if (f->host_ports > 1 && h.falling + h.fallen >= f->host_ports) {
+		/* Each of its links has bounced in turn, as when its driver is loaded anew. */
+		for (size_t i = 0; i < h.count; i++) {
+			if (h.all[i]->blame == BLAME_CABLE &&
+			    began_within(h.all[i], TOGETHER_TIME, f->from))
+				h.all[i]->blame = BLAME_HOST;
+		}
+	} else if (fault_is_departure(f)) {
+		note_departure(c, f);
+	}
+}
+
+/* Nothing is heard on a port that is down, so its silence is a fault only with its link up. */
+static void join_silent_port(struct causes *c, const struct port *port)
+{
+	struct fault *crash = fault_set_find(c->set, port_topic(EVENT_HOST_DOWN, port));
+	const struct fault *down = fault_set_find(c->set, port_topic(EVENT_PORT_DOWN, port));
+	const struct fault *whole = crash ? fault_set_cause(c->set, crash) : NULL;
+
+	if (crash && (!whole || (down && !fault_is_open(whole))))
+		crash->cause = down ? down->id : 0;
+}
+
+void causes_count_ports(struct causes *c, struct fault *f)
+{
+	struct topic *topic = fault_set_topic(c->set, f->topic);
+	struct host_view host;
+
+	host_find(&host, &c->store->ports, &f->event.port);
+	if (host.count)
+		f->host_ports = topic->host_ports = (uint16_t)host.count;
+}
+
+void causes_note_opened(struct causes *c, struct fault *f)
+{
+	const struct event *e = &f->event;
+
+	if (event_changes_port(e) && !f->host_ports)
+		causes_count_ports(c, f);
+	if (e->type == EVENT_SWITCH_DOWN)
+		adopt_cables(c, f);
+	else if (e->type == EVENT_VIEW_LOST && is_cut(f))
+		excuse_cut(c, f);
+	else if (event_begins_defect(e))
+		f->blame = BLAME_CABLE;
+	else if (e->type == EVENT_PORT_DOWN || e->type == EVENT_LINK_DOWN)
+		judge_cable(c, f);
+	if (e->type == EVENT_LINK_FLAPPING || is_fall(f))
+		join_flapping(c, e);
+	if (event_changes_port(e) && event_state(e) == STATE_DOWN) {
+		judge_host(c, f);
+		join_silent_port(c, &e->port);
+	}
+}
+
+void causes_note_unseen(struct causes *c, struct fault *f)
+{
+	if (!event_changes_port(&f->event))
+		return;
+	causes_count_ports(c, f);
+	foreach_fault_at(sw, c->set, f->event.peer.node_guid) {
+		if (f->event.type == EVENT_PORT_DOWN && sw->event.type == EVENT_SWITCH_DOWN)
+			explain(f, sw);
+	}
+}
+
+static void note_return(struct causes *c, const struct fault *f)
+{
+	if (fault_is_departure(f) && f->from && f->until - f->from <= WAVE_TIME)
+		c->longest_absence = MAX(c->longest_absence, f->until - f->from);
+}
+
+void causes_note_ended(struct causes *c, const struct fault *f)
+{
+	struct event ending = { .type = f->ending, .reason = f->ending_reason, .time = f->until };
+	struct host_faults h;
+
+	if (!event_changes_port(&f->event))
+		return;
+	note_return(c, f);
+	join_silent_port(c, &f->event.port);
+	if (!f->cause && f->host_ports <= 1)
+		return;
+	find_host_faults(c, &h, &f->event.port, f->until);
+	for (size_t i = 0; f->ending == EVENT_HOST_UP && i < h.count; i++) {
+		if (is_crash(h.all[i]) && fault_is_open(h.all[i]))
+			h.all[i]->event.caveats |= CAVEAT_HOST_ANSWERS;
+	}
+	if (!h.whole || !fault_is_open(h.whole))
+		return;
+	bool is_back =
+		f->ending == EVENT_HOST_UP || (f->ending == EVENT_PORT_UP && !h.is_silent_on_all);
+
+	if (is_back || !h.ports_lost) {
+		fault_set_end(c->set, h.whole, &ending);
+		note_return(c, h.whole);
+		for (size_t i = 0; i < h.count; i++)
+			h.all[i]->outlasts_cause = fault_is_open(h.all[i]);
+	} else {
+		describe_whole_host(h.whole, &h);
+	}
+}
+
+static void release(struct causes *c, struct fault *member, const struct fault *cause)
+{
+	if (!member || member->cause != cause->id || !fault_is_open(member))
+		return;
+	member->cause = 0;
+	member->outlasts_cause = false;
+	if (member->blame != BLAME_CABLE)
+		member->blame = BLAME_UNKNOWN;
+	if (is_crash(member))
+		join_silent_port(c, &member->event.port);
+}
+
+void causes_note_settled(struct causes *c, const struct fault *f)
+{
+	const struct event *e = &f->event;
+
+	if (e->type == EVENT_LINK_FLAPPING)
+		release(c, down_of_cable(c, e), f);
+	if (!f->is_whole_host && e->type != EVENT_SWITCH_DOWN)
+		return;
+	foreach_fault_at(member, c->set,
+			 f->is_whole_host ? place_of_host(&e->port) : e->port.node_guid)
+		release(c, member, f);
+}
