@@ -51,6 +51,7 @@ libcommon_la_SOURCES = \
 	common/model/status.c common/model/status.h \
 	common/model/store.c common/model/store.h \
 	common/model/terms.c common/model/terms.h \
+	common/faults/cable_causes.c common/faults/cable_causes.h \
 	common/faults/causes.c common/faults/causes.h \
 	common/faults/coverage.c common/faults/coverage.h \
 	common/faults/fault.c common/faults/fault.h \
@@ -417,7 +418,7 @@ nobase_dist_doc_DATA = README.md CHANGELOG.md conf/event.schema.json conf/ibhera
 	conf/grafana-dashboard.json conf/prometheus.yml conf/prometheus-rules.yml \
 	contrib/examples/rdma-writer.c contrib/slurm/ibherald-slurm.service \
 	docs/architecture.md docs/cables.md docs/client.md docs/configuration.md docs/events.md \
-	docs/guarantees.md docs/host-probe.md docs/http.md docs/install.md \
+	docs/faults.md docs/guarantees.md docs/host-probe.md docs/http.md docs/install.md \
 	docs/integrations.md docs/investigating.md docs/jobs.md docs/journal.md \
 	docs/page.md docs/page.png docs/paging.md docs/performance.md docs/roles.md docs/subscribers.md
 examplesdir = $(docdir)

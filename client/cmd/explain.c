@@ -73,9 +73,8 @@ json_t *explain_place(const struct story *s, uint64_t node_guid, unsigned int nu
 static uint8_t failed_port(const struct fault *f, uint64_t leaf)
 {
 	const struct event *e = &f->event;
-	bool is_fall = e->type == EVENT_PORT_DOWN && e->reason == REASON_LINK_DOWN;
 
-	if (!is_fall && e->type != EVENT_LINK_DOWN && e->type != EVENT_LINK_FLAPPING)
+	if (!fault_is_fall(f) && e->type != EVENT_LINK_FLAPPING)
 		return 0;
 	if (e->peer.node_guid == leaf)
 		return e->peer.num;

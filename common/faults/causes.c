@@ -1,23 +1,16 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <stdlib.h>
 
+#include "common/faults/cable_causes.h"
 #include "common/faults/causes.h"
 #include "common/model/host.h"
 
-/* A switch's death is told within this time of its first cable's fall. */
-#define SWITCH_TIME (5 * SEC)
 /* A host that shuts down takes its adapters down in turn, all within this time. */
 #define TOGETHER_TIME (30 * SEC)
 /* A boot may reset the links again before the kernel's silence can be told. */
 #define RESET_TIME (4 * SEC)
 /* Many machines may have one name, and no more of their faults than this are looked at. */
 #define NAMESAKES_MAX (4 * HOST_PORTS_MAX)
-
-static bool is_fall(const struct fault *f)
-{
-	return f->event.type == EVENT_LINK_DOWN ||
-	       (f->event.type == EVENT_PORT_DOWN && f->event.reason == REASON_LINK_DOWN);
-}
 
 static bool is_crash(const struct fault *f)
 {
@@ -29,103 +22,13 @@ static bool is_booting(const struct fault *f)
 	return is_crash(f) && f->event.caveats & CAVEAT_BOOTING;
 }
 
-static bool began_within(const struct fault *f, int64_t span, int64_t now)
-{
-	return llabs(now - f->from) <= span;
-}
-
-static void explain(struct fault *f, const struct fault *cause)
-{
-	f->cause = cause->id;
-	f->outlasts_cause = false;
-	f->blame = cause->blame;
-}
-
-static void adopt_cables(struct causes *c, struct fault *sw)
-{
-	sw->blame = BLAME_SWITCH;
-	foreach_fault_at(f, c->set, sw->event.port.node_guid) {
-		bool is_unreachable =
-			f != sw && f->event.reason == REASON_UNREACHABLE && fault_is_open(f);
-
-		if (is_unreachable ||
-		    (is_fall(f) && !f->cause && began_within(f, SWITCH_TIME, sw->from)))
-			explain(f, sw);
-	}
-}
-
-static const struct topic *switch_topic(const struct causes *c, uint64_t node_guid)
-{
-	return fault_set_find_topic(c->set, switch_down_topic(node_guid));
-}
-
-/* Returns whether a switch on the cable is down, or has come back without this uplink. */
-static bool blame_switch(struct causes *c, struct fault *f, uint64_t node_guid)
-{
-	const struct topic *sw = switch_topic(c, node_guid);
-
-	if (sw && sw->open)
-		explain(f, sw->open);
-	else if (sw && f->event.type == EVENT_LINK_DOWN &&
-		 llabs(f->from - sw->ended_at) <= SETTLING_TIME)
-		f->blame = BLAME_SWITCH;
-	return f->blame == BLAME_SWITCH;
-}
-
-static bool is_cut(const struct fault *view)
-{
-	return view &&
-	       (view->event.reason == REASON_CUT_OFF || view->event.reason == REASON_ISOLATED);
-}
-
-/* An engine that loses its way out cannot tell the cables from the switches behind them. */
-static void excuse_cut(struct causes *c, const struct fault *view)
-{
-	foreach_fault(f, c->set) {
-		if (f->event.type == EVENT_LINK_DOWN && began_within(f, SWITCH_TIME, view->from) &&
-		    !f->cause)
-			f->blame = BLAME_UNKNOWN;
-	}
-}
-
-/* The open down of the cable that an event is about, or NULL. */
-static struct fault *down_of_cable(const struct causes *c, const struct event *e)
-{
-	struct fault *port = fault_set_find(c->set, port_topic(EVENT_PORT_DOWN, &e->port));
-
-	return port ? port : fault_set_find(c->set, port_topic(EVENT_LINK_DOWN, &e->port));
-}
-
-/* A flapping cable is held as down, which is no second fault. */
-static void join_flapping(struct causes *c, const struct event *e)
-{
-	const struct fault *flapping =
-		fault_set_find(c->set, port_topic(EVENT_LINK_FLAPPING, &e->port));
-	struct fault *down = flapping ? down_of_cable(c, e) : NULL;
-
-	if (down && !down->cause)
-		explain(down, flapping);
-}
-
-static void judge_cable(struct causes *c, struct fault *f)
-{
-	const struct event *e = &f->event;
-
-	if (e->reason != REASON_NOT_RESPONDING && blame_switch(c, f, e->peer.node_guid))
-		return;
-	if (e->type == EVENT_LINK_DOWN && blame_switch(c, f, e->port.node_guid))
-		return;
-	if (is_fall(f) && !is_cut(fault_set_find(c->set, engine_topic(SUBJECT_VIEW, e->sm))))
-		f->blame = BLAME_CABLE;
-}
-
 static void note_departure(struct causes *c, struct fault *f)
 {
 	if (f->is_silenced || !f->from)
 		return;
-	if (!began_within(f, WAVE_TIME, c->departures[0]))
+	if (!fault_began_within(f, WAVE_TIME, c->departures[0]))
 		c->longest_absence = 0;
-	f->is_one_of_many = began_within(f, WAVE_TIME, c->departures[1]);
+	f->is_one_of_many = fault_began_within(f, WAVE_TIME, c->departures[1]);
 	c->departures[1] = c->departures[0];
 	c->departures[0] = f->from;
 }
@@ -142,7 +45,8 @@ struct host_faults {
 	struct fault *whole; /* the last that stands for all its ports, or NULL */
 	size_t ports_lost; /* down or silent */
 	size_t falling, fallen; /* its recent falls that are open, and that are over */
-	bool has_silent_link, is_silent_on_all;
+	bool has_crash, has_silent_link, is_silent_on_all;
+	struct fault *latest; /* the open one that began last, or NULL */
 };
 
 static bool is_down_too(const struct causes *c, const struct fault *crash)
@@ -153,13 +57,15 @@ static bool is_down_too(const struct causes *c, const struct fault *crash)
 static void count_fault(const struct causes *c, struct host_faults *h, const struct fault *f,
 			int64_t now)
 {
-	bool is_recent_fall = is_fall(f) && began_within(f, TOGETHER_TIME, now);
+	bool is_recent_fall = fault_is_fall(f) && fault_began_within(f, TOGETHER_TIME, now);
 
 	if (!fault_is_open(f)) {
 		h->fallen += is_recent_fall && !is_down_too(c, f);
 	} else if (is_crash(f)) {
+		h->has_crash = true;
 		h->has_silent_link |= !is_down_too(c, f);
-		h->is_silent_on_all |= !(f->event.caveats & CAVEAT_HOST_ANSWERS);
+		h->is_silent_on_all |=
+			!is_down_too(c, f) && !(f->event.caveats & CAVEAT_HOST_ANSWERS);
 		h->ports_lost += !is_down_too(c, f);
 	} else {
 		h->ports_lost++;
@@ -172,9 +78,9 @@ static void find_host_faults(const struct causes *c, struct host_faults *h, cons
 {
 	size_t seen = 0;
 
-	h->whole = NULL;
+	h->whole = h->latest = NULL;
 	h->count = h->ports_lost = h->falling = h->fallen = 0;
-	h->has_silent_link = h->is_silent_on_all = false;
+	h->has_crash = h->has_silent_link = h->is_silent_on_all = false;
 	foreach_fault_at(f, c->set, place_of_host(port)) {
 		if (seen++ >= NAMESAKES_MAX)
 			return;
@@ -183,6 +89,8 @@ static void find_host_faults(const struct causes *c, struct host_faults *h, cons
 		if (!f->is_whole_host) {
 			h->all[h->count++] = f;
 			count_fault(c, h, f, now);
+			if (fault_is_open(f) && (!h->latest || f->from > h->latest->from))
+				h->latest = f;
 		} else if (!h->whole || f->until > h->whole->until) {
 			h->whole = f;
 		}
@@ -195,8 +103,9 @@ static bool goes_with(const struct fault *f, const struct fault *latest)
 	if (f->blame == BLAME_SWITCH || f->event.reason == REASON_UNREACHABLE)
 		return false;
 	if (fault_is_open(f))
-		return is_crash(f) || began_within(f, TOGETHER_TIME, latest->from);
-	return is_booting(latest) && is_fall(f) && f->host_ports <= 1 && f->until == latest->from;
+		return is_crash(f) || fault_began_within(f, TOGETHER_TIME, latest->from);
+	return is_booting(latest) && fault_is_fall(f) && f->host_ports <= 1 &&
+	       f->until == latest->from;
 }
 
 /* It goes by its port with the lowest GUID, so that every engine has one topic for it. */
@@ -240,13 +149,18 @@ static void lose_host(struct causes *c, struct host_faults *h, struct fault *lat
 {
 	const struct fault *first = latest;
 
-	/* A host with several ports is gone only with the last of them. */
-	for (size_t i = 0; latest->host_ports <= 1 && i < h->count; i++) {
-		if (goes_with(h->all[i], latest) && h->all[i]->from < first->from)
-			first = h->all[i];
+	/* A host is gone with the last of its links, but falls silent on all ports at once. */
+	for (size_t i = 0; i < h->count; i++) {
+		const struct fault *f = h->all[i];
+		bool is_same_crash = is_crash(f) && is_crash(latest) &&
+				     fault_began_within(f, RESET_TIME, latest->from);
+
+		if (goes_with(f, latest) && (latest->host_ports <= 1 || is_same_crash) &&
+		    f->from < first->from)
+			first = f;
 	}
 	if (h->whole && !fault_is_open(h->whole)) {
-		if (is_booting(latest) || began_within(latest, RESET_TIME, h->whole->until))
+		if (is_booting(latest) || fault_began_within(latest, RESET_TIME, h->whole->until))
 			fault_set_reopen(c->set, h->whole);
 		else
 			h->whole = NULL;
@@ -257,7 +171,7 @@ static void lose_host(struct causes *c, struct host_faults *h, struct fault *lat
 		return;
 	for (size_t i = 0; i < h->count; i++) {
 		if (goes_with(h->all[i], latest))
-			explain(h->all[i], h->whole);
+			fault_explain(h->all[i], h->whole);
 		h->whole->is_silenced &= h->all[i]->is_silenced || !fault_is_open(h->all[i]);
 	}
 	describe_whole_host(h->whole, h);
@@ -268,23 +182,26 @@ static void judge_host(struct causes *c, struct fault *f)
 	struct host_faults h;
 
 	find_host_faults(c, &h, &f->event.port, f->from);
+	/* A fault from the saved state may be taken up after later ones. */
+	if (h.latest && h.latest->from > f->from && !f->event.id.seq) {
+		f = h.latest;
+		find_host_faults(c, &h, &f->event.port, f->from);
+	}
 	/* Links come back long before the kernel does, so only its answer closes the matter. */
 	if (h.whole && !fault_is_open(h.whole) && h.whole->ending != EVENT_PORT_UP)
 		h.whole = NULL;
-	bool has_lost_all = h.ports_lost >= f->host_ports &&
-			    (h.has_silent_link || h.is_silent_on_all || h.falling > 1);
+	bool has_lost_all = h.ports_lost >= f->host_ports && (h.has_crash || h.falling > 1);
 
-	if (has_lost_all || (is_crash(f) && h.is_silent_on_all) ||
-	    (h.whole && fault_is_open(h.whole))) {
+	if (has_lost_all || h.is_silent_on_all || (h.whole && fault_is_open(h.whole))) {
 		lose_host(c, &h, f);
 	} else if (h.whole && goes_with(f, f) &&
-		   (is_booting(f) || began_within(f, RESET_TIME, h.whole->until))) {
-		explain(f, h.whole);
+		   (is_booting(f) || fault_began_within(f, RESET_TIME, h.whole->until))) {
+		fault_explain(f, h.whole);
 	} else if (f->host_ports > 1 && h.falling + h.fallen >= f->host_ports) {
 		/* Each of its links has bounced in turn, as when its driver is loaded anew. */
 		for (size_t i = 0; i < h.count; i++) {
 			if (h.all[i]->blame == BLAME_CABLE &&
-			    began_within(h.all[i], TOGETHER_TIME, f->from))
+			    fault_began_within(h.all[i], TOGETHER_TIME, f->from))
 				h.all[i]->blame = BLAME_HOST;
 		}
 	} else if (fault_is_departure(f)) {
@@ -319,16 +236,7 @@ void causes_note_opened(struct causes *c, struct fault *f)
 
 	if (event_changes_port(e) && !f->host_ports)
 		causes_count_ports(c, f);
-	if (e->type == EVENT_SWITCH_DOWN)
-		adopt_cables(c, f);
-	else if (e->type == EVENT_VIEW_LOST && is_cut(f))
-		excuse_cut(c, f);
-	else if (event_begins_defect(e))
-		f->blame = BLAME_CABLE;
-	else if (e->type == EVENT_PORT_DOWN || e->type == EVENT_LINK_DOWN)
-		judge_cable(c, f);
-	if (e->type == EVENT_LINK_FLAPPING || is_fall(f))
-		join_flapping(c, e);
+	cables_judge(c->set, f);
 	if (event_changes_port(e) && event_state(e) == STATE_DOWN) {
 		judge_host(c, f);
 		join_silent_port(c, &e->port);
@@ -342,7 +250,7 @@ void causes_note_unseen(struct causes *c, struct fault *f)
 	causes_count_ports(c, f);
 	foreach_fault_at(sw, c->set, f->event.peer.node_guid) {
 		if (f->event.type == EVENT_PORT_DOWN && sw->event.type == EVENT_SWITCH_DOWN)
-			explain(f, sw);
+			fault_explain(f, sw);
 	}
 }
 
@@ -352,6 +260,13 @@ static void note_return(struct causes *c, const struct fault *f)
 		c->longest_absence = MAX(c->longest_absence, f->until - f->from);
 }
 
+static void note_end_of_whole(struct causes *c, const struct fault *whole, struct host_faults *h)
+{
+	note_return(c, whole);
+	for (size_t i = 0; i < h->count; i++)
+		h->all[i]->outlasts_cause = fault_is_open(h->all[i]);
+}
+
 void causes_note_ended(struct causes *c, const struct fault *f)
 {
 	struct event ending = { .type = f->ending, .reason = f->ending_reason, .time = f->until };
@@ -359,6 +274,11 @@ void causes_note_ended(struct causes *c, const struct fault *f)
 
 	if (!event_changes_port(&f->event))
 		return;
+	if (f->is_whole_host) {
+		find_host_faults(c, &h, &f->event.port, f->until);
+		note_end_of_whole(c, f, &h);
+		return;
+	}
 	note_return(c, f);
 	join_silent_port(c, &f->event.port);
 	if (!f->cause && f->host_ports <= 1)
@@ -370,14 +290,13 @@ void causes_note_ended(struct causes *c, const struct fault *f)
 	}
 	if (!h.whole || !fault_is_open(h.whole))
 		return;
-	bool is_back =
-		f->ending == EVENT_HOST_UP || (f->ending == EVENT_PORT_UP && !h.is_silent_on_all);
+	bool is_silent = h.is_silent_on_all ||
+			 fault_set_find(c->set, port_topic(EVENT_HOST_DOWN, &f->event.port));
+	bool is_back = f->ending == EVENT_HOST_UP || (f->ending == EVENT_PORT_UP && !is_silent);
 
 	if (is_back || !h.ports_lost) {
 		fault_set_end(c->set, h.whole, &ending);
-		note_return(c, h.whole);
-		for (size_t i = 0; i < h.count; i++)
-			h.all[i]->outlasts_cause = fault_is_open(h.all[i]);
+		note_end_of_whole(c, h.whole, &h);
 	} else {
 		describe_whole_host(h.whole, &h);
 	}
@@ -400,7 +319,7 @@ void causes_note_settled(struct causes *c, const struct fault *f)
 	const struct event *e = &f->event;
 
 	if (e->type == EVENT_LINK_FLAPPING)
-		release(c, down_of_cable(c, e), f);
+		release(c, cables_find_down(c->set, e), f);
 	if (!f->is_whole_host && e->type != EVENT_SWITCH_DOWN)
 		return;
 	foreach_fault_at(member, c->set,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Decides which fault explains which, and whose it is. A dead switch explains its
- * cables, and a host that has gone explains its ports. docs/faults.md has the rules.
+ * Decides which fault explains which, and whose it is. A fall that no switch explains
+ * is its cable's, unless its host has gone. docs/faults.md has the rules.
  */
 #ifndef IBHERALD_COMMON_FAULTS_CAUSES_H
 #define IBHERALD_COMMON_FAULTS_CAUSES_H

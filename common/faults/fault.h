@@ -3,6 +3,8 @@
 #ifndef IBHERALD_COMMON_FAULTS_FAULT_H
 #define IBHERALD_COMMON_FAULTS_FAULT_H
 
+#include <stdlib.h>
+
 #include "common/model/store.h"
 
 enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_CRITICAL, SEVERITIES };
@@ -66,6 +68,25 @@ static inline bool fault_is_absorbed(const struct fault *f)
 {
 	return f->event.type == EVENT_HOST_DOWN && f->cause &&
 	       !(f->outlasts_cause && fault_is_open(f));
+}
+
+/* Whether it is the loss of a link, and not of what is on either side. */
+static inline bool fault_is_fall(const struct fault *f)
+{
+	return f->event.type == EVENT_LINK_DOWN ||
+	       (f->event.type == EVENT_PORT_DOWN && f->event.reason == REASON_LINK_DOWN);
+}
+
+static inline bool fault_began_within(const struct fault *f, int64_t span, int64_t time)
+{
+	return llabs(time - f->from) <= span;
+}
+
+static inline void fault_explain(struct fault *f, const struct fault *cause)
+{
+	f->cause = cause->id;
+	f->blame = cause->blame;
+	f->outlasts_cause = false;
 }
 
 /* Whether it is a time in which an engine did not watch, or did not see all. */

@@ -34,14 +34,16 @@ static void look_at_host(struct standing *s, const struct store *store)
 	struct host_view host;
 
 	host_find(&host, &store->ports, &s->subject.port);
-	enum condition condition = host_condition(&host);
+	bool has_link = false;
 
-	s->is_well = condition == CONDITION_UP || condition == CONDITION_PARTIAL;
 	s->subject.caveats = 0;
 	for (size_t i = 0; i < host.count; i++) {
 		if (!host.ports[i]->silence)
 			s->silence = 0;
+		has_link |= host.ports[i]->state == STATE_UP;
 	}
+	s->is_well = has_link && host_condition(&host) != CONDITION_CRASHED &&
+		     (s->subject.reason == REASON_LINK_DOWN || !host_is_unheard(&host));
 }
 
 static void look_at_link(struct standing *s, const struct store *store)
@@ -132,7 +134,7 @@ static void review_open(struct ledger *l, bool is_live, int64_t now)
 		struct standing s = standing_of(f, l->causes.store);
 		bool is_newer = s.since > f->from;
 
-		if (s.is_well && !f->is_whole_host && (is_live || is_newer)) {
+		if (s.is_well && (is_live || is_newer)) {
 			end_unseen(l, f, is_newer ? s.since : MAX(now, f->from));
 			if (kept && !fault_is_open(kept))
 				kept = NULL;

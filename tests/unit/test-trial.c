@@ -4,6 +4,7 @@
  * and steps the clock. It knows the truth, and holds the open faults, those of the journal,
  * the chat and the alerts against it. "test-trial N" runs N sequences.
  */
+#include <fnmatch.h>
 #include <stdio.h>
 
 #include "common/model/apply.h"
@@ -17,8 +18,7 @@
 #define HOSTS 4
 #define RAILS 3
 #define STEPS 8
-/* With this between two steps, no cable falls often enough to be flapping. */
-#define STEP_TIME (8 * SEC)
+#define STEP_TIME (5 * SEC)
 #define HOST_INTERVAL (500 * MSEC)
 #define HOST_TIMEOUT (1500 * MSEC)
 
@@ -270,8 +270,8 @@ static void take_step(void)
 		change_something();
 	world_run(t.w, 100 * MSEC);
 	world_sweep(t.w);
-	for (int64_t passed = 0; passed < STEP_TIME; passed += 2 * SEC) {
-		world_run(t.w, 2 * SEC);
+	for (int64_t passed = 0; passed < STEP_TIME; passed += STEP_TIME / 2) {
+		world_run(t.w, STEP_TIME / 2);
 		serve();
 	}
 }
@@ -397,18 +397,17 @@ static size_t count_lines(const struct buffer *text)
 static bool is_told(const struct fault *f)
 {
 	const struct event *e = &f->event;
-	char line[64], guid[GUID_TEXT_LEN];
+	char pattern[64], guid[GUID_TEXT_LEN];
 
-	snprintf(
-		line, sizeof(line), "%s %s ", f->is_whole_host ? "host" : event_types[e->type].name,
-		guid_format(guid, e->type == EVENT_SWITCH_DOWN ? e->port.node_guid : e->port.guid));
-	return t.told.len && strstr(t.told.data, line);
+	guid_format(guid, e->type == EVENT_SWITCH_DOWN ? e->port.node_guid : e->port.guid);
+	snprintf(pattern, sizeof(pattern), "*%s %s *",
+		 f->is_whole_host ? "host.@(gone|crashed)" : event_types[e->type].name, guid);
+	return t.told.len && !fnmatch(pattern, t.told.data, FNM_EXTMATCH);
 }
 
-/* A receiver may have more than is open only while a host that it was told of is not yet well. */
 static void check_pagers(bool is_all_well)
 {
-	size_t incidents = 0;
+	size_t incidents = 0, alerts = 0, gone = 0;
 
 	for (int64_t end = t.waited + WAVE_TIME + MINUTE; t.waited < end;) {
 		t.waited += t.waited < 2 * MINUTE || is_all_well ? 15 * SEC : 2 * MINUTE;
@@ -418,13 +417,20 @@ static void check_pagers(bool is_all_well)
 	}
 	foreach_fault(f, &t.history.ledger.set) {
 		bool is_incident = fault_is_open(f) && !f->cause;
+		const struct fault *cause = fault_set_cause(&t.history.ledger.set, f);
 
 		incidents += is_incident;
+		alerts += is_incident || (fault_is_open(f) && f->event.type == EVENT_PORT_DOWN &&
+					  cause && cause->event.type == EVENT_SWITCH_DOWN);
 		check(!is_incident || is_told(f), "chat has missed it");
 	}
-	check(t.firing.index.count >= incidents, "an alert is missing");
-	check(incidents || !is_all_well || (!count_lines(&t.told) && !t.firing.index.count),
-	      "an end is missing");
+	/* A restart may leave a host's loss as that of its ports. What was told of it stays true.
+	 */
+	for (int host = 0; host < HOSTS; host++)
+		gone += t.truth.has_crashed[host] || !count_links(&t.truth, host);
+	check(count_lines(&t.told) <= incidents + gone, "chat has missed an end");
+	check(t.firing.index.count >= alerts, "an alert is missing");
+	check(t.firing.index.count <= alerts + gone, "an alert has not ended");
 	t.w->now += t.waited;
 	t.waited = 0;
 }

@@ -208,11 +208,28 @@ static void find_cable(struct fault *f, const struct store *store)
 	f->event.peer = (struct peer){ 0 };
 }
 
-static bool is_needless(const struct scene *s, struct fault *f)
+/* Its subject is well or silenced, or we have another alert in its place. */
+static bool is_needless(const struct alerts *set, const struct scene *s, const json_t *labels,
+			struct fault *f)
 {
+	const struct alert *ours = map_get(&set->all, labels_key(f));
+	const struct store *store = &s->history->store;
+
+	if (ours)
+		return ours->until == NEVER && !json_equal(ours->labels, labels);
 	if (event_subject(&f->event) == SUBJECT_LINK)
-		find_cable(f, &s->history->store);
-	return scene_shows_well(s, f) || standing_of(f, &s->history->store).silence;
+		find_cable(f, store);
+	struct standing standing = standing_of(f, store);
+	const struct fault *open =
+		fault_set_find(&s->history->ledger.set, fault_topic(&standing.subject));
+	const struct fault *cause = open && is_folded(s, open) ? scene_cause(s, open) : NULL;
+
+	/* The alert of a host that has crashed has the labels of its first port, which may be down.
+	 */
+	f->is_whole_host |= f->event.type == EVENT_HOST_DOWN && (!open || fault_is_absorbed(open));
+	f->event.port = standing.subject.port;
+	return scene_shows_well(s, f) || standing.silence ||
+	       (cause && map_get(&set->all, labels_key(cause)));
 }
 
 /* Returns for how long nobody has renewed it, and notes it in @seen. */
@@ -258,7 +275,7 @@ static int take_firing(struct alerts *set, struct map *seen, const json_t *entry
 		return 0;
 	if (f.event.type == EVENT_SM_MISSING)
 		f.event.sm = sender;
-	if (map_get(&set->all, labels_key(&f)) || !is_needless(s, &f))
+	if (!is_needless(set, s, json_object_get(entry, "labels"), &f))
 		return 0;
 	/* Another engine may know what we do not, for as long as it goes on saying so. */
 	if (sender != set->sm &&

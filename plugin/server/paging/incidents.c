@@ -13,8 +13,9 @@
 #define OLD_TIME (40 * SEC)
 /* Any more are told once again after a restart. */
 #define SAVED_MAX 2000
-/* In a saved line this stands for the type of a fault of a whole host. */
-#define WHOLE_HOST "host"
+/* In a saved line these stand for the type of a fault of a whole host. */
+#define HOST_GONE "host.gone"
+#define HOST_CRASHED "host.crashed"
 
 static void incident_free(void *incident)
 {
@@ -252,6 +253,13 @@ static uint64_t *guid_of_subject(struct fault *f)
 							    &f->event.port.guid;
 }
 
+static const char *saved_type(const struct fault *f)
+{
+	if (!f->is_whole_host)
+		return event_types[f->event.type].name;
+	return f->event.reason == REASON_LINK_DOWN ? HOST_GONE : HOST_CRASHED;
+}
+
 void incidents_save(const struct incidents *set, struct buffer *told)
 {
 	char guid[GUID_TEXT_LEN];
@@ -262,9 +270,7 @@ void incidents_save(const struct incidents *set, struct buffer *told)
 		struct fault *f = &in->fault;
 
 		if (in->is_told && count++ < SAVED_MAX)
-			buffer_printf(told, "%s %s %u\n",
-				      f->is_whole_host ? WHOLE_HOST :
-							 event_types[f->event.type].name,
+			buffer_printf(told, "%s %s %u\n", saved_type(f),
 				      guid_format(guid, *guid_of_subject(f)), f->event.port.num);
 	}
 }
@@ -274,7 +280,9 @@ static bool read_saved(char *line, struct fault *f)
 	const char *type = strsep(&line, " "), *guid = strsep(&line, " ");
 	uint64_t num;
 
-	*f = (struct fault){ .is_whole_host = !strcmp(type, WHOLE_HOST), .until = NEVER };
+	*f = (struct fault){ .until = NEVER };
+	f->event.reason = strcmp(type, HOST_GONE) ? REASON_NONE : REASON_LINK_DOWN;
+	f->is_whole_host = f->event.reason || !strcmp(type, HOST_CRASHED);
 	f->event.type = f->is_whole_host ? EVENT_HOST_DOWN : event_type_named(type);
 	if (!line || !fault_kinds[f->event.type].alert || !guid_parse(guid, guid_of_subject(f)) ||
 	    !number_parse(line, 10, UINT8_MAX, &num))

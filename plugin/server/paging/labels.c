@@ -61,6 +61,7 @@ bool labels_to_fault(const json_t *labels, struct fault *f)
 
 	*f = (struct fault){ .is_whole_host = !strcmp(name, HOST_DOWN_ALERT) };
 	e->type = type_of_alert(name);
+	e->reason = f->is_whole_host ? REASON_LINK_DOWN : REASON_NONE;
 	e->sm = json_get_guid(labels, "sm");
 	e->port.guid = json_get_guid(labels, "guid");
 	if (event_subject(e) == SUBJECT_SWITCH)
