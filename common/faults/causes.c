@@ -60,7 +60,7 @@ static void count_fault(const struct causes *c, struct host_faults *h, const str
 	bool is_recent_fall = fault_is_fall(f) && fault_began_within(f, TOGETHER_TIME, now);
 
 	if (!fault_is_open(f)) {
-		h->fallen += is_recent_fall && !is_down_too(c, f);
+		h->fallen += is_recent_fall && f->blame == BLAME_CABLE && !is_down_too(c, f);
 	} else if (is_crash(f)) {
 		h->has_crash = true;
 		h->has_silent_link |= !is_down_too(c, f);

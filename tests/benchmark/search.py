@@ -1,4 +1,4 @@
-"""ibherald why on a full journal, beside grep."""
+"""ibherald why, report and log on a full journal, beside grep."""
 import json
 import os
 import random
@@ -55,7 +55,7 @@ def run(*argv):
     began = time.perf_counter()
     process = subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     found = process.stdout.read()
-    assert process.wait() == 0 and b"port.down" in found, found
+    assert process.wait() == 0 and b"node0100" in found, found
     took = (time.perf_counter() - began) * 1e6
     # A child of ours would be charged with our own memory.
     peak = subprocess.run(["/usr/bin/time", "-f", "%M", *argv], capture_output=True, check=True)
@@ -80,12 +80,15 @@ def measure(report, fabric, size):
     files = sorted(sm.journal_dir.glob("*.jsonl"))
     os.sync()
     sm.start()
-    why = [BUILD / "prefix/bin/ibherald", "why", "node0100", "--around", middle]
-    for name, source in ("through the server", ["-s", sm.address]), \
-                        ("from the journal", ["--state-dir", sm.state_dir]):
-        rounds = [[(run(*why, *source), run("grep", "-F", "node0100", *files)) for _ in range(5)]
+    why, journal = ["why", "node0100", "--around", middle], ["--state-dir", sm.state_dir]
+    for name, words in [("`why` through the server", [*why, "-s", sm.address]),
+                        ("`why` from the journal", [*why, *journal]),
+                        ("`report`", ["report", *journal]),
+                        ("`log HOST --since 2d`", ["log", "node0100", "--since", "2d", *journal])]:
+        command = [BUILD / "prefix/bin/ibherald", *words]
+        rounds = [[(run(*command), run("grep", "-F", "node0100", *files)) for _ in range(5)]
                   for _ in range(report.rounds)]
-        report.ratio(f"`why` {name}, {size} MiB of 2,048 hosts' events; against grep -F",
+        report.ratio(f"{name}, {size} MiB of 2,048 hosts' events; against grep -F",
                      [[ours[0] for ours, _ in pairs] for pairs in rounds],
                      [[grep[0] for _, grep in pairs] for pairs in rounds], 2)
         peak = max(ours[1] for pairs in rounds for ours, _ in pairs)

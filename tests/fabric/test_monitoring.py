@@ -1,23 +1,21 @@
 """Debian's Prometheus and Alertmanager, fed by the plugin."""
 import json
+import os
 import re
-import shutil
+import signal
 import subprocess
-import urllib.request
+import time
 from urllib.parse import quote
 
 import pytest
-from harness import FAST_COUNTERS, NO_SWEEPS, ROOT, ibherald, loopback, until
-from receivers import Webhook
+from harness import (FAST_COUNTERS, FAST_PROBES, MASTER, NO_SWEEPS, ROOT, ibherald, loopback,
+                     until)
+from pagers import Alertmanager, Chat, fetch
 from simulation.simulator import program, stop
+from simulation.topology import rail_fabric
 
 pytestmark = pytest.mark.slow
 RULES = ROOT / "conf/prometheus-rules.yml"
-
-
-def fetch(url):
-    with urllib.request.urlopen(url, timeout=10) as answer:
-        return json.load(answer)
 
 
 def test_prometheus_fires_once_and_stays_firing_through_a_takeover(fabric, tmp_path):
@@ -75,6 +73,16 @@ def test_alert_rules(tmp_path):
     (tmp_path / "test.yml").write_text(json.dumps({"rule_files": [str(RULES)], "tests": [
         case({**master, 'ibherald_port_down{job="j",host="h",guid="1"}': always,
               'ibherald_host_down{job="j",host="h",guid="2"}': always}, ["InfinibandHostDown"]),
+        case({**master, 'ibherald_port_down{job="j",instance="a",host="h",guid="1"}': always,
+              'ibherald_rail_down{job="j",instance="a",host="h",guid="1"}': always},
+             ["InfinibandRailDown"]),
+        case({**master, 'ibherald_port_down{job="j",instance="b",host="h",guid="1"}': always,
+              'ibherald_switch_down{job="j",instance="b",switch_guid="2"}': always,
+              'ibherald_link_down{job="j",instance="b",switch_guid="3",switch_port="1"}': always,
+              'ibherald_link_errors{job="j",instance="b",switch_guid="3",switch_port="2"}': always,
+              **{f'ibherald_silenced{{job="j",instance="a",{labels}}}': always for labels in (
+                  'guid="1"', 'switch_guid="2"', 'switch_guid="3",switch_port="1"')}},
+             ["InfinibandLinkErrors"]),
         case({**master, 'ibherald_port_down{job="j",host="rebooting"}': "_x10 1x12"}, []),
         case({**master, 'ibherald_view_lost{job="j",instance="a"}': always}, ["IbheraldViewLost"]),
         case({role("master", "b"): "0x30", role("standby", "b"): always}, ["InfinibandNoMaster"]),
@@ -128,46 +136,6 @@ def test_the_example_takes_a_token_and_feeds_every_panel(fabric, tmp_path):
         "down", "errors", "saturated"]
 
 
-class Alertmanager:
-    """It has one receiver, which is told of each alert by itself, and of its end."""
-
-    def __init__(self, fabric):
-        self.fabric, self.hook, self.address = fabric, Webhook(), f"{loopback()}:9093"
-        (fabric.folder / "alertmanager.yml").write_text(json.dumps({
-            "route": {"receiver": "a", "group_by": ["..."], "group_wait": "0s",
-                      "group_interval": "1s"},
-            "receivers": [{"name": "a", "webhook_configs": [{"url": self.hook.url}]}]}))
-        self.conf = (f"[subscriber am]\nurl = http://{self.address}/api/v2/alerts\n"
-                     "format = alertmanager\n")
-        self.start()
-
-    def start(self):
-        shutil.rmtree(self.fabric.folder / "alerts", ignore_errors=True)
-        # Debian's build wants its templates in /usr/share, and the package is only unpacked.
-        self.process = self.fabric.daemon(
-            "unshare", "--mount", "sh", "-c", 'mount --bind "$0" /usr/share && exec "$@"',
-            ROOT / "build/programs/usr/share",
-            program("prometheus-alertmanager"), "--config.file=alertmanager.yml",
-            "--storage.path=alerts", "--cluster.listen-address=",
-            f"--web.listen-address={self.address}", cwd=self.fabric.folder)
-
-    def firing(self):
-        return sorted(map(name_of, fetch(f"http://{self.address}/api/v2/alerts")))
-
-    def pages(self, count):
-        alerts = []
-        while len(alerts) < count:
-            alerts += [f"{a['status']} {name_of(a)}"
-                       for a in json.loads(self.hook.queue.get(timeout=60))["alerts"]
-                       if a["labels"]["alertname"].endswith("Down")]
-        return sorted(alerts)
-
-
-def name_of(alert):
-    labels = alert["labels"]
-    return labels.get("host") or labels.get("switch") or labels["alertname"]
-
-
 def test_alerts_fire_once_and_last_through_a_restart_and_a_takeover(fabric):
     am = Alertmanager(fabric)
     first = fabric.manager(conf=am.conf, opensm=["sm_priority 10"]).start()
@@ -199,3 +167,48 @@ def test_alerts_fire_once_and_last_through_a_restart_and_a_takeover(fabric):
     assert am.pages(1) == ["firing spine1"]
     fabric.plug("spine1")
     assert am.pages(1) == ["resolved spine1"]
+
+
+def test_alerts_that_nobody_renews_end_once_their_fault_is_over(fabric):
+    """The master dies with a lost view and two faults, of which one is mended unseen by it."""
+    am = Alertmanager(fabric)
+    master = fabric.manager(conf=am.conf, opensm=MASTER).start()
+    for node in "node05", "node06":
+        fabric.pull(node)
+    frozen = [master.process.pid, master.helper("engine")]
+    until(lambda: am.firing() == ["node05", "node06"])
+    for pid in frozen:
+        os.kill(pid, signal.SIGSTOP)
+    until(lambda: "IbheraldViewLost" in am.firing())
+    master.kill()
+    os.kill(frozen[1], signal.SIGKILL)
+    fabric.plug("node05")
+    fabric.manager("node08", conf=am.conf).start()
+    # This engine has never seen node06, so it cannot know that to be over.
+    until(lambda: am.firing() == ["node06"], patience=120)
+
+
+def test_a_rolling_reboot_pages_for_the_hosts_that_stay_away(build):
+    fabric = build(rail_fabric(4, 25, 3, 1))
+    am, chat = Alertmanager(fabric), Chat()
+    sm = fabric.manager("sm0", conf=FAST_PROBES + am.conf + chat.conf).start()
+    sm.await_hosts()
+    away = ["gpu37", "gpu71"]
+    for first in range(0, 100, 10):
+        hosts = [f"gpu{n:02}" for n in range(first, first + 10)]
+        rails = [f"{host}-{n}" for host in hosts for n in range(4)]
+        back = [rail for rail in rails if rail.split("-")[0] not in away]
+        fabric.crash(*rails)
+        fabric.sim.do(*(f'Unlink "{rail}"' for rail in rails))
+        time.sleep(1)
+        fabric.sim.do(*(f'ReLink "{rail}"' for rail in back))
+        sm.sweep()
+        time.sleep(1)
+        fabric.revive(*back)
+        sm.await_hosts()
+    until(lambda: am.firing() == away, patience=120)
+    fired = {page for page in am.pages_so_far() if page.startswith("firing")}
+    assert len(fired) <= len(away) + 2
+    until(lambda: away[1].removeprefix("gpu") in chat.message())
+    assert len(chat.raw) + chat.queue.qsize() <= 6
+    assert json.loads(sm.cli("report", "--json").stdout)["cables"] == []

@@ -9,36 +9,12 @@ import time
 from email.utils import formatdate
 
 import pytest
-from harness import (FAST_COUNTERS, FAST_PROBES, PATIENCE, PREFIX, brief, environment, ibherald,
-                     until)
-from receivers import Webhook
-from simulation.topology import fat_tree
+from harness import (FAST_COUNTERS, FAST_PROBES, MASTER, PREFIX, QUICK_TAKEOVER, brief, environment,
+                     ibherald, until)
+from pagers import Chat
+from simulation.topology import fat_tree, rail_fabric
 
 LEAF2 = [f"port.down node{n:02} unreachable" for n in range(8, 12)]
-
-
-class Chat(Webhook):
-    def __init__(self, service="slack", more=""):
-        super().__init__()
-        self.conf = f"[subscriber {service}]\nurl = {self.url}\nformat = {service}\n{more}\n"
-
-    def body(self):
-        self.raw.append(self.queue.get(timeout=2 * PATIENCE))
-        return json.loads(self.raw[-1])
-
-    def message(self):
-        """The text of the next one, in either service's form."""
-        body = self.body()
-        if "blocks" in body:
-            [block] = body["blocks"]
-            assert block["text"]["type"] == "plain_text" and body["mrkdwn"] is False
-            return block["text"]["text"]
-        [card] = body["attachments"]
-        assert card["contentType"] == "application/vnd.microsoft.card.adaptive"
-        assert card["content"]["type"] == "AdaptiveCard"
-        runs = [run for block in card["content"]["body"] for run in block["inlines"]]
-        assert {run["type"] for run in runs} == {"TextRun"}
-        return "\n".join(run["text"] for run in runs)
 
 
 def local(sm, *args, **options):
@@ -101,6 +77,77 @@ def test_a_reboot_is_one_incident_and_a_bounce_one_line(fabric):
     told = chat.message()
     assert "node06 mlx5_0 port 1 is down" in told
     assert told.startswith("Over again after ") or "node06 mlx5_0 port 1 is up" in chat.message()
+
+
+def test_a_rail_and_a_host_read_differently(build):
+    fabric, chat = build(rail_fabric(1, 3, 4, 0)), Chat()
+    fabric.manager("sm0", conf=chat.conf).start()
+    fabric.pull("gpu00-3")
+    fabric.sim.do(*(f'Unlink "gpu01-{n}"' for n in range(4)))
+    assert chat.lines(2) == ["gpu00 has lost mlx5_3 (1 of 4): no link to leaf0-3 port 1",
+                             "gpu01 is down: it has lost all its 4 ports"]
+    fabric.sim.do(*(f'ReLink "gpu01-{n}"' for n in range(4)))
+    assert chat.message() == "gpu01 is up again"
+
+
+def test_a_leaf_that_dies_just_before_the_master_is_told(fabric):
+    chat = Chat()
+    first = fabric.manager(conf=chat.conf, opensm=MASTER).start()
+    second = fabric.manager("node04", conf=chat.conf, opensm=QUICK_TAKEOVER).start("standby")
+    fabric.pull("leaf2")
+    second.events.through("switch.down leaf2")
+    first.kill()
+    until(lambda: "switch leaf2 is down" in chat.message())
+
+
+def test_a_crash_under_a_silence_is_told_when_only_the_link_has_returned(fabric):
+    chat = Chat()
+    sm = fabric.manager(conf=FAST_PROBES + chat.conf).start()
+    sm.await_hosts()
+    await_state(sm)
+    local(sm, "silence", "node05", "--for", "1h")
+    for step, event in [(fabric.crash, "host.down node05"),
+                        (fabric.pull, "port.down node05 link_down")]:
+        step("node05")
+        sm.events.through(event)
+    local(sm, "silence", "--end", "all")
+    assert chat.message().startswith("Still not mended: node05 is down: its kernel stopped")
+    fabric.plug("node05")
+    sm.events.through("port.up node05")
+    fabric.pull("node06")
+    assert chat.message() == "node06 mlx5_0 port 1 is down: no link to leaf1 port 3"
+
+
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_no_master_is_still_told_after_a_restart_and_so_is_its_end(fabric, is_damaged):
+    chat = Chat()
+    master = fabric.stock_opensm("node00", MASTER)
+    daemon = fabric.observer("node08", conf=chat.conf).start("observer")
+    master.kill()
+    assert chat.message().startswith("no master subnet manager answers")
+    until(lambda: "sm.missing" in (daemon.journal_dir / "cursors").read_text())
+    daemon.kill()
+    if is_damaged:
+        (daemon.journal_dir / "cursors").write_text("curs")
+    daemon.start("observer")
+    assert ("no master" in chat.message()) == is_damaged
+    assert [fault["type"] for fault in daemon.get("/v1/faults")["faults"]] == ["sm.missing"]
+    fabric.stock_opensm("node04", MASTER)
+    assert chat.message().endswith("answers")
+
+
+def test_an_end_while_nothing_ran_is_told_also_within_a_silence(fabric):
+    chat = Chat()
+    sm = fabric.manager(conf=chat.conf).start()
+    await_state(sm)
+    fabric.pull("node05")
+    assert "is down" in chat.message()
+    local(sm, "silence", "node05", "--for", "1h")
+    until(lambda: "port.down" in (sm.journal_dir / "cursors").read_text())
+    sm.kill()
+    fabric.plug("node05")
+    sm.start()
+    until(lambda: "node05 mlx5_0 port 1 is up" in chat.message())
 
 
 @pytest.mark.parametrize("service", ["slack", "teams"])
