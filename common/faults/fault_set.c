@@ -22,9 +22,10 @@ void fault_set_init(struct fault_set *set)
 
 void fault_set_free(struct fault_set *set)
 {
-	for (struct fault *f = fault_set_next(set, NULL), *next; f; f = next) {
-		next = fault_set_next(set, f);
-		free(f);
+	TAILQ_CONCAT(&set->ended, &set->open, link);
+	for (struct kept_fault *k = TAILQ_FIRST(&set->ended), *next; k; k = next) {
+		next = TAILQ_NEXT(k, link);
+		free(k);
 	}
 	for (struct topic *topic = SLIST_FIRST(&set->topics), *next; topic; topic = next) {
 		next = SLIST_NEXT(topic, link);
@@ -123,8 +124,7 @@ void fault_set_end(struct fault_set *set, struct fault *f, const struct event *e
 {
 	struct kept_fault *k = (struct kept_fault *)f;
 
-	/* The clock may have been set back meanwhile. Then either time may be the one asked about.
-	 */
+	/* If the clock was set back meanwhile, either time may be the one asked about. */
 	f->until = MAX(ending->time, f->from);
 	f->from = MIN(ending->time, f->from);
 	f->ending = ending->type;
