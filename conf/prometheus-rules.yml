@@ -9,7 +9,8 @@ groups:
       - alert: InfinibandHostDown
         expr: >-
           max by (job, host) ({__name__=~"ibherald_(port|host)_down"}
-          unless on (job, guid) ibherald_silenced unless on (job, instance, host) ibherald_rail_down)
+          unless on (job, guid) ibherald_silenced unless on (job, instance, host) ibherald_rail_down
+          unless on (job, instance) ibherald_role{role="isolated"} == 1)
         for: 15m
         labels: {severity: warning}
         annotations:
@@ -17,7 +18,9 @@ groups:
           description: "Run: ibherald why {{ $labels.host }}"
 
       - alert: InfinibandRailDown
-        expr: max by (job, host, device, ports, guid) (ibherald_rail_down unless on (job, guid) ibherald_silenced)
+        expr: >-
+          max by (job, host, device, ports, guid) (ibherald_rail_down unless on (job, guid) ibherald_silenced
+          unless on (job, instance) ibherald_role{role="isolated"} == 1)
         for: 15m
         labels: {severity: warning}
         annotations:

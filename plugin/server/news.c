@@ -270,7 +270,9 @@ static void take_silences(struct news *n, const struct message *m)
 static void note_view(struct news *n)
 {
 	monitor_lock(&n->history->monitor);
-	n->history->leaves_pushing = n->health.tracker.view.leaves_pushing;
+	/* A standby that stops has not taken over. */
+	if (n->health.tracker.view.role != ROLE_STOPPED)
+		n->history->leaves_pushing = n->health.tracker.view.leaves_pushing;
 	n->history->master_answers = n->health.tracker.view.master_answers;
 	monitor_unlock(&n->history->monitor);
 }

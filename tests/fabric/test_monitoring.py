@@ -8,8 +8,8 @@ import time
 from urllib.parse import quote
 
 import pytest
-from harness import (FAST_COUNTERS, FAST_PROBES, MASTER, NO_SWEEPS, ROOT, ibherald, loopback,
-                     until)
+from harness import (FAST_COUNTERS, FAST_PROBES, MASTER, NO_SWEEPS, QUICK_TAKEOVER, ROOT,
+                     ibherald, loopback, until)
 from pagers import Alertmanager, Chat, fetch
 from simulation.simulator import program, stop
 from simulation.topology import rail_fabric
@@ -83,6 +83,9 @@ def test_alert_rules(tmp_path):
               **{f'ibherald_silenced{{job="j",instance="a",{labels}}}': always for labels in (
                   'guid="1"', 'switch_guid="2"', 'switch_guid="3",switch_port="1"')}},
              ["InfinibandLinkErrors"]),
+        case({**master, role("isolated", "b"): always,
+              'ibherald_port_down{job="j",instance="b",host="h"}': always,
+              'ibherald_rail_down{job="j",instance="b",host="g"}': always}, []),
         case({**master, 'ibherald_port_down{job="j",host="rebooting"}': "_x10 1x12"}, []),
         case({**master, 'ibherald_view_lost{job="j",instance="a"}': always}, ["IbheraldViewLost"]),
         case({role("master", "b"): "0x30", role("standby", "b"): always}, ["InfinibandNoMaster"]),
@@ -186,6 +189,40 @@ def test_alerts_that_nobody_renews_end_once_their_fault_is_over(fabric):
     fabric.manager("node08", conf=am.conf).start()
     # This engine has never seen node06, so it cannot know that to be over.
     until(lambda: am.firing() == ["node06"], patience=120)
+
+
+def test_an_isolated_engine_does_not_fire_what_another_has_seen_mended(fabric):
+    am = Alertmanager(fabric)
+    fabric.manager(conf=am.conf, opensm=MASTER).start()
+    standby = fabric.manager("node08", conf=am.conf, opensm=QUICK_TAKEOVER).start("standby")
+    fabric.pull("node05")
+    until(lambda: am.firing() == ["node05"])
+    fabric.pull("node00")
+    standby.await_status(lambda s: s["role"] == "master")
+    fabric.plug("node05")
+    standby.sweep()
+    until(lambda: "node05" not in am.firing())
+    # Alerts are renewed every 30 s.
+    standby.await_time(16)
+    standby.await_time(16)
+    assert am.pages_so_far().count("firing node05") == 1 and "node05" not in am.firing()
+
+
+def test_a_host_that_is_back_with_one_rail_keeps_its_alert(build):
+    fabric = build(rail_fabric(1, 3, 3, 0))
+    am = Alertmanager(fabric)
+    sm = fabric.manager("sm0", conf=FAST_PROBES + am.conf).start()
+    sm.await_hosts()
+    rails = [f"gpu00-{n}" for n in range(3)]
+    fabric.crash(*rails)
+    until(lambda: am.firing() == ["gpu00"])
+    fabric.sim.do(*(f'Unlink "{rail}"' for rail in rails))
+    fabric.revive(*rails)
+    until(lambda: sm.get("/v1/hosts?host=gpu00")["hosts"][0]["state"] == "down")
+    fabric.plug(rails[0])
+    sm.events.through("host.up gpu00")
+    sm.await_time(10)
+    assert am.firing() == ["gpu00"]
 
 
 def test_a_rolling_reboot_pages_for_the_hosts_that_stay_away(build):

@@ -100,6 +100,18 @@ def test_a_leaf_that_dies_just_before_the_master_is_told(fabric):
     until(lambda: "switch leaf2 is down" in chat.message())
 
 
+@pytest.mark.slow
+def test_what_the_master_has_failed_to_post_is_told_at_the_takeover(fabric):
+    chat = Chat()
+    first = fabric.manager(opensm=MASTER).start()
+    second = fabric.manager("node04", conf=chat.conf, opensm=QUICK_TAKEOVER).start("standby")
+    fabric.pull("leaf2")
+    second.events.through("switch.down leaf2")
+    second.await_time(13)
+    first.kill()
+    until(lambda: "Still not mended: switch leaf2 is down" in chat.message())
+
+
 def test_a_crash_under_a_silence_is_told_when_only_the_link_has_returned(fabric):
     chat = Chat()
     sm = fabric.manager(conf=FAST_PROBES + chat.conf).start()

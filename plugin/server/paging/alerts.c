@@ -27,6 +27,7 @@ struct alert {
 	json_t *labels; /* it keeps those that it was fired with */
 	char summary[EVENT_TEXT_LEN];
 	int64_t from, until; /* by the wall clock; @until is NEVER while it fires */
+	int64_t renewed_at;
 	bool is_about_fabric, is_unposted, is_in_post, is_wanted;
 };
 
@@ -125,13 +126,37 @@ static bool may_be_firing(const struct alerts *set, const struct fault *f)
 	return f->serial > set->serial && !fault_is_open(f) && !f->event.id.seq;
 }
 
+/* A host that is back is not well until its other links are, or have their own alerts. */
+static bool awaits_ports(const struct scene *s, const struct fault *whole)
+{
+	if (!whole->is_whole_host)
+		return false;
+	foreach_fault_at(f, &s->history->ledger.set, place_of_host(&whole->event.port)) {
+		if (f->cause == whole->id && fault_is_open(f) && !f->is_silenced)
+			return true;
+	}
+	return false;
+}
+
+/* An engine that is cut off from the fabric would fire again what another has seen mended. */
+static bool is_to_renew(const struct alerts *set, const struct scene *s, const struct alert *a,
+			int64_t now)
+{
+	enum reason lost_for = s->history->outlook.lost_for;
+
+	if (a->is_about_fabric && (lost_for == REASON_ISOLATED || lost_for == REASON_CUT_OFF))
+		return now - a->renewed_at > LIFETIME / 2;
+	return now >= set->renew_at;
+}
+
 static int take_fault(struct alerts *set, const struct scene *s, const struct fault *f, int64_t now)
 {
 	if ((s->leaves_pushing && is_about_fabric(f)) || !scene_has(s, f) || is_folded(s, f))
 		return 0;
 	const struct alert *known = map_get(&set->all, labels_key(f));
 	bool is_firing = known && known->until == NEVER;
-	bool is_over = !scene_is_open(s, f) || f->is_silenced;
+	bool is_over =
+		!(scene_is_open(s, f) || (is_firing && awaits_ports(s, f))) || f->is_silenced;
 
 	if (is_over ? known || !may_be_firing(set, f) :
 		      !is_firing && (!fault_is_open(f) || scene_wait(s, f)))
@@ -140,7 +165,8 @@ static int take_fault(struct alerts *set, const struct scene *s, const struct fa
 
 	if (!a)
 		return -1;
-	if (!is_firing || now >= set->renew_at) {
+	if (!is_firing || is_to_renew(set, s, a, now)) {
+		a->renewed_at = now;
 		fault_text(f, a->summary);
 		mark_unposted(set, a, now);
 	}
@@ -224,8 +250,7 @@ static bool is_needless(const struct alerts *set, const struct scene *s, const j
 		fault_set_find(&s->history->ledger.set, fault_topic(&standing.subject));
 	const struct fault *cause = open && is_folded(s, open) ? scene_cause(s, open) : NULL;
 
-	/* The alert of a host that has crashed has the labels of its first port, which may be down.
-	 */
+	/* A crashed host's alert has the labels of its first port, which may be down. */
 	f->is_whole_host |= f->event.type == EVENT_HOST_DOWN && (!open || fault_is_absorbed(open));
 	f->event.port = standing.subject.port;
 	return scene_shows_well(s, f) || standing.silence ||

@@ -24,8 +24,8 @@ struct chat {
 	bool leaves_pushing;
 
 	int64_t news_at; /* when the first of the news came */
-	int64_t changed_at,
-		wave_changed_at; /* the last change; the second of hosts that take turns */
+	int64_t changed_at; /* the last change */
+	int64_t wave_changed_at; /* the same of hosts that take turns */
 	int64_t patience; /* with those hosts */
 	int64_t ready_at; /* when the first incident may be told, or NEVER */
 	struct bucket rate;
@@ -111,17 +111,27 @@ static bool goes_in_message(const struct chat *c, const struct incident *in, int
 	       (ready <= now || in->fault.is_one_of_many);
 }
 
-/* A standby takes the master to have told what was due while it is known to have been there. */
+/*
+ * A standby takes the master to have told what was due while it is known to have been there.
+ * The master's posts may have failed, so it tells what is still open when it takes over.
+ */
 static void plan(struct chat *c, int64_t now)
 {
 	c->ready_at = NEVER;
 	map_foreach(struct incident, in, &c->incidents.all) {
+		if (in->is_hearsay && !is_left_to_master(c, in)) {
+			in->is_hearsay = false;
+			in->is_due_again = true;
+			in->changed_at = now;
+		}
 		int64_t ready = ready_at(c, in);
 
-		if (!is_left_to_master(c, in))
+		if (!is_left_to_master(c, in)) {
 			c->ready_at = MIN(c->ready_at, ready);
-		else if (ready != NEVER && now >= complete_at(c, ready) + MASTER_DOUBT)
+		} else if (ready != NEVER && now >= complete_at(c, ready) + MASTER_DOUBT) {
 			incidents_note_told(&c->incidents, in);
+			in->is_hearsay = in->is_open;
+		}
 	}
 	incidents_tidy(&c->incidents);
 }

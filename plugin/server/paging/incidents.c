@@ -46,7 +46,7 @@ enum course incident_course(const struct incident *in)
 		return COURSE_NONE;
 	if (!in->is_open)
 		return in->ends ? COURSE_BRIEF : COURSE_NONE;
-	if (in->was_silenced)
+	if (in->is_due_again)
 		return COURSE_STILL;
 	if (in->is_told)
 		return COURSE_NONE;
@@ -74,7 +74,7 @@ static void note_open(struct incident *in, const struct scene *s, const struct f
 		in->is_old = !f->from || s->wall - f->from > OLD_TIME;
 	in->is_open = true;
 	in->fault = *f;
-	in->was_silenced |= f->is_silenced;
+	in->is_due_again |= f->is_silenced;
 	in->ripe_at = scene_wait(s, f) ? now + scene_wait(s, f) : MIN(in->ripe_at, now);
 	if (incident_course(in) != before)
 		in->changed_at = now;
@@ -148,7 +148,7 @@ static void review_unseen(struct incident *in, const struct scene *s, int64_t no
 		in->is_open = false;
 		return;
 	}
-	in->was_silenced = false;
+	in->is_due_again = false;
 	if (!scene_shows_well(s, f))
 		return;
 	f->ending = event_type_that_ends(f->event.type);
@@ -229,7 +229,7 @@ void incidents_note_told(struct incidents *set, struct incident *in)
 {
 	set->told_has_changed |= in->is_told != in->is_open;
 	in->is_told = in->is_open;
-	in->was_silenced = false;
+	in->is_due_again = false;
 	in->ends = 0;
 	names_free(&in->ports);
 }

@@ -8,15 +8,15 @@
 #include "plugin/server/paging/scene.h"
 
 struct incident {
-	struct fault
-		fault; /* the last of its topic; one from an earlier run has only its subject */
+	struct fault fault; /* its topic's last; one of an earlier run has only its subject */
 	char end_text[EVENT_TEXT_LEN], end_name[LABEL_LEN];
 	struct names ports; /* that its switch took along */
 	unsigned int ends; /* since the last message */
 
 	bool is_open, is_told; /* the second says that the chat takes it to be open */
 	bool is_old; /* it began long before it could be told */
-	bool was_silenced; /* so it is told again when that is over */
+	bool is_due_again; /* as after a silence */
+	bool is_hearsay; /* the master is only taken to have told it */
 	bool awaits_ports; /* it is over, and some of what it explains is not yet */
 	bool is_seen, has_ports; /* in the comparison under way */
 	int64_t changed_at, ripe_at;
