@@ -187,10 +187,8 @@ static void load_ports_of_engines(struct atlas *a, const struct sm_set *all)
 
 static bool join_if_they_meet(struct sm_set *into, const struct sm_set *other)
 {
-	bool meet = false;
+	bool meet = sm_sets_meet(into, other);
 
-	for (size_t i = 0; i < other->count; i++)
-		meet |= sm_set_has(into, other->sms[i]);
 	for (size_t i = 0; meet && i < other->count; i++)
 		sm_set_add(into, other->sms[i]);
 	return meet;

@@ -5,6 +5,9 @@
 #include "client/cmd/die.h"
 #include "common/util/array.h"
 
+/* Two subnet managers tell of one handover within this time of each other. */
+#define HANDOVER_TIME (10 * SEC)
+
 static bool concerns_cable(const struct map *cables, const struct event *e)
 {
 	return map_get(cables, end_key(e->port.node_guid, e->port.num)) ||
@@ -102,11 +105,41 @@ static bool is_repeat(const struct charges *set, const struct fault *f)
 	return false;
 }
 
+static bool was_steady_master(const struct story *s, uint64_t sm, int64_t time)
+{
+	bool was_master = false;
+
+	for (const struct record *r = s->records; r < s->records + s->count; r++) {
+		const struct event *e = &r->event;
+
+		if (e->sm == sm && event_subject(e) == SUBJECT_SM &&
+		    e->time <= time + HANDOVER_TIME)
+			was_master = e->type == EVENT_SM_MASTER && e->time < time - HANDOVER_TIME;
+	}
+	for (const struct fault *f = s->faults; f < s->faults + s->fault_count; f++)
+		was_master &=
+			!(f->event.sm == sm && fault_is_lapse(f) && fault_overlaps(f, time, time));
+	return was_master;
+}
+
+/* A standby that is cut off makes itself a master, which is nothing to those that have theirs. */
+static bool is_lone_takeover(const struct story *s, const struct concern *c, const struct fault *f)
+{
+	if (f->event.type != EVENT_SM_MASTER && f->event.type != EVENT_SM_STANDBY)
+		return false;
+	for (size_t i = 0; i < c->engines.count; i++) {
+		if (was_steady_master(s, c->engines.sms[i], f->from))
+			return true;
+	}
+	return false;
+}
+
 void charges_find(struct charges *set, const struct story *s, const struct concern *c, int64_t from,
 		  int64_t until)
 {
 	for (const struct fault *f = s->faults; f < s->faults + s->fault_count; f++) {
-		if (fault_overlaps(f, from, until) && !is_repeat(set, f))
+		if (fault_overlaps(f, from, until) && !is_repeat(set, f) &&
+		    !is_lone_takeover(s, c, f))
 			*(struct charge *)need(ARRAY_APPEND(set->all, set->count)) =
 				(struct charge){ f, bearing_of(c, f), NULL };
 	}

@@ -21,10 +21,11 @@ static double host_hours(const struct tally *t, const struct incident_tally *in)
 	return (double)in->hosts * (double)tally_time_of(t, &in->fault) / HOUR;
 }
 
-/* Planned work and a takeover need no repair. */
+/* Planned work, a takeover and an engine's absence need no repair of the fabric. */
 static bool is_failure(const struct fault *f)
 {
-	return !*f->event.silenced && fault_kinds[f->event.type].severity != SEVERITY_NOTE;
+	return !*f->event.silenced && fault_kinds[f->event.type].severity != SEVERITY_NOTE &&
+	       !fault_is_lapse(f);
 }
 
 static int compare_times(const void *a, const void *b)

@@ -5,6 +5,7 @@
 #include "client/cmd/die.h"
 #include "client/cmd/doubts.h"
 #include "common/model/host.h"
+#include "common/model/place.h"
 #include "common/util/array.h"
 #include "common/util/fold.h"
 #include "common/util/text.h"
@@ -91,9 +92,13 @@ static bool was_unheard(const struct inquiry *in, const struct port *port)
 	struct host_view host;
 
 	host_find(&host, &in->atlas.store.ports, port);
+	bool is_unheard = host_is_unheard(&host) && host_condition(&host) != CONDITION_CRASHED;
+
 	if (in->question.is_now && in->story.present_is_live)
-		return host_is_unheard(&host) && host_condition(&host) != CONDITION_CRASHED;
-	return host_was_unheard(&host, question_span(&in->question).from);
+		return is_unheard;
+	/* A saved state says whether a kernel has ever answered. */
+	return (is_unheard && !in->story.present_is_live) ||
+	       host_was_unheard(&host, question_span(&in->question).from);
 }
 
 static void doubt_kernels(struct doubts *d, const struct inquiry *in)
@@ -110,12 +115,50 @@ static void doubt_kernels(struct doubts *d, const struct inquiry *in)
 	}
 	hostlist_fold(&folded, names, count);
 	if (count)
-		add(d, "the kernel of %.200s %s not answered a probe, so a crash would not show",
-		    (char *)need(folded.data), in->question.is_now ? "has" : "had");
+		add(d, "the kernel of %.200s %s, so a crash would not show",
+		    (char *)need(folded.data),
+		    in->question.is_now ? "has not answered a probe" :
+					  "is not known to have answered probes then");
 	while (count)
 		free(names[--count]);
 	free(names);
 	buffer_free(&folded);
+}
+
+/* The ways between the targets are those of today's cabling, which lacks what is forgotten. */
+static void doubt_ways(struct doubts *d, const struct inquiry *in)
+{
+	const struct story *s = &in->story;
+	const struct map *leaves = &in->concern.leaves;
+	struct span span = question_span(&in->question);
+	char name[NAME_LEN];
+
+	for (const struct fault *f = s->faults; f < s->faults + s->fault_count; f++) {
+		const struct event *e = &f->event;
+		bool is_uplink =
+			e->type == EVENT_LINK_DOWN &&
+			(map_get(leaves, e->port.node_guid) || map_get(leaves, e->peer.node_guid));
+
+		if ((is_uplink || e->type == EVENT_SWITCH_DOWN) && leaves->index.count > 1 &&
+		    !fault_is_open(f) && event_types[f->ending].flags & EVENT_FORGETS &&
+		    fault_overlaps(f, span.from, span.until))
+			add(d, "%s %s was down and is gone now, so it may have been on the way",
+			    is_uplink ? "a cable of" : "switch",
+			    switch_short_name(name, e->port.name));
+	}
+}
+
+/* A host whose adapters are described as mlx5_0 and mlx5_2 would have its mlx5_1 described so. */
+static void doubt_rails(struct doubts *d, const struct inquiry *in)
+{
+	const struct rails *rails = &in->question.rails;
+
+	for (const struct rail *r = rails->all; r < rails->all + rails->count; r++) {
+		if (!inquiry_has_rail(in, r, rail_has_port) &&
+		    inquiry_has_rail(in, r, rail_is_like))
+			add(d, "%s of %s is not known on the fabric", r->device,
+			    *r->host ? r->host : "those hosts");
+	}
 }
 
 /* With a standby's server away, or with counters turned off, the rest may still be well. */
@@ -124,7 +167,8 @@ static void doubt_sources(struct doubts *d, const struct reached *reached)
 	bool reads_counters = !reached->count;
 
 	if (reached->count && reached->errors.len)
-		add(d, "a subnet that only another server watches: %s", reached->errors.data);
+		add(d, "any further subnet that an absent server watches: %s",
+		    reached->errors.data);
 	for (size_t i = 0; i < reached->count; i++) {
 		const json_t *counters = json_object_get(reached->all[i].status, "counters");
 
@@ -143,6 +187,8 @@ struct doubts doubts_find(struct inquiry *in)
 	doubt_view(&d, in);
 	if (!json_array_size(d.list))
 		doubt_kernels(&d, in);
+	doubt_ways(&d, in);
+	doubt_rails(&d, in);
 	d.grave = json_array_size(d.list);
 	doubt_sources(&d, &in->atlas.reached);
 	return d;

@@ -6,6 +6,7 @@
 #include "client/cmd/die.h"
 #include "client/cmd/gather.h"
 #include "client/cmd/inquiry.h"
+#include "common/model/apply.h"
 #include "common/model/host.h"
 #include "common/model/place.h"
 #include "common/util/array.h"
@@ -55,11 +56,42 @@ static void add_port(struct inquiry *in, const struct port_record *p, int64_t at
 		need_success(map_put(&in->concern.leaves, p->peer_node_guid, in));
 }
 
-/* A LID has one owner: the port that was up, or else the last to go down. */
+/* A LID has one owner in a subnet: the port that was up, or else the last to go down. */
 static bool owns_rather(const struct port_record *p, const struct port_record *other)
 {
-	return !other ||
+	return other->since == NEVER ||
 	       (other->state != STATE_UP && (p->state == STATE_UP || p->since > other->since));
+}
+
+static bool share_subnet(const struct inquiry *in, uint64_t guid, uint64_t other)
+{
+	const struct sm_set *all = &in->atlas.engines;
+	struct sm_set a = atlas_engines_of(&in->atlas, guid, all),
+		      b = atlas_engines_of(&in->atlas, other, all);
+
+	return !all->count || sm_sets_meet(&a, &b);
+}
+
+/* Whether another port had that LID in its subnet, or had its name before it was first seen. */
+static bool yields_to_other(const struct inquiry *in, const struct store *then,
+			    const struct target *target, const struct port_record *p)
+{
+	const struct index_entry *place = NULL;
+	const struct port_record *other;
+
+	if (target->kind != TARGET_LID && p->since != NEVER)
+		return false;
+	while ((other = ports_next_with_key(&then->ports, target->key, &place))) {
+		if (other == p || other->since == NEVER)
+			continue;
+		if (target->kind == TARGET_LID ?
+			    owns_rather(other, p) &&
+				    share_subnet(in, p->port.guid, other->port.guid) :
+			    !strcmp(other->port.name, p->port.name) &&
+				    other->port.num == p->port.num)
+			return true;
+	}
+	return false;
 }
 
 static bool has_rail(const struct store *then, const struct target *host, const struct rail *rail)
@@ -104,20 +136,18 @@ static void add_other_rail(struct concern *c, const struct port_record *p)
 static bool add_ports_named(struct inquiry *in, const struct store *then, const char *name,
 			    const struct target *target, int64_t at)
 {
-	const struct port_record *p, *owner = NULL;
 	const struct index_entry *place = NULL;
+	const struct port_record *p;
+	bool is_known = false;
 
 	while ((p = ports_next_with_key(&then->ports, target->key, &place))) {
 		if (is_other_rail(&in->question.rails, then, name, target, p))
 			add_other_rail(&in->concern, p);
-		else if (target->kind != TARGET_LID)
+		else if (!yields_to_other(in, then, target, p))
 			add_port(in, p, at);
-		if (owns_rather(p, owner))
-			owner = p;
+		is_known = true;
 	}
-	if (owner && target->kind == TARGET_LID)
-		add_port(in, owner, at);
-	return owner != NULL;
+	return is_known;
 }
 
 /* A LID may have had another owner at each end of the span. */
@@ -299,6 +329,19 @@ static bool load_hosts(struct inquiry *in)
 	return awaits;
 }
 
+/* No server lists a switch that is forgotten, but its events still have its name. */
+static void recall_switches(struct inquiry *in)
+{
+	const struct story *s = &in->story;
+
+	for (const struct record *r = s->records; r < s->records + s->count; r++) {
+		if (r->event.type == EVENT_SWITCH_FORGOTTEN &&
+		    !store_switch(&in->atlas.store, r->event.port.node_guid))
+			need_success(store_apply(&in->atlas.store, &r->event));
+	}
+	targets_find_switches(&in->question.targets, &in->atlas);
+}
+
 /* The same question with a whole switch for each cable. Only its array of targets is its own. */
 static struct question widen(const struct question *q)
 {
@@ -333,6 +376,7 @@ void inquiry_make(struct inquiry *in, const struct request *r, size_t run)
 			die_unreachable(in->atlas.reached.errors.data);
 		die(EXIT_UNREACHABLE, "there is no journal in %s", in->atlas.state_dir);
 	}
+	recall_switches(in);
 	find_ports(in);
 	number_machines(in);
 	between_find(&in->concern.between, &in->atlas, &in->concern.leaves, in->machine_count < 2);
@@ -344,6 +388,23 @@ void inquiry_make(struct inquiry *in, const struct request *r, size_t run)
 		     question_span(q).until);
 	for (size_t i = 0; i < in->charges.count; i++)
 		show_worst(in, in->charges.all[i].fault);
+}
+
+bool inquiry_has_rail(const struct inquiry *in, const struct rail *rail,
+		      bool (*fits)(const struct rail *rail, const struct port *port))
+{
+	struct guesses names;
+
+	guesses_make(&names, rail->host);
+	for (const struct suspect *s = in->ports; s < in->ports + in->port_count; s++) {
+		bool is_of_host = !*rail->host;
+
+		for (size_t i = 0; i < names.count; i++)
+			is_of_host |= port_has_key(&s->status.port, names.all[i].target.key);
+		if (is_of_host && fits(rail, &s->status.port))
+			return true;
+	}
+	return false;
 }
 
 void inquiry_free(struct inquiry *in)

@@ -26,6 +26,9 @@ struct inquiry {
 void inquiry_make(struct inquiry *in, const struct request *r, size_t run);
 /* The times at which no engine that knows of this port or switch had such a view. */
 struct spans inquiry_holes(struct inquiry *in, uint64_t guid, enum coverage_need need);
+/* Whether a port of the rail's host is among the ports, and @fits it. */
+bool inquiry_has_rail(const struct inquiry *in, const struct rail *rail,
+		      bool (*fits)(const struct rail *rail, const struct port *port));
 void inquiry_free(struct inquiry *in);
 
 #endif

@@ -13,14 +13,21 @@ static bool is_known(const json_t *entry)
 	return json_get_word(entry, "state", state_names, STATES) != STATE_UNKNOWN;
 }
 
+static bool lacks_kernel(const json_t *entry)
+{
+	return !strcmp(json_get_text(entry, "state"), "up") &&
+	       !strcmp(json_get_text(entry, "host_state"), "unknown");
+}
+
 struct merge {
 	void (*visit)(void *arg, json_t *entry);
 	entry_noter *note;
 	void *arg;
 	json_t *by_name; /* true for each entry that has been visited, or one that waits */
+	bool has_more_servers;
 };
 
-/* An entry of a server that sees more stands, unless it says nothing. */
+/* An entry of a server that sees more stands, unless a later one says what it does not. */
 static void merge_entry(struct merge *m, json_t *entry)
 {
 	const json_t *port =
@@ -33,8 +40,12 @@ static void merge_entry(struct merge *m, json_t *entry)
 
 	if (json_is_true(earlier) || (earlier && !is_known(entry)))
 		return;
-	json_object_set(m->by_name, name, is_known(entry) ? json_true() : entry);
-	if (is_known(entry))
+	if (earlier && lacks_kernel(earlier) && strcmp(json_get_text(entry, "state"), "up") != 0)
+		return;
+	bool waits = !is_known(entry) || (m->has_more_servers && lacks_kernel(entry));
+
+	json_object_set(m->by_name, name, waits ? entry : json_true());
+	if (!waits)
 		m->visit(m->arg, entry);
 }
 
@@ -60,7 +71,7 @@ static void merge_answer(struct merge *m, const char *body, size_t server)
 void present_each(const struct reached *reached, const char *name, const char *query,
 		  void (*visit)(void *arg, json_t *entry), entry_noter *note, void *arg)
 {
-	struct merge m = { visit, note, arg, need(json_object()) };
+	struct merge m = { visit, note, arg, need(json_object()), false };
 	struct buffer target = { 0 };
 	const char *key;
 	json_t *entry;
@@ -69,6 +80,7 @@ void present_each(const struct reached *reached, const char *name, const char *q
 	for (size_t i = 0; i < reached->count; i++) {
 		char *body = client_fetch(reached->all[i].client, need(target.data));
 
+		m.has_more_servers = i + 1 < reached->count;
 		merge_answer(&m, body, i);
 		free(body);
 	}

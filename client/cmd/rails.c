@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <ctype.h>
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,6 +70,15 @@ void rails_add(struct rails *set, struct rail rail, const char *hosts)
 bool rail_is_of(const struct rail *rail, const char *host)
 {
 	return !*rail->host || !strcasecmp(rail->host, host);
+}
+
+bool rail_is_like(const struct rail *rail, const struct port *port)
+{
+	size_t stem = strlen(rail->device);
+
+	while (stem && isdigit((unsigned char)rail->device[stem - 1]))
+		stem--;
+	return !strncasecmp(port_device(port), rail->device, stem);
 }
 
 bool rail_has_port(const struct rail *rail, const struct port *port)

@@ -26,6 +26,8 @@ bool rail_cut(char *text, struct rail *rail);
 /* Adds @rail for each of @hosts, which may have commas and hostlists, or be empty. */
 void rails_add(struct rails *set, struct rail rail, const char *hosts);
 bool rail_is_of(const struct rail *rail, const char *host);
+/* Whether the device of @port is the same but for its number. */
+bool rail_is_like(const struct rail *rail, const struct port *port);
 bool rail_has_port(const struct rail *rail, const struct port *port);
 
 #endif

@@ -144,6 +144,34 @@ static void print_coverage(const struct report *r, FILE *out)
 		r->has_gap ? ", and some events are missing from it" : "");
 }
 
+/* Leaves out the engines that have none of the ports that are asked about, and their incidents. */
+static void keep_subnets_asked(struct report *r, const struct atlas *atlas)
+{
+	struct tally *t = &r->tally;
+	struct sm_set asked = { 0 };
+	struct snapshot ports;
+	size_t kept = 0;
+
+	need_success(ports_snapshot(&atlas->store.ports, t->filter, PORTS_ALL, &ports));
+	for (size_t i = 0; i < ports.count; i++) {
+		struct sm_set own = atlas_engines_of(atlas, ports.records[i]->port.guid, &asked);
+
+		for (size_t k = 0; k < own.count; k++)
+			sm_set_add(&asked, own.sms[k]);
+	}
+	snapshot_free(&ports);
+	if (!asked.count)
+		return;
+	r->coverage.engines = asked;
+	for (size_t i = 0; i < t->incident_count; i++) {
+		const struct event *e = &t->incidents[i]->fault.event;
+
+		if (e->type == EVENT_SWITCH_DOWN || sm_set_has(&asked, e->sm))
+			t->incidents[kept++] = t->incidents[i];
+	}
+	t->incident_count = kept;
+}
+
 /* With several subnets, it is the time for the one that was watched the least. */
 static int64_t time_covered(struct report *r, struct atlas *atlas)
 {
@@ -205,11 +233,15 @@ int command_report(struct options *o)
 	if (r.tally.since >= until)
 		die(EXIT_USAGE, "--since must be in the past, and before --until");
 	targets_of_command(&targets, o, &atlas, atlas_open(&atlas, o, FROM_JOURNAL));
+	bool has_switch = targets_have_switch(&targets);
+
 	targets_to_filter(&targets, o);
 	read_faults(&r, o, &atlas);
 	tally_finish(&r.tally);
 	if (r.tally.has_failed)
 		need(NULL);
+	if (o->filter.items && !has_switch)
+		keep_subnets_asked(&r, &atlas);
 	r.shown = MIN(top, r.tally.cable_count);
 	r.covered = time_covered(&r, &atlas);
 	if (o->json) {

@@ -39,6 +39,8 @@ static void undo(struct store *store, const struct event *e)
 		before.port = e->before;
 		before.port.aliases = e->port.aliases;
 		before.peer = e->peer;
+	} else if (e->is_new) {
+		before.since = NEVER;
 	} else if (event_forgets(e)) {
 		before.state = STATE_DOWN;
 	} else {

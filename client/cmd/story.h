@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* The events that bear on a question, the faults that they fold into, and the ports as they were.
- */
+/* The events that bear on a question, the faults that they make, and the ports as they were. */
 #ifndef IBHERALD_CLIENT_CMD_STORY_H
 #define IBHERALD_CLIENT_CMD_STORY_H
 
@@ -25,7 +24,10 @@ struct story {
 void record_free(struct record *r);
 void story_free(struct story *s);
 
-/* Sets up @store with the ports as they were at @at, or as they are now if that is 0. */
+/*
+ * Sets up @store with the ports as they were at @at, or as they are now if that is 0.
+ * One that was first seen later has NEVER as its @since.
+ */
 void story_replay(const struct story *s, int64_t at, struct store *store);
 /* The event that had taken an engine's view away at @at, or NULL if none did. */
 const struct record *story_blindness(const struct story *s, int64_t at);

@@ -49,6 +49,16 @@ static void find_switches(struct named *n, const struct store *store)
 	free(copy);
 }
 
+void targets_find_switches(struct targets *t, const struct atlas *atlas)
+{
+	for (struct named *n = t->all; n < t->all + t->count; n++) {
+		free(n->switches);
+		n->switches = NULL;
+		n->switch_count = 0;
+		find_switches(n, &atlas->store);
+	}
+}
+
 bool is_switch_or_cable(const struct atlas *atlas, const char *text)
 {
 	struct named n = { .text = (char *)text };

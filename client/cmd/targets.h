@@ -30,6 +30,8 @@ struct targets {
 
 /* Takes names with commas between them, and hostlists. A switch's name may have any character. */
 void targets_add(struct targets *t, const struct atlas *atlas, const char *text, bool is_optional);
+/* Looks anew for the switches that they name, once @atlas has more of them. */
+void targets_find_switches(struct targets *t, const struct atlas *atlas);
 /* Whether @text is a switch or a cable in one. */
 bool is_switch_or_cable(const struct atlas *atlas, const char *text);
 /* Leaves out each switch of which a single cable is a target too. */

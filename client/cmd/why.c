@@ -212,20 +212,26 @@ static void add_note(json_t *notes, struct buffer *text)
 	json_array_append_new(notes, need(json_pack("{so}", "text", json_take_text(text))));
 }
 
-static bool is_rail_known(const struct inquiry *in, const struct rail *rail)
+static void note_shared_lids(json_t *notes, const struct inquiry *in)
 {
-	struct guesses names;
+	const struct targets *t = &in->question.targets;
+	struct buffer text = { 0 };
 
-	guesses_make(&names, rail->host);
-	for (const struct suspect *s = in->ports; s < in->ports + in->port_count; s++) {
-		bool is_of_host = !*rail->host;
+	for (const struct named *n = t->all; n < t->all + t->count; n++) {
+		size_t owners = 0;
 
-		for (size_t i = 0; i < names.count; i++)
-			is_of_host |= port_has_key(&s->status.port, names.all[i].target.key);
-		if (is_of_host && rail_has_port(rail, &s->status.port))
-			return true;
+		if (!n->port || n->port->target.kind != TARGET_LID)
+			continue;
+		for (size_t i = 0; i < in->port_count; i++)
+			owners += port_has_key(&in->ports[i].status.port, n->port->target.key);
+		if (owners < 2)
+			continue;
+		buffer_printf(
+			&text,
+			"%s stands for %zu ports, in different subnets or at different times, and each counts",
+			n->text, owners);
+		add_note(notes, &text);
 	}
-	return false;
 }
 
 /* @doubt is what the verdict does not already say. */
@@ -241,12 +247,13 @@ static json_t *list_notes(const struct inquiry *in, const char *job, const char 
 	for (size_t i = 0; in->port_count && i < in->question.rails.count; i++) {
 		const struct rail *rail = &in->question.rails.all[i];
 
-		if (is_rail_known(in, rail))
+		if (inquiry_has_rail(in, rail, rail_has_port))
 			continue;
 		buffer_printf(&text, "no port of %s is described as %s, so all its ports count",
 			      *rail->host ? rail->host : "any host", rail->device);
 		add_note(notes, &text);
 	}
+	note_shared_lids(notes, in);
 	if (job) {
 		buffer_printf(&text, "job %s ran on ", job);
 		describe_targets(&text, in);

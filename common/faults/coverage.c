@@ -18,6 +18,15 @@ bool sm_set_has(const struct sm_set *engines, uint64_t sm)
 	return place_among(engines, sm) < engines->count;
 }
 
+bool sm_sets_meet(const struct sm_set *a, const struct sm_set *b)
+{
+	for (size_t i = 0; i < b->count; i++) {
+		if (sm_set_has(a, b->sms[i]))
+			return true;
+	}
+	return false;
+}
+
 void sm_set_add(struct sm_set *engines, uint64_t sm)
 {
 	if (engines->count < ENGINES_MAX && !sm_set_has(engines, sm))

@@ -50,6 +50,7 @@ int64_t spans_within(const struct spans *holes, int64_t from, int64_t until);
 int64_t spans_beginning(const struct spans *holes);
 
 bool sm_set_has(const struct sm_set *engines, uint64_t sm);
+bool sm_sets_meet(const struct sm_set *a, const struct sm_set *b);
 void sm_set_add(struct sm_set *engines, uint64_t sm);
 
 #endif

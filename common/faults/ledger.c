@@ -41,8 +41,8 @@ static struct fault *open_unseen(struct ledger *l, struct topic *topic, const st
 {
 	struct event unseen = *ending;
 
-	/* What returns after it was forgotten has had its end. */
-	if (topic->is_forgotten) {
+	/* What returns after it was forgotten has had its end, and what is new has had none. */
+	if (topic->is_forgotten || ending->is_new) {
 		topic->is_forgotten = false;
 		topic->ended_at = ending->time;
 		return NULL;
@@ -97,7 +97,7 @@ static struct fault *lose_view(struct ledger *l, const struct event *e)
 	return ledger_open(l, e, has_stalled ? MIN(e->unwatched_since, e->time) : e->time);
 }
 
-/* A kernel that has not answered since its link came up has been silent since then. */
+/* A crash begins with the first unanswered probe, or with a link that was never answered on. */
 static int64_t beginning_of(const struct ledger *l, const struct event *e)
 {
 	const struct topic *link =
@@ -107,7 +107,7 @@ static int64_t beginning_of(const struct ledger *l, const struct event *e)
 
 	return link && llabs(e->time - link->ended_at) < SETTLING_TIME ?
 		       MIN(link->ended_at, e->time) :
-		       e->time;
+		       e->time - e->silent_ms * MSEC;
 }
 
 static struct fault *take_new_lid(struct ledger *l, const struct event *e)
@@ -148,8 +148,7 @@ void ledger_note_end(struct ledger *l, uint64_t sm, int64_t time)
 	const struct fault *lapse = fault_set_find(&l->set, engine_topic(SUBJECT_SM, sm));
 	struct fault *missing = fault_set_find(&l->set, engine_topic(SUBJECT_MASTER, sm));
 
-	/* From then on the master is as unknown to it as the rest, and another may have found one.
-	 */
+	/* From then on it knows nothing of the master, and another may have found one. */
 	if (lapse && missing)
 		ledger_end(l, missing,
 			   &(struct event){ .type = lapse->event.type, .time = lapse->from });

@@ -17,8 +17,7 @@ struct ledger {
 	struct causes causes;
 	struct watchers watchers;
 
-	/* These two may be set. The first is given each fault once nothing can change it any more.
-	 */
+	/* These two may be set. The first is given each fault once nothing can change it. */
 	fault_visitor *visit;
 	void *arg;
 };

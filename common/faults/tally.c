@@ -5,8 +5,7 @@
 #include "common/faults/tally.h"
 #include "common/model/json.h"
 
-/* A failure ends the jobs on it however short it is, so it weighs as much as this time of trouble.
- */
+/* However short, a failure ends the jobs on it, so it weighs as much as this time of trouble. */
 #define FAILURE_WEIGHT HOUR
 
 int64_t tally_time_of(const struct tally *t, const struct fault *f)
@@ -72,7 +71,8 @@ static void take_cable(struct tally *t, const struct fault *f)
 	if (e->type == EVENT_LINK_ERRORS || e->type == EVENT_LINK_FLAPPING)
 		sum->time_impaired += tally_time_of(t, f);
 	sum->is_listed = true;
-	if (f->from >= sum->last_failure) {
+	/* A cable is called unreliable some time after the failure that makes it so. */
+	if (e->type == EVENT_LINK_UNRELIABLE ? !sum->last_failure : f->from >= sum->last_failure) {
 		sum->last_failure = f->from;
 		c->port = e->port;
 		c->peer = e->peer;
@@ -100,8 +100,7 @@ static void take_port_of_switch(struct tally *t, const struct fault *f)
 	in->hosts++;
 }
 
-/* A standby's word on a takeover is the new master's too, and no engine watched before its start.
- */
+/* A takeover is listed once, by its new master. No engine watched before its start. */
 static bool is_incident(const struct fault *f)
 {
 	enum event_type type = f->event.type;

@@ -59,7 +59,7 @@ static void change_port_state(struct port_status *p, const struct event *e)
 	if (event_subject(e) == SUBJECT_HOST) {
 		p->state = STATE_UP;
 		p->host_state = event_state(e);
-		p->crashed_at = p->host_state == STATE_DOWN ? e->time : 0;
+		p->crashed_at = p->host_state == STATE_DOWN ? e->time - e->silent_ms * MSEC : 0;
 	} else {
 		p->state = event_state(e);
 		/* A crash outlasts a change of the link, but an earlier answer does not. */

@@ -121,6 +121,8 @@ struct event {
 	struct event_id id, cause;
 	int64_t time;
 	int64_t unwatched_since; /* nothing was watched from then until this event; or 0 */
+	uint32_t silent_ms; /* a kernel had given no answer for so long before its host.down */
+	bool is_new; /* its subject is up for the first time, so it ends no fault */
 	uint64_t sm, master;
 	char silenced[SILENCE_REASON_LEN]; /* the reason, if its subject is silenced */
 	bool beside_master; /* another SM was the master, and is taken to have pushed this too */

@@ -87,6 +87,10 @@ static int marks_encode(json_t *object, const struct event *e)
 		rc |= json_merge(object, json_caveats(e->caveats));
 	if (e->unwatched_since)
 		rc |= json_object_set_new(object, "unwatched_since", json_time(e->unwatched_since));
+	if (e->silent_ms)
+		rc |= json_object_set_new(object, "silent_ms", json_integer(e->silent_ms));
+	if (e->is_new)
+		rc |= json_object_set_new(object, "new", json_true());
 	if (*e->silenced)
 		rc |= json_object_set_new(object, "silenced", json_string(e->silenced));
 	if (e->beside_master)
@@ -102,6 +106,8 @@ static void marks_decode(const json_t *object, struct event *e)
 		e->still = event_type_named(json_get_text(object, "still"));
 	e->caveats = json_get_caveats(object);
 	e->unwatched_since = json_get_time(object, "unwatched_since");
+	e->silent_ms = (uint32_t)json_get_number(object, "silent_ms");
+	e->is_new = json_get_flag(object, "new");
 	text_clean(e->silenced, sizeof(e->silenced), json_get_text(object, "silenced"), SIZE_MAX);
 	e->beside_master = json_get_flag(object, "beside_master");
 	id_parse(json_get_text(object, "held_after"), &e->held_after);

@@ -18,7 +18,7 @@ struct port_status {
 	bool forgotten;
 	uint32_t silence; /* the id of one that covers it, or 0; the server fills that in */
 	int64_t since;
-	int64_t crashed_at; /* the time of its host.down, while that holds; or 0 */
+	int64_t crashed_at; /* when its kernel fell silent, while its host.down holds; or 0 */
 	struct event_id cause;
 	/*
 	 * Until then its kernel should have answered a probe and had not, or was not asked. It is

@@ -166,8 +166,15 @@ int store_load(struct store *store, const struct inventory *inventory)
 
 	for (size_t i = 0; i < inventory->switch_count; i++)
 		rc |= store_set_switch(store, &inventory->switches[i]);
-	for (size_t i = 0; i < inventory->port_count; i++)
-		rc |= ports_set(&store->ports, &inventory->ports[i]);
+	for (size_t i = 0; i < inventory->port_count; i++) {
+		struct port_status p = inventory->ports[i];
+		const struct switch_status *sw = store_switch(store, p.peer_guid);
+
+		/* A state file has only the GUID of a port's switch. */
+		if (sw && !p.peer.node_guid)
+			p.peer = peer_of_port(&sw->port, p.peer.num);
+		rc |= ports_set(&store->ports, &p);
+	}
 	for (size_t i = 0; i < inventory->link_count; i++)
 		rc |= store_set_link(store, &inventory->links[i]);
 	store->master_missing = inventory->master_missing;

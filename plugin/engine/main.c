@@ -32,6 +32,7 @@ struct engine {
 	struct configurator configurator;
 	struct planner planner;
 	int64_t chores_at;
+	struct moment last_turn;
 };
 
 static void wait_for_input(struct engine *e, int64_t deadline)
@@ -113,6 +114,11 @@ static int64_t take_turn(struct engine *e)
 
 	prober_hear(&e->prober, e->tracker);
 	service_hear(&e->service);
+	/* The server cannot say so if it stood still too. */
+	if (!e->service.stalled_since && e->last_turn.mono &&
+	    now.mono - e->last_turn.mono > ENGINE_SILENCE_MAX)
+		e->service.stalled_since = e->last_turn.wall;
+	e->last_turn = now;
 	if (e->service.stalled_since) {
 		e->recorder.unwatched_since = e->service.stalled_since;
 		tracker_stalled(e->tracker);

@@ -15,6 +15,8 @@
 #define CHANNEL_FD 3
 #define PASSED_FD 4
 #define ALIVE_INTERVAL (250 * MSEC)
+/* OpenSM replaces a silent engine sooner than this, unless it is frozen too. */
+#define ENGINE_SILENCE_MAX (4 * SEC)
 #define CURSORS_MAX (256 * KIB)
 /* The server gets this in place of cursors that cannot be read, as no text means none saved. */
 #define CURSORS_UNREADABLE "unreadable\n"

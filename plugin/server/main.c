@@ -12,8 +12,6 @@
 
 /* The engine waits half a second for us. The streams get the first half of this. */
 #define FAREWELL_TIME (350 * MSEC)
-/* OpenSM replaces a silent engine sooner than this, unless it is frozen too. */
-#define ENGINE_SILENCE_MAX (4 * SEC)
 /* These descriptors are kept back for the journal, name lookups and refusals. */
 #define FILES_RESERVED 96
 #define FILES_PER_SUBSCRIBER 6

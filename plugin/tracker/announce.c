@@ -58,6 +58,7 @@ static void tell_port(struct announcer *a, struct node *n, struct verdict v)
 		.type = v.state == STATE_UP ? EVENT_PORT_UP : EVENT_PORT_DOWN,
 		.reason = v.reason,
 		.evidence = n->evidence ? n->evidence : BY_SWEEP,
+		.is_new = !has_been_told(n),
 	};
 	/* The starting state is no event. */
 	bool is_news = has_been_told(n) || (a->has_baseline && n != a->graph->root);
@@ -96,6 +97,15 @@ static void tell_port(struct announcer *a, struct node *n, struct verdict v)
 	announce_move(a->cables, end, left);
 }
 
+/* It is in tenths of a second, so that the journal's lines have few spellings. */
+static uint32_t silent_ms(const struct announcer *a, const struct node *n)
+{
+	int64_t silence = a->now->mono - n->host.unanswered_from;
+	int64_t with_link = MAX(a->now->wall - n->told.since, 0);
+
+	return (uint32_t)(MIN(MIN(silence, with_link), HOUR) / (100 * MSEC) * 100);
+}
+
 static void announce_host(struct announcer *a, struct node *n)
 {
 	bool down = n->host.state == STATE_DOWN;
@@ -108,10 +118,11 @@ static void announce_host(struct announcer *a, struct node *n)
 		.type = down ? EVENT_HOST_DOWN : EVENT_HOST_UP,
 		.reason = down ? REASON_NO_ANSWER : REASON_NONE,
 		.evidence = down ? BY_HOST_PROBE | BY_PORT_INFO : BY_HOST_PROBE,
+		.silent_ms = down ? silent_ms(a, n) : 0,
 	};
 
 	n->told.host_state = n->host.state;
-	n->told.crashed_at = down ? a->now->wall : 0;
+	n->told.crashed_at = down ? a->now->wall - event.silent_ms * MSEC : 0;
 	n->told.since = a->now->wall;
 	publish_port_event(a->publisher, n, &event);
 }
@@ -194,6 +205,7 @@ static void tell_switch(struct announcer *a, struct node *sw, enum state state)
 {
 	struct event event = { .type = EVENT_SWITCH_UP,
 			       .evidence = BY_SWEEP,
+			       .is_new = state == STATE_UP && !has_been_told(sw),
 			       .port = port_from(&sw->port) };
 
 	if (state == STATE_DOWN) {

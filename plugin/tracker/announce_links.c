@@ -19,6 +19,7 @@ static void tell_state(struct link_announcer *a, struct cable *c, enum state sta
 	struct event event = event_between(c->end[0], c->end[1],
 					   state == STATE_UP ? EVENT_LINK_UP : EVENT_LINK_DOWN);
 
+	event.is_new = c->told.state == STATE_UNKNOWN;
 	if (state == STATE_DOWN) {
 		event.reason = REASON_LINK_DOWN;
 		event.caveats = c->state == LINK_INIT ? CAVEAT_NOT_ACTIVATED : 0;

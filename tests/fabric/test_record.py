@@ -4,9 +4,10 @@ import os
 import re
 import signal
 from datetime import datetime, timedelta, timezone
+from time import sleep
 
 import pytest
-from harness import FAST_COUNTERS, FAST_PROBES, ibherald, until
+from harness import FAST_COUNTERS, FAST_PROBES, QUICK_TAKEOVER, ibherald, until
 from simulation.topology import fat_tree, rail_fabric
 
 EVER = "since=2020-01-01T00:00:00Z"
@@ -26,6 +27,14 @@ def faults(sm, query=""):
 
 def incidents(sm, query=""):
     return [f for f in faults(sm, query) if not f["cause"] and "sm" not in f]
+
+
+def journalled(sm):
+    return {json.loads(line)["type"] for line in sm.journal()}
+
+
+def await_saved_answer(sm, host):
+    until(lambda: why(host, "--state-dir", sm.state_dir)["verdict"] == "healthy")
 
 
 def why(*args):
@@ -108,6 +117,7 @@ def test_coverage_is_by_subnet(build):
     second.configure(FAST_PROBES)
     second.start().await_hosts()
     until((first.journal_dir / "state").exists)
+    await_saved_answer(first, "node05")
     second.stop()
     unwatched = now()
     one_folder = "--state-dir", first.state_dir
@@ -117,6 +127,14 @@ def test_coverage_is_by_subnet(build):
         assert [why(host, "--at", unwatched, *source)["verdict"]
                 for host in ("node05", "node005")] == ["healthy", "unknown"]
         assert f"nobody watched the subnet of port {second.guid}" in ibherald("log", *source).stdout
+        assert [len(json.loads(ibherald("report", host, "--json", *source).stdout)["incidents"])
+                for host in ("node05", "node005")] == [0, 1]
+        assert json.loads(ibherald("report", "--json", *source).stdout)["repairs"]["done"] == 0
+    lid = second.entry("node005")["lid"]
+    second.fabric.pull("node005")
+    until(lambda: second.entry("node005")["state"] == "down")
+    answer = why(f"lid:{lid}", "-s", f"{first.address},{second.address}")
+    assert (answer["verdict"], len(answer["ports"])) == ("fault", 2)
 
 
 def test_a_lost_view_is_not_healthy_across_a_restart_or_while_frozen(fabric, sm):
@@ -190,6 +208,89 @@ def test_the_past_does_not_change_and_the_worst_cable_is_first(fabric):
     sm.await_time(3.5)
     ibherald("forget", "leaf2:5", "--state-dir", sm.state_dir)
     until(lambda: [c["port"]["name"] for c in report(sm)["cables"]] == ["leaf1"])
+
+
+def test_a_crash_begins_before_it_is_told(fabric):
+    sm = fabric.manager(conf=FAST_PROBES).start()
+    sm.await_hosts()
+    alive = now()
+    fabric.crash("node05")
+    [down] = sm.events.expect("host.down node05")
+    silent = (datetime.fromisoformat(down["time"]) - timedelta(milliseconds=200)).isoformat()
+    assert [why("node05", "--at", time, "-s", sm.address)["verdict"]
+            for time in (alive, silent)] == ["healthy", "fault"]
+
+
+@pytest.mark.slow
+def test_a_freeze_of_the_whole_host_is_not_watched(fabric, sm):
+    sm.await_hosts()
+    frozen = [sm.process.pid, *map(sm.helper, ["engine", "server", "prober"])]
+    for pid in frozen:
+        os.kill(pid, signal.SIGSTOP)
+    sleep(2.5)
+    meanwhile = now()
+    sleep(2.5)
+    for pid in reversed(frozen):
+        os.kill(pid, signal.SIGCONT)
+    until(lambda: "view.restored" in journalled(sm))
+    assert why("node05", "--at", meanwhile, "-s", sm.address)["verdict"] == "unknown"
+
+
+def test_new_hardware_has_no_past_and_replaced_hardware_keeps_its_own(build):
+    t = fat_tree(2, 2, 2, spare=1)
+    t.host("adapter", description="node01 mlx5_0")
+    t.host("newcomer")
+    t.switch("successor", 3)
+    fabric = build(t)
+    sm = fabric.manager(conf=FAST_PROBES).start()
+    sm.await_hosts()
+    until((sm.journal_dir / "state").exists)
+    await_saved_answer(sm, "node01")
+    before = now()
+    fabric.pull("spine1")
+    [down] = sm.events.expect("switch.down spine1")
+    fabric.sim.do('Unlink "node01"', 'Link "adapter"[1] "leaf0"[2]',
+                  'Link "newcomer"[1] "leaf1"[5]', 'Link "successor"[1] "leaf0"[4]',
+                  'Link "successor"[2] "leaf1"[4]')
+    until(lambda: {"switch.forgotten", "port.forgotten"} <= journalled(sm))
+    until(lambda: sm.ports().get("newcomer"))
+    for source in ("-s", sm.address), ("--state-dir", sm.state_dir):
+        assert [why(*targets, "--at", time, *source)["verdict"] for *targets, time in [
+            ("node01", "node02", before), ("leaf1", before), ("spine1", down["time"])
+        ]] == ["healthy", "healthy", "fault"]
+        answer = why("node01", "node02", "--at", down["time"], *source)
+        assert answer["verdict"] != "healthy" and "switch spine1 was down" in answer["text"]
+    assert why("newcomer", "--at", before, "-s", sm.address)["verdict"] == "unknown"
+    assert [i["switch"]["name"] for i in report(sm)["incidents"]] == ["spine1"]
+    assert all(fault["from"] for fault in incidents(sm, EVER))
+
+
+def test_a_crash_that_only_the_standby_knows_is_shown(fabric):
+    master = fabric.manager(conf="[probe]\nhost_interval = off\n", opensm=["sm_priority 9"]).start()
+    standby = fabric.manager("node12", conf=FAST_PROBES).start("standby")
+    standby.await_hosts()
+    fabric.crash("node05")
+    standby.events.expect("host.down node05")
+    hosts = ibherald("hosts", "node05", "--json", "-s", f"{master.address},{standby.address}")
+    assert json.loads(hosts.stdout)["hosts"][0]["state"] == "crashed"
+
+
+def test_a_rail_that_was_never_seen_is_not_healthy(gpus):
+    _, sm = gpus
+    assert [why(f"gpu01:{device}", "-s", sm.address)["verdict"]
+            for device in ("mlx5_3", "mlx5_7", "ibp12s0")] == ["healthy", "unknown", "healthy"]
+
+
+@pytest.mark.slow
+def test_a_standby_that_is_cut_off_is_no_fault_of_other_hosts(fabric):
+    master = fabric.manager(conf=FAST_PROBES, opensm=["sm_priority 9"]).start()
+    standby = fabric.manager("node12", conf=FAST_PROBES, opensm=QUICK_TAKEOVER).start("standby")
+    master.await_time(11)
+    for port in 5, 6:
+        fabric.pull("leaf3", port)
+    took_over = standby.events.through("sm.master")[-1]
+    assert why("node05", "--at", took_over["time"], "-s",
+               f"{master.address},{standby.address}")["verdict"] == "healthy"
 
 
 def test_the_report_answers_a_manager(fabric, sm):
