@@ -371,6 +371,7 @@ void inquiry_make(struct inquiry *in, const struct request *r, size_t run)
 	struct question wide = widen(q);
 	struct gathering *gathering = gather_events(&in->story, &wide, &in->atlas);
 
+	free(wide.targets.all);
 	if (!gathering) {
 		if (in->atlas.reached.errors.len)
 			die_unreachable(in->atlas.reached.errors.data);
@@ -380,6 +381,7 @@ void inquiry_make(struct inquiry *in, const struct request *r, size_t run)
 	find_ports(in);
 	number_machines(in);
 	between_find(&in->concern.between, &in->atlas, &in->concern.leaves, in->machine_count < 2);
+	wide = widen(q);
 	find_places(in, &wide.targets);
 	free(wide.targets.all);
 	gather_faults(gathering);

@@ -94,7 +94,11 @@ static struct fault *lose_view(struct ledger *l, const struct event *e)
 		return earlier;
 	if (earlier)
 		ledger_end(l, earlier, e);
-	return ledger_open(l, e, has_stalled ? MIN(e->unwatched_since, e->time) : e->time);
+	const struct watcher *watcher = watchers_find(&l->watchers, e->sm);
+	/* It did not stand still before it had told its role. */
+	int64_t stalled_at = MAX(e->unwatched_since, watcher ? watcher->run_began_at + 1 : 0);
+
+	return ledger_open(l, e, has_stalled ? MIN(stalled_at, e->time) : e->time);
 }
 
 /* A crash begins with the first unanswered probe, or with a link that was never answered on. */

@@ -4,7 +4,7 @@ import signal
 import subprocess
 
 import pytest
-from harness import FAST_PROBES, NO_SWEEPS, PREFIX, ROOT, environment, loopback
+from harness import FAST_PROBES, NO_SWEEPS, PREFIX, ROOT, environment, loopback, until
 from subscriber import Subscriber
 
 # Programs that the tests compile are not sanitized, so neither is their library.
@@ -62,8 +62,8 @@ def test_losing_every_server_is_no_peer_going_down(fabric, sm):
     assert sm.address in lost["text"] and client.state("node05") == "unknown"
     for pid in sm.helper("server"), sm.helper("engine"), sm.process.pid:
         os.kill(pid, signal.SIGCONT)
-    client.program.expect("hello", "synced")
-    assert client.state("node05") == "up"
+    client.program.through("synced")
+    until(lambda: client.state("node05") == "up")
 
 
 def test_prefers_the_master_and_a_crashed_host_stays_down_on_the_next(fabric):

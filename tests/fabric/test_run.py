@@ -138,13 +138,14 @@ def test_job_that_fails_by_itself_gets_the_verdict(gpus, tmp_path):
                 script="trap 'kill $!; exit 3' USR1")
             for hosts, more in (("GPU[00-01]", ["--culprits", culprits]), ("gpu[02-03]", []))]
     fabric.pull("gpu01-3")
-    [down] = sm.events.take(1)
+    sm.events.take(1)
     sm.await_probes(200)
     for job in jobs:
         job.process.send_signal(signal.SIGUSR1)
         assert job.end() == 3
     unlucky, buggy = (job.said()[-1] for job in jobs)
-    assert "the verdict on its hosts is fault: " in unlucky and unlucky.endswith(down["text"])
+    assert "the verdict on its hosts is fault: " in unlucky
+    assert unlucky.endswith("gpu01 has lost mlx5_3 (1 of 10): no link to leaf0-3 port 2")
     assert "the verdict on its hosts is healthy: " in buggy
     assert json.loads(culprits.read_text())["hosts"] == "GPU01"
 

@@ -88,8 +88,9 @@ def test_adapter_is_replaced(build):
     fabric = build(t)
     sm = fabric.manager().start()
     fabric.sim.do('Unlink "old"', 'Link "new"[1] "edge"[2]')
-    down, up = sm.events.expect("port.down node01 link_down", "port.up node01")
-    assert (down["port"]["guid"], up["port"]["guid"]) == (t.port_guid("old"), t.port_guid("new"))
+    told = sm.events.expect("port.down node01 link_down", "port.up node01",
+                            "port.forgotten node01")
+    assert [event["port"]["guid"] for event in told] == list(map(t.port_guid, ["old", "new", "old"]))
     sm.finish()
 
 

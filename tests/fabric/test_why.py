@@ -44,6 +44,7 @@ def backdate(sm, times):
 @pytest.fixture
 def bounced(fabric, sm):
     """It was watched from 12:00 to 18:00, and node05 was away for 3 s at 14:02:29."""
+    sm.await_hosts()
     for act in fabric.pull, fabric.plug:
         act("node05")
         sm.events.take(1)
@@ -201,6 +202,7 @@ def test_job_is_asked_of_the_accounting_once_the_controller_has_forgotten_it(bou
 
 def test_search_agrees_with_reading_every_event(fabric, sm):
     """A journal of random outages, over several files and partly laid out by another writer."""
+    sm.await_hosts()
     templates = {}
     for node in "node05", "node06", "node09":
         for act in fabric.pull, fabric.plug:

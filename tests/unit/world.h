@@ -43,7 +43,7 @@ struct world_node {
 	int64_t trap_at;
 	bool swept, found;
 	unsigned int asked;
-	char name[24];
+	char name[32];
 	struct port_status status; /* as the tracker has it */
 };
 
