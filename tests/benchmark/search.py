@@ -40,12 +40,13 @@ def fill(folder, lines, size):
     chance, seq, count = random.Random(0), 0, size // (len(lines[0][0]) + 30) // 16
     now = datetime.now(timezone.utc)
     step = timedelta(days=30) / (16 * count)
+    [wanted] = [pair for pair in lines if "node0100" in pair[0]]
     for number in range(1, 9):
         with open(folder / f"{number:010}-0000000a-{seq + 1}.v1.jsonl", "w") as file:
-            for _ in range(count):
-                for line in chance.choice(lines):
+            for left in range(count, 0, -1):
+                for line in chance.choice(lines) if left > 1 else wanted:
                     seq += 1
-                    at = now - timedelta(days=31) + seq * step
+                    at = now - timedelta(days=30, minutes=10) + seq * step
                     file.write(line % (seq, at.strftime("%Y-%m-%dT%H:%M:%S.%fZ")))
     return (now - timedelta(days=15)).strftime("%Y-%m-%dT%H:%MZ")
 

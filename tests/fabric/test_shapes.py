@@ -90,7 +90,7 @@ def test_adapter_is_replaced(build):
     fabric.sim.do('Unlink "old"', 'Link "new"[1] "edge"[2]')
     told = sm.events.expect("port.down node01 link_down", "port.up node01",
                             "port.forgotten node01")
-    assert [event["port"]["guid"] for event in told] == list(map(t.port_guid, ["old", "new", "old"]))
+    assert [e["port"]["guid"] for e in told] == [t.port_guid(n) for n in ("old", "new", "old")]
     sm.finish()
 
 
