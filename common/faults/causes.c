@@ -302,6 +302,16 @@ void causes_note_ended(struct causes *c, const struct fault *f)
 	}
 }
 
+/* A port that has not returned with its switch is no news if its host is gone by now. */
+static void join_lost_host(struct causes *c, struct fault *f)
+{
+	struct host_faults h;
+
+	find_host_faults(c, &h, &f->event.port, f->from);
+	if (h.whole && fault_is_open(h.whole))
+		fault_explain(f, h.whole);
+}
+
 static void release(struct causes *c, struct fault *member, const struct fault *cause)
 {
 	if (!member || member->cause != cause->id || !fault_is_open(member))
@@ -312,6 +322,8 @@ static void release(struct causes *c, struct fault *member, const struct fault *
 		member->blame = BLAME_UNKNOWN;
 	if (is_crash(member))
 		join_silent_port(c, &member->event.port);
+	else if (cause->event.type == EVENT_SWITCH_DOWN && member->event.type == EVENT_PORT_DOWN)
+		join_lost_host(c, member);
 }
 
 void causes_note_settled(struct causes *c, const struct fault *f)

@@ -8,6 +8,9 @@
 #include "client/lib/servers.h"
 #include "common/config/config.h"
 #include "common/config/load.h"
+#include "common/faults/fault_text.h"
+#include "common/faults/standing.h"
+#include "common/journal/decoder.h"
 #include "common/model/apply.h"
 #include "common/model/event_json.h"
 #include "common/model/event_text.h"
@@ -73,6 +76,33 @@ static void encode_told(struct world *w UNUSED, const struct event *event)
 	encode(event);
 }
 
+static void describe_fault(void *arg UNUSED, const struct fault *f)
+{
+	json_decref(json_fault(f, 0));
+}
+
+/* As the command does it, with the quick decoder. */
+static void fold_into_faults(const struct buffer *input, const struct store *store)
+{
+	struct decoder decoder = { 0 };
+	struct ledger ledger;
+	struct event event;
+	struct glance g;
+
+	ledger_init(&ledger, store);
+	ledger.visit = describe_fault;
+	for (const char *line = input->data, *end; (end = strchr(line, '\n')); line = end + 1) {
+		size_t len = (size_t)(end + 1 - line);
+
+		if (decoder_read(&decoder, line, len, glance_at(line, len, &g) ? &g : NULL, &event))
+			ledger_take(&ledger, &event);
+	}
+	standing_take_store(&ledger, false, 0);
+	ledger_finish(&ledger);
+	ledger_free(&ledger);
+	decoder_free(&decoder);
+}
+
 /* A saved state, and any events after it, all the way into a tracker that then sees a fabric. */
 static void fuzz_journal(struct buffer *input)
 {
@@ -84,6 +114,7 @@ static void fuzz_journal(struct buffer *input)
 
 	store_init(&store);
 	require(!saved || !store_load(&store, saved));
+	fold_into_faults(input, &store);
 	for (char *rest = input->data, *line; (line = strsep(&rest, "\n"));) {
 		if (event_parse(line, strlen(line), &event, &room))
 			require(!store_apply(&store, &event));

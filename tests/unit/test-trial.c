@@ -342,6 +342,13 @@ static void check_open_faults(void)
 			see(&seen, f);
 	}
 	check_seen(&seen, &t.truth);
+	foreach_fault(f, &t.history.ledger.set) {
+		const struct event *e = &f->event;
+
+		if (fault_is_open(f) && e->type == EVENT_PORT_DOWN && !f->cause && e->id.seq &&
+		    e->cause.seq)
+			check(!seen.host[host_of(e)], "one incident told as two");
+	}
 }
 
 static void keep_fault(void *arg UNUSED, const struct fault *f)
