@@ -22,13 +22,14 @@
 
 static void add_event(struct source *s, const struct event *event, const char *line, size_t len)
 {
-	struct sourced_event *added = &s->batch[s->count++];
+	struct batch *b = &s->coming;
+	struct sourced_event *added = &b->events[b->count++];
 
 	added->event = *event;
-	added->line_at = s->lines.len;
+	added->line_at = b->lines.len;
 	added->follows_gap = s->has_gap;
 	port_keep_aliases(&added->event.port);
-	need_success(buffer_add(&s->lines, line, len) | buffer_add(&s->lines, "", 1));
+	need_success(buffer_add(&b->lines, line, len) | buffer_add(&b->lines, "", 1));
 	s->has_gap = false;
 }
 
@@ -66,7 +67,7 @@ static bool collect(void *arg, const char *line, size_t len)
 		memcpy(s->skipped_at, g.time, GLANCE_TIME_LEN);
 		return true;
 	}
-	if (s->count == SOURCE_BATCH)
+	if (s->coming.count == SOURCE_BATCH)
 		return false;
 	/* A file may still stand beside the one that it has been merged into. */
 	if (!decoder_read(&s->decoder, line, len, has_glance ? &g : NULL, &event) ||
@@ -88,7 +89,7 @@ static void read_from_folder(struct source *s)
 	if (segments_read_lines(s->folder, &s->at, collect, s) < 0)
 		die(EXIT_UNREACHABLE, "cannot read the journal in %s: %s", s->path,
 		    strerror(errno));
-	if (s->count == SOURCE_BATCH)
+	if (s->coming.count == SOURCE_BATCH)
 		return;
 	int64_t skipped_at = take_skipped_time(s);
 
@@ -115,7 +116,7 @@ static void read_from_server(struct source *s)
 	struct alias_room room;
 	struct event parsed;
 
-	while (s->count < SOURCE_BATCH && (event = next_from_server(s))) {
+	while (s->coming.count < SOURCE_BATCH && (event = next_from_server(s))) {
 		enum ibherald_kind kind = ibherald_event_kind(event);
 		const char *line = ibherald_event_json(event);
 
@@ -134,30 +135,53 @@ static void read_from_server(struct source *s)
 	}
 }
 
+static void *read_batch(void *source)
+{
+	struct source *s = source;
+	struct batch *b = &s->coming;
+
+	b->count = 0;
+	buffer_consume(&b->lines, b->lines.len);
+	if (!b->events)
+		b->events = need(malloc(SOURCE_BATCH * sizeof(*b->events)));
+	if (s->client)
+		read_from_server(s);
+	else
+		read_from_folder(s);
+	return NULL;
+}
+
+static void take_batch(struct source *s)
+{
+	struct batch spent = s->taken;
+
+	if (s->has_reader)
+		pthread_join(s->reader, NULL);
+	else
+		read_batch(s);
+	s->taken = s->coming;
+	s->coming = spent;
+	s->next = 0;
+	s->drained = s->taken.count < SOURCE_BATCH;
+	s->has_reader =
+		!s->drained && !s->client && !pthread_create(&s->reader, NULL, read_batch, s);
+}
+
 const struct sourced_event *source_peek(struct source *s)
 {
-	if (s->next == s->count && !s->drained) {
-		s->next = s->count = 0;
-		buffer_consume(&s->lines, s->lines.len);
-		if (!s->batch)
-			s->batch = need(malloc(SOURCE_BATCH * sizeof(*s->batch)));
-		if (s->client)
-			read_from_server(s);
-		else
-			read_from_folder(s);
-		s->drained = s->count < SOURCE_BATCH;
-	}
-	return s->next < s->count ? &s->batch[s->next] : NULL;
+	if (s->next == s->taken.count && !s->drained)
+		take_batch(s);
+	return s->next < s->taken.count ? &s->taken.events[s->next] : NULL;
 }
 
 const char *source_line(const struct source *s)
 {
-	return s->lines.data + s->batch[s->next].line_at;
+	return s->taken.lines.data + s->taken.events[s->next].line_at;
 }
 
 void source_advance(struct source *s)
 {
-	port_free_aliases(&s->batch[s->next++].event.port);
+	port_free_aliases(&s->taken.events[s->next++].event.port);
 }
 
 int64_t server_ran_until(const json_t *status)
@@ -257,14 +281,22 @@ void sources_wait(struct sources *set)
 	free(fds);
 }
 
+static void batch_free(struct batch *b)
+{
+	buffer_free(&b->lines);
+	free(b->events);
+}
+
 void sources_free(struct sources *set)
 {
 	for (size_t i = 0; i < set->count; i++) {
+		if (set->all[i].has_reader)
+			pthread_join(set->all[i].reader, NULL);
 		ibherald_free(set->all[i].client);
 		close_fd(&set->all[i].folder);
 		decoder_free(&set->all[i].decoder);
-		buffer_free(&set->all[i].lines);
-		free(set->all[i].batch);
+		batch_free(&set->all[i].taken);
+		batch_free(&set->all[i].coming);
 	}
 	free(set->all);
 }

@@ -3,6 +3,8 @@
 #ifndef IBHERALD_CLIENT_CMD_SOURCE_H
 #define IBHERALD_CLIENT_CMD_SOURCE_H
 
+#include <pthread.h>
+
 #include "client/cmd/options.h"
 #include "common/journal/decoder.h"
 #include "common/journal/segments.h"
@@ -10,7 +12,7 @@
 #include "common/util/timestamp.h"
 #include "ibherald/client.h"
 
-#define SOURCE_BATCH 1024
+#define SOURCE_BATCH 2048
 
 struct sourced_event {
 	struct event event;
@@ -18,6 +20,13 @@ struct sourced_event {
 	bool follows_gap;
 };
 
+struct batch {
+	struct sourced_event *events;
+	struct buffer lines;
+	size_t count;
+};
+
+/* Its fields are the reader's own from the first source_peek() until one gives NULL. */
 struct source {
 	uint64_t sm;
 	int64_t ran_until; /* its engine, as far as is known: NEVER if it still does, or else 0 */
@@ -35,9 +44,11 @@ struct source {
 	char skips_before[TIME_TEXT_LEN];
 	char skipped_at[TIME_TEXT_LEN]; /* the time of the last line, if it was passed over */
 
-	struct sourced_event *batch;
-	struct buffer lines;
-	size_t count, next;
+	/* A journal's next batch is read by a thread while the last is taken. */
+	struct batch taken, coming;
+	size_t next;
+	pthread_t reader;
+	bool has_reader;
 	bool has_gap; /* before the next event that comes */
 	bool drained; /* there was no more when it was last read; clear it to read again */
 };
