@@ -136,6 +136,9 @@ static void page(const struct pager_ops *ops, void *pager, const struct scene *s
 		ops->note_posted(pager);
 		if (ops == &alert_pager)
 			take_alerts(&body);
+		else
+			check(!strstr(body.data, "is up, but its kernel"),
+			      "a crash told of one rail");
 	}
 	if (ops->save)
 		ops->save(pager, &t.told);
@@ -270,6 +273,11 @@ static void take_step(void)
 		change_something();
 	world_run(t.w, 100 * MSEC);
 	world_sweep(t.w);
+	/* A new server first looks while only some ports have been probed. */
+	if (choice >= 90) {
+		world_run(t.w, HOST_INTERVAL / 2);
+		serve();
+	}
 	for (int64_t passed = 0; passed < STEP_TIME; passed += STEP_TIME / 2) {
 		world_run(t.w, STEP_TIME / 2);
 		serve();

@@ -53,6 +53,18 @@ enum course incident_course(const struct incident *in)
 	return in->is_old ? COURSE_STILL : COURSE_BEGAN;
 }
 
+/*
+ * Nobody need hear that a standby has read the fabric. Nor that the ports of a kernel which
+ * has returned while no engine ran have answered one after the other.
+ */
+static bool is_news_once_over(const struct fault *f)
+{
+	bool is_left_of_crash =
+		f->event.type == EVENT_HOST_DOWN && !f->is_whole_host && !f->event.id.seq;
+
+	return f->from && f->event.reason != REASON_STARTING && !is_left_of_crash;
+}
+
 static void note_end(struct incident *in, const struct scene *s, int64_t now)
 {
 	struct standing standing = standing_of(&in->fault, &s->history->store);
@@ -61,8 +73,7 @@ static void note_end(struct incident *in, const struct scene *s, int64_t now)
 	digest_name(in->end_name, &standing.subject);
 	in->is_open = false;
 	in->changed_at = in->ripe_at = now;
-	/* Nobody need hear that a standby has read the fabric. */
-	in->ends += in->fault.event.reason != REASON_STARTING && in->fault.from;
+	in->ends += is_news_once_over(&in->fault);
 }
 
 static void note_open(struct incident *in, const struct scene *s, const struct fault *f,
