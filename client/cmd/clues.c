@@ -212,9 +212,11 @@ static bool find_host_before(const struct search *s, char host[CLUE_LEN])
 /* A program begins its line with the name of its own host. */
 static bool find_writer(const struct search *s, char host[CLUE_LEN])
 {
-	const char *end = s->given + s->at, *word = memrchr(s->given, '\n', s->at);
+	const char *end = s->given + s->at, *word = end;
 
-	for (word = word ? word : s->given; word < end;) {
+	while (word > s->given && !strchr("\r\n", word[-1]))
+		word--;
+	while (word < end) {
 		size_t len = 0;
 
 		while (is_in_name(word[len]))
@@ -286,7 +288,7 @@ static const struct kind kinds[] = {
 	/* These say how long something took, and not when. */
 	{ "(^|[^a-z])((after|for|elapsed|timeout|limit|took|within)[=: ]+[0-9]+(:[0-9]{2}:[0-9]{2}|[mhdw]\\b))",
 	  take_nothing },
-	{ "(^|[][ (\t\n=\"',;|@~])(" CLOCK ZONE ")" WORD_END, take_time },
+	{ "(^|[][ (\t\r\n=\"',;|@~])(" CLOCK ZONE ")" WORD_END, take_time },
 	{ "(^|[^0-9a-z.-])(" YEAR "-[0-9]{2}-[0-9]{2}|" DAY_WORD ")\\b", take_time },
 	{ "( )([0-9]+[mhdw])[ \r\n]*$", take_time },
 	{ "(\\[)( *[0-9]+\\.[0-9]{3,})\\]", take_uptime },

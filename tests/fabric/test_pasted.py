@@ -94,6 +94,8 @@ def test_a_rail_is_judged_alone(rails):
     assert "\nalso: since" in sm.cli("why", "gpu01:mlx5_3").stdout
     assert names(ask(sm, "gpu[00-01]:mlx5_3")) == ["gpu00 mlx5_3", "gpu01 mlx5_3"]
     assert ask(sm, "[gpu00:1:0:1] lost gpu01 while on mlx5_3:1/IB")["verdict"] == "fault"
+    assert names(ask(sm, "[gpu00:1:0:1] on mlx5_0:1/IB\r[gpu01:1:0:1] on mlx5_3:1/IB")) == [
+        "gpu00 mlx5_0", "gpu01 mlx5_3"]
     absent = ask(sm, "gpu01:mlx5_9")
     assert absent["verdict"] == "fault" and "all its ports count" in absent["notes"][0]["text"]
     fabric.pull("leaf0-0")

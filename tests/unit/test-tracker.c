@@ -1008,7 +1008,7 @@ TEST(each_fault_keeps_the_time_of_its_event_across_a_restart)
 
 	w->nodes[5].crashed = true;
 	world_run(w, 5 * SEC);
-	int64_t crashed_at = w->last.time;
+	int64_t crashed_at = w->last.time - w->last.silent_ms * MSEC;
 
 	world_set(w, 5, false);
 	world_sweep(w);
