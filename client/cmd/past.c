@@ -61,7 +61,7 @@ static void merge_what_has_come(struct merger *m)
 {
 	const struct past_reader *reader = m->reader;
 	const struct sourced_event *head;
-	size_t number;
+	size_t number = 0;
 
 	while ((head = next_event(m->sources, &number))) {
 		const struct event *e = &head->event;

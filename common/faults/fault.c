@@ -35,15 +35,15 @@ const struct fault_kind fault_kinds[EVENT_TYPES] = {
 	[EVENT_LINK_DEGRADED] = { SEVERITY_WARNING, "InfinibandLinkDegraded", "links are degraded",
 				  "links are no longer degraded", "link_degraded",
 				  "1 for each cable that could be wider or faster." },
-	[EVENT_SM_MISSING] = { SEVERITY_CRITICAL, "InfinibandNoMaster" },
-	[EVENT_VIEW_LOST] = { SEVERITY_CRITICAL, "IbheraldViewLost" },
+	[EVENT_SM_MISSING] = { .severity = SEVERITY_CRITICAL, .alert = "InfinibandNoMaster" },
+	[EVENT_VIEW_LOST] = { .severity = SEVERITY_CRITICAL, .alert = "IbheraldViewLost" },
 	/* These two are times at which an engine did not watch. */
-	[EVENT_SM_STOPPED] = { SEVERITY_WARNING },
-	[EVENT_SM_ISOLATED] = { SEVERITY_WARNING },
+	[EVENT_SM_STOPPED] = { .severity = SEVERITY_WARNING },
+	[EVENT_SM_ISOLATED] = { .severity = SEVERITY_WARNING },
 	/* A change of the master and a new LID take no time, and may end a connection. */
-	[EVENT_SM_MASTER] = { SEVERITY_NOTE },
-	[EVENT_SM_STANDBY] = { SEVERITY_NOTE },
-	[EVENT_ADDRESS_CHANGED] = { SEVERITY_NOTE },
+	[EVENT_SM_MASTER] = { .severity = SEVERITY_NOTE },
+	[EVENT_SM_STANDBY] = { .severity = SEVERITY_NOTE },
+	[EVENT_ADDRESS_CHANGED] = { .severity = SEVERITY_NOTE },
 };
 
 uint64_t port_topic(enum event_type type, const struct port *port)

@@ -5,7 +5,8 @@
 
 void ledger_init(struct ledger *l, const struct store *store)
 {
-	*l = (struct ledger){ .causes = { &l->set, store }, .watchers = { &l->set } };
+	*l = (struct ledger){ .causes = { .set = &l->set, .store = store },
+			      .watchers.set = &l->set };
 	fault_set_init(&l->set);
 }
 
