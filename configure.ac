@@ -1,5 +1,6 @@
 AC_PREREQ([2.69])
-AC_INIT([ibherald], [0.1.0])
+AC_INIT([ibherald], m4_esyscmd_s([cat VERSION]))
+AC_SUBST([CONFIGURE_DEPENDENCIES], ['$(top_srcdir)/VERSION'])
 AC_CONFIG_SRCDIR([plugin/tap/tap.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([build-aux])
@@ -33,6 +34,10 @@ AC_ARG_WITH([nats],
 
 NEED([JANSSON], [jansson >= 2.11], [libjansson-dev], [jansson-devel])
 NEED([OPENSSL], [openssl >= 1.1.1], [libssl-dev], [openssl-devel])
+dnl libcsv has no file for pkg-config. It stays out of LIBS, with which everything is linked.
+AC_CHECK_HEADER([csv.h], [AC_CHECK_LIB([csv], [csv_parse], [CSV_LIBS=-lcsv])])
+AS_IF([test -z "$CSV_LIBS"], [AC_MSG_ERROR([libcsv is missing: install libcsv-dev (Debian) or libcsv-devel (RPM, in EPEL)])])
+AC_SUBST([CSV_LIBS])
 dnl It is in a library of its own before glibc 2.34.
 AC_CHECK_FUNC([getaddrinfo_a], [], [ANL_LIBS=-lanl])
 AC_SUBST([ANL_LIBS])
@@ -56,8 +61,8 @@ AS_IF([test "$with_engine" = yes], [
 	NEED([CURL], [libcurl >= 7.61], [libcurl4-openssl-dev], [libcurl-devel])
 	AC_CHECK_HEADERS([linux/landlock.h])
 
-	AS_IF([test "$with_nats" = yes], [NEED([NATS], [libnats >= 3.0], [libnats-dev], [cnats-devel])],
-		[test "$with_nats" = auto], [PKG_CHECK_MODULES([NATS], [libnats >= 3.0], [with_nats=yes],
+	AS_IF([test "$with_nats" = yes], [NEED([NATS], [libnats >= 3.4], [libnats-dev], [cnats-devel])],
+		[test "$with_nats" = auto], [PKG_CHECK_MODULES([NATS], [libnats >= 3.4], [with_nats=yes],
 			[with_nats=no; AC_MSG_NOTICE([install libnats-dev for nats:// subscribers])])])
 	AS_IF([test "$with_nats" = no], [AC_DEFINE([WITHOUT_NATS], [1], [The server cannot reach NATS.])])
 ])
@@ -72,6 +77,9 @@ AS_IF([test "$enable_plugin" = yes], [
 	opensm_conf=`sed -n 's/^#define HAVE_DEFAULT_OPENSM_CONFIG_FILE "\(.*\)"/\1/p' "$opensm_include/opensm/osm_config.h"`
 	AC_SUBST([OPENSM_CONF], ["${opensm_conf:-/etc/opensm/opensm.conf}"])
 	AC_SUBST([OPENSM_CFLAGS], ["-isystem $opensm_include"])
+	AS_IF([grep -qw osm_event_plugin_t "$opensm_include/opensm/osm_event_plugin.h"], [], [
+		enable_plugin=no
+		plugin_notice="the plugin is left out: $opensm_version, like NVIDIA's subnet manager, has no osm_event_plugin_t; run ibheraldd beside it"])
 ])
 AM_CONDITIONAL([ENGINE], [test "$with_engine" = yes])
 AM_CONDITIONAL([PLUGIN], [test "$enable_plugin" = yes])
@@ -85,7 +93,9 @@ dnl There is no /usr/etc.
 AS_IF([test "$prefix" = /usr], [
 	test "$sysconfdir" = '${prefix}/etc' && sysconfdir=/etc])
 
-AC_CONFIG_FILES([Makefile client/lib/ibherald-client.pc])
+AC_CONFIG_FILES([Makefile client/lib/ibherald-client.pc
+	ibherald.spec:contrib/packaging/ibherald.spec.in])
 AC_OUTPUT
 AS_IF([test "$enable_plugin" = yes],
 	[AC_MSG_NOTICE([this OpenSM reads $OPENSM_CONF; 'make enable' adds the plugin to it])])
+AS_IF([test -n "$plugin_notice"], [AC_MSG_NOTICE([$plugin_notice])])

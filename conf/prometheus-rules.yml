@@ -80,6 +80,33 @@ groups:
           summary: "The cable from {{ $labels.switch }} port {{ $labels.switch_port }} to {{ $labels.peer }} port {{ $labels.peer_port }} keeps failing"
           description: "Run: ibherald why {{ $labels.switch_guid }}:{{ $labels.switch_port }}"
 
+      - alert: InfinibandFinding
+        expr: >-
+          max by (job, type, severity, name, guid, port) (ibherald_finding
+          unless on (job, instance) ibherald_role{role=~"starting|isolated"} == 1)
+        for: 5m
+        annotations:
+          summary: "{{ $labels.name }} has the finding {{ $labels.type }}; run: ibherald check"
+
+      # These two need /metrics/ports. They are slower than the findings, and only for tickets.
+      - alert: InfinibandLinkAlwaysFull
+        expr: >-
+          max by (job, guid, port) (avg_over_time(ibherald_port_utilisation_ratio[1h])) > 0.9
+          and on (job, guid, port) infiniband_switch_uplink_info{uplink_type="SW"}
+        for: 6h
+        labels: {severity: info}
+        annotations:
+          summary: "A cable between switches has been over 90% busy for 6 hours"
+          description: "Run: ibherald why {{ $labels.guid }}:{{ $labels.port }}"
+
+      - alert: InfinibandWaitCounterStuck
+        expr: count by (job) (infiniband_switch_port_transmit_wait_total == 4294967295)
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $value }} ports have PortXmitWait at its maximum, so their congestion cannot be seen"
+          description: "Clear it with perfquery -R"
+
       - alert: InfinibandLinkDegraded
         expr: >-
           max by (job, switch, switch_guid, switch_port, peer, peer_port) (ibherald_link_degraded

@@ -15,3 +15,12 @@ scrape_configs:
     # tls_config: {ca_file: ibherald-ca.pem}
     static_configs:
       - targets: [sm1:7865, sm2:7865]
+
+  # Each switch port's counters. One server is enough, and a sum over two would count twice.
+  - job_name: infiniband
+    metrics_path: /metrics/ports
+    scrape_interval: 60s
+    authorization:
+      credentials_file: ibherald.token
+    static_configs:
+      - targets: [sm1:7865]

@@ -9,11 +9,11 @@
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
+#include "client/cmd/cli/die.h"
 #include "client/cmd/commands.h"
-#include "client/cmd/connect.h"
-#include "client/cmd/die.h"
-#include "client/cmd/print.h"
-#include "common/model/finding.h"
+#include "client/cmd/fabric/connect.h"
+#include "client/cmd/output/print.h"
+#include "common/ipc/doctor_finding.h"
 #include "common/model/json.h"
 #include "common/util/text.h"
 
@@ -21,26 +21,26 @@
 #define HELPER_SECONDS 45
 #define SERVER_TIMEOUT_MS 4000
 
-struct visit {
+struct doctor {
 	const struct options *options;
 	json_t *findings;
 	bool has_failure;
 	char listen[128]; /* the server's address by its configuration, or empty */
-	json_t *status; /* the server's, or NULL */
-	char error[512]; /* why there is none */
+	json_t *status; /* the server's /v1/status, or NULL */
+	char error[512]; /* why @status is NULL */
 };
 
 static volatile sig_atomic_t helper_pid;
 
 /* Takes over @finding. */
-static void add(struct visit *v, json_t *finding)
+static void add_finding(struct doctor *d, json_t *finding)
 {
 	const char *result = json_get_text(finding, "result");
 
-	json_array_append_new(v->findings, need(finding));
+	json_array_append_new(d->findings, need(finding));
 	if (!strcmp(result, grade_names[GRADE_FAILED]))
-		v->has_failure = true;
-	if (v->options->json)
+		d->has_failure = true;
+	if (d->options->json)
 		return;
 	print_word(result, 9);
 	print_word(json_get_text(finding, "check"), 15);
@@ -53,28 +53,28 @@ static void add(struct visit *v, json_t *finding)
 	fflush(stdout);
 }
 
-static void ask_server(struct visit *v, const char *address)
+static void ask_server(struct doctor *d, const char *address)
 {
-	struct options o = *v->options;
+	struct options o = *d->options;
 
 	o.server = address;
 	struct ibherald *client = client_open(&o);
 	char *body = ibherald_fetch(client, "/v1/status", SERVER_TIMEOUT_MS);
 
-	v->status = body ? json_loads(body, 0, NULL) : NULL;
-	text_copy(v->error, sizeof(v->error),
+	d->status = body ? json_loads(body, 0, NULL) : NULL;
+	text_copy(d->error, sizeof(d->error),
 		  body ? "that is not an ibherald server" : ibherald_error(client));
 	free(body);
 	ibherald_free(client);
 }
 
-static char *helper_request(const struct visit *v)
+static char *helper_request(const struct doctor *d)
 {
-	const struct options *o = v->options;
-	const json_t *engine = json_object_get(json_object_get(v->status, "helpers"), "engine");
+	const struct options *o = d->options;
+	const json_t *engine = json_object_get(json_object_get(d->status, "helpers"), "engine");
 	json_t *request =
 		json_pack("{ss* ss* ss* ss sI}", "opensm_conf", o->opensm_conf, "conf_file",
-			  o->conf_file, "port", o->port, "sm", json_get_text(v->status, "sm"),
+			  o->conf_file, "port", o->port, "sm", json_get_text(d->status, "sm"),
 			  "engine", (json_int_t)json_get_number(engine, "pid"));
 	char *text = json_dumps(request, 0);
 
@@ -89,7 +89,7 @@ static void end_helper(int signal UNUSED)
 	kill(helper_pid, SIGKILL);
 }
 
-static void read_findings(struct visit *v, FILE *lines)
+static void read_findings(struct doctor *d, FILE *lines)
 {
 	char *line = NULL;
 	size_t size = 0;
@@ -98,18 +98,18 @@ static void read_findings(struct visit *v, FILE *lines)
 		json_t *object = json_loads(line, 0, NULL);
 
 		if (json_object_get(object, "listen"))
-			text_copy(v->listen, sizeof(v->listen), json_get_text(object, "listen"));
+			text_copy(d->listen, sizeof(d->listen), json_get_text(object, "listen"));
 		if (json_object_get(object, "check"))
-			add(v, json_incref(object));
+			add_finding(d, json_incref(object));
 		json_decref(object);
 	}
 	free(line);
 	fclose(lines);
 }
 
-static void run_helper(struct visit *v)
+static void run_helper(struct doctor *d)
 {
-	char *argv[] = { HELPER, helper_request(v), NULL };
+	char *argv[] = { HELPER, helper_request(d), NULL };
 	posix_spawn_file_actions_t actions;
 	int ends[2], status = 0;
 	pid_t pid;
@@ -125,54 +125,58 @@ static void run_helper(struct visit *v)
 	free(argv[1]);
 	if (error) {
 		close(ends[0]);
-		add(v, finding_new("fabric", GRADE_WARNING,
-				   "Run this on a host that has the plugin or ibheraldd.",
-				   "only the server is checked, as %s cannot be run: %s", HELPER,
-				   strerror(error)));
+		add_finding(d, finding_new("fabric", GRADE_WARNING,
+					   "Run this on a host that has the plugin or ibheraldd.",
+					   "only the server is checked, as %s cannot be run: %s",
+					   HELPER, strerror(error)));
 		return;
 	}
 	helper_pid = pid;
 	signal(SIGALRM, end_helper);
 	alarm(HELPER_SECONDS);
-	read_findings(v, need(fdopen(ends[0], "r")));
+	read_findings(d, need(fdopen(ends[0], "r")));
 	alarm(0);
 	if (waitpid(pid, &status, 0) < 0 || status)
-		add(v, finding_new("fabric", GRADE_FAILED,
-				   "See the kernel's log, and whether a file system hangs.",
-				   "the checks did not finish"));
+		add_finding(d, finding_new("fabric", GRADE_FAILED,
+					   "See the kernel's log, and whether a file system hangs.",
+					   "the checks did not finish"));
 }
 
-static void check_server(struct visit *v)
+static void check_server(struct doctor *d)
 {
-	const char *version = json_get_text(v->status, "version");
+	const char *version = json_get_text(d->status, "version");
 	json_t *warning;
 	size_t i;
 
-	if (!json_object_get(v->status, "role")) {
-		add(v, finding_new("server", GRADE_FAILED, advice_for_unreachable(v->error), "%s",
-				   v->error));
+	if (!json_object_get(d->status, "role")) {
+		add_finding(d, finding_new("server", GRADE_FAILED, advice_for_unreachable(d->error),
+					   "%s", d->error));
 		return;
 	}
-	add(v, finding_new("server", GRADE_OK, NULL, "it answers for port %s, whose role is %s",
-			   json_get_text(v->status, "sm"), json_get_text(v->status, "role")));
+	add_finding(
+		d, finding_new("server", GRADE_OK, NULL, "it answers for port %s, whose role is %s",
+			       json_get_text(d->status, "sm"), json_get_text(d->status, "role")));
 	if (strcmp(version, PACKAGE_VERSION) != 0)
-		add(v, finding_new("server", GRADE_WARNING,
-				   "After an upgrade, restart OpenSM or ibheraldd.",
-				   "it is of version %s, and this command of " PACKAGE_VERSION,
-				   version));
-	json_array_foreach(json_object_get(v->status, "warnings"), i, warning)
-		add(v,
-		    finding_new("server", GRADE_WARNING, "See 'ibherald status', and the log.",
-				"%s", json_is_string(warning) ? json_string_value(warning) : ""));
-	if (!strncmp(v->listen, "127.", 4) || !strncmp(v->listen, "[::1]", 5))
-		add(v, finding_new("server", GRADE_OK, NULL,
-				   "it listens on %s, which only this host can reach", v->listen));
+		add_finding(d,
+			    finding_new("server", GRADE_WARNING,
+					"After an upgrade, restart OpenSM or ibheraldd.",
+					"it is of version %s, and this command of " PACKAGE_VERSION,
+					version));
+	json_array_foreach(json_object_get(d->status, "warnings"), i, warning)
+		add_finding(d,
+			    finding_new("server", GRADE_WARNING,
+					"See 'ibherald status', and the log.", "%s",
+					json_is_string(warning) ? json_string_value(warning) : ""));
+	if (!strncmp(d->listen, "127.", 4) || !strncmp(d->listen, "[::1]", 5))
+		add_finding(d, finding_new("server", GRADE_OK, NULL,
+					   "it listens on %s, which only this host can reach",
+					   d->listen));
 }
 
 int command_doctor(struct options *o)
 {
-	struct visit v = { .options = o };
-	const char *usual = getenv("IBHERALD_SERVER");
+	struct doctor d = { .options = o };
+	const char *from_environment = getenv("IBHERALD_SERVER");
 	struct utsname system;
 	uint64_t port;
 
@@ -181,21 +185,21 @@ int command_doctor(struct options *o)
 		    "doctor takes no argument and no --state-dir; see 'ibherald doctor --help'");
 	if (o->port && !guid_parse(o->port, &port))
 		die(EXIT_USAGE, "\"%s\" is not a GUID; 'ibstat -p' lists them", o->port);
-	ask_server(&v, o->server);
-	v.findings = need(json_array());
+	ask_server(&d, o->server);
+	d.findings = need(json_array());
 	uname(&system);
-	add(&v,
-	    finding_new("system", GRADE_OK, NULL, "ibherald " PACKAGE_VERSION " on Linux %s, %s",
-			system.release, system.machine));
-	run_helper(&v);
-	if (!v.status && !o->server && !(usual && *usual) && *v.listen)
-		ask_server(&v, v.listen);
-	check_server(&v);
-	json_t *answer = need(json_pack("{sb so}", "ok", !v.has_failure, "findings", v.findings));
+	add_finding(&d, finding_new("system", GRADE_OK, NULL,
+				    "ibherald " PACKAGE_VERSION " on Linux %s, %s", system.release,
+				    system.machine));
+	run_helper(&d);
+	if (!d.status && !o->server && !(from_environment && *from_environment) && *d.listen)
+		ask_server(&d, d.listen);
+	check_server(&d);
+	json_t *answer = need(json_pack("{sb so}", "ok", !d.has_failure, "findings", d.findings));
 
 	if (o->json)
 		print_json(answer);
 	json_decref(answer);
-	json_decref(v.status);
-	return v.has_failure ? EXIT_NO : 0;
+	json_decref(d.status);
+	return d.has_failure ? EXIT_NO : 0;
 }

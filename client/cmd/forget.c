@@ -2,61 +2,61 @@
 /* ibherald forget */
 #include <stdlib.h>
 
+#include "client/cmd/cli/die.h"
 #include "client/cmd/commands.h"
-#include "client/cmd/control.h"
-#include "client/cmd/die.h"
-#include "client/cmd/print.h"
-#include "client/cmd/targets.h"
+#include "client/cmd/fabric/arguments.h"
+#include "client/cmd/fabric/control.h"
+#include "client/cmd/output/print.h"
 #include "common/model/json.h"
 #include "common/util/array.h"
-#include "common/util/fold.h"
+#include "common/util/hostlist_fold.h"
 #include "common/util/json.h"
 
-/* So many fit in one message to the engine. */
+/* This many items fit in one message to the engine. */
 #define BATCH 1000
 
-/* One port, switch or cable of a target. */
-struct thing {
+/* One port, switch or cable to forget. @target is the index of the target that names it. */
+struct item {
 	struct link_end end;
 	size_t target;
 };
 
-struct things {
-	struct thing *all;
+struct items {
+	struct item *all;
 	size_t count;
 };
 
-static void add_things(struct things *things, const struct store *store, const struct named *n,
-		       size_t target)
+static void add_items(struct items *items, const struct store *store, const struct named_target *n,
+		      size_t target)
 {
 	const struct index_entry *place = NULL;
 	const struct port_record *p;
 
 	while (n->port && (p = ports_next_with_key(&store->ports, n->port->target.key, &place)))
-		*(struct thing *)need(ARRAY_APPEND(things->all, things->count)) =
-			(struct thing){ { p->port.guid, 0 }, target };
+		*(struct item *)need(ARRAY_APPEND(items->all, items->count)) =
+			(struct item){ { p->port.guid, 0 }, target };
 	for (size_t i = 0; i < n->switch_count; i++)
-		*(struct thing *)need(ARRAY_APPEND(things->all, things->count)) = (struct thing){
+		*(struct item *)need(ARRAY_APPEND(items->all, items->count)) = (struct item){
 			{ store_switch(store, n->switches[i])->port.guid, (uint8_t)n->num }, target
 		};
 }
 
-/* Notes each target of which something was forgotten. */
-static void forget_batch(struct engines *engines, const struct thing *things, size_t count,
+/* Asks every engine to forget @items, and sets @was_forgotten for each forgotten item's target. */
+static void forget_batch(struct engines *engines, const struct item *items, size_t count,
 			 bool *was_forgotten)
 {
 	json_t *list = need(json_array()), *request = need(json_pack("{so}", "forget", list));
 
 	for (size_t i = 0; i < count; i++)
 		need_success(json_array_append_new(list, json_pack("{so si}", "guid",
-								   json_guid(things[i].end.guid),
-								   "num", things[i].end.num)));
+								   json_guid(items[i].end.guid),
+								   "num", items[i].end.num)));
 	for (size_t e = 0; e < engines->count; e++) {
 		json_t *answer = engine_ask(&engines->all[e], request);
 
 		for (size_t i = 0; i < count; i++) {
 			if (json_is_true(json_array_get(json_object_get(answer, "forgotten"), i)))
-				was_forgotten[things[i].target] = true;
+				was_forgotten[items[i].target] = true;
 		}
 		json_decref(answer);
 	}
@@ -78,7 +78,8 @@ static void fold_targets(struct buffer *out, const struct targets *t, const bool
 	free(names);
 }
 
-static int tell_outcome(const struct options *o, const struct targets *t, const bool *was_forgotten)
+static int print_outcome(const struct options *o, const struct targets *t,
+			 const bool *was_forgotten)
 {
 	struct buffer forgotten = { 0 }, kept = { 0 };
 	int status = 0;
@@ -112,35 +113,35 @@ static int tell_outcome(const struct options *o, const struct targets *t, const 
 int command_forget(struct options *o)
 {
 	struct targets targets = { 0 };
-	struct things things = { 0 };
+	struct items items = { 0 };
 	struct buffer command = { 0 };
 	struct engines engines;
-	struct atlas atlas;
+	struct fabric fabric;
 
 	if (!o->argument_count)
 		die(EXIT_USAGE, "name the hosts, switches or cables that are gone for good");
 	engines_find(&engines, o);
-	targets_for_engines(&targets, &atlas, o, &engines);
+	targets_for_engines(&targets, &fabric, o, &engines);
 
 	bool *was_forgotten = need(calloc(targets.count + 1, sizeof(bool)));
 
 	for (size_t i = 0; i < targets.count; i++)
-		add_things(&things, &atlas.store, &targets.all[i], i);
-	for (size_t i = 0; i < things.count; i += BATCH)
-		forget_batch(&engines, things.all + i, MIN(BATCH, things.count - i), was_forgotten);
+		add_items(&items, &fabric.snapshot.store, &targets.all[i], i);
+	for (size_t i = 0; i < items.count; i += BATCH)
+		forget_batch(&engines, items.all + i, MIN(BATCH, items.count - i), was_forgotten);
 	command_add_word(&command, "forget");
 	for (int i = 0; i < o->argument_count; i++)
 		command_add_word(&command, o->arguments[i]);
 
 	int outcome =
-		engines_have_all_failed(&engines) ? 0 : tell_outcome(o, &targets, was_forgotten);
+		engines_have_all_failed(&engines) ? 0 : print_outcome(o, &targets, was_forgotten);
 	int status = engines_tell_problems(&engines, "has not forgotten them", command.data);
 
 	buffer_free(&command);
 	free(was_forgotten);
-	free(things.all);
+	free(items.all);
 	targets_free(&targets);
-	atlas_close(&atlas);
+	fabric_close(&fabric);
 	engines_free(&engines);
 	return status ? status : outcome;
 }

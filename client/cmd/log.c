@@ -4,60 +4,51 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/cmd/cli/die.h"
 #include "client/cmd/commands.h"
-#include "client/cmd/connect.h"
-#include "client/cmd/die.h"
-#include "common/util/fold.h"
-#include "client/cmd/past.h"
-#include "client/cmd/print.h"
-#include "client/cmd/times.h"
+#include "client/cmd/fabric/arguments.h"
+#include "client/cmd/fabric/connect.h"
+#include "client/cmd/fabric/merged_events.h"
+#include "client/cmd/output/print.h"
+#include "common/ask/times.h"
+#include "common/model/store/host_names.h"
 #include "common/util/array.h"
-#include "client/cmd/targets.h"
 
-/* Lines are held back this long after a switch's event, for its ports to join it. */
+/* Lines are held back this long after a switch's event, so that its ports can be folded into it. */
 #define INCIDENT_TIME (2 * SEC)
 
-struct line {
+struct log_entry {
 	struct event event;
 	json_t *object;
-	uint64_t fault; /* the id of the one that it has opened or ended, or 0 */
-	char **hosts;
-	size_t host_count, ports;
+	uint64_t fault; /* the id of the fault that the event opened or ended, or 0 */
+	struct host_names hosts; /* the hosts of the ports that were folded into this line */
 };
 
 struct log {
 	bool json;
 	int64_t until;
-	struct line *held;
+	struct log_entry *held;
 	size_t count;
 	struct hole {
 		struct span span;
-		uint64_t sm; /* one of the subnet's, or 0 if there is only one subnet */
-	} * holes; /* the times that nobody watched */
+		uint64_t sm; /* the GUID of an SM of the subnet, or 0 if there is only one subnet */
+	} * holes; /* the spans of time in which no engine watched the subnet */
 	size_t hole_count, next_hole;
 };
 
-static void print_line(struct line *line)
+static void print_line(struct log_entry *line)
 {
 	struct buffer hosts = { 0 };
 
 	print_event(line->event.time, json_get_text(line->object, "type"),
 		    json_get_text(line->object, "text"));
-	if (line->ports) {
-		hostlist_fold(&hosts, line->hosts, line->host_count);
-		printf("; %zu %s %s with it%s", line->ports,
-		       line->ports == 1 ? "port is" : "ports are",
-		       state_names[event_state(&line->event)], hosts.len ? ": " : "");
-		print_clean(hosts.len ? hosts.data : "");
-		if (hosts.len && line->ports > line->host_count)
-			printf(" and %zu with no host name", line->ports - line->host_count);
-	}
+	host_names_write_with(&hosts, &line->hosts, state_names[event_state(&line->event)], "it");
+	need_success(hosts.failed ? -1 : 0);
+	print_clean(hosts.len ? hosts.data : "");
 	if (*line->event.silenced)
 		printf(" (silenced: %s)", line->event.silenced);
 	putchar('\n');
-	while (line->host_count)
-		free(line->hosts[--line->host_count]);
-	free(line->hosts);
+	host_names_free(&line->hosts);
 	json_decref(line->object);
 	buffer_free(&hosts);
 }
@@ -73,26 +64,21 @@ static void flush(void *arg)
 		die(EXIT_NO, "cannot write the output");
 }
 
-/* Adds a port to the line of its switch, if that is being held. */
+/* Folds a port's event into the line of its switch, if that line is still held back. */
 static bool fold(struct log *log, const struct event *event, const struct fault *fault)
 {
 	if (!fault || !fault->cause || event_subject(event) != SUBJECT_PORT)
 		return false;
 	for (size_t i = log->count; i--;) {
-		struct line *line = &log->held[i];
+		struct log_entry *line = &log->held[i];
 
-		/* A port may not move ahead of an earlier line of its own. */
+		/* Folding must not move an event ahead of an earlier line about the same port. */
 		if (event->port.guid && line->event.port.guid == event->port.guid)
 			return false;
 		if (line->fault != fault->cause || event_state(event) == STATE_UNKNOWN ||
 		    event_state(event) != event_state(&line->event))
 			continue;
-		line->ports++;
-		if (*event->port.host) {
-			char **host = need(ARRAY_APPEND(line->hosts, line->host_count));
-
-			*host = need(strdup(event->port.host));
-		}
+		host_names_add(&line->hosts, event->port.host);
 		return true;
 	}
 	return false;
@@ -112,8 +98,8 @@ static void print_hole(const struct hole *hole)
 		       local_time(until, hole->span.until, true));
 }
 
-/* Marks each hole that began before @time. */
-static void mark_holes(struct log *log, int64_t time)
+/* Prints a line for each unwatched span that began before @time. */
+static void print_holes_before(struct log *log, int64_t time)
 {
 	while (log->next_hole < log->hole_count && log->holes[log->next_hole].span.from < time) {
 		flush(log);
@@ -130,20 +116,20 @@ static void on_event(void *arg, const struct event *event, const char *text,
 		puts(text);
 		return;
 	}
-	mark_holes(log, event->time);
+	print_holes_before(log, event->time);
 	if (log->count && event->time - log->held[log->count - 1].event.time > INCIDENT_TIME)
 		flush(log);
 	if (fold(log, event, fault))
 		return;
-	struct line line = { .event = *event,
-			     .object = json_loads(text, 0, NULL),
-			     .fault = fault ? fault->id : 0 };
+	struct log_entry line = { .event = *event,
+				  .object = json_loads(text, 0, NULL),
+				  .fault = fault ? fault->id : 0 };
 
 	if (!log->count && event_subject(event) != SUBJECT_SWITCH) {
 		print_line(&line);
 		return;
 	}
-	struct line *held = need(ARRAY_APPEND(log->held, log->count));
+	struct log_entry *held = need(ARRAY_APPEND(log->held, log->count));
 
 	*held = line;
 }
@@ -155,27 +141,24 @@ static void on_gap(void *arg)
 					 "-- some events are missing here --");
 }
 
-static void take_lapse(void *coverage, const struct fault *f)
+static void add_to_coverage(void *coverage, const struct fault *f)
 {
 	coverage_take(coverage, f);
 }
 
-/* Who was watching depends on events that the options leave out, so all are read for that. */
+/* Which engines were watching depends on events that the options filter out, so all are read. */
 static void read_coverage(const struct options *o, const struct store *store,
 			  struct coverage *coverage)
 {
-	struct options everything = *o;
-	struct ledger ledger;
+	struct fault_record record;
 
-	memset(everything.lists, 0, sizeof(everything.lists));
-	everything.since = 0;
-	everything.follow = false;
-	ledger_init(&ledger, store);
-	ledger.visit = take_lapse;
-	ledger.arg = coverage;
-	past_read(&everything, &(struct past_reader){ .ledger = &ledger, .skips_fabric = true });
-	ledger_finish(&ledger);
-	ledger_free(&ledger);
+	fault_record_init(&record, store);
+	record.visit = add_to_coverage;
+	record.arg = coverage;
+	merged_events_read_all(
+		o, &(struct merged_events_reader){ .record = &record, .skips_fabric = true });
+	fault_record_finish(&record);
+	fault_record_free(&record);
 }
 
 static int compare_holes(const void *x, const void *y)
@@ -185,15 +168,15 @@ static int compare_holes(const void *x, const void *y)
 	return compare_numbers((uint64_t)a->span.from, (uint64_t)b->span.from);
 }
 
-static void find_holes(const struct options *o, struct atlas *atlas, struct log *log)
+static void find_holes(const struct options *o, struct fabric *fabric, struct log *log)
 {
 	struct sm_set subnets[ENGINES_MAX];
 	struct coverage coverage = { 0 };
 	char when[LOCAL_TIME_LEN];
 	int64_t begins = 0;
 
-	read_coverage(o, &atlas->store, &coverage);
-	size_t count = atlas_subnets(atlas, &coverage.engines, subnets);
+	read_coverage(o, &fabric->snapshot.store, &coverage);
+	size_t count = snapshot_subnets(&fabric->snapshot, &coverage.engines, subnets);
 
 	for (size_t i = 0; i < count; i++) {
 		struct spans holes = coverage_holes(&coverage, &subnets[i], NEEDS_ANY_VIEW);
@@ -218,31 +201,46 @@ static void on_idle(void *arg)
 {
 	struct log *log = arg;
 
-	mark_holes(log, log->until);
+	print_holes_before(log, log->until);
 	flush(log);
+}
+
+/* A program has to ask for the findings, but a person who reads the log wants them. */
+static void choose_usual_types(struct options *o)
+{
+	for (int type = 0; type < EVENT_UNKNOWN; type++) {
+		if (!(event_types[type].flags & EVENT_OPT_IN) ||
+		    event_types[type].subject == SUBJECT_FINDING)
+			options_add_filter(o, FILTER_TYPE, event_types[type].name);
+	}
+	/* The types of later versions are shown too. */
+	o->filter.types |= UINT64_C(1) << EVENT_UNKNOWN;
 }
 
 int command_log(struct options *o)
 {
 	struct log log = { .json = o->json, .until = o->until ? o->until : NEVER };
 	struct targets targets = { 0 };
-	struct ledger ledger;
-	struct atlas atlas;
+	struct fault_record record;
+	struct fabric fabric;
 
 	if (o->until && o->until < o->since)
 		die(EXIT_USAGE, "--until is before --since");
-	bool has_atlas = atlas_open(&atlas, o, FROM_JOURNAL);
+	bool has_state = fabric_open(&fabric, o, FROM_JOURNAL);
 
 	if (options_name_ports(o)) {
-		targets_of_command(&targets, o, &atlas, has_atlas);
+		targets_of_command(&targets, o, &fabric.snapshot, has_state);
 		targets_to_filter(&targets, o);
 	}
+	if (!o->filter.types && !o->json)
+		choose_usual_types(o);
 	if (!o->json)
-		find_holes(o, &atlas, &log);
-	ledger_init(&ledger, &atlas.store);
-	past_read(o, &(struct past_reader){ on_event, on_gap, on_idle, &log, &ledger, false });
-	ledger_free(&ledger);
-	atlas_close(&atlas);
+		find_holes(o, &fabric, &log);
+	fault_record_init(&record, &fabric.snapshot.store);
+	merged_events_read(o, &(struct merged_events_reader){ on_event, on_gap, on_idle, &log,
+							      &record, .needs_lines = true });
+	fault_record_free(&record);
+	fabric_close(&fabric);
 	free(log.holes);
 	free(log.held);
 	return 0;

@@ -4,16 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/cmd/cli/die.h"
 #include "client/cmd/commands.h"
-#include "client/cmd/die.h"
 
 #define ACCESS_HELP \
-	"  -s, --server HOST:PORT  one or more, with commas; https:// before it for TLS\n" \
+	"  -s, --server HOST:PORT  one or more, with commas; https:// for TLS, nats:// for NATS\n" \
 	"                          (default: $IBHERALD_SERVER, or 127.0.0.1:7865)\n" \
 	"      --token-file FILE   a bearer token (default: $IBHERALD_TOKEN_FILE)\n" \
 	"      --ca-file FILE      use TLS, and trust this authority ($IBHERALD_CA_FILE)\n" \
 	"      --cert-file FILE, --key-file FILE   a client certificate and its key\n"
 #define SERVER_HELP ACCESS_HELP "  -j, --json              print JSON\n"
+#define LIST_HELP SERVER_HELP "      --csv               print a table for a spreadsheet\n"
 #define FILTER_HELP "      --host, --guid, --gid, --lid LIST   only these; hosts may be patterns\n"
 #define TYPE_HELP "      --type LIST         only these types, such as '*.down'\n"
 #define JOURNAL_HELP \
@@ -32,9 +33,15 @@
 static const struct command {
 	const char *name;
 	int (*run)(struct options *o);
-	unsigned int options; /* the groups that it takes */
+	unsigned int options; /* a mask of the enum option_group values that it accepts */
 	const char *help;
 } commands[] = {
+	{ "check", command_check, OPTIONS_SERVER | OPTIONS_CSV | OPTIONS_CHECK,
+	  "Usage: ibherald check [OPTION...] [HOSTS...]\n"
+	  "List all that is wrong now, the worst first, or only what bears on those hosts.\n"
+	  "Exits with 1 if there is more than a note, or if something cannot be seen.\n\n" LIST_HELP
+	  "      --bad               print only the hosts that have a fault, as a hostlist\n\n"
+	  "Examples:\n  ibherald check\n  sbatch --exclude=\"$(ibherald check --bad)\" job.sh\n" },
 	{ "watch", command_watch, OPTIONS_SERVER | OPTIONS_FILTERS | OPTIONS_TYPE | OPTIONS_WATCH,
 	  "Usage: ibherald watch [OPTION...] [TARGET...]\n"
 	  "Print events as they happen. With hosts or ports as targets, also print\n"
@@ -47,31 +54,61 @@ static const struct command {
 	  "Examples:\n  ibherald watch --type '*.down' --host 'oss*'\n"
 	  "  ibherald watch --server sm1,sm2 --exec /usr/local/sbin/on-event\n" },
 	{ "hosts", command_hosts,
-	  OPTIONS_SERVER | OPTIONS_FILTERS | OPTIONS_PROBLEMS | OPTIONS_PORTS,
+	  OPTIONS_SERVER | OPTIONS_CSV | OPTIONS_FILTERS | OPTIONS_PROBLEMS | OPTIONS_PORTS,
 	  "Usage: ibherald hosts [OPTION...] [TARGET...]\n"
-	  "List hosts: up, partial (some ports are lost), down, crashed or unknown.\n\n" SERVER_HELP
+	  "List hosts: up, partial (some ports are lost), down, crashed or unknown.\n\n" LIST_HELP
 		  FILTER_HELP "      --problems, --down  only those that are not up\n" TARGET_HELP
 	  "\nExamples:\n  ibherald hosts --problems\n  ibherald hosts 'gpu[09-16]' --json\n" },
-	{ "ports", command_ports, OPTIONS_SERVER | OPTIONS_FILTERS | OPTIONS_PORTS,
-	  "Usage: ibherald ports [OPTION...] [TARGET...]\nList ports and their state.\n\n" SERVER_HELP
+	{ "ports", command_ports, OPTIONS_SERVER | OPTIONS_CSV | OPTIONS_FILTERS | OPTIONS_PORTS,
+	  "Usage: ibherald ports [OPTION...] [TARGET...]\nList ports and their state.\n\n" LIST_HELP
 		  FILTER_HELP
 	  "      --down              only those that are not up, or whose host is down\n\n"
 	  "Examples:\n  ibherald ports --down\n  ibherald ports --host 'gpu*' --json\n" },
-	{ "links", command_links, OPTIONS_SERVER | OPTIONS_FILTERS | OPTIONS_PROBLEMS,
-	  "Usage: ibherald links [OPTION...] [TARGET...]\nList cables, with their width, speed and problems. --json has their counters too.\n\n" SERVER_HELP
-		  FILTER_HELP "      --problems          only those in trouble\n" TARGET_HELP
+	{ "links", command_links,
+	  OPTIONS_LINKS | OPTIONS_SERVER | OPTIONS_CSV | OPTIONS_FILTERS | OPTIONS_PROBLEMS,
+	  "Usage: ibherald links [OPTION...] [TARGET...]\nList cables, with their width, speed and problems. --json has their counters too.\n\n" LIST_HELP
+		  FILTER_HELP "      --problems          only those in trouble\n"
+	  "      --modules           a row for each end, with its module, light levels and bit errors\n" TARGET_HELP
 	  "\nExamples:\n  ibherald links --problems\n  ibherald links leaf2:9 --json\n" },
-	{ "switches", command_switches, OPTIONS_SERVER | OPTIONS_PROBLEMS,
-	  "Usage: ibherald switches [OPTION...] [SWITCH...]\nList switches and their state.\n\n" SERVER_HELP
+	{ "switches", command_switches, OPTIONS_SERVER | OPTIONS_CSV | OPTIONS_PROBLEMS,
+	  "Usage: ibherald switches [OPTION...] [SWITCH...]\nList switches and their state.\n\n" LIST_HELP
 	  "      --problems          only those that are not up\n\n"
 	  "Example:\n  ibherald switches --problems\n" },
+	{ "path", command_path, OPTIONS_SERVER,
+	  "Usage: ibherald path [OPTION...] A B\n"
+	  "Show each hop from A to B and back, for each rail. Each is a host, a rail or an address.\n"
+	  "Exits with 1 if some path between them does not work, or is not known to.\n\n" SERVER_HELP
+	  "\nExamples:\n  ibherald path gpu01 gpu17\n  ibherald path gpu01:mlx5_3 oss2 --json\n" },
+	{ "impact", command_impact, OPTIONS_SERVER,
+	  "Usage: ibherald impact [OPTION...] TARGET...\n"
+	  "Say what taking out some cables or switches would do, given what is out already.\n"
+	  "It changes nothing. Exits with 1 if a host or the master would be cut off.\n\n" SERVER_HELP
+		  TARGET_HELP
+	  "\nExamples:\n  ibherald impact leaf2:33\n  ibherald impact spine1 spine2\n" },
+	{ "top", command_top, OPTIONS_SERVER | OPTIONS_TOP,
+	  "Usage: ibherald top [OPTION...] [TARGET...]\n"
+	  "List the busiest and the most stalled cables, live on a terminal. With several hosts it has\n"
+	  "their cables and those on their routes. --json has a line for each direction of a cable.\n\n" SERVER_HELP
+	  "      --job ID            the nodes of a Slurm job\n"
+	  "      --top N             so many rows (default: 10, or what fits the terminal)\n"
+	  "      --once              print once, also on a terminal\n" TARGET_HELP
+	  "\nExamples:\n  ibherald top\n  ibherald top --job 81442\n" },
 	{ "verify", command_verify, OPTIONS_SERVER,
 	  "Usage: ibherald verify [OPTION...] FILE\n"
-	  "Compare the fabric with saved output of ibnetdiscover, or with - that on standard input.\n"
-	  "Exits with 1 if a cable is missing, miswired, unexpected, slower or out of view.\n\n" SERVER_HELP
-	  "\nExample:\n  ibnetdiscover > plan.txt; ibherald verify plan.txt\n" },
+	  "Compare the fabric with a plan, or with - that on standard input. A plan is a CSV or NDT\n"
+	  "table of cables by name, with headings such as Host,Device,Switch,Port, or saved output\n"
+	  "of ibnetdiscover, also with -g or -p.\n"
+	  "Exits with 1 if a cable is missing, miswired, unexpected, slower or out of view, or if a\n"
+	  "name is not on the fabric.\n\n" SERVER_HELP
+	  "\nExamples:\n  ibherald verify cables.csv\n  ibnetdiscover > plan.txt; ibherald verify plan.txt\n" },
+	{ "topology", command_topology, OPTIONS_SERVER | OPTIONS_TOPOLOGY,
+	  "Usage: ibherald topology --format slurm [OPTION...] [HOSTS...]\n"
+	  "Print Slurm's topology.conf, with all hosts or only those, spelt as they are given.\n"
+	  "Hosts that share their leaves are one switch. What is down keeps its place.\n"
+	  "Exits with 1 if a server does not answer, or some of the fabric is out of view.\n\n" SERVER_HELP
+	  "\nExample:\n  ibherald topology --format slurm \"$(sinfo -aho %N)\" > topology.conf\n" },
 	{ "report", command_report,
-	  OPTIONS_SERVER | OPTIONS_JOURNAL | OPTIONS_SPAN | OPTIONS_REPORT,
+	  OPTIONS_SERVER | OPTIONS_JOURNAL | OPTIONS_SPAN | OPTIONS_REPORT | OPTIONS_CSV,
 	  "Usage: ibherald report [OPTION...] [TARGET...]\n"
 	  "Rank the cables to replace. List each incident of a switch or a subnet manager, with the\n"
 	  "host-hours lost and the time to repair. It reads this host's journal unless a server is given.\n\n" SERVER_HELP
@@ -86,7 +123,7 @@ static const struct command {
 	{ "why", command_why, OPTIONS_SERVER | OPTIONS_JOURNAL | OPTIONS_WHY | OPTIONS_SPAN,
 	  "Usage: ibherald why [OPTION...] TARGET...\n"
 	  "       ibherald why [OPTION...] 'AN ERROR LINE'      (or - for standard input)\n"
-	  "Say whether it was the fabric: fault, healthy or unknown. Exits with 1 if no target is known.\n\n" SERVER_HELP
+	  "Say whether it was the fabric: fault, congested, healthy or unknown.\nExits with 1 if no target is known.\n\n" SERVER_HELP
 		  JOURNAL_HELP
 	  "      --at TIME           then, and 14:02 is that whole minute; a LID means its owner then\n"
 	  "      --around TIME       from 10 minutes before it to 5 after\n"
@@ -150,13 +187,18 @@ static const struct command {
 static const char overview[] =
 	"Usage: ibherald COMMAND [OPTION...]\n"
 	"Tells which InfiniBand port went away, and why.\n\n"
+	"  check [HOSTS]  list all that is wrong now\n"
 	"  watch          print events as they happen, or run a program for each\n"
 	"  hosts          list hosts, and the ports that each has lost\n"
 	"  ports          list ports and their state\n"
 	"  links          list cables and their problems\n"
 	"  switches       list switches and their state\n"
+	"  path A B       show the routes between two hosts\n"
+	"  impact TARGET  say whether a cable or a switch can be taken out\n"
+	"  top            list the busiest and the most stalled cables\n"
 	"  report         rank the cables to replace, and sum up the incidents\n"
-	"  verify FILE    compare the cabling with saved output of ibnetdiscover\n"
+	"  verify FILE    compare the cabling with a table of cables, or ibnetdiscover's output\n"
+	"  topology       write Slurm's topology.conf\n"
 	"  status         show the server's role, counts and health\n"
 	"  why TARGET     say whether the fabric failed for some hosts, an error line or a job\n"
 	"  log            print past events\n"
@@ -165,7 +207,7 @@ static const char overview[] =
 	"  run COMMAND    run a job, and end it when one of its hosts is gone\n"
 	"  doctor         check the installation and how the fabric answers\n"
 	"  check-config   check a configuration file\n\n"
-	"Examples:\n  ibherald watch --host 'oss*'\n  ibherald why node042 --at 03:12\n  ibherald log --since 1h\n\n"
+	"Examples:\n  ibherald check\n  ibherald watch --host 'oss*'\n  ibherald why node042 --at 03:12\n  ibherald log --since 1h\n\n"
 	"Exit status: 0 done, 1 the answer is no, 2 wrong usage, 3 no server or journal.\n"
 	"See 'ibherald COMMAND --help' and ibherald(1).\n";
 
@@ -178,7 +220,7 @@ static const struct command *find_command(const char *name)
 	die(EXIT_USAGE, "there is no command \"%s\"; see 'ibherald --help'", name);
 }
 
-/* Takes the first of the words that are no options, or returns NULL. */
+/* Removes and returns the first argument that is not an option, or returns NULL. */
 static const char *shift_argument(struct options *o)
 {
 	if (!o->argument_count)

@@ -4,18 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/cmd/cli/die.h"
 #include "client/cmd/commands.h"
-#include "client/cmd/control.h"
-#include "client/cmd/die.h"
-#include "client/cmd/print.h"
-#include "client/cmd/targets.h"
+#include "client/cmd/fabric/arguments.h"
+#include "client/cmd/fabric/control.h"
+#include "client/cmd/output/print.h"
 #include "common/util/array.h"
-#include "common/util/fold.h"
+#include "common/util/hostlist_fold.h"
 #include "common/util/json.h"
 #include "common/util/quantity.h"
 #include "common/util/text.h"
 
-/* With several engines, each entry says whose it is. Takes over @entry. */
+/* Appends @entry to @list, and takes it over. With several engines, it adds the engine's name. */
 static void add_entry(json_t *list, json_t *entry, const struct engines *engines,
 		      const struct engine *e)
 {
@@ -130,7 +130,7 @@ static json_t *make_entry(const struct options *o, const struct engines *engines
 	char reason[SILENCE_REASON_LEN];
 	struct targets targets = { 0 };
 	int64_t time;
-	struct atlas atlas;
+	struct fabric fabric;
 
 	if (!o->duration || !duration_parse(o->duration, &time) || time < SEC ||
 	    time > SILENCE_TIME_MAX)
@@ -141,14 +141,14 @@ static json_t *make_entry(const struct options *o, const struct engines *engines
 		die(EXIT_USAGE, "--reason may have %zu bytes", sizeof(reason) - 1);
 	text_clean(reason, sizeof(reason), o->reason && *o->reason ? o->reason : "planned work",
 		   SIZE_MAX);
-	targets_for_engines(&targets, &atlas, o, engines);
+	targets_for_engines(&targets, &fabric, o, engines);
 	write_folded(&targets, &items);
 	for (int i = 0; i < o->argument_count; i++)
 		buffer_printf(&written, "%s%s", i ? " " : "", o->arguments[i]);
 	if (MAX(written.len, items.len) > SILENCE_TARGETS_MAX)
 		die(EXIT_USAGE, "the targets of one silence may take 32 KiB; use hostlists");
 	targets_free(&targets);
-	atlas_close(&atlas);
+	fabric_close(&fabric);
 	return need(json_pack("{so so ss so so}", "since", json_time(since), "until",
 			      json_time(since + time), "reason", reason, "targets",
 			      json_take_text(&written), "peer", json_take_text(&items)));
@@ -198,13 +198,13 @@ static const struct silence *find_by_id(const struct silences *set, const char *
 	return NULL;
 }
 
-/* Whether two engines have these for the same work. */
+/* Whether two engines' silences are for the same work: equal targets, and overlapping times. */
 static bool are_alike(const struct silence *a, const struct silence *b)
 {
 	return !strcmp(a->targets, b->targets) && a->since < b->until && b->since < a->until;
 }
 
-/* Each engine counts for itself, so an id must not stand for different silences. */
+/* Each engine numbers its own silences. This ends the command if the id is ambiguous. */
 static const struct silence *find_by_id_in_all(const struct silences *sets, size_t count,
 					       const char *word)
 {
@@ -222,8 +222,8 @@ static const struct silence *find_by_id_in_all(const struct silences *sets, size
 	return found;
 }
 
-/* By one of its targets as that was written, or by "all". */
-static bool goes_by(const struct silence *s, const char *word)
+/* Whether @word is one of the silence's targets, as they were written, or is "all". */
+static bool matches_word(const struct silence *s, const char *word)
 {
 	size_t len = strlen(word);
 
@@ -237,24 +237,25 @@ static bool goes_by(const struct silence *s, const char *word)
 }
 
 /* One argument of --end. */
-struct ending {
+struct silence_to_end {
 	const char *word;
-	const struct silence *by_id; /* at some engine, or NULL */
+	const struct silence *by_id; /* the silence with this id at any engine, or NULL */
 	bool was_used;
 };
 
-static bool is_named_by(const struct silences *set, const struct silence *s, const struct ending *n)
+static bool is_named_by(const struct silences *set, const struct silence *s,
+			const struct silence_to_end *n)
 {
 	const struct silence *own = find_by_id(set, n->word);
 
 	if (own)
 		return s == own;
-	return n->by_id ? are_alike(s, n->by_id) : goes_by(s, n->word);
+	return n->by_id ? are_alike(s, n->by_id) : matches_word(s, n->word);
 }
 
-/* Ends those of the engine's @set that are named, and adds them to @ended. */
+/* Ends the silences in the engine's @set that @names match, and adds them to @ended. */
 static void end_at(const struct engines *engines, struct engine *e, const struct silences *set,
-		   struct ending *names, int count, json_t *ended)
+		   struct silence_to_end *names, int count, json_t *ended)
 {
 	json_t *ids = need(json_array()), *request = need(json_pack("{so}", "end", ids));
 	json_t *entries = need(json_array());
@@ -299,13 +300,17 @@ static void print_ended(json_t *ended, bool as_json)
 	json_decref(answer);
 }
 
-/* Another engine has other ids, so it is told a target in place of one. */
-static int tell_unended(const struct engines *engines, const struct ending *names, int count)
+/*
+ * Reports the engines that failed. Ids differ between engines, so the command that is suggested
+ * names a target in place of an id.
+ */
+static int report_failed_engines(const struct engines *engines, const struct silence_to_end *names,
+				 int count)
 {
 	struct buffer command = { 0 };
 
 	buffer_printf(&command, " silence --end");
-	for (const struct ending *n = names; n < names + count; n++) {
+	for (const struct silence_to_end *n = names; n < names + count; n++) {
 		const char *words = n->by_id ? n->by_id->targets : n->word;
 		char *word = need(strndup(words, n->by_id ? strcspn(words, " ") : SIZE_MAX));
 
@@ -320,7 +325,7 @@ static int tell_unended(const struct engines *engines, const struct ending *name
 
 static int end_silences(const struct options *o, struct engines *engines)
 {
-	struct ending *names = need(calloc((size_t)o->argument_count, sizeof(*names)));
+	struct silence_to_end *names = need(calloc((size_t)o->argument_count, sizeof(*names)));
 	struct silences *sets = need(calloc(engines->count, sizeof(*sets)));
 	json_t *ended = need(json_array());
 
@@ -333,7 +338,7 @@ static int end_silences(const struct options *o, struct engines *engines)
 	for (size_t i = 0; i < engines->count; i++)
 		end_at(engines, &engines->all[i], &sets[i], names, o->argument_count, ended);
 	print_ended(ended, o->json);
-	int status = tell_unended(engines, names, o->argument_count);
+	int status = report_failed_engines(engines, names, o->argument_count);
 
 	for (int k = 0; k < o->argument_count; k++) {
 		if (names[k].was_used || !strcmp(names[k].word, "all"))

@@ -3,11 +3,12 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "client/cmd/cli/die.h"
 #include "client/cmd/commands.h"
-#include "client/cmd/connect.h"
-#include "client/cmd/die.h"
-#include "client/cmd/print.h"
-#include "client/cmd/times.h"
+#include "client/cmd/fabric/connect.h"
+#include "client/cmd/output/check_text.h"
+#include "client/cmd/output/print.h"
+#include "common/ask/times.h"
 #include "common/model/terms.h"
 
 static int64_t number(const json_t *status, const char *group, const char *key)
@@ -19,13 +20,25 @@ static void add_helper(struct table *t, const json_t *status, const char *name)
 {
 	const json_t *helper = json_object_get(json_object_get(status, "helpers"), name);
 
-	/* An older server has no engine. */
-	if (!helper)
-		return;
 	table_add(t, "%s", name);
 	table_add(t, "%s; restarts: %" PRId64,
 		  json_get_flag(helper, "running") ? "running" : "not running",
 		  json_get_number(helper, "restarts"));
+}
+
+static void add_bit_errors(struct table *t, const json_t *bits)
+{
+	table_add(t, "bit errors");
+	if (!json_get_number(bits, "interval_ms"))
+		table_add(t, "off");
+	else if (!json_get_flag(bits, "supported"))
+		table_add(t, "not known: no port says that it counts them");
+	else if (!json_get_number(bits, "ends"))
+		table_add(t, "in their first round");
+	else
+		table_add(t, "every %.0f s, at %" PRId64 " of %" PRId64 " ends of cables",
+			  (double)json_get_number(bits, "interval_ms") / 1000,
+			  json_get_number(bits, "ends_read"), json_get_number(bits, "ends"));
 }
 
 static void add_fabric(struct table *t, const json_t *s)
@@ -55,11 +68,21 @@ static void add_fabric(struct table *t, const json_t *s)
 		  number(s, "links", "up"), number(s, "links", "down"),
 		  number(s, "links", "flapping"), number(s, "links", "errors"),
 		  number(s, "links", "unreliable"), number(s, "links", "degraded"));
+	table_add(t, "forwarding tables");
+	if (!json_get_flag(json_object_get(s, "routes"), "read"))
+		table_add(t, json_get_flag(s, "planes") ? "not read, as the fabric has planes" :
+							  "off");
+	else if (number(s, "routes", "round_ms"))
+		table_add(t, "read in rounds of %.0f s",
+			  (double)number(s, "routes", "round_ms") / 1000);
+	else
+		table_add(t, "in their first rounds");
 	table_add(t, "error counters");
 	if (number(s, "counters", "interval_ms"))
 		table_add(t, "every %g s", (double)number(s, "counters", "interval_ms") / 1000);
 	else
 		table_add(t, "off");
+	add_bit_errors(t, json_object_get(s, "bit_errors"));
 }
 
 static void print_hints(const json_t *s)
@@ -68,6 +91,8 @@ static void print_hints(const json_t *s)
 
 	for (int i = 0; i < DEFECTS; i++)
 		troubled_links += number(s, "links", defect_names[i]);
+	if (number(s, "incidents", "critical") || number(s, "incidents", "warning"))
+		puts("For all that is wrong, run: ibherald check");
 	if (number(s, "ports", "down") || number(s, "hosts", "down"))
 		puts("For the ports that are down, run: ibherald ports --down");
 	if (number(s, "switches", "down"))
@@ -83,6 +108,7 @@ static void print_status(const json_t *s)
 	const char *reason = json_get_text(s, "reason");
 	const json_t *journal = json_object_get(s, "journal");
 	struct table t = { .columns = 2 };
+	struct buffer managers = { 0 };
 	char when[LOCAL_TIME_LEN];
 	json_t *entry;
 	size_t i;
@@ -93,6 +119,10 @@ static void print_status(const json_t *s)
 	table_add(&t, "port %s, ibherald %s, since %s", json_get_text(s, "sm"),
 		  json_get_text(s, "version"),
 		  local_time(when, json_get_time(s, "started"), false));
+	table_add(&t, "on the fabric");
+	managers_describe(&managers, json_object_get(s, "subnet_managers"));
+	table_add(&t, "%s", (char *)need(managers.data));
+	buffer_free(&managers);
 	table_add(&t, "view");
 	table_add(&t, "%s%s", *reason ? "lost: " : "whole", reason);
 	add_fabric(&t, s);

@@ -6,20 +6,20 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "client/cmd/cli/die.h"
 #include "client/cmd/commands.h"
-#include "client/cmd/connect.h"
-#include "client/cmd/die.h"
-#include "client/cmd/exec.h"
-#include "client/cmd/print.h"
+#include "client/cmd/fabric/arguments.h"
+#include "client/cmd/fabric/connect.h"
+#include "client/cmd/job/exec.h"
+#include "client/cmd/output/print.h"
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
-#include "client/cmd/targets.h"
 
 struct watch {
 	const struct options *o;
-	bool connected; /* it has had a server */
+	bool connected; /* a server has answered at least once */
 	bool synced;
-	bool missed; /* it has been without a server since it was last synced */
+	bool missed; /* the servers have been lost since the last synced frame */
 };
 
 static const char *field(struct ibherald_event *event, const char *path)
@@ -60,7 +60,7 @@ static void print_for_people(const struct watch *w, struct ibherald_event *event
 	struct buffer text = { 0 };
 	int64_t time;
 
-	/* Live state frames come with a view.* event, which says it in one line. */
+	/* Live state frames are not printed, as their view.* event sums them up in one line. */
 	if (kind == IBHERALD_SYNCED || (kind == IBHERALD_STATE && w->synced))
 		return;
 	if (!time_parse(field(event, "time"), &time))
@@ -74,11 +74,11 @@ static void print_for_people(const struct watch *w, struct ibherald_event *event
 static void take(struct watch *w, struct ibherald_event *event)
 {
 	enum ibherald_kind kind = ibherald_event_kind(event);
-	/* A handler hears of a synced frame only as the end of a servers.lost. */
+	/* The --exec program gets a synced frame only when that ends a servers.lost. */
 	bool framing = kind == IBHERALD_HELLO || kind == IBHERALD_GAP ||
 		       (kind == IBHERALD_SYNCED && !w->missed);
 
-	/* A handler is a service, and may well be started before OpenSM. */
+	/* With --exec this is a service, which may start before OpenSM, so it keeps trying. */
 	if (kind == IBHERALD_LOST && !w->connected && !w->o->exec)
 		die_unreachable(field(event, "text"));
 	if (kind == IBHERALD_HELLO)
@@ -97,7 +97,7 @@ static void take(struct watch *w, struct ibherald_event *event)
 		exec_handler(w->o->exec, event);
 }
 
-/* Better now than at the first failure of a port. */
+/* Checks the --exec program at the start, so that a mistake does not wait for the first event. */
 static void check_program(const char *program)
 {
 	const char *path = getenv("PATH");
@@ -120,18 +120,21 @@ static void check_program(const char *program)
 		    program);
 }
 
-/* The library follows hosts and ports. With a switch or a cable among them, all are a filter. */
+/*
+ * The library can watch only hosts and ports. If any target is a switch or a cable, all the targets
+ * become a filter instead.
+ */
 static void take_targets(struct options *o, struct ibherald *client)
 {
 	struct targets targets = { 0 };
-	struct atlas atlas;
+	struct fabric fabric;
 
-	targets_of_command(&targets, o, &atlas, atlas_open(&atlas, o, FROM_SERVERS));
-	atlas_close(&atlas);
+	targets_of_command(&targets, o, &fabric.snapshot, fabric_open(&fabric, o, FROM_SERVERS));
+	fabric_close(&fabric);
 	if (targets_have_switch(&targets))
 		targets_to_filter(&targets, o);
-	for (const struct named *n = targets.all; n < targets.all + targets.count; n++) {
-		const char *name = n->port == n->guesses.all ? n->text : n->port->text;
+	for (const struct named_target *n = targets.all; n < targets.all + targets.count; n++) {
+		const char *name = n->port == n->meanings.all ? n->text : n->port->text;
 
 		if (ibherald_watch(client, name) < 0 && errno != EEXIST)
 			die(EXIT_USAGE, "%s", ibherald_error(client));

@@ -9,9 +9,10 @@ static void add_with_key(struct candidates *set, const struct subnet *s, uint64_
 	const struct port_record *status;
 
 	while (set->count < HOST_PORTS_MAX &&
-	       (status = ports_next_with_key(&s->known.store.ports, key, &place)))
+	       (status = ports_next_with_key(&s->cache.store.ports, key, &place)))
 		set->all[set->count++] =
-			(struct candidate){ s, known_notes(&s->known, status->port.guid), status };
+			(struct candidate){ s, port_cache_notes(&s->cache, status->port.guid),
+					    status };
 }
 
 static bool is_sought_in(const struct subnet *s, const struct watched_peer *peer)
@@ -19,10 +20,10 @@ static bool is_sought_in(const struct subnet *s, const struct watched_peer *peer
 	const struct index_entry *place = NULL;
 
 	return s->phase != SUBNET_UNUSED &&
-	       (!peer->near || ports_next_with_key(&s->known.store.ports, peer->near, &place));
+	       (!peer->near || ports_next_with_key(&s->cache.store.ports, peer->near, &place));
 }
 
-/* Adapters of one host may share a description, and then that shows no successor. */
+/* Adapters of one host may share a description, so between them a match proves no replacement. */
 static bool has_description_of(const struct port_record *later, const struct port_record *old)
 {
 	if (later->port.num != old->port.num || strcmp(later->port.name, old->port.name) != 0)
@@ -32,7 +33,7 @@ static bool has_description_of(const struct port_record *later, const struct por
 	return !ports_are_of_one_host(&first, &second);
 }
 
-/* A port that was replaced may still be listed. The new one has its cable, or its description. */
+/* A replaced port may still be listed. Its successor has the same switch port or description. */
 static bool has_successor(const struct candidates *set, const struct port_record *old)
 {
 	foreach_candidate(c, set) {

@@ -12,12 +12,16 @@ struct candidate {
 };
 
 struct candidates {
-	const struct meaning *meaning; /* the one that names them */
+	/* The meaning of the peer's name that matched these ports. */
+	const struct peer_meaning *meaning;
 	struct candidate all[HOST_PORTS_MAX];
 	size_t count;
 };
 
-/* Takes the likeliest meaning that names any port. Ports that were replaced are left out. */
+/*
+ * A name may have several meanings, such as a host and a LID. This finds the ports of the likeliest
+ * meaning that matches any port. Ports that were replaced are left out.
+ */
 void candidates_of_peer(struct candidates *set, const struct subnets *subnets,
 			const struct watched_peer *peer);
 void candidates_of_asker(struct candidates *set, const struct subnets *subnets,

@@ -140,7 +140,7 @@ static json_t *lookup(json_t *value, const char *path)
 
 const char *ibherald_event_field(struct ibherald_event *event, const char *path)
 {
-	/* A state frame is itself the port. */
+	/* A state frame has the port's fields at its top level, and not under "port". */
 	if (event->kind == IBHERALD_STATE && !strncmp(path, "port.", 5))
 		path += 5;
 	json_t *value = lookup(event->object, path);

@@ -22,15 +22,16 @@ struct ibherald_event {
 
 struct event_queue {
 	STAILQ_HEAD(, ibherald_event) events;
-	unsigned int kinds; /* a mask of those that the program takes */
+	unsigned int kinds; /* a mask of the kinds of event that the program wants */
 	bool broken; /* something was lost for want of memory, so the client cannot go on */
 };
 
 void event_queue_init(struct event_queue *q);
 void event_queue_free(struct event_queue *q);
 /*
- * Takes over @object. @line is its text as the server sent it; without one it
- * is written out anew. Returns NULL if it is not taken, or without memory.
+ * Takes over @object. @line is the event's text as the server sent it; if it is NULL, @object is
+ * encoded instead. Returns NULL if the program does not want this kind of event. Without memory it
+ * also returns NULL, and sets @q->broken.
  */
 struct ibherald_event *event_queue_add(struct event_queue *q, enum ibherald_kind kind,
 				       enum ibherald_state state, json_t *object, const char *line);

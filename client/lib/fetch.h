@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* One blocking request, to the server that sees the most. */
+/* Makes one blocking request, to the server that has the best view of the fabric. */
 #ifndef IBHERALD_CLIENT_LIB_FETCH_H
 #define IBHERALD_CLIENT_LIB_FETCH_H
 
 #include "client/lib/options.h"
 
-struct fetching {
+struct fetch_params {
 	struct client_options *options;
 	int timeout_ms;
 	int wake_fd; /* once it is readable, every request fails */
-	struct failure *failure;
+	struct last_error *err;
 };
 
-/* This is ibherald_fetch(). It returns NULL with the cause in @f->failure. */
-char *fetch(const struct fetching *f, const char *target);
+/* Implements ibherald_fetch(). Returns the body, or NULL with the cause in @f->err. */
+char *fetch(const struct fetch_params *f, const char *target);
 
 #endif

@@ -9,17 +9,17 @@ struct grace {
 	int64_t link, crash;
 };
 
-/* "0", or a time with its unit. */
+/* Parses "0", or a duration with its unit of at most 366 days. */
 bool grace_parse(const char *text, int64_t *time);
 
 /*
- * Each time is the one given, or if that is negative the one in the environment, or
- * the default. A variable that is wrongly written is passed over, with a complaint.
+ * Returns @given, with each negative time replaced by its environment variable or else by its
+ * default. A malformed variable is reported through @warn, and the default is used.
  */
 struct grace grace_of_job(struct grace given,
-			  void (*complain)(const char *format, ...) PRINTF_LIKE(1, 2));
+			  void (*warn)(const char *format, ...) PRINTF_LIKE(1, 2));
 
-/* Whether a variable such as IBHERALD_DRY_RUN says yes. Anything but a no does. */
+/* Whether an environment variable is set to anything but "", "0", "no", "off" or "false". */
 bool variable_is_on(const char *name);
 
 #endif

@@ -13,13 +13,15 @@
 #include "common/util/text.h"
 #include "common/util/timestamp.h"
 
-static int need_tls(struct client_options *o, struct failure *failure)
+#define NATS_PORT "4222"
+
+int options_need_tls(struct client_options *o, struct last_error *err)
 {
 	if (o->tls)
 		return 0;
 	o->tls = SSL_CTX_new(TLS_client_method());
 	if (!o->tls)
-		return fail_with(failure, ENOMEM, "cannot set up TLS");
+		return fail_with(err, ENOMEM, "cannot set up TLS");
 	SSL_CTX_set_min_proto_version(o->tls, TLS1_2_VERSION);
 	SSL_CTX_set_verify(o->tls, SSL_VERIFY_PEER, NULL);
 	SSL_CTX_set_default_passwd_cb_userdata(o->tls, "");
@@ -27,7 +29,7 @@ static int need_tls(struct client_options *o, struct failure *failure)
 	return 0;
 }
 
-/* Moves *@text past @prefix if it begins with that, in any letter case. */
+/* Moves *@text past @prefix if it begins with @prefix, in any letter case. */
 static bool skip_prefix(const char **text, const char *prefix)
 {
 	if (strncasecmp(*text, prefix, strlen(prefix)) != 0)
@@ -36,49 +38,81 @@ static bool skip_prefix(const char **text, const char *prefix)
 	return true;
 }
 
-/* A name that cannot be looked up is kept, and a program may add it again and again. */
-static struct origin *unresolved_twin(struct client_options *o, const char *label)
+/* A server whose name cannot be looked up is kept, so adding it again must reuse its entry. */
+static int keep_server(struct server_address *all, size_t *count,
+		       const struct server_address *server, size_t room, struct last_error *err)
 {
-	for (size_t i = 0; i < o->server_count; i++) {
-		if (!o->servers[i].count && !strcmp(o->servers[i].label, label))
-			return &o->servers[i];
-	}
-	return NULL;
+	struct server_address *kept = all;
+
+	while (kept < all + *count && (kept->count || strcmp(kept->label, server->label) != 0))
+		kept++;
+	if (kept == all + room)
+		return fail_with(err, E2BIG, "a client may have at most %d servers", SERVERS_MAX);
+	if (kept == all + *count)
+		all[(*count)++] = *server;
+	int rc = server_address_look_up(kept);
+
+	if (rc)
+		return fail_with(err, EHOSTUNREACH, "cannot look up %s: %s", server->endpoint.host,
+				 gai_strerror(rc));
+	return 0;
 }
 
-static int add_server(struct client_options *o, const char *text, struct failure *failure)
+static int add_nats_node(struct client_options *o, const char *address, struct last_error *err)
+{
+	struct nats_options *nats = &o->nats;
+	struct server_address node = { 0 };
+	size_t len = strcspn(address, "/");
+	const char *fabric = address[len] ? address + len + 1 : "";
+
+	if (strchr(address, '@'))
+		return fail_with(
+			err, EINVAL,
+			"any user could read a password in a server's address; put USER:PASSWORD in the token's file");
+	if (!endpoint_parse(address, len, NATS_PORT, &node.endpoint) ||
+	    fabric[strspn(fabric, NATS_WORD_LETTERS)] || strlen(fabric) >= sizeof(nats->fabric))
+		return fail_with(
+			err, EINVAL,
+			"\"%.100s\" is not a NATS server; write nats://HOST:PORT or nats://HOST:PORT/FABRIC",
+			address);
+	if (*fabric && *nats->fabric && strcmp(fabric, nats->fabric) != 0)
+		return fail_with(err, EINVAL,
+				 "the fabrics %s and %s are both named; name none to follow all",
+				 nats->fabric, fabric);
+	if (*fabric)
+		text_copy(nats->fabric, sizeof(nats->fabric), fabric);
+	text_format(node.label, sizeof(node.label), "nats://%s", address);
+	return keep_server(nats->nodes, &nats->count, &node,
+			   o->server_count < SERVERS_MAX ? SERVERS_MAX : 0, err);
+}
+
+static int add_server(struct client_options *o, const char *text, bool is_nats,
+		      struct last_error *err)
 {
 	const char *address = text;
-	struct origin origin = { .tls = skip_prefix(&address, "https://") };
 
-	if (!origin.tls)
+	if (is_nats) {
+		skip_prefix(&address, "nats://");
+		return add_nats_node(o, address, err);
+	}
+	struct server_address server = { .tls = skip_prefix(&address, "https://") };
+
+	if (!server.tls)
 		skip_prefix(&address, "http://");
 	size_t len = strcspn(address, "/");
 	bool has_path = address[len] && address[len + 1];
 
-	if (has_path || !endpoint_parse(address, len, DEFAULT_PORT, &origin.endpoint))
+	if (has_path || !endpoint_parse(address, len, DEFAULT_PORT, &server.endpoint))
 		return fail_with(
-			failure, EINVAL,
-			"\"%.100s\" is not a server; write HOST:PORT, [IPV6]:PORT or https://HOST:PORT",
+			err, EINVAL,
+			"\"%.100s\" is not a server; write HOST:PORT, [IPV6]:PORT, https://HOST:PORT or nats://HOST:PORT",
 			text);
-	if (origin.tls && need_tls(o, failure) < 0)
+	if (server.tls && options_need_tls(o, err) < 0)
 		return -1;
-	text_copy(origin.label, sizeof(origin.label), text);
-	struct origin *kept = unresolved_twin(o, origin.label);
-
-	if (!kept && o->server_count == SERVERS_MAX)
-		return fail_with(failure, E2BIG, "a client may have at most %d servers",
-				 SERVERS_MAX);
-	if (!kept) {
-		kept = &o->servers[o->server_count++];
-		*kept = origin;
-	}
-	int rc = origin_look_up(kept);
-
-	if (rc)
-		return fail_with(failure, EHOSTUNREACH, "cannot look up %s: %s",
-				 origin.endpoint.host, gai_strerror(rc));
-	return 0;
+	text_copy(server.label, sizeof(server.label), text);
+	/* The bus needs a place for at least one of its engines. */
+	return keep_server(o->servers, &o->server_count, &server, SERVERS_MAX - !!o->nats.count,
+			   err);
 }
 
 static const char *variable(const char *name)
@@ -95,17 +129,19 @@ static const char *default_servers(void)
 	return preset ? preset : DEFAULT_ADDRESS;
 }
 
-int options_add_servers(struct client_options *o, const char *list, struct failure *failure)
+int options_add_servers(struct client_options *o, const char *list, struct last_error *err)
 {
 	char *copy = strdup(list ? list : default_servers()), *rest = copy;
-	size_t before = o->server_count, resolved = 0, unresolved = 0;
+	size_t before = o->server_count, nodes_before = o->nats.count, resolved = 0, unresolved = 0;
+	bool had_fabric = *o->nats.fabric, is_nats = false;
 	int rc = 0;
 
 	if (!copy)
-		return fail_with(failure, ENOMEM, "out of memory");
-	*failure->text = '\0';
+		return fail_with(err, ENOMEM, "out of memory");
+	*err->text = '\0';
 	for (char *text; !rc && (text = text_item(&rest));) {
-		if (add_server(o, text, failure) == 0)
+		is_nats = server_is_nats(text, is_nats);
+		if (add_server(o, text, is_nats, err) == 0)
 			resolved++;
 		else if (errno == EHOSTUNREACH)
 			unresolved++;
@@ -115,12 +151,15 @@ int options_add_servers(struct client_options *o, const char *list, struct failu
 	free(copy);
 	if (rc) {
 		o->server_count = before;
+		o->nats.count = nodes_before;
+		if (!had_fabric)
+			*o->nats.fabric = '\0';
 		return -1;
 	}
 	if (resolved)
 		return 0;
 	if (!unresolved)
-		return fail_with(failure, EINVAL, "the list of servers is empty");
+		return fail_with(err, EINVAL, "the list of servers is empty");
 	errno = EHOSTUNREACH;
 	return -1;
 }
@@ -128,7 +167,11 @@ int options_add_servers(struct client_options *o, const char *list, struct failu
 void options_free(struct client_options *o)
 {
 	for (size_t i = 0; i < o->server_count; i++)
-		origin_free(&o->servers[i]);
+		server_address_free(&o->servers[i]);
+	for (size_t i = 0; i < o->nats.count; i++)
+		server_address_free(&o->nats.nodes[i]);
+	nats_creds_free(&o->nats.creds);
+	filter_free(&o->filter);
 	SSL_CTX_free(o->tls);
 	own_ports_free(&o->own);
 	filter_free(&o->single_ports);
@@ -138,17 +181,28 @@ void options_free(struct client_options *o)
 }
 
 static int set_token(struct client_options *o, const char *token, size_t len,
-		     struct failure *failure)
+		     struct last_error *err)
 {
 	if (!len || len > TOKEN_LEN_MAX || strcspn(token, " \t\r\n") < len)
-		return fail_with(failure, EINVAL, "a token is one word of at most %d bytes",
+		return fail_with(err, EINVAL, "a token is one word of at most %d bytes",
 				 TOKEN_LEN_MAX);
+	nats_creds_free(&o->nats.creds);
 	free(o->token);
 	o->token = strndup(token, len);
-	return o->token ? 0 : fail_with(failure, ENOMEM, "out of memory");
+	return o->token ? 0 : fail_with(err, ENOMEM, "out of memory");
 }
 
-static int read_token_file(struct client_options *o, struct failure *failure)
+/* text_hash() would miss a change of letter case. */
+static uint64_t hash_of(const struct buffer *text)
+{
+	uint64_t hash = 0;
+
+	for (size_t i = 0; i < text->len; i++)
+		hash = hash_pair(hash, (unsigned char)text->data[i]);
+	return hash;
+}
+
+static int read_token_file(struct client_options *o, struct last_error *err)
 {
 	const char *path = o->token_file;
 	struct buffer text = { 0 };
@@ -157,18 +211,23 @@ static int read_token_file(struct client_options *o, struct failure *failure)
 	size_t len = 0;
 
 	if (rc < 0) {
-		rc = fail_with(failure, errno, "cannot read %s: %s", path, strerror(errno));
+		rc = fail_with(err, errno, "cannot read %s: %s", path, strerror(errno));
+	} else if (nats_is_creds_file(rest)) {
+		if (!nats_creds_parse(&o->nats.creds, rest))
+			rc = fail_with(err, EINVAL, "%s lacks a user's JWT or seed", path);
 	} else {
 		const char *token = token_next(&rest, &len);
 
-		rc = set_token(o, token ? token : "", len, failure);
+		rc = set_token(o, token ? token : "", len, err);
 	}
+	if (rc == 0)
+		o->token_file_hash = hash_of(&text);
 	buffer_free(&text);
 	return rc;
 }
 
 /* The path is kept also if the file cannot be read, as it may be there by the time it is needed. */
-static int set_token_file(struct client_options *o, const char *path, struct failure *failure)
+static int set_token_file(struct client_options *o, const char *path, struct last_error *err)
 {
 	char *folder = *path == '/' ? NULL : get_current_dir_name();
 
@@ -177,30 +236,19 @@ static int set_token_file(struct client_options *o, const char *path, struct fai
 	if (asprintf(&o->token_file, "%s%s%s", folder ? folder : "", folder ? "/" : "", path) < 0)
 		o->token_file = NULL;
 	free(folder);
-	return o->token_file ? read_token_file(o, failure) :
-			       fail_with(failure, ENOMEM, "out of memory");
+	return o->token_file ? read_token_file(o, err) : fail_with(err, ENOMEM, "out of memory");
 }
 
-bool options_renew_token(struct client_options *o, const struct exchange *x)
+bool options_renew_token(struct client_options *o)
 {
-	char *old = o->token;
-	struct failure ignored;
+	uint64_t before = o->token_file_hash;
+	struct last_error ignored;
 
-	if (x->status != 401 || !o->token_file)
-		return false;
-	o->token = NULL;
-	if (read_token_file(o, &ignored) < 0) {
-		o->token = old;
-		return false;
-	}
-	bool has_changed = !old || !o->token || strcmp(old, o->token) != 0;
-
-	free(old);
-	return has_changed;
+	return o->token_file && read_token_file(o, &ignored) == 0 && o->token_file_hash != before;
 }
 
 int options_open_exchange(const struct client_options *o, struct exchange *x,
-			  const struct origin *origin, const char *target)
+			  const struct server_address *server, const char *target)
 {
 	struct buffer headers = { 0 };
 
@@ -208,18 +256,18 @@ int options_open_exchange(const struct client_options *o, struct exchange *x,
 		buffer_printf(&headers, "Authorization: Bearer %s\r\n", o->token);
 	if (o->own.names.len)
 		buffer_printf(&headers, ASKER_HEADER ": %s\r\n", o->own.names.data);
-	int rc = exchange_open(x, origin, o->tls, target, headers.len ? headers.data : "");
+	int rc = exchange_open(x, server, o->tls, target, headers.len ? headers.data : "");
 
 	buffer_free(&headers);
 	return rc;
 }
 
 static int set_tls_file(struct client_options *o, const char *name, const char *path,
-			struct failure *failure)
+			struct last_error *err)
 {
 	int ok;
 
-	if (need_tls(o, failure) < 0)
+	if (options_need_tls(o, err) < 0)
 		return -1;
 	if (!strcmp(name, "ca_file")) {
 		/* Trust that authority alone, and not the system's too. */
@@ -236,13 +284,13 @@ static int set_tls_file(struct client_options *o, const char *name, const char *
 	o->has_key |= ok == 1 && !strcmp(name, "key_file");
 	if (ok == 1)
 		return 0;
-	return fail_with(failure, EINVAL,
+	return fail_with(err, EINVAL,
 			 "%s: %s cannot be read, is not PEM, or does not go with the certificate",
 			 name, path);
 }
 
 static int set_filter(struct client_options *o, enum filter_field field, const char *value,
-		      struct failure *failure)
+		      struct last_error *err)
 {
 	struct filter filter = { 0 };
 	char error[256];
@@ -250,40 +298,41 @@ static int set_filter(struct client_options *o, enum filter_field field, const c
 
 	filter_free(&filter);
 	if (rc < 0)
-		return fail_with(failure, EINVAL, "%s", error);
-	if (field == FILTER_TYPE)
-		o->filters_types = true;
+		return fail_with(err, EINVAL, "%s", error);
+	/* A bad value has been refused above, before any of its items could take effect. */
+	if (filter_add(&o->filter, field, value, error, sizeof(error)) < 0)
+		return fail_with(err, EINVAL, "%s", error);
 	query_add(&o->filters, filter_names[field], value);
-	return o->filters.failed ? fail_with(failure, ENOMEM, "out of memory") : 0;
+	return o->filters.failed ? fail_with(err, ENOMEM, "out of memory") : 0;
 }
 
-static int set_single_ports(struct client_options *o, const char *patterns, struct failure *failure)
+static int set_single_ports(struct client_options *o, const char *patterns, struct last_error *err)
 {
 	char error[256];
 
 	if (filter_add(&o->single_ports, FILTER_HOST, patterns, error, sizeof(error)) < 0)
-		return fail_with(failure, EINVAL,
+		return fail_with(err, EINVAL,
 				 "\"%.80s\" is no list of devices, such as mlx5_[0-7] or *",
 				 patterns);
 	return 0;
 }
 
 int options_set(struct client_options *o, const char *name, const char *value,
-		struct failure *failure)
+		struct last_error *err)
 {
 	int field = text_lookup(name, filter_names, FILTER_FIELDS);
 	int64_t time;
 
 	if (field >= 0)
-		return set_filter(o, field, value, failure);
+		return set_filter(o, field, value, err);
 	if (!strcmp(name, "token"))
-		return set_token(o, value, strlen(value), failure);
+		return set_token(o, value, strlen(value), err);
 	if (!strcmp(name, "token_file"))
-		return set_token_file(o, value, failure);
+		return set_token_file(o, value, err);
 	if (!strcmp(name, "ports"))
-		return set_single_ports(o, value, failure);
+		return set_single_ports(o, value, err);
 	if (!strcmp(name, "ca_file") || !strcmp(name, "cert_file") || !strcmp(name, "key_file"))
-		return set_tls_file(o, name, value, failure);
+		return set_tls_file(o, name, value, err);
 	if (!strcmp(name, "after") && *value && strlen(value) < sizeof(o->after))
 		text_copy(o->after, sizeof(o->after), value);
 	else if (!strcmp(name, "since") && time_parse(value, &time))
@@ -297,38 +346,37 @@ int options_set(struct client_options *o, const char *name, const char *value,
 	else if (!strcmp(name, "state") && !strcmp(value, "all"))
 		o->all_states = true;
 	else
-		return fail_with(failure, EINVAL,
-				 "%.40s = \"%.80s\" is no option, or no value for it", name, value);
+		return fail_with(err, EINVAL, "%.40s = \"%.80s\" is no option, or no value for it",
+				 name, value);
 	return 0;
 }
 
 static int set_if_given(struct client_options *o, const char *name, const char *value,
-			struct failure *failure)
+			struct last_error *err)
 {
-	return value ? options_set(o, name, value, failure) : 0;
+	return value ? options_set(o, name, value, err) : 0;
 }
 
-/* What the program has set itself comes first. */
-static int take_environment(struct client_options *o, struct failure *failure)
+/* An option that the program has set takes precedence over its environment variable. */
+static int take_environment(struct client_options *o, struct last_error *err)
 {
 	const char *token = o->token || o->token_file ? NULL : variable("IBHERALD_TOKEN_FILE");
 	const char *ca = o->has_ca ? NULL : variable("IBHERALD_CA_FILE");
 	const char *cert = o->has_key ? NULL : variable("IBHERALD_CERT_FILE");
 	const char *key = cert ? variable("IBHERALD_KEY_FILE") : NULL;
 
-	if (set_if_given(o, "ca_file", ca, failure) < 0 ||
-	    set_if_given(o, "cert_file", cert, failure) < 0)
+	if (set_if_given(o, "ca_file", ca, err) < 0 || set_if_given(o, "cert_file", cert, err) < 0)
 		return -1;
-	if (set_if_given(o, "key_file", key ? key : cert, failure) < 0)
+	if (set_if_given(o, "key_file", key ? key : cert, err) < 0)
 		return -1;
-	return set_if_given(o, "token_file", token, failure);
+	return set_if_given(o, "token_file", token, err);
 }
 
-int options_complete(struct client_options *o, struct failure *failure)
+int options_complete(struct client_options *o, struct last_error *err)
 {
-	if (!o->server_count && options_add_servers(o, NULL, failure) < 0)
+	if (!o->server_count && !o->nats.count && options_add_servers(o, NULL, err) < 0)
 		return -1;
-	if (!o->is_complete && take_environment(o, failure) < 0)
+	if (!o->is_complete && take_environment(o, err) < 0)
 		return -1;
 	o->is_complete = true;
 	for (size_t i = 0; o->tls_for_all && i < o->server_count; i++)

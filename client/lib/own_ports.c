@@ -20,7 +20,7 @@ static void add_guid(struct own_ports *own, uint64_t guid)
 	add_name(own, guid_format(text, guid));
 }
 
-/* A port's first GID ends in its GUID. That of a RoCE port is in no server's list. */
+/* A port's first GID ends in its GUID. A RoCE port is harmless here, as no server lists it. */
 static void add_adapters(struct own_ports *own)
 {
 	glob_t found = { 0 };

@@ -1,24 +1,24 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "client/lib/peers.h"
-#include "common/model/event_text.h"
+#include "common/model/event/event_text.h"
 #include "common/model/json.h"
-#include "common/model/links.h"
+#include "common/model/store/links.h"
 
-/* News of one peer may put another on the other side of a cut. */
+/* A change to one of a job's hosts may change which side of a cut another host is on. */
 #define CUT_REVIEW_INTERVAL SEC
 
 void peers_init(struct peers *p, struct event_queue *queue, const struct client_options *options)
 {
-	*p = (struct peers){ .queue = queue, .grounds.options = options, .due_at = NEVER };
+	*p = (struct peers){ .queue = queue, .evidence.options = options, .due_at = NEVER };
 	watchlist_init(&p->watchlist);
 	for (size_t i = 0; i < SERVERS_MAX; i++)
-		known_init(&p->grounds.subnets.all[i].known, &p->watchlist);
+		port_cache_init(&p->evidence.subnets.all[i].cache, &p->watchlist);
 }
 
 void peers_free(struct peers *p)
 {
 	for (size_t i = 0; i < SERVERS_MAX; i++)
-		known_free(&p->grounds.subnets.all[i].known);
+		port_cache_free(&p->evidence.subnets.all[i].cache);
 	watchlist_free(&p->watchlist);
 }
 
@@ -29,7 +29,7 @@ static enum reason reason_of(const struct port_notes *port, const struct port_st
 	return port->crashed && status->state != STATE_DOWN ? REASON_NO_ANSWER : status->reason;
 }
 
-/* The sentence that the port's own down had. */
+/* Returns the sentence that the port.down or host.down event for this port would have. */
 static json_t *explain_down(const struct port_status *status, enum reason reason)
 {
 	struct event down = port_as_event(status);
@@ -43,12 +43,12 @@ static json_t *explain_down(const struct port_status *status, enum reason reason
 			    has_crashed_too ? "; its kernel had stopped answering" : "");
 }
 
-/* The fields that come from the port that speaks for the peer. */
-static json_t *port_fields(const struct verdict *v, const struct port_status *status)
+/* Returns the fields that come from the port that decides the peer's state. */
+static json_t *port_fields(const struct peer_state *result, const struct port_status *status)
 {
-	enum reason reason = reason_of(v->port, status);
-	const char *id = v->subnet->latest_id;
-	bool is_down = v->state == IBHERALD_DOWN;
+	enum reason reason = reason_of(result->port, status);
+	const char *id = result->subnet->latest_id;
+	bool is_down = result->state == IBHERALD_DOWN;
 
 	return json_pack("{so so ss* so* so*}", "port", json_port(&status->port), "peer",
 			 json_peer(&status->peer), "id", *id ? id : NULL, "cause",
@@ -56,34 +56,35 @@ static json_t *port_fields(const struct verdict *v, const struct port_status *st
 			 is_down ? explain_down(status, reason) : NULL);
 }
 
-/* What a job's owner is to know of a host's ports: which count singly, and which never will. */
-static json_t *job_fields(const struct grounds *g, const struct watched_peer *peer)
+/* Returns how many of a host's ports count singly, and which were down when the job began. */
+static json_t *job_fields(const struct peer_evidence *evidence, const struct watched_peer *peer)
 {
 	json_t *down = json_array();
 	struct candidates set;
 	int singles = 0;
 
-	candidates_of_peer(&set, &g->subnets, peer);
+	candidates_of_peer(&set, &evidence->subnets, peer);
 	foreach_candidate(c, &set) {
 		struct port_status status = status_from(c->status);
 
-		singles += counts_singly(g, peer, c);
-		if (was_down_at_start(g, c) && status.state == STATE_DOWN)
+		singles += counts_singly(evidence, peer, c);
+		if (was_down_at_start(evidence, c) && status.state == STATE_DOWN)
 			json_array_append_new(down, explain_down(&status, status.reason));
 	}
 	return json_pack("{si so}", "single_ports", singles, "down_at_start", down);
 }
 
-static void report(struct peers *p, struct watched_peer *peer, const struct verdict *v)
+static void report(struct peers *p, struct watched_peer *peer, const struct peer_state *result)
 {
 	struct port_status status =
-		v->port ? known_status(&v->subnet->known, v->port) : (struct port_status){ 0 };
-	const char *word = state_names[v->state], *reason = v->doubt;
-	bool has_time =
-		status.since && v->state != IBHERALD_UNKNOWN && status.reason != REASON_CUT_OFF;
+		result->port ? port_cache_status(&result->subnet->cache, result->port) :
+			       (struct port_status){ 0 };
+	const char *word = state_names[result->state], *reason = result->doubt;
+	bool has_time = status.since && result->state != IBHERALD_UNKNOWN &&
+			status.reason != REASON_CUT_OFF;
 
-	if (!reason && v->port)
-		reason = reason_names[reason_of(v->port, &status)];
+	if (!reason && result->port)
+		reason = reason_names[reason_of(result->port, &status)];
 	json_t *text = reason ? json_sprintf("%s is %s: %s", peer->name, word, reason) :
 				json_sprintf("%s is %s", peer->name, word);
 	json_t *object = json_pack("{so ss ss ss* so sI so}", "type", json_sprintf("peer.%s", word),
@@ -91,17 +92,17 @@ static void report(struct peers *p, struct watched_peer *peer, const struct verd
 				   json_time(has_time ? status.since : clock_wall()), "downs",
 				   (json_int_t)peer->downs, "text", text);
 
-	if (v->port && json_merge(object, port_fields(v, &status)) < 0)
+	if (result->port && json_merge(object, port_fields(result, &status)) < 0)
 		p->queue->broken = true;
-	if (p->grounds.options->is_job && json_merge(object, job_fields(&p->grounds, peer)) < 0)
+	if (p->evidence.options->is_job && json_merge(object, job_fields(&p->evidence, peer)) < 0)
 		p->queue->broken = true;
 	struct ibherald_event *event =
-		event_queue_add(p->queue, IBHERALD_PEER, v->state, object, NULL);
+		event_queue_add(p->queue, IBHERALD_PEER, result->state, object, NULL);
 
 	if (event)
 		event->data = peer->data;
-	peer->told = v->state;
-	peer->told_doubt = v->doubt;
+	peer->told = result->state;
+	peer->told_doubt = result->doubt;
 	peer->reported = true;
 }
 
@@ -114,88 +115,92 @@ static void count_downs(struct watched_peer *peer, enum ibherald_state state)
 		peer->is_down = state == IBHERALD_DOWN;
 }
 
-static void look_again_at(struct peers *p, struct watched_peer *peer, int64_t time)
+static void schedule_update(struct peers *p, struct watched_peer *peer, int64_t time)
 {
 	peer->is_timed = true;
 	p->due_at = MIN(p->due_at, time);
 }
 
-/* With no grace at all, a peer is down for as long as the server holds it so. */
-static int64_t end_of(int64_t grace, int64_t began_at)
+/* Returns when a grace time ends. With no grace it is over at once, even if @began_at is 0. */
+static int64_t grace_end(int64_t grace, int64_t began_at)
 {
 	if (!grace)
 		return 0;
 	return began_at ? began_at + grace : NEVER;
 }
 
-static int64_t end_of_grace(const struct client_options *options, const struct verdict *v)
+static int64_t end_of_grace(const struct client_options *options, const struct peer_state *result)
 {
-	int64_t for_link = end_of(options->grace, v->link_down_at);
+	int64_t for_link = grace_end(options->grace, result->link_down_at);
 
-	if (!v->has_crashed)
+	if (!result->has_crashed)
 		return for_link;
-	int64_t for_crash = end_of(options->crash_grace, v->crashed_at);
+	int64_t for_crash = grace_end(options->crash_grace, result->crashed_at);
 
-	return v->link_down_at ? MIN(for_link, for_crash) : for_crash;
+	return result->link_down_at ? MIN(for_link, for_crash) : for_crash;
 }
 
-static bool is_beyond_cut(const struct verdict *v)
+static bool is_beyond_cut(const struct peer_state *result)
 {
-	return v->port && v->port->is_beyond_cut;
+	return result->port && result->port->is_beyond_cut;
 }
 
-static struct verdict judge(struct peers *p, const struct watched_peer *peer)
+static struct peer_state current_state(struct peers *p, const struct watched_peer *peer)
 {
-	struct verdict v = verdict_on(&p->grounds, peer);
+	struct peer_state result = peer_state_of(&p->evidence, peer);
 
-	if (!is_beyond_cut(&v))
-		return v;
-	cut_refresh(&p->grounds.cut, &p->grounds.subnets, &p->watchlist, p->grounds.options);
-	return verdict_on(&p->grounds, peer);
+	if (!is_beyond_cut(&result))
+		return result;
+	cut_refresh(&p->evidence.cut, &p->evidence.subnets, &p->watchlist, p->evidence.options);
+	return peer_state_of(&p->evidence, peer);
 }
 
 static void update(struct peers *p, struct watched_peer *peer)
 {
-	struct verdict v = judge(p, peer);
+	struct peer_state result = current_state(p, peer);
 
 	peer->is_timed = false;
-	if (is_beyond_cut(&v))
-		look_again_at(p, peer,
-			      clock_mono() +
-				      (v.is_unsettled ? CUT_SETTLE_TIME : CUT_REVIEW_INTERVAL));
-	if (v.is_unsettled)
+	if (is_beyond_cut(&result))
+		schedule_update(p, peer,
+				clock_mono() + (result.is_unsettled ? CUT_SETTLE_TIME :
+								      CUT_REVIEW_INTERVAL));
+	if (result.is_unsettled)
 		return;
-	if (!peer->reported && !v.is_complete)
+	if (!peer->reported && !result.is_complete)
 		return;
-	/* Losing the servers changes no peer, but a new one must get its first answer. */
-	if (!peer->reported && !v.is_current)
-		v = (struct verdict){ .state = IBHERALD_UNKNOWN, .is_current = true };
-	count_downs(peer, v.state);
-	if (!v.is_current)
+	/* Losing the servers changes no peer's state, but a new peer still needs a first event. */
+	if (!peer->reported && !result.is_current)
+		result = (struct peer_state){ .state = IBHERALD_UNKNOWN, .is_current = true };
+	count_downs(peer, result.state);
+	if (!result.is_current)
 		return;
-	int64_t grace_ends_at = v.state == IBHERALD_DOWN ? end_of_grace(p->grounds.options, &v) : 0;
+	int64_t grace_ends_at =
+		result.state == IBHERALD_DOWN ? end_of_grace(p->evidence.options, &result) : 0;
 
 	if (clock_mono() < grace_ends_at) {
-		look_again_at(p, peer, grace_ends_at);
+		schedule_update(p, peer, grace_ends_at);
 		if (peer->reported)
 			return;
-		v.state = IBHERALD_UNKNOWN;
-		v.doubt = DOUBT_IN_GRACE;
+		result.state = IBHERALD_UNKNOWN;
+		result.doubt = DOUBT_IN_GRACE;
 	}
-	/* When a cut heals, a peer behind it may be told as up a moment before this host is. */
-	bool has_new_doubt = v.doubt && v.doubt != peer->told_doubt && v.doubt != DOUBT_CUT_OFF;
+	/* When a cut heals, a peer may come up just before this host does. That needs no event. */
+	bool has_new_doubt =
+		result.doubt && result.doubt != peer->told_doubt && result.doubt != DOUBT_CUT_OFF;
 
-	if (!peer->reported || v.state != peer->told || has_new_doubt)
-		report(p, peer, &v);
+	if (!peer->reported || result.state != peer->told || has_new_doubt)
+		report(p, peer, &result);
 }
 
 void peers_update(struct peers *p)
 {
-	struct subnet *subnets = p->grounds.subnets.all;
+	struct subnet *subnets = p->evidence.subnets.all;
 	struct watched_peer *peer;
 
-	for (struct subnet *s = subnets; s < subnets + p->grounds.options->server_count; s++) {
-		bool has_us_cut_off = cut_hides_us(s, p->grounds.options);
+	for (struct subnet *s = subnets; s < subnets + SERVERS_MAX; s++) {
+		if (s->phase == SUBNET_UNUSED)
+			continue;
+		bool has_us_cut_off = cut_hides_us(s, p->evidence.options);
 
 		if (has_us_cut_off != s->has_us_cut_off)
 			watchlist_mark_all(&p->watchlist);
@@ -222,15 +227,16 @@ enum ibherald_state peers_state(const struct peers *p, const struct watched_peer
 {
 	if (peer->told != IBHERALD_UP)
 		return peer->told;
-	struct verdict v = verdict_on(&p->grounds, peer);
+	struct peer_state result = peer_state_of(&p->evidence, peer);
 
-	return v.subnet && v.subnet->phase == SUBNET_LOST ? IBHERALD_UNKNOWN : IBHERALD_UP;
+	return result.subnet && result.subnet->phase == SUBNET_LOST ? IBHERALD_UNKNOWN :
+								      IBHERALD_UP;
 }
 
 int64_t peers_down_time(struct peers *p, const struct watched_peer *peer, enum ibherald_cause cause)
 {
-	struct verdict v = judge(p, peer);
-	int64_t began_at = cause == IBHERALD_CRASH ? v.crashed_at : v.link_down_at;
+	struct peer_state result = current_state(p, peer);
+	int64_t began_at = cause == IBHERALD_CRASH ? result.crashed_at : result.link_down_at;
 
-	return began_at && v.is_current && !v.is_unsettled ? clock_mono() - began_at : -1;
+	return began_at && result.is_current && !result.is_unsettled ? clock_mono() - began_at : -1;
 }

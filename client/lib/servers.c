@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <string.h>
-#include <sys/epoll.h>
-#include <poll.h>
 #include <errno.h>
+#include <poll.h>
+#include <string.h>
 
 #include "client/lib/servers.h"
 #include "common/util/query.h"
@@ -11,21 +10,18 @@
 #define BACKOFF_MIN (50 * MSEC)
 #define BACKOFF_MAX (2 * SEC)
 #define HELLO_TIME (3 * SEC)
-/* How long a hello waits for a better one. */
+/* How long a server that has said hello waits for one with a better view before it is chosen. */
 #define CHOICE_TIME SEC
+#define RECHECK_TIME (100 * MSEC)
 #define HEARTBEATS_MISSED 3
-#define HEARTBEAT_USUAL (2 * SEC)
+#define HEARTBEAT_DEFAULT (2 * SEC)
 #define HEARTBEAT_MAX (3600 * SEC)
 #define LINE_LEN_MAX (64 * KIB)
-/* A program that has not called for this long is taken to be away at its own work. */
-#define AWAY_TIME SEC
-#define HURRY_TIME (250 * MSEC)
-/* After so many new requests in a row, we ask for every port and need no more. */
+/* After this many renewals in a row, we ask for every port, so that new peers need no renewal. */
 #define RENEWALS_MAX 3
 
 #define foreach_server(s, set) \
-	for (struct server * (s) = (set)->all; (s) < (set)->all + (set)->options->server_count; \
-	     (s)++)
+	for (struct server * (s) = (set)->all; (s) < (set)->all + (set)->count; (s)++)
 
 #define foreach_member(s, set, g) \
 	foreach_server(s, set) \
@@ -36,28 +32,45 @@ void servers_init(struct servers *set, struct client_options *options, struct pe
 {
 	*set = (struct servers){ .options = options, .peers = peers, .epoll_fd = epoll_fd };
 	for (size_t i = 0; i < SERVERS_MAX; i++) {
-		set->groups[i].session = (struct session){
-			.options = options, .peers = peers, .subnet = &peers->grounds.subnets.all[i]
-		};
+		set->groups[i].session =
+			(struct session){ .options = options,
+					  .peers = peers,
+					  .subnet = &peers->evidence.subnets.all[i] };
 		set->all[i].group = set->groups;
-		set->all[i].origin = &options->servers[i];
-		set->all[i].exchange.fd = -1;
+		set->all[i].exchange.connection.fd = -1;
 		set->all[i].backoff =
 			(struct backoff){ .shortest = BACKOFF_MIN, .longest = BACKOFF_MAX };
 	}
 	session_disconnect(&set->groups->session, false);
-	peers->grounds.subnets.more_may_come = true;
+	peers->evidence.subnets.more_may_come = true;
 }
 
 void servers_free(struct servers *set)
 {
 	foreach_server(s, set)
 		exchange_close(&s->exchange);
+	bus_free(set->bus);
+}
+
+/* The program may add servers at any time, and the bus may hear of an engine. */
+static void add_new_servers(struct servers *set)
+{
+	while (set->count < SERVERS_MAX &&
+	       set->count - set->relayed_count < set->options->server_count) {
+		set->all[set->count].address =
+			&set->options->servers[set->count - set->relayed_count];
+		set->count++;
+	}
+	while (set->count < SERVERS_MAX && set->bus && set->relayed_count < set->bus->count)
+		set->all[set->count++].relayed = set->bus->streams[set->relayed_count++];
+	if (set->bus && set->count < set->bus->count + set->options->server_count)
+		set->bus->is_crowded = true;
 }
 
 static bool is_open(const struct server *s)
 {
-	return s->exchange.fd >= 0;
+	return s->relayed ? s->relayed->reading.phase != RELAY_CLOSED :
+			    s->exchange.connection.fd >= 0;
 }
 
 static bool has_said_hello(const struct server *s)
@@ -76,32 +89,24 @@ static bool is_being_read(const struct server *s)
 	return is_open(s) && (is_active(s) || !has_said_hello(s));
 }
 
+/* On the bus every engine's heartbeats are heard, so only one that may be better is asked. */
 static bool is_needless(const struct server *s)
 {
 	const struct server *active = s->group->active;
 
-	return s->is_placed && active && sight_is_best(active->state.sight);
+	if (!s->has_subnet || !active)
+		return false;
+	return server_view_is_best(active->state.view) ||
+	       (s->relayed &&
+		!server_view_is_better(relay_stream_best_view(s->relayed), active->state.view));
 }
 
-static void poll_for(struct servers *set, struct server *s, uint32_t events)
+static void disconnect(struct servers *set, struct server *s)
 {
-	struct epoll_event event = { .events = events };
-	int operation = EPOLL_CTL_MOD;
-
-	if (events == s->polled)
-		return;
-	if (!events)
-		operation = EPOLL_CTL_DEL;
-	else if (!s->polled)
-		operation = EPOLL_CTL_ADD;
-	epoll_ctl(set->epoll_fd, operation, s->exchange.fd, &event);
-	s->polled = events;
-}
-
-static void hang_up(struct servers *set, struct server *s)
-{
-	poll_for(set, s, 0);
+	connection_poll(&s->exchange.connection, set->epoll_fd, 0);
 	exchange_close(&s->exchange);
+	if (s->relayed)
+		relay_stream_close(s->relayed);
 	s->state.has_said_hello = false;
 	if (is_active(s)) {
 		s->group->active = NULL;
@@ -111,58 +116,80 @@ static void hang_up(struct servers *set, struct server *s)
 
 void servers_disown(struct servers *set)
 {
+	if (set->bus)
+		nats_connection_close(&set->bus->nats);
 	foreach_server(s, set) {
-		s->polled = 0;
-		hang_up(set, s);
+		s->exchange.connection.polled = 0;
+		disconnect(set, s);
 	}
 }
 
-/* With jitter, so that a restarted server is not met by every client at once. */
+/* The pause has jitter, so that not all clients reconnect to a restarted server at once. */
 static void retry_later(struct servers *set, struct server *s, int64_t now)
 {
 	if (is_active(s) && now - s->opened_at > BACKOFF_MAX)
 		backoff_reset(&s->backoff);
-	hang_up(set, s);
+	disconnect(set, s);
 	s->retry_at = now + backoff_next_jittered(&s->backoff);
 }
 
-static void give_up(struct servers *set, struct server *s, int64_t now, const char *why)
+/* A name may have several addresses, and the server may listen on only one of them. */
+static bool move_to_untried_address(struct server_address *address)
+{
+	if (address->count)
+		address->current = (address->current + 1) % address->count;
+	server_address_start_lookup(address);
+	return address->current != 0;
+}
+
+static void handle_failure(struct servers *set, struct server *s, int64_t now, const char *why)
 {
 	bool was_active = is_active(s), said_hello = has_said_hello(s);
-	struct origin *origin = s->origin;
 
-	/* It is no fault of a server's to hang up on a client that takes 5 s to ask. */
-	s->is_hurried =
-		s->was_kept_waiting && s->exchange.has_answered && !said_hello && !s->is_hurried;
-	if (s->is_hurried || options_renew_token(set->options, &s->exchange)) {
-		hang_up(set, s);
+	/*
+	 * A server closes a connection that brings no request within 5 s. If the program's own
+	 * delay caused that, the server has not failed, and we try again at once.
+	 */
+	s->sends_at_once = s->was_delayed && s->exchange.connection.has_answered && !said_hello &&
+			   !s->sends_at_once;
+	if (s->sends_at_once || (s->exchange.status == 401 && options_renew_token(set->options))) {
+		disconnect(set, s);
 		s->retry_at = now;
 		return;
 	}
 	text_copy(s->error, sizeof(s->error), why);
-	s->failed_with = exchange_errno(&s->exchange);
+	s->failed_with = s->relayed ? bus_errno(set->bus) : exchange_errno(&s->exchange);
 	retry_later(set, s, now);
-	/* A renewal that fails is an outage like any other. */
+	/* If a renewed request fails, the subnet is without a server as after any other failure. */
 	if (s == s->group->last_active && !s->group->active)
 		session_disconnect(&s->group->session, false);
 
-	/* A name may have several addresses, of which one listens. */
-	if (!said_hello && origin->count)
-		origin->current = (origin->current + 1) % origin->count;
-	if (!said_hello)
-		origin_doubt(origin);
-	if (!said_hello && origin->current != 0)
+	if (!said_hello && s->address && move_to_untried_address(s->address))
 		s->retry_at = now;
 	else
 		s->failed = s->has_been_tried = true;
 	if (!was_active)
 		return;
-	/* Every server gets a new chance before all are called lost. */
+	/* Each server of the subnet is tried again before the program is told that all are lost. */
 	foreach_member(each, set, s->group) {
 		each->failed = false;
 		if (each != s)
 			each->retry_at = now;
 	}
+}
+
+/*
+ * Returns the id after which the stream is to begin, or "". The program's own "after" and "since"
+ * say only where to begin the first.
+ */
+static const char *start_cursor(const struct servers *set, const struct server *s)
+{
+	return *s->state.cursor || s->group->last_active ? s->state.cursor : set->options->after;
+}
+
+static const char *start_time(const struct servers *set, const struct server *s)
+{
+	return *start_cursor(set, s) || s->group->session.ever_synced ? "" : set->options->since;
 }
 
 static void write_target(const struct servers *set, struct server *s, struct buffer *target)
@@ -173,24 +200,24 @@ static void write_target(const struct servers *set, struct server *s, struct buf
 
 	buffer_printf(target, "/v1/events?state=live");
 	buffer_add(target, options->filters.data, options->filters.len);
-	/* The program's own "after" and "since" say only where to begin. */
-	if (*s->state.cursor)
-		query_add(target, "after", s->state.cursor);
-	else if (*options->after && !g->last_active)
-		query_add(target, "after", options->after);
-	else if (*options->since && !g->session.ever_synced)
-		query_add(target, "since", options->since);
+	if (*start_cursor(set, s))
+		query_add(target, "after", start_cursor(set, s));
+	if (*start_time(set, s))
+		query_add(target, "since", start_time(set, s));
 	if (g->renewals <= RENEWALS_MAX && watchlist_add_to_query(watchlist, &options->own, target))
 		s->asked_revision = watchlist->revision;
 	else
 		s->asked_revision = EVERY_PEER;
 }
 
-/* Waits out the handshakes. A failure is left for the next read to find. */
-static void hurry(struct exchange *x, int64_t deadline)
+/*
+ * Blocks until the request is sent, or until @deadline. A failure is left for the next read to
+ * find.
+ */
+static void send_request_now(struct exchange *x, int64_t deadline)
 {
-	while (!exchange_has_asked(x) && clock_mono() < deadline) {
-		struct pollfd ready = { x->fd, exchange_wants_to_write(x) ? POLLOUT : POLLIN, 0 };
+	while (!connection_has_sent_all(&x->connection) && clock_mono() < deadline) {
+		struct pollfd ready = { x->connection.fd, connection_events(&x->connection), 0 };
 
 		poll(&ready, 1, poll_timeout(deadline));
 		if (exchange_advance(x) < 0)
@@ -198,23 +225,42 @@ static void hurry(struct exchange *x, int64_t deadline)
 	}
 }
 
-static void dial(struct servers *set, struct server *s, int64_t now)
+static void open_request(struct servers *set, struct server *s, int64_t now)
 {
 	struct buffer target = { 0 };
 
-	origin_refresh(s->origin);
+	server_address_refresh(s->address);
 	write_target(set, s, &target);
+	s->was_delayed = false;
+	if (target.failed)
+		handle_failure(set, s, now, "out of memory");
+	else if (options_open_exchange(set->options, &s->exchange, s->address, target.data) < 0)
+		handle_failure(set, s, now, s->exchange.connection.error);
+	else if (s->sends_at_once)
+		send_request_now(&s->exchange, now + BLOCKING_SEND_TIME);
+	buffer_free(&target);
+}
+
+/* The relay cannot replay from a time. As no event has a time for its id, that gives a gap. */
+static void open_relayed(struct servers *set, struct server *s)
+{
+	const struct watchlist *watchlist = &set->peers->watchlist;
+	const char *after = start_cursor(set, s);
+
+	relay_stream_open(s->relayed, watchlist, *after ? after : start_time(set, s));
+	/* Even a stream of every port is renewed for a new peer, as it then needs far less. */
+	s->asked_revision = watchlist->revision;
+}
+
+static void open_stream(struct servers *set, struct server *s, int64_t now)
+{
 	s->opened_at = now;
 	s->deadline = now + HELLO_TIME;
-	s->was_kept_waiting = false;
 	set->has_progressed = true;
-	if (target.failed)
-		give_up(set, s, now, "out of memory");
-	else if (options_open_exchange(set->options, &s->exchange, s->origin, target.data) < 0)
-		give_up(set, s, now, s->exchange.error);
-	else if (s->is_hurried)
-		hurry(&s->exchange, now + HURRY_TIME);
-	buffer_free(&target);
+	if (s->relayed)
+		open_relayed(set, s);
+	else
+		open_request(set, s, now);
 }
 
 static size_t count_members(struct servers *set, const struct group *g)
@@ -226,17 +272,17 @@ static size_t count_members(struct servers *set, const struct group *g)
 	return count;
 }
 
-/* There are as many groups as servers, so one is free if this server shares its own. */
+/* There are as many groups as servers, so a group is free whenever @s shares its group. */
 static struct group *group_for(struct servers *set, const struct server *s,
-			       const struct landmarks *marks)
+			       const struct subnet_id *id)
 {
 	struct group *g;
 
 	for (g = set->groups; g < set->groups + SERVERS_MAX; g++) {
-		if (landmarks_meet(&g->landmarks, marks))
+		if (subnet_id_overlaps(&g->subnet_id, id))
 			return g;
 	}
-	if (!s->group->landmarks.count || count_members(set, s->group) == 1)
+	if (!s->group->subnet_id.count || count_members(set, s->group) == 1)
 		return s->group;
 	for (g = set->groups; count_members(set, g);)
 		g++;
@@ -244,51 +290,59 @@ static struct group *group_for(struct servers *set, const struct server *s,
 	return g;
 }
 
-/* A server too old to give landmarks stays where it is. */
-static void place(struct servers *set, struct server *s, const json_t *list)
+/*
+ * Moves @s to the group of its subnet, which the GUIDs in @list identify. A server that has not
+ * read the fabric yet lists none, and stays in its group.
+ */
+static void assign_group(struct servers *set, struct server *s, const json_t *list)
 {
-	struct landmarks marks = json_to_landmarks(list);
+	struct subnet_id id = json_to_subnet_id(list);
 	struct group *before = s->group;
 
-	s->is_placed |= !list || marks.count;
-	if (!marks.count)
+	if (!id.count)
 		return;
-	s->group = group_for(set, s, &marks);
-	s->group->landmarks = marks;
+	s->has_subnet = true;
+	s->group = group_for(set, s, &id);
+	s->group->subnet_id = id;
 	if (count_members(set, before))
 		return;
 	session_abandon(&before->session);
 	*before = (struct group){ .session = before->session };
 }
 
-/* Reads the hello, and leaves it there for when this server is chosen. */
+static struct buffer *lines_of(struct server *s)
+{
+	return s->relayed ? &s->relayed->reading.lines : &s->exchange.body;
+}
+
+/* Parses the hello, and leaves it in the buffer for the session to read if @s is chosen. */
 static bool peek_at_hello(struct servers *set, struct server *s, size_t len, int64_t now)
 {
-	json_t *hello = json_loadb(s->exchange.body.data, len, 0, NULL);
+	json_t *hello = json_loadb(lines_of(s)->data, len, 0, NULL);
 	int64_t heartbeat_ms = json_get_number(hello, "heartbeat_ms");
 	bool plausible = heartbeat_ms > 0 && heartbeat_ms < HEARTBEAT_MAX / MSEC;
 
 	if (!strcmp(json_get_text(hello, "type"), "hello")) {
 		s->state.has_said_hello = true;
-		s->state.sight = json_to_sight(hello);
+		s->state.view = json_to_server_view(hello);
 		s->has_been_tried = true;
-		s->is_hurried = false;
-		place(set, s, json_object_get(hello, "landmarks"));
+		s->sends_at_once = false;
+		assign_group(set, s, json_object_get(hello, "landmarks"));
 	}
-	s->patience = HEARTBEATS_MISSED * (plausible ? heartbeat_ms * MSEC : HEARTBEAT_USUAL);
+	s->quiet_limit = HEARTBEATS_MISSED * (plausible ? heartbeat_ms * MSEC : HEARTBEAT_DEFAULT);
 	s->deadline = now + CHOICE_TIME;
 	json_decref(hello);
 	return has_said_hello(s);
 }
 
-/* Takes the whole lines that have come. Returns what is wrong, or NULL. */
+/* Takes the complete lines that have arrived. Returns an error message, or NULL. */
 static const char *take_lines(struct servers *set, struct server *s, int64_t now)
 {
-	struct buffer *body = &s->exchange.body;
+	struct buffer *body = lines_of(s);
+	bool is_stream = s->relayed ? !body->failed : s->exchange.status == 200;
 	char *end;
 
-	while (s->exchange.status == 200 && body->len &&
-	       (end = memchr(body->data, '\n', body->len))) {
+	while (is_stream && body->len && (end = memchr(body->data, '\n', body->len))) {
 		size_t len = (size_t)(end + 1 - body->data);
 
 		if (!has_said_hello(s) && !peek_at_hello(set, s, len, now))
@@ -305,27 +359,54 @@ static const char *take_lines(struct servers *set, struct server *s, int64_t now
 	return s->exchange.ended && s->exchange.status == 200 ? "it closed the connection" : NULL;
 }
 
-static void listen_to(struct servers *set, struct server *s, int64_t now)
+/* Returns 1 after progress, 0 without, or -1 with the cause in *@problem. */
+static int advance(struct servers *set, struct server *s, int64_t now, const char **problem)
 {
-	s->was_kept_waiting |= now - set->ran_at > AWAY_TIME && !exchange_has_asked(&s->exchange);
-	int rc = exchange_advance(&s->exchange);
+	struct connection *c = &s->exchange.connection;
 
-	/* Its time runs from our last move, however long the program was away before that. */
+	if (s->relayed) {
+		bool has_progressed = s->relayed->reading.has_progressed;
+
+		s->relayed->reading.has_progressed = false;
+		*problem = bus_problem(set->bus, s->relayed, now);
+		return *problem ? -1 : has_progressed;
+	}
+	s->was_delayed |= now - set->ran_at > BUSY_TIME && !connection_has_sent_all(c);
+	*problem = c->error;
+	return exchange_advance(&s->exchange);
+}
+
+/* Returns why @s has passed its deadline, or NULL if it is to have more time. */
+static const char *explain_silence(const struct server *s, int64_t now)
+{
+	if (s->relayed)
+		return relay_stream_delay(s->relayed, now);
+	return is_active(s) ? "its heartbeats have stopped" : "it does not answer";
+}
+
+static void read_from(struct servers *set, struct server *s, int64_t now)
+{
+	const char *failure;
+	int rc = advance(set, s, now, &failure);
+
+	/* The timeout runs from the last progress, however long the program was busy before it. */
 	if (rc > 0)
-		s->deadline = now + (is_active(s) ? s->patience : HELLO_TIME);
+		s->deadline = now + (is_active(s) ? s->quiet_limit : HELLO_TIME);
 	set->has_progressed |= rc != 0;
-	/* What came whole before a failure is still good. */
+	/* Complete lines that arrived before a failure are still valid. */
 	const char *problem = take_lines(set, s, now);
 
 	if (!problem && rc < 0)
-		problem = s->exchange.error;
-	if (!problem && now >= s->deadline)
-		problem = is_active(s) ? "its heartbeats have stopped" : "it does not answer";
+		problem = failure;
+	if (!problem && now >= s->deadline) {
+		problem = explain_silence(s, now);
+		s->deadline = now + RECHECK_TIME;
+	}
 	if (problem)
-		give_up(set, s, now, problem);
+		handle_failure(set, s, now, problem);
 }
 
-static void adopt(struct servers *set, struct server *s, int64_t now)
+static void make_active(struct servers *set, struct server *s, int64_t now)
 {
 	struct group *g = s->group;
 
@@ -333,41 +414,58 @@ static void adopt(struct servers *set, struct server *s, int64_t now)
 		retry_later(set, g->active, now);
 	session_connect(&g->session, s->asked_revision, g->last_active && g->last_active != s);
 	g->active = g->last_active = s;
-	s->deadline = now + s->patience;
+	s->deadline = now + s->quiet_limit;
 	const char *problem = take_lines(set, s, now);
 
 	if (problem)
-		give_up(set, s, now, problem);
+		handle_failure(set, s, now, problem);
 }
 
-static void choose(struct servers *set, struct group *g, int64_t now)
+static void choose_active(struct servers *set, struct group *g, int64_t now)
 {
 	struct server *best = NULL;
-	bool hellos_to_come = false;
+	bool hellos_to_come = set->bus && bus_may_find_more(set->bus);
 
 	foreach_member(s, set, g) {
 		if (is_open(s) && !has_said_hello(s))
 			hellos_to_come = true;
 		if (!has_said_hello(s) || is_active(s))
 			continue;
-		if (!best || sight_is_better(s->state.sight, best->state.sight))
+		if (!best || server_view_is_better(s->state.view, best->state.view))
 			best = s;
 	}
 	if (!best)
 		return;
 	bool better_may_come =
-		!sight_is_best(best->state.sight) && hellos_to_come && now < best->deadline;
+		!server_view_is_best(best->state.view) && hellos_to_come && now < best->deadline;
 
 	if (!g->active && better_may_come)
 		return;
-	if (!g->active || sight_is_better(best->state.sight, g->active->state.sight))
-		adopt(set, best, now);
+	if (!g->active || server_view_is_better(best->state.view, g->active->state.view))
+		make_active(set, best, now);
 	if (!g->active)
 		return;
 	foreach_member(s, set, g) {
 		if (!is_active(s) && is_open(s) && (has_said_hello(s) || is_needless(s)))
 			retry_later(set, s, now);
 	}
+}
+
+/* The servers on the bus are named once, by its nodes, unless they failed in different ways. */
+static void write_failure(struct servers *set, const struct server *s, struct buffer *text)
+{
+	const struct nats_options *nats = &set->options->nats;
+
+	foreach_member(earlier, set, s->group) {
+		if (earlier < s && earlier->relayed && s->relayed &&
+		    !strcmp(earlier->error, s->error))
+			return;
+	}
+	buffer_printf(text, "%s%s", text->len ? "; " : "no server can be reached: ",
+		      s->relayed ? "nats://" : s->address->label);
+	for (size_t i = 0; s->relayed && i < nats->count; i++)
+		buffer_printf(text, "%s%s", i ? "," : "", nats->nodes[i].label + strlen("nats://"));
+	buffer_printf(text, ": %s", s->error);
 }
 
 static void report_if_all_are_lost(struct servers *set, struct group *g)
@@ -380,10 +478,10 @@ static void report_if_all_are_lost(struct servers *set, struct group *g)
 			return;
 	}
 	foreach_member(s, set, g) {
-		buffer_printf(&text, "%s%s: %s",
-			      text.len ? "; " : "no server can be reached: ", s->origin->label,
-			      s->error);
-		/* A refusal says more than an outage, as it will not mend by itself. */
+		write_failure(set, s, &text);
+		/*
+		 * A refusal is reported in preference to an outage, as it will not end by itself.
+		 */
 		if (error != EACCES && s->failed_with != EHOSTUNREACH)
 			error = s->failed_with;
 	}
@@ -393,17 +491,17 @@ static void report_if_all_are_lost(struct servers *set, struct group *g)
 	buffer_free(&text);
 }
 
-/* Only a new hello can say which subnet a server has come to see. */
+/* Only a hello names a server's subnet, so a server that read the fabric later is asked again. */
 static bool needs_new_request(const struct servers *set, const struct group *g)
 {
-	bool may_be_elsewhere = set->options->server_count > 1 && !g->active->is_placed &&
-				g->session.subnet->lists_all &&
-				clock_mono() - g->active->opened_at > BACKOFF_MAX;
+	bool may_be_in_wrong_group = set->count > 1 && !g->active->has_subnet &&
+				     g->session.subnet->lists_all &&
+				     clock_mono() - g->active->opened_at > BACKOFF_MAX;
 
-	return may_be_elsewhere || session_needs_new_request(&g->session);
+	return may_be_in_wrong_group || session_needs_new_request(&g->session);
 }
 
-/* The cursor covers the time between the two requests. */
+/* No event is lost, as the new request resumes after the id of the last event received. */
 static void renew_request(struct servers *set, struct group *g, int64_t now)
 {
 	struct server *active = g->active;
@@ -412,67 +510,95 @@ static void renew_request(struct servers *set, struct group *g, int64_t now)
 	g->renewed_at = now;
 	foreach_member(s, set, g)
 		s->failed = false;
-	hang_up(set, active);
+	disconnect(set, active);
 	session_disconnect(&g->session, true);
 	active->retry_at = now;
 }
 
-/* Dials @s if that is due, has epoll watch it, and returns when it next needs us. */
-static int64_t attend_to(struct servers *set, struct server *s, int64_t now)
+/* Connects to @s if that is due, has epoll watch it, and returns the time of its next timer. */
+static int64_t connect_and_poll(struct servers *set, struct server *s, int64_t now)
 {
 	if (!is_open(s) && is_needless(s))
 		return NEVER;
 	if (!is_open(s) && now >= s->retry_at)
-		dial(set, s, now);
+		open_stream(set, s, now);
 	if (!is_open(s))
 		return s->retry_at;
-	uint32_t events = exchange_wants_to_write(&s->exchange) ? EPOLLIN | EPOLLOUT : EPOLLIN;
+	struct connection *c = &s->exchange.connection;
 
-	poll_for(set, s, is_being_read(s) ? events : 0);
+	if (!s->relayed)
+		connection_poll(c, set->epoll_fd,
+				is_being_read(s) ? (uint32_t)connection_events(c) : 0);
 	return s->deadline;
 }
 
-static void note_who_is_to_come(struct servers *set)
+static void note_untried_servers(struct servers *set)
 {
-	bool more_may_come = false;
+	bool more_may_come = set->bus && bus_may_find_more(set->bus);
 
 	foreach_server(s, set)
 		more_may_come |= !s->has_been_tried;
-	if (set->peers->grounds.subnets.more_may_come && !more_may_come)
+	if (set->peers->evidence.subnets.more_may_come && !more_may_come)
 		watchlist_mark_all(&set->peers->watchlist);
-	set->peers->grounds.subnets.more_may_come = more_may_come;
+	set->peers->evidence.subnets.more_may_come = more_may_come;
+}
+
+static void read_bus(struct servers *set, int64_t now)
+{
+	if (!set->bus && set->options->nats.count) {
+		set->bus = bus_new(set->options, set->epoll_fd);
+		set->peers->queue->broken |= !set->bus;
+	}
+	if (set->bus)
+		set->has_progressed |= bus_read(set->bus, now);
+}
+
+/* Returns the time of the bus's next timer. */
+static int64_t flush_bus(struct servers *set, int64_t now)
+{
+	int64_t due = set->bus ? bus_flush(set->bus, now) : NEVER;
+
+	set->is_behind = false;
+	foreach_server(s, set)
+		set->is_behind |= s->relayed && is_active(s) && relay_stream_is_behind(s->relayed);
+	return due;
 }
 
 int64_t servers_run(struct servers *set)
 {
-	struct group *const end = set->groups + set->options->server_count;
 	int64_t now = clock_mono(), due = NEVER;
 	bool is_listing = false;
 
 	set->has_progressed = false;
+	read_bus(set, now);
+	add_new_servers(set);
+	struct group *const end = set->groups + set->count;
+
 	foreach_server(s, set) {
 		if (is_being_read(s))
-			listen_to(set, s, now);
+			read_from(set, s, now);
 	}
-	note_who_is_to_come(set);
+	note_untried_servers(set);
 	for (struct group *g = set->groups; g < end; g++) {
-		choose(set, g, now);
+		choose_active(set, g, now);
 		if (g->active && needs_new_request(set, g))
 			renew_request(set, g, now);
 		is_listing |= g->active && g->session.subnet->phase != SUBNET_LIVE;
 	}
 	foreach_server(s, set) {
-		int64_t needs_us_at = attend_to(set, s, now);
+		int64_t server_due = connect_and_poll(set, s, now);
 
-		due = MIN(due, needs_us_at);
+		due = MIN(due, server_due);
 	}
+	int64_t bus_due = flush_bus(set, now);
+
 	for (struct group *g = set->groups; g < end; g++) {
 		if (count_members(set, g))
 			report_if_all_are_lost(set, g);
 	}
-	note_who_is_to_come(set);
+	note_untried_servers(set);
 	if (!is_listing)
 		peers_update(set->peers);
 	set->ran_at = clock_mono();
-	return due;
+	return MIN(due, bus_due);
 }

@@ -1,42 +1,45 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Follows one server of each subnet, the "active" one, and hands its lines to
- * that subnet's session. While another might see more, the others are asked
- * for their hello from time to time, and a better one takes over.
+ * Follows one server of each subnet, the "active" one, and hands its lines to that subnet's
+ * session. A server's first line, its "hello", says how good its view of the fabric is. Unless the
+ * active server has the best possible view, the others are asked for their hello from time to time,
+ * and a server with a better view takes over. The lines come by HTTP, or through NATS.
  */
 #ifndef IBHERALD_CLIENT_LIB_SERVERS_H
 #define IBHERALD_CLIENT_LIB_SERVERS_H
 
+#include "client/lib/bus.h"
 #include "client/lib/session.h"
-#include "common/model/landmarks.h"
+#include "common/model/store/subnet_id.h"
 #include "common/util/backoff.h"
 
-/* The servers of one subnet. One that has not said which it sees is counted with the first. */
+/* The servers of one subnet. A server that has not named its subnet is in the first group. */
 struct group {
 	struct session session;
-	struct landmarks landmarks;
+	struct subnet_id subnet_id;
 	struct server *active;
 	struct server *last_active; /* or NULL if there has never been one */
-	unsigned int renewals; /* with less than a minute between them */
+	unsigned int renewals; /* requests repeated in a row, each within a minute of the last */
 	int64_t renewed_at;
 };
 
 struct server {
 	struct group *group;
-	bool is_placed; /* it has said which subnet it sees */
-	bool has_been_tried; /* it has said hello, or failed */
-	struct origin *origin;
+	bool has_subnet; /* the server has said which subnet it sees */
+	bool has_been_tried; /* the server has said hello, or has failed */
+	/* A server has either an address and an exchange, or a stream on the bus. */
+	struct server_address *address;
 	struct exchange exchange;
+	struct relay_stream *relayed;
 	struct server_state state;
-	uint64_t asked_revision; /* of the watchlist, in its request */
-	uint32_t polled; /* the events that epoll watches for */
+	uint64_t asked_revision; /* the revision of the watchlist that the request covers */
 	int64_t opened_at, deadline;
-	int64_t patience; /* how long it may be silent while it is active */
-	bool was_kept_waiting; /* for its request, while the program was away */
-	bool is_hurried; /* this request is sent within one call */
+	int64_t quiet_limit; /* how long the stream may be quiet while the server is active */
+	bool was_delayed; /* the request was delayed because the program did not call us */
+	bool sends_at_once; /* the request is sent at once, even if that blocks for a moment */
 	int failed_with;
-	bool failed; /* since the client last had a server */
-	char error[EXCHANGE_ERROR_LEN]; /* why it last failed */
+	bool failed; /* it has failed since its group last had an active server */
+	char error[CONNECTION_ERROR_LEN]; /* why it last failed */
 	struct backoff backoff;
 	int64_t retry_at;
 };
@@ -45,10 +48,13 @@ struct servers {
 	struct client_options *options;
 	struct peers *peers;
 	int epoll_fd;
-	struct server all[SERVERS_MAX]; /* as many are in use as the options have */
+	struct bus *bus; /* NULL unless the program has named a NATS server */
+	struct server all[SERVERS_MAX];
+	size_t count, relayed_count; /* the first includes the second */
 	struct group groups[SERVERS_MAX];
 	int64_t ran_at;
 	bool has_progressed; /* the last run has sent or read something */
+	bool is_behind; /* changes that a followed server has sent have yet to be fetched */
 };
 
 void servers_init(struct servers *set, struct client_options *options, struct peers *peers,
@@ -56,7 +62,7 @@ void servers_init(struct servers *set, struct client_options *options, struct pe
 void servers_free(struct servers *set);
 /* Closes a child's copies of the connections, and leaves the parent's as they are. */
 void servers_disown(struct servers *set);
-/* Does all that is due, and returns when more will be. */
+/* Does all the work that is due, and returns the time at which to call it again. */
 int64_t servers_run(struct servers *set);
 
 #endif

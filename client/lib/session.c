@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include <string.h>
 #include <errno.h>
+#include <string.h>
 
 #include "client/lib/session.h"
-#include "common/model/event_json.h"
+#include "common/model/event/event_json.h"
 #include "common/model/json.h"
 #include "common/util/text.h"
 
-static void update_sight(struct sight *sight, const struct event *event)
+static void update_server_view(struct server_view *view, const struct event *event)
 {
 	if (event_subject(event) == SUBJECT_SM)
-		sight->role = event_types[event->type].role;
+		view->role = event_types[event->type].role;
 	else if (event_subject(event) == SUBJECT_VIEW)
-		sight->lost_for = event->reason;
+		view->lost_for = event->reason;
 }
 
 static bool is_live(const struct session *s)
@@ -67,20 +67,20 @@ void session_lose(struct session *s, int error, const char *why)
 
 void session_abandon(struct session *s)
 {
-	known_free(&s->subnet->known);
+	port_cache_free(&s->subnet->cache);
 	*s->subnet = (struct subnet){ .phase = SUBNET_UNUSED };
-	known_init(&s->subnet->known, &s->peers->watchlist);
+	port_cache_init(&s->subnet->cache, &s->peers->watchlist);
 	watchlist_mark_all(&s->peers->watchlist);
 }
 
-/* Queues a line of the server's as it came. */
+/* Queues a line from the server for the program, unchanged. */
 static struct ibherald_event *pass_on(struct session *s, enum ibherald_kind kind,
 				      enum ibherald_state state, json_t *object, const char *line)
 {
 	return event_queue_add(s->peers->queue, kind, state, json_incref(object), line);
 }
 
-static void tell_gap(struct session *s)
+static void queue_gap(struct session *s)
 {
 	if (!s->gap_told)
 		event_queue_add(s->peers->queue, IBHERALD_GAP, IBHERALD_UNKNOWN,
@@ -101,15 +101,18 @@ static void advance_cursor(struct session *s, struct server_state *server, const
 /* Applies the down or up of a port or its host, and returns the port's new state. */
 static enum ibherald_state apply(struct session *s, const struct event *event)
 {
-	struct port_notes *port = known_apply(&s->subnet->known, event);
+	struct port_notes *port = port_cache_apply(&s->subnet->cache, event);
 
 	if (!port) {
 		s->peers->queue->broken = true;
 		return IBHERALD_UNKNOWN;
 	}
-	enum ibherald_state state = known_state(&s->subnet->known, port);
+	enum ibherald_state state = port_cache_state(&s->subnet->cache, port);
 
-	/* A program need not act on a replay, so its outcome is told again as state. */
+	/*
+	 * A program may ignore replayed events, so only a live event counts as reported. The
+	 * outcome of a replay is reported by the state frame that follows it.
+	 */
 	if (is_live(s)) {
 		port->listed_in = s->connection;
 		port->told = state;
@@ -129,13 +132,13 @@ static void take_event(struct session *s, struct server_state *server, json_t *o
 	s->gap_told = false;
 	event_decode(object, &event, &room);
 	if (is_live(s))
-		update_sight(&server->sight, &event);
+		update_server_view(&server->view, &event);
 	bool for_all = event_types[event.type].flags & EVENT_FOR_ALL;
 
 	if (event_changes_port(&event) && event_state(&event) != STATE_UNKNOWN && event.port.guid)
 		state = apply(s, &event);
 	else if (event.type == EVENT_PORT_FORGOTTEN &&
-		 known_notes(&s->subnet->known, event.port.guid))
+		 port_cache_notes(&s->subnet->cache, event.port.guid))
 		apply(s, &event);
 	if (!for_all && !watchlist_wants(&s->peers->watchlist, &event.port))
 		return;
@@ -156,16 +159,19 @@ static void take_state(struct session *s, json_t *object, const char *line)
 
 	if (!status.port.guid)
 		return;
-	struct port_notes *port = known_set(&s->subnet->known, &status);
+	struct port_notes *port = port_cache_set(&s->subnet->cache, &status);
 
 	if (!port) {
 		s->peers->queue->broken = true;
 		return;
 	}
-	enum ibherald_state state = known_state(&s->subnet->known, port);
+	enum ibherald_state state = port_cache_state(&s->subnet->cache, port);
 	bool is_news = state != port->told || (!port->reported && s->options->all_states);
-	/* Live, a state frame would stand in for each event that the program filters out. */
-	bool filtered_out = is_live(s) && s->options->filters_types;
+	/*
+	 * Once live, the server sends a state frame in place of each event whose type is filtered
+	 * out, and the program does not want those.
+	 */
+	bool filtered_out = is_live(s) && s->options->filter.types;
 
 	port->listed_in = s->connection;
 	port->told = state;
@@ -174,24 +180,24 @@ static void take_state(struct session *s, json_t *object, const char *line)
 		pass_on(s, IBHERALD_STATE, state, object, line);
 }
 
-/* The server has listed every port, and left this one out. */
-static void take_absence(struct session *s, struct port_notes *port)
+/* Handles a cached port that the server has left out of its full list. */
+static void take_unlisted_port(struct session *s, struct port_notes *port)
 {
-	struct port_status status = known_status(&s->subnet->known, port);
+	struct port_status status = port_cache_status(&s->subnet->cache, port);
 
 	if (!watchlist_wants(&s->peers->watchlist, &status.port)) {
-		known_forget(&s->subnet->known, port);
+		port_cache_forget(&s->subnet->cache, port);
 		return;
 	}
 	status.state = status.host_state = STATE_UNKNOWN;
 	status.reason = REASON_NONE;
 	status.caveats = 0;
-	if (!known_set(&s->subnet->known, &status))
+	if (!port_cache_set(&s->subnet->cache, &status))
 		s->peers->queue->broken = true;
-	enum ibherald_state state = known_state(&s->subnet->known, port);
+	enum ibherald_state state = port_cache_state(&s->subnet->cache, port);
 
 	port->is_listed = false;
-	status = known_status(&s->subnet->known, port);
+	status = port_cache_status(&s->subnet->cache, port);
 	if (state != port->told)
 		event_queue_add(s->peers->queue, IBHERALD_STATE, state,
 				json_port_status(&status, "state"), NULL);
@@ -200,11 +206,11 @@ static void take_absence(struct session *s, struct port_notes *port)
 
 static void take_synced(struct session *s, json_t *object, const char *line)
 {
-	for (struct port_notes *port = TAILQ_FIRST(&s->subnet->known.notes), *next; port;
+	for (struct port_notes *port = TAILQ_FIRST(&s->subnet->cache.notes), *next; port;
 	     port = next) {
 		next = TAILQ_NEXT(port, link);
 		if (port->listed_in != s->connection)
-			take_absence(s, port);
+			take_unlisted_port(s, port);
 	}
 	pass_on(s, IBHERALD_SYNCED, IBHERALD_UNKNOWN, object, line);
 	s->ever_synced = true;
@@ -213,12 +219,12 @@ static void take_synced(struct session *s, json_t *object, const char *line)
 	watchlist_mark_all(&s->peers->watchlist);
 }
 
-/* A server that has just come to see the fabric has sent all its ports once it falls quiet. */
+/* A server that has just read the fabric has sent all its ports by its next heartbeat. */
 static void take_heartbeat(struct session *s, struct server_state *server, const json_t *object)
 {
 	if (json_object_get(object, "role"))
-		server->sight = json_to_sight(object);
-	if (s->subnet->lists_all || sight_is_blind(server->sight))
+		server->view = json_to_server_view(object);
+	if (s->subnet->lists_all || server_view_is_empty(server->view))
 		return;
 	s->subnet->lists_all = true;
 	watchlist_mark_all(&s->peers->watchlist);
@@ -237,12 +243,12 @@ bool session_take_line(struct session *s, struct server_state *server, const cha
 	} else if (!strcmp(type, "state")) {
 		take_state(s, object, line);
 	} else if (!strcmp(type, "hello")) {
-		s->subnet->lists_all = !sight_is_blind(server->sight);
+		s->subnet->lists_all = !server_view_is_empty(server->view);
 		pass_on(s, IBHERALD_HELLO, IBHERALD_UNKNOWN, object, line);
 		if (s->other_server)
-			tell_gap(s);
+			queue_gap(s);
 	} else if (!strcmp(type, "gap")) {
-		tell_gap(s);
+		queue_gap(s);
 	} else if (!strcmp(type, "synced")) {
 		advance_cursor(s, server, object);
 		take_synced(s, object, line);
@@ -250,8 +256,8 @@ bool session_take_line(struct session *s, struct server_state *server, const cha
 		advance_cursor(s, server, object);
 		take_heartbeat(s, server, object);
 	}
-	s->subnet->is_stalled = server->sight.lost_for == REASON_STALLED;
-	/* Half of a list of states may show what has never been. */
+	s->subnet->is_stalled = server->view.lost_for == REASON_STALLED;
+	/* Peers are not updated partway through a list of states, which may mix old and new. */
 	if (is_live(s) || is_event)
 		peers_update(s->peers);
 	json_decref(object);

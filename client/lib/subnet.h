@@ -3,26 +3,28 @@
 #ifndef IBHERALD_CLIENT_LIB_SUBNET_H
 #define IBHERALD_CLIENT_LIB_SUBNET_H
 
-#include "client/lib/known.h"
 #include "client/lib/options.h"
+#include "client/lib/port_cache.h"
 
 /* The revision of the watchlist that a request for every port covers. */
 #define EVERY_PEER UINT64_MAX
 
 enum subnet_phase {
 	SUBNET_UNUSED,
-	SUBNET_CATCHING_UP, /* it has no server, or what that sends is not yet live */
-	SUBNET_RENEWING, /* the same, but only because we hung up to ask for more peers */
+	SUBNET_CATCHING_UP, /* it has no server, or the server's stream is not yet live */
+	SUBNET_RENEWING, /* as above, but only because we reconnected to ask again */
 	SUBNET_LIVE,
 	SUBNET_LOST, /* none of its servers can be reached */
 };
 
 struct subnet {
-	struct known_ports known;
+	struct port_cache cache;
 	enum subnet_phase phase;
-	uint64_t covered_revision; /* of the watchlist, as of the last synced frame */
-	bool lists_all; /* its server sees the fabric, so a port that it lacks is not there */
-	bool is_stalled; /* its engine is, and so would not tell the end of a fault */
+	/* The revision of the watchlist that the last synced frame covered. */
+	uint64_t covered_revision;
+	/* Its server sees the fabric, so a port that is not listed does not exist. */
+	bool lists_all;
+	bool is_stalled; /* its engine is stalled, and so would not report the end of a fault */
 	bool has_us_cut_off; /* its server reaches no port of this host, for want of a path */
 	char latest_id[CURSOR_LEN];
 };

@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <stdio.h>
 
 #include "client/lib/watchlist.h"
-#include "common/model/filter.h"
-#include "common/model/guesses.h"
-#include "common/util/text.h"
+#include "common/model/address/meanings.h"
+#include "common/model/event/filter.h"
 #include "common/util/query.h"
+#include "common/util/text.h"
 
-/* A longer list does not fit in a request; then every port is asked for. */
+/* A longer list of peers does not fit in a request; then every port is asked for. */
 #define QUERY_MAX (56 * KIB)
 
 void watchlist_init(struct watchlist *w)
@@ -57,20 +57,23 @@ struct watched_peer *watchlist_find(const struct watchlist *w, const char *name)
 	return NULL;
 }
 
-/* A GID is written as an IPv6 address is, and watching one must not wait for a name server. */
-static bool needs_resolver(const struct guesses *g, const char *text)
+/*
+ * Whether to look up the host names of an address. A GID looks like an IPv6 address but must not
+ * wait for a name server, so only global and unique local IPv6 addresses are looked up.
+ */
+static bool needs_resolver(const struct meanings *meanings, const char *text)
 {
 	uint64_t prefix, guid;
 
-	if (!g->is_address || !gid_parse(text, &prefix, &guid))
-		return g->is_address;
+	if (!meanings->is_address || !gid_parse(text, &prefix, &guid))
+		return meanings->is_address;
 	bool is_global = prefix >> 61 == 1, is_unique_local = prefix >> 57 == 0x7e;
 
 	return is_global || is_unique_local;
 }
 
 /* Reads "NAME", "LID@GUID" or Lustre's "ADDRESS@o2ib". */
-static bool read_name(const char *name, struct guesses *g, uint64_t *near)
+static bool read_name(const char *name, struct meanings *meanings, uint64_t *near)
 {
 	const char *at = strchrnul(name, '@');
 	char own[FILTER_ITEM_LEN];
@@ -80,18 +83,18 @@ static bool read_name(const char *name, struct guesses *g, uint64_t *near)
 	text_copy(own, (size_t)(at - name) + 1, name);
 	if (*at && strncmp(at, "@o2ib", strlen("@o2ib")) != 0 && !guid_parse(at + 1, near))
 		return false;
-	if (!guesses_make(g, own))
+	if (!meanings_find(meanings, own))
 		return false;
-	/* A RoCE port's GID is in no server's list, but it is not wrongly written. */
-	if (g->is_roce) {
+	/* No server lists a RoCE port's GID, but it is a valid name, so it is accepted. */
+	if (meanings->is_roce) {
 		char gid[sizeof("gid:") + FILTER_ITEM_LEN];
 
 		snprintf(gid, sizeof(gid), "gid:%s", own);
-		return guesses_make(g, gid) && g->count;
+		return meanings_find(meanings, gid) && meanings->count;
 	}
-	if (needs_resolver(g, own))
-		guesses_resolve(g, own);
-	return g->count > 0;
+	if (needs_resolver(meanings, own))
+		meanings_resolve(meanings, own);
+	return meanings->count > 0;
 }
 
 static void add_item(struct buffer *items, const char *item)
@@ -100,18 +103,20 @@ static void add_item(struct buffer *items, const char *item)
 	query_add(items, NULL, item);
 }
 
-static struct watched_peer *peer_new(const char *name, const struct guesses *g, uint64_t near)
+static struct watched_peer *peer_new(const char *name, const struct meanings *meanings,
+				     uint64_t near)
 {
-	struct watched_peer *peer = calloc(1, sizeof(*peer) + g->count * sizeof(peer->meanings[0]));
+	struct watched_peer *peer =
+		calloc(1, sizeof(*peer) + meanings->count * sizeof(peer->meanings[0]));
 	char guid[GUID_TEXT_LEN];
 
 	if (!peer)
 		return NULL;
 	peer->name = strdup(name);
 	peer->near = near;
-	peer->meaning_count = g->count;
-	for (size_t i = 0; i < g->count; i++)
-		add_item(&peer->items, g->all[i].text);
+	peer->meaning_count = meanings->count;
+	for (size_t i = 0; i < meanings->count; i++)
+		add_item(&peer->items, meanings->all[i].text);
 	if (near)
 		add_item(&peer->items, guid_format(guid, near));
 	if (peer->name && !peer->items.failed)
@@ -120,29 +125,29 @@ static struct watched_peer *peer_new(const char *name, const struct guesses *g, 
 	return NULL;
 }
 
-struct watched_peer *watchlist_add(struct watchlist *w, const char *name, struct failure *failure)
+struct watched_peer *watchlist_add(struct watchlist *w, const char *name, struct last_error *err)
 {
-	struct guesses g;
+	struct meanings meanings;
 	uint64_t near = 0;
 
 	if (watchlist_find(w, name)) {
-		fail_with(failure, EEXIST, "%s is watched already", name);
+		fail_with(err, EEXIST, "%s is watched already", name);
 		return NULL;
 	}
-	if (!read_name(name, &g, &near)) {
-		fail_with(failure, EINVAL,
+	if (!read_name(name, &meanings, &near)) {
+		fail_with(err, EINVAL,
 			  "\"%.100s\" is not a host name, IP address, LID, GID or GUID", name);
 		return NULL;
 	}
-	struct watched_peer *peer = peer_new(name, &g, near);
+	struct watched_peer *peer = peer_new(name, &meanings, near);
 
 	if (!peer) {
-		fail_with(failure, ENOMEM, "out of memory");
+		fail_with(err, ENOMEM, "out of memory");
 		return NULL;
 	}
-	for (size_t i = 0; i < g.count; i++) {
-		peer->meanings[i].kind = g.all[i].target.kind;
-		index_add(&w->by_key, &peer->meanings[i].entry, g.all[i].target.key, peer);
+	for (size_t i = 0; i < meanings.count; i++) {
+		peer->meanings[i].kind = meanings.all[i].target.kind;
+		index_add(&w->by_key, &peer->meanings[i].entry, meanings.all[i].target.key, peer);
 	}
 	index_add(&w->by_name, &peer->by_name, text_hash(name, strlen(name)), peer);
 	TAILQ_INSERT_TAIL(&w->all, peer, link);

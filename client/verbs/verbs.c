@@ -3,14 +3,14 @@
  * The verbs by which a queue pair gains or loses a destination. Posting and
  * polling go from the program straight to its provider.
  */
+#include <arpa/inet.h>
 #include <endian.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <arpa/inet.h>
 
-#include "client/verbs/pairs.h"
-#include "client/verbs/real.h"
+#include "client/verbs/queue_pairs.h"
+#include "client/verbs/rdma_core.h"
 #include "client/verbs/watcher.h"
 
 static bool is_connected_type(const struct ibv_qp *qp)
@@ -19,7 +19,7 @@ static bool is_connected_type(const struct ibv_qp *qp)
 	       qp->qp_type == IBV_QPT_XRC_SEND || qp->qp_type == IBV_QPT_XRC_RECV;
 }
 
-/* A LID means something only within a subnet, which the local port's GUID stands for. */
+/* A LID is unique only within a subnet, so the local port's GUID is added to name the subnet. */
 static void name_destination(char name[PEER_NAME_LEN], struct ibv_context *context,
 			     const struct ibv_ah_attr *path)
 {
@@ -68,9 +68,9 @@ static bool ends_connection(const struct ibv_qp_attr *attr, int mask)
 }
 
 /*
- * A queue pair is taken off the list before it is changed, so that the death of
- * its old peer cannot fail its next connection. One with an alternate path stays
- * off it, as the adapter may carry on by that.
+ * A queue pair is not tracked while it is changed, so that a failure of its old peer cannot fail
+ * its next connection. A queue pair that is given an alternate path stays untracked, as the adapter
+ * may carry on over that path.
  */
 int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 {
@@ -78,9 +78,9 @@ int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 	bool changes_route = attr_mask & (IBV_QP_AV | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT);
 
 	if (!is_connected_type(qp) || !(is_left_alone || changes_route))
-		return real()->modify_qp(qp, attr, attr_mask);
+		return rdma_core()->modify_qp(qp, attr, attr_mask);
 	struct route route = pairs_remove(qp);
-	int rc = real()->modify_qp(qp, attr, attr_mask);
+	int rc = rdma_core()->modify_qp(qp, attr, attr_mask);
 
 	if (rc == 0 && is_left_alone)
 		return 0;
@@ -93,7 +93,7 @@ int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 int ibv_destroy_qp(struct ibv_qp *qp)
 {
 	struct route route = pairs_remove(qp);
-	int rc = real()->destroy_qp(qp);
+	int rc = rdma_core()->destroy_qp(qp);
 
 	if (rc)
 		track(qp, &route);
@@ -103,5 +103,5 @@ int ibv_destroy_qp(struct ibv_qp *qp)
 int ibv_close_device(struct ibv_context *context)
 {
 	pairs_remove_all_of(context);
-	return real()->close_device(context);
+	return rdma_core()->close_device(context);
 }

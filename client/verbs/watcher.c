@@ -5,23 +5,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/verbs/herald.h"
-#include "client/verbs/patience.h"
+#include "client/verbs/client_library.h"
+#include "client/verbs/retry_deadline.h"
 #include "client/verbs/watcher.h"
 #include "common/util/text.h"
 #include "common/util/worker.h"
 
-/* A program connects to its peers in a burst, for which the server gets one request. */
+/* A program connects to its peers in a burst. New peers are collected this long for one request. */
 #define BATCH_TIME (200 * MSEC)
 #define REVIEW_INTERVAL (100 * MSEC)
-#define EXIT_PATIENCE (100 * MSEC)
+#define EXIT_TIMEOUT (100 * MSEC)
 
-static struct herald herald;
+static struct client_library library;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct watcher {
 	struct worker worker;
-	bool is_started, has_news;
-	struct ibherald *client; /* once it may be woken */
+	bool is_started, was_notified;
+	struct ibherald *client; /* NULL unless other threads may call ibherald_wake() on it */
 	struct outage settings;
 	bool is_dry_run;
 } watcher;
@@ -37,8 +37,8 @@ static void __attribute__((constructor)) prepare_for_fork(void)
 	pthread_atfork(NULL, NULL, forget_thread);
 }
 
-/* It goes past stdio, whose lock a thread that waits for the peer may hold. */
-static void PRINTF_LIKE(1, 2) say(const char *format, ...)
+/* This avoids stderr's lock, which a thread that is stuck waiting for the peer may hold. */
+static void PRINTF_LIKE(1, 2) print_warning(const char *format, ...)
 {
 	char text[1024];
 	va_list args;
@@ -72,53 +72,54 @@ static void stop_at_exit(void)
 	if (!client)
 		return;
 	worker_ask_stop(&watcher.worker);
-	herald.wake(client);
-	worker_stop(&watcher.worker, clock_mono() + EXIT_PATIENCE);
+	library.wake(client);
+	worker_stop(&watcher.worker, clock_mono() + EXIT_TIMEOUT);
 }
 
-static bool take_news(void)
+static bool take_notification(void)
 {
 	pthread_mutex_lock(&lock);
 
-	bool has_news = watcher.has_news;
+	bool was_notified = watcher.was_notified;
 
-	watcher.has_news = false;
+	watcher.was_notified = false;
 	pthread_mutex_unlock(&lock);
-	return has_news;
+	return was_notified;
 }
 
 static void watch_new_peers(struct ibherald *client)
 {
-	/* One that is refused, such as a LID that two subnets have, is as good as unknown. */
-	for (const struct peer *peer; (peer = pairs_take_new_peer());)
-		herald.watch(client, peer_name(peer));
+	/* A name that the library refuses, such as a LID that two subnets have, stays unknown. */
+	for (const struct qp_peer *peer; (peer = pairs_take_new_peer());)
+		library.watch(client, peer_name(peer));
 }
 
-static void review_peer(struct ibherald *client, struct peer *peer)
+static void review_peer(struct ibherald *client, struct qp_peer *peer)
 {
 	const char *name = peer_name(peer);
 	struct outage outage = watcher.settings;
 
-	outage.link_down_for = herald.peer_down_ms(client, name, IBHERALD_LINK) * MSEC;
-	outage.crashed_for = herald.peer_down_ms(client, name, IBHERALD_CRASH) * MSEC;
-	size_t count = pairs_pick(peer, patience_has_run_out, &outage);
+	outage.link_down_for = library.peer_down_ms(client, name, IBHERALD_LINK) * MSEC;
+	outage.crashed_for = library.peer_down_ms(client, name, IBHERALD_CRASH) * MSEC;
+	size_t count = pairs_pick(peer, retry_deadline_has_passed, &outage);
 
 	if (!count)
 		return;
-	/* The line comes first, as the program may exit on its first error. */
-	say("%s %zu queue %s to %.*s: %s", watcher.is_dry_run ? "dry run: would fail" : "failing",
-	    count, plural(count, "pair", "pairs"), (int)strcspn(name, "@"), name,
-	    peer_why_down(peer));
+	/* The message is printed first, as the program may exit on its first failed completion. */
+	print_warning("%s %zu queue %s to %.*s: %s",
+		      watcher.is_dry_run ? "dry run: would fail" : "failing", count,
+		      plural(count, "pair", "pairs"), (int)strcspn(name, "@"), name,
+		      peer_why_down(peer));
 	if (!watcher.is_dry_run)
 		pairs_fail_picked(peer);
 }
 
-/* Returns when to do it again. */
+/* Returns the time of the next review, or NEVER. */
 static int64_t review_down_peers(struct ibherald *client)
 {
 	int64_t due = NEVER;
 
-	for (struct peer *peer = NULL; (peer = pairs_next_down_peer(peer));) {
+	for (struct qp_peer *peer = NULL; (peer = pairs_next_down_peer(peer));) {
 		review_peer(client, peer);
 		due = clock_mono() + REVIEW_INTERVAL;
 	}
@@ -127,40 +128,43 @@ static int64_t review_down_peers(struct ibherald *client)
 
 static void take_event(struct ibherald_event *event)
 {
-	int error = herald.event_error(event);
+	int error = library.event_error(event);
 
-	/* A host with no server is left in peace, but a refusal will not mend by itself. */
+	/* An unreachable server is not reported. A refusal is, as it will not end by itself. */
 	if (error && error != EHOSTUNREACH)
-		say("%s", herald.event_field(event, "text"));
-	if (herald.event_peer(event))
-		pairs_set_state(herald.event_peer(event), herald.event_state(event),
-				herald.event_field(event, "detail"));
-	herald.event_free(event);
+		print_warning("%s", library.event_field(event, "text"));
+	if (library.event_peer(event))
+		pairs_set_state(library.event_peer(event), library.event_state(event),
+				library.event_field(event, "detail"));
+	library.event_free(event);
 }
 
 /* Waits for an event, and takes all that have come. Returns false if the client cannot go on. */
 static bool take_events(struct ibherald *client, int64_t deadline)
 {
 	struct ibherald_event *event;
-	int rc = herald.next(client, poll_timeout(deadline), &event);
+	int rc = library.next(client, poll_timeout(deadline), &event);
 
-	for (; rc > 0; rc = herald.next(client, 0, &event))
+	for (; rc > 0; rc = library.next(client, 0, &event))
 		take_event(event);
 	return rc == 0 || errno == ECANCELED || errno == EINTR;
 }
 
 static bool set_up(struct ibherald *client)
 {
-	watcher.settings.grace = grace_of_job((struct grace){ -1, -1 }, say);
+	watcher.settings.grace = grace_of_job((struct grace){ -1, -1 }, print_warning);
 	watcher.settings.ignores_retries = variable_is_on("IBHERALD_IGNORE_RETRIES");
 	watcher.is_dry_run = variable_is_on("IBHERALD_DRY_RUN");
-	herald.set_kinds(client, IBHERALD_MASK(IBHERALD_PEER) | IBHERALD_MASK(IBHERALD_LOST));
-	if (herald.add_server(client, NULL) < 0 && errno != EHOSTUNREACH)
+	library.set_kinds(client, IBHERALD_MASK(IBHERALD_PEER) | IBHERALD_MASK(IBHERALD_LOST));
+	if (library.add_server(client, NULL) < 0 && errno != EHOSTUNREACH)
 		return false;
 	watch_new_peers(client);
 	if (!take_events(client, 0))
 		return false;
-	/* OpenSSL has its own handler by now, so the thread ends before OpenSSL does. */
+	/*
+	 * Exit handlers run in reverse order, and OpenSSL has registered its own by now, so the
+	 * thread stops before OpenSSL is cleaned up.
+	 */
 	atexit(stop_at_exit);
 	pthread_mutex_lock(&lock);
 	watcher.client = client;
@@ -174,7 +178,7 @@ static bool follow(struct ibherald *client)
 	int64_t batch_due = NEVER;
 
 	while (!must_stop()) {
-		if (take_news() && batch_due == NEVER)
+		if (take_notification() && batch_due == NEVER)
 			batch_due = clock_mono() + BATCH_TIME;
 		if (clock_mono() >= batch_due) {
 			watch_new_peers(client);
@@ -190,26 +194,26 @@ static bool follow(struct ibherald *client)
 
 static void *watch(void *arg UNUSED)
 {
-	const char *problem = herald_load(&herald);
-	struct ibherald *client = problem ? NULL : herald.new();
+	const char *problem = client_library_load(&library);
+	struct ibherald *client = problem ? NULL : library.new();
 	bool is_set_up = client && set_up(client);
 
-	/* Only a thread that has set up is waited for at exit. */
+	/* The thread is joined at exit only if set_up() has succeeded. */
 	if (!is_set_up)
 		pthread_detach(pthread_self());
 	if (!problem && !(is_set_up && follow(client)))
-		problem = herald.error(client);
+		problem = library.error(client);
 	if (problem)
-		say("%s; queue pairs are not watched", problem);
+		print_warning("%s; queue pairs are not watched", problem);
 	return NULL;
 }
 
 void watcher_notify(void)
 {
 	pthread_mutex_lock(&lock);
-	watcher.has_news = true;
+	watcher.was_notified = true;
 	if (watcher.client)
-		herald.wake(watcher.client);
+		library.wake(watcher.client);
 	if (!watcher.is_started)
 		watcher.is_started = worker_start(&watcher.worker, "ibherald", watch, NULL) == 0;
 	pthread_mutex_unlock(&lock);

@@ -3,7 +3,7 @@
 #ifndef IBHERALD_CLIENT_VERBS_WATCHER_H
 #define IBHERALD_CLIENT_VERBS_WATCHER_H
 
-/* Says that a queue pair needs it. The first call starts the thread, and none waits for it. */
+/* Tells the thread that a queue pair was added. The first call starts it; no call waits for it. */
 void watcher_notify(void);
 
 #endif

@@ -68,7 +68,8 @@ void config_free(struct config *c)
 		free(c->blocks[i]);
 	free(c->blocks);
 	free((char *)c->path);
-	ini_close(&c->ini);
+	acceptances_free(&c->acceptances);
+	text_file_close(&c->file_text);
 	files_free(&c->files);
 	buffer_free(&c->errors);
 	free(c);

@@ -16,7 +16,7 @@ X509_STORE *tls_authorities(struct config *c, const struct config_file *file);
 SSL_CTX *tls_server_context(struct config *c, const struct server_config *s);
 /* Decodes a Standard Webhooks secret, and returns its length or -1. */
 int secret_decode(const char *text, size_t len, unsigned char key[SECRET_MAX]);
-/* Adds to @c's errors what config_load() could not judge. */
+/* Checks the certificates, keys and secrets, which config_load() cannot, and adds to @c->errors. */
 void config_check_crypto(struct config *c);
 
 #endif

@@ -46,7 +46,7 @@ static struct file *add(struct files *files, const char *path)
 }
 
 /* Gives the file's stamp, also if it is missing. Returns 0 or an errno. */
-static int look_at(const struct disk *disk, const char *path, uint64_t *stamp, bool *is_pipe)
+static int stat_file(const struct disk *disk, const char *path, uint64_t *stamp, bool *is_pipe)
 {
 	struct statx st;
 
@@ -69,14 +69,14 @@ static int look_at(const struct disk *disk, const char *path, uint64_t *stamp, b
 }
 
 /* Returns 0 or an errno. */
-static int fill(struct files *files, struct file *file)
+static int read_content(struct files *files, struct file *file)
 {
 	const struct disk *disk = files->disk;
 	const struct file *earlier = disk->earlier ? find(disk->earlier, file->path) : NULL;
 	size_t room =
 		disk->file_max ? disk->file_max : MIN(CONFIG_FILE_MAX, BUNDLE_MAX - files->bytes);
 	bool is_pipe = false;
-	int error = look_at(disk, file->path, &file->stamp, &is_pipe);
+	int error = stat_file(disk, file->path, &file->stamp, &is_pipe);
 
 	if (error)
 		return error;
@@ -94,7 +94,9 @@ static int fill(struct files *files, struct file *file)
 		return 0;
 	error = errno;
 	buffer_free(&file->content);
-	/* Any other failure may pass with no change to the file, so it is to be tried again. */
+	/*
+	 * Any other error may go away with no change to the file, so a stamp of 0 forces a retry.
+	 */
 	if (error != EFBIG && error != EISDIR)
 		file->stamp = 0;
 	return error;
@@ -110,7 +112,7 @@ const struct file *files_get(struct files *files, const char *path)
 			errno = ENOMEM;
 			return NULL;
 		}
-		file->error = fill(files, file);
+		file->error = read_content(files, file);
 		files->bytes += file->content.len;
 	}
 	if (file && !file->error)
@@ -171,7 +173,7 @@ uint64_t files_stamp_now(const struct files *files, const struct disk *disk)
 	bool is_pipe;
 
 	for (size_t i = 0; i < files->count; i++) {
-		look_at(disk, files->all[i]->path, &stamp, &is_pipe);
+		stat_file(disk, files->all[i]->path, &stamp, &is_pipe);
 		all = hash_mix(all + stamp);
 	}
 	return all;

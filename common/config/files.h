@@ -23,9 +23,11 @@ struct file {
 
 /* How files come from the disk. A zeroed struct just reads them. */
 struct disk {
-	/* A file that has not changed since it was read into these is not read again. */
+	/* Files from an earlier load, or NULL. One that has not changed since is not read again. */
 	const struct files *earlier;
-	/* Is told of each file before a call on it that may block. */
+	/*
+	 * If set, this is called with a file's path before each system call on it that may block.
+	 */
 	void (*touching)(void *arg, const char *path);
 	void *arg;
 	bool first_may_be_pipe;
@@ -50,7 +52,10 @@ const char *files_strerror(int error);
 bool files_equal(const struct files *a, const struct files *b);
 void files_free(struct files *files);
 
-/* One number for the files as they were read, and one for the same files as they are now. */
+/*
+ * Hashes of the files' stamps, as they were read and as they are now. The two differ if a file has
+ * changed.
+ */
 uint64_t files_stamp_as_read(const struct files *files);
 uint64_t files_stamp_now(const struct files *files, const struct disk *disk);
 

@@ -3,13 +3,7 @@
 #ifndef IBHERALD_COMMON_CONFIG_INI_H
 #define IBHERALD_COMMON_CONFIG_INI_H
 
-#include "common/util/buffer.h"
-
-struct ini {
-	struct buffer text;
-	char *rest;
-	unsigned int line;
-};
+#include "common/util/text_file.h"
 
 struct ini_item {
 	unsigned int line;
@@ -18,10 +12,7 @@ struct ini_item {
 	char *key, *value;
 };
 
-/* Takes UTF-8, or UTF-16 with its mark. Returns NULL or what is wrong. */
-const char *ini_open(struct ini *ini, const char *data, size_t len);
-/* The strings in @item last until ini_close(). Returns false at the end. */
-bool ini_next(struct ini *ini, struct ini_item *item);
-void ini_close(struct ini *ini);
+/* The strings in @item last until the file is closed. Returns false at the end. */
+bool ini_next(struct text_file *file, struct ini_item *item);
 
 #endif

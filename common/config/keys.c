@@ -138,11 +138,43 @@ static void set_error_limit(struct config *c, const struct ini_item *item, void 
 		       "a count in a time from 1s to 1d, such as 120/h or 10/5m, or off");
 }
 
+/* A limit that a site sets holds at every speed. */
+static void set_symbol_limit(struct config *c, const struct ini_item *item, void *field)
+{
+	struct counter_limits *limits = field;
+
+	if (!strcasecmp(item->value, "auto"))
+		return;
+	set_error_limit(c, item, &limits->of[COUNTER_SYMBOL]);
+	limits->of_fast_symbols = limits->of[COUNTER_SYMBOL];
+}
+
 static void set_from(struct config *c, const struct ini_item *item, void *field)
 {
 	*(bool *)field = !strcasecmp(item->value, "always");
 	if (!*(bool *)field && strcasecmp(item->value, "master") != 0)
 		refuse(c, item, item->value, "master or always");
+}
+
+static const char *const choice_names[CHOICES] = { "auto", "on", "off" };
+
+static void set_switch(struct config *c, const struct ini_item *item, void *field)
+{
+	int choice = text_lookup(item->value, choice_names, CHOICES);
+
+	*(bool *)field = choice == CHOICE_ON;
+	if (choice <= CHOICE_AUTO)
+		refuse(c, item, item->value, "on or off");
+}
+
+static void set_choice(struct config *c, const struct ini_item *item, void *field)
+{
+	int choice = text_lookup(item->value, choice_names, CHOICES);
+
+	if (choice < 0)
+		refuse(c, item, item->value, "auto, on or off");
+	else
+		*(enum choice *)field = choice;
 }
 
 static void set_format(struct config *c, const struct ini_item *item, void *field)
@@ -196,6 +228,23 @@ static void set_allow(struct config *c, const struct ini_item *item, void *field
 	}
 	if (!s->allow_count)
 		config_error(c, item->line, "allow names no network");
+}
+
+static void set_names(struct config *c, const struct ini_item *item, void *field)
+{
+	struct server_config *s = field;
+	char *rest = item->value, *text;
+
+	for (s->name_count = 0; (text = text_item(&rest)); s->name_count++) {
+		if (s->name_count == NAMES_MAX) {
+			config_error(c, item->line, "names: more than %d", NAMES_MAX);
+			return;
+		}
+		if (strpbrk(text, " :/*"))
+			refuse(c, item, text,
+			       "a host's name, such as sm1.example.org; separate them with commas");
+		s->names[s->name_count] = text;
+	}
 }
 
 /* Reads the servers of a NATS cluster, and keeps the first. */
@@ -288,26 +337,34 @@ static void set_filter(struct config *c, const struct ini_item *item, void *fiel
 		config_error(c, item->line, "%s", error);
 }
 
+static void add_acceptance(struct config *c, const struct ini_item *item, void *field)
+{
+	char error[256];
+
+	if (!acceptances_add(field, item->value, error, sizeof(error)))
+		config_error(c, item->line, "accept: %s", error);
+}
+
 #define GLOBAL(section, key, set) \
 	{ \
-		section, #key, set, offsetof(struct config, key) \
+		section, #key, set, offsetof(struct config, key), false \
 	}
 #define COUNTER(key, counter) \
 	{ \
 		SECTION_COUNTERS, key, set_error_limit, \
-			offsetof(struct config, counters.of[counter]) \
+			offsetof(struct config, counters.of[counter]), false \
 	}
 #define SERVER(key, set) \
 	{ \
-		SECTION_SERVER, #key, set, offsetof(struct server_config, key) \
+		SECTION_SERVER, #key, set, offsetof(struct server_config, key), false \
 	}
 #define SUBSCRIBER(key, set) \
 	{ \
-		SECTION_SUBSCRIBER, #key, set, offsetof(struct subscriber_config, key) \
+		SECTION_SUBSCRIBER, #key, set, offsetof(struct subscriber_config, key), false \
 	}
 #define FILTER(key) \
 	{ \
-		SECTION_SUBSCRIBER, key, set_filter, 0 \
+		SECTION_SUBSCRIBER, key, set_filter, 0, false \
 	}
 
 const struct config_key config_keys[] = {
@@ -315,18 +372,42 @@ const struct config_key config_keys[] = {
 	GLOBAL(SECTION_MAIN, journal_size, set_size),
 	GLOBAL(SECTION_PROBE, host_interval, set_interval),
 	GLOBAL(SECTION_PROBE, host_timeout, set_duration),
-	GLOBAL(SECTION_PROBE, m_key_file, set_path),
-	{ SECTION_PROBE, "window", set_window, offsetof(struct config, limits.window) },
-	{ SECTION_PROBE, "rate", set_rate, offsetof(struct config, limits.rate) },
-	{ SECTION_PROBE, "timeout", set_timeout, offsetof(struct config, limits.timeout) },
-	{ SECTION_COUNTERS, "interval", set_interval, offsetof(struct config, counters.interval) },
-	COUNTER("SymbolErrorCounter", COUNTER_SYMBOL),
+	{ SECTION_PROBE, "m_key_file", set_path, offsetof(struct config, key_files[KEY_M]), false },
+	{ SECTION_PROBE, "pm_key_file", set_path, offsetof(struct config, key_files[KEY_PM]),
+	  false },
+	{ SECTION_PROBE, "vs_key_file", set_path, offsetof(struct config, key_files[KEY_VS]),
+	  false },
+	GLOBAL(SECTION_PROBE, node_name_map, set_path),
+	{ SECTION_PROBE, "notices", set_switch, offsetof(struct config, limits.subscribes), false },
+	{ SECTION_PROBE, "vendor_attributes", set_switch,
+	  offsetof(struct config, limits.asks_vendor_attributes), false },
+	{ SECTION_PROBE, "window", set_window, offsetof(struct config, limits.window), false },
+	{ SECTION_PROBE, "rate", set_rate, offsetof(struct config, limits.rate), false },
+	{ SECTION_PROBE, "timeout", set_timeout, offsetof(struct config, limits.timeout), false },
+	{ SECTION_COUNTERS, "interval", set_interval, offsetof(struct config, counters.interval),
+	  false },
+	{ SECTION_COUNTERS, "traffic", set_switch, offsetof(struct config, counters.reads_traffic),
+	  false },
+	{ SECTION_COUNTERS, "lasting_congestion", set_interval,
+	  offsetof(struct config, counters.lasting), false },
+	{ SECTION_COUNTERS, "SymbolErrorCounter", set_symbol_limit,
+	  offsetof(struct config, counters), false },
 	COUNTER("LinkErrorRecoveryCounter", COUNTER_RECOVERY),
 	COUNTER("PortRcvErrors", COUNTER_RECEIVE),
 	COUNTER("LocalLinkIntegrityErrors", COUNTER_INTEGRITY),
 	COUNTER("ExcessiveBufferOverrunErrors", COUNTER_OVERRUN),
-	{ SECTION_SERVER, "listen", set_listen, 0 },
-	{ SECTION_SERVER, "allow", set_allow, 0 },
+	{ SECTION_COUNTERS, "bit_error_interval", set_interval,
+	  offsetof(struct config, cables.interval), false },
+	{ SECTION_COUNTERS, "fec", set_switch, offsetof(struct config, cables.reads_fec), false },
+	{ SECTION_COUNTERS, "registers", set_switch,
+	  offsetof(struct config, cables.reads_registers), false },
+	{ SECTION_ROUTES, "read", set_switch, offsetof(struct config, routes.are_read), false },
+	{ SECTION_ROUTES, "adaptive", set_choice, offsetof(struct config, routes.adaptive), false },
+	GLOBAL(SECTION_CHECK, plan, set_path),
+	{ SECTION_CHECK, "accept", add_acceptance, offsetof(struct config, acceptances), true },
+	{ SECTION_SERVER, "listen", set_listen, 0, false },
+	{ SECTION_SERVER, "allow", set_allow, 0, false },
+	{ SECTION_SERVER, "names", set_names, 0, false },
 	SERVER(user, set_word),
 	SERVER(token_file, set_file),
 	SERVER(tls_cert, set_file),
@@ -334,21 +415,22 @@ const struct config_key config_keys[] = {
 	SERVER(tls_client_ca, set_file),
 	SERVER(max_connections, set_count),
 	SERVER(max_connections_per_address, set_count),
-	{ SECTION_SUBSCRIBER, "url", set_url, 0 },
+	{ SECTION_SUBSCRIBER, "url", set_url, 0, false },
 	SUBSCRIBER(secret_file, set_file),
 	SUBSCRIBER(ca_file, set_file),
 	SUBSCRIBER(credentials_file, set_file),
 	SUBSCRIBER(headers_file, set_file),
 	SUBSCRIBER(format, set_format),
 	SUBSCRIBER(fabric, set_word),
-	{ SECTION_SUBSCRIBER, "from", set_from, offsetof(struct subscriber_config, from_always) },
+	{ SECTION_SUBSCRIBER, "from", set_from, offsetof(struct subscriber_config, from_always),
+	  false },
 	FILTER("type"),
 	FILTER("host"),
 	FILTER("guid"),
 	FILTER("gid"),
 	FILTER("lid"),
 	FILTER("peer"),
-	{ SECTIONS, NULL, NULL, 0 },
+	{ SECTIONS, NULL, NULL, 0, false },
 };
 
 static void check_tokens(struct config *c, const struct config_file *file)

@@ -9,6 +9,8 @@ enum section {
 	SECTION_MAIN,
 	SECTION_PROBE,
 	SECTION_COUNTERS,
+	SECTION_ROUTES,
+	SECTION_CHECK,
 	SECTION_SERVER,
 	SECTION_SUBSCRIBER,
 	SECTIONS
@@ -20,11 +22,12 @@ struct config_key {
 	/* Stores the value in @field, or reports it through config_error(). */
 	void (*set)(struct config *c, const struct ini_item *item, void *field);
 	size_t offset; /* of the field in its section's struct */
+	bool may_repeat;
 };
 
 extern const struct config_key config_keys[]; /* ends with a NULL name */
 
-/* These check what takes more than one key to judge. */
+/* These check the rules that involve more than one key. */
 void config_check_server(struct config *c, const struct server_config *s);
 void config_check_subscriber(struct config *c, const struct subscriber_config *s);
 

@@ -9,10 +9,10 @@
 #include "common/util/text.h"
 
 #define SERVERS_MAX 256
-#define KEYS_MAX 48
+#define KEYS_MAX 64
 
 static const char *const section_names[SECTIONS] = {
-	"main", "probe", "counters", "server", "subscriber",
+	"main", "probe", "counters", "routes", "check", "server", "subscriber",
 };
 
 /* The lines on which a section's keys were set. */
@@ -20,7 +20,7 @@ struct seen {
 	unsigned int line[KEYS_MAX];
 };
 
-struct reader {
+struct config_reader {
 	struct config *c;
 	int section; /* -1 before the first header, SECTIONS after a bad one */
 	void *target;
@@ -28,12 +28,12 @@ struct reader {
 	struct seen shared; /* for the sections without a name, which may stand more than once */
 	struct seen own;
 	/* [server GUID] sections wait until [server] has given their defaults. */
-	struct ini_item *late;
-	size_t late_count;
+	struct ini_item *deferred;
+	size_t deferred_count;
 	bool deferring, replaying;
 };
 
-static void *open_server(struct reader *r, const struct ini_item *item)
+static void *open_server(struct config_reader *r, const struct ini_item *item)
 {
 	struct config *c = r->c;
 	uint64_t guid;
@@ -56,7 +56,7 @@ static void *open_server(struct reader *r, const struct ini_item *item)
 	return s;
 }
 
-static void *open_subscriber(struct reader *r, const struct ini_item *item)
+static void *open_subscriber(struct config_reader *r, const struct ini_item *item)
 {
 	struct config *c = r->c;
 	const char *name = item->argument;
@@ -87,7 +87,7 @@ static void *open_subscriber(struct reader *r, const struct ini_item *item)
 	return s;
 }
 
-static void read_header(struct reader *r, const struct ini_item *item)
+static void read_header(struct config_reader *r, const struct ini_item *item)
 {
 	r->section = text_lookup(item->section, section_names, SECTIONS);
 	r->own = (struct seen){ 0 };
@@ -100,7 +100,7 @@ static void read_header(struct reader *r, const struct ini_item *item)
 	} else if (r->section < 0 || *item->argument) {
 		config_error(
 			r->c, item->line,
-			"unknown section [%s%s%s]; the sections are main, server, probe, counters and subscriber NAME",
+			"unknown section [%s%s%s]; the sections are main, server, probe, counters, routes, check and subscriber NAME",
 			item->section, *item->argument ? " " : "", item->argument);
 	} else {
 		r->target = r->section == SECTION_SERVER ? (void *)r->c->servers : r->c;
@@ -110,7 +110,7 @@ static void read_header(struct reader *r, const struct ini_item *item)
 		r->section = SECTIONS;
 }
 
-static void read_setting(struct reader *r, const struct ini_item *item)
+static void read_setting(struct config_reader *r, const struct ini_item *item)
 {
 	const struct config_key *key = config_keys;
 
@@ -123,7 +123,7 @@ static void read_setting(struct reader *r, const struct ini_item *item)
 	} else if ((int)key->section != r->section) {
 		config_error(r->c, item->line, "%s belongs in the [%s] section", key->name,
 			     section_names[key->section]);
-	} else if (*seen) {
+	} else if (*seen && !key->may_repeat) {
 		config_error(r->c, item->line,
 			     "%s is already set on line %u; a list is written with commas",
 			     key->name, *seen);
@@ -135,7 +135,7 @@ static void read_setting(struct reader *r, const struct ini_item *item)
 	}
 }
 
-static void read_item(struct reader *r, const struct ini_item *item)
+static void read_item(struct config_reader *r, const struct ini_item *item)
 {
 	if (item->error) {
 		config_error(r->c, item->line, "%s", item->error);
@@ -144,10 +144,10 @@ static void read_item(struct reader *r, const struct ini_item *item)
 	if (item->section && !r->replaying)
 		r->deferring = *item->argument && !strcasecmp(item->section, "server");
 	if (r->deferring) {
-		struct ini_item *late = ARRAY_APPEND(r->late, r->late_count);
+		struct ini_item *deferred = ARRAY_APPEND(r->deferred, r->deferred_count);
 
-		if (late)
-			*late = *item;
+		if (deferred)
+			*deferred = *item;
 		else
 			config_error(r->c, 0, "out of memory");
 	} else if (item->section) {
@@ -157,7 +157,7 @@ static void read_item(struct reader *r, const struct ini_item *item)
 	}
 }
 
-/* There are no more sections than this, up to @max. */
+/* Returns an upper bound on the number of sections in @text, capped at @max. */
 static size_t count_headers(const char *text, size_t max)
 {
 	size_t count = 0;
@@ -171,17 +171,17 @@ static size_t count_headers(const char *text, size_t max)
 
 static void parse(struct config *c, const char *text, size_t len)
 {
-	struct reader r = { .c = c, .section = -1, .seen = &r.shared };
-	const char *problem = ini_open(&c->ini, text, len);
+	struct config_reader r = { .c = c, .section = -1, .seen = &r.shared };
+	const char *problem = text_file_open(&c->file_text, text, len);
 	struct ini_item item;
 
 	if (problem) {
-		config_error(c, 1, "%s", problem);
+		config_error(c, c->file_text.line, "%s", problem);
 		return;
 	}
-	c->servers = config_alloc(c, (count_headers(c->ini.rest, SERVERS_MAX) + 1) *
+	c->servers = config_alloc(c, (count_headers(c->file_text.rest, SERVERS_MAX) + 1) *
 					     sizeof(*c->servers));
-	c->subscribers = config_alloc(c, (count_headers(c->ini.rest, SUBSCRIBERS_MAX) + 1) *
+	c->subscribers = config_alloc(c, (count_headers(c->file_text.rest, SUBSCRIBERS_MAX) + 1) *
 						 sizeof(*c->subscribers));
 	if (!c->servers || !c->subscribers)
 		return;
@@ -191,6 +191,8 @@ static void parse(struct config *c, const char *text, size_t len)
 	c->host_timeout = 3 * SEC;
 	c->limits = DEFAULT_PROBE_LIMITS;
 	c->counters = DEFAULT_COUNTER_LIMITS;
+	c->cables = DEFAULT_CABLE_LIMITS;
+	c->routes.are_read = true;
 	c->servers[c->server_count++] = (struct server_config){
 		.listen_count = 1,
 		.user = "nobody",
@@ -199,16 +201,16 @@ static void parse(struct config *c, const char *text, size_t len)
 	};
 	address_parse(DEFAULT_ADDRESS, c->servers->listen);
 
-	while (ini_next(&c->ini, &item))
+	while (ini_next(&c->file_text, &item))
 		read_item(&r, &item);
 	r.replaying = true;
 	r.deferring = false;
-	for (size_t i = 0, count = r.late_count; i < count; i++) {
-		item = r.late[i];
+	for (size_t i = 0, count = r.deferred_count; i < count; i++) {
+		item = r.deferred[i];
 		read_item(&r, &item);
 	}
-	free(r.late);
-	/* After an error these would only complain of its consequences. */
+	free(r.deferred);
+	/* After an error, the checks below would only report its consequences. */
 	if (c->errors.len)
 		return;
 	for (size_t i = 0; i < c->server_count; i++)
@@ -217,7 +219,7 @@ static void parse(struct config *c, const char *text, size_t len)
 		config_check_subscriber(c, &c->subscribers[i]);
 }
 
-/* Takes over @c, whose files are ready to be asked for. */
+/* Takes ownership of @c, whose files must already have a disk or a bundle to come from. */
 static struct config *load(struct config *c, const char *path, bool optional)
 {
 	c->path = strdup(path);

@@ -5,9 +5,12 @@
 
 #include "common/faults/fault_set.h"
 
-/* Takes each fault as it is opened. */
+/*
+ * Call this for each fault as it is opened. It sets the cause and the blame of @f, and of the
+ * earlier faults that @f explains.
+ */
 void cables_judge(struct fault_set *set, struct fault *f);
-/* The open down of the cable that an event is about, or NULL. */
+/* The open port.down or link.down of the cable that @event is about, or NULL. */
 struct fault *cables_find_down(const struct fault_set *set, const struct event *event);
 
 #endif

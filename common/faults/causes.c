@@ -3,14 +3,14 @@
 
 #include "common/faults/cable_causes.h"
 #include "common/faults/causes.h"
-#include "common/model/host.h"
+#include "common/model/store/host.h"
 
 /* A host that shuts down takes its adapters down in turn, all within this time. */
 #define TOGETHER_TIME (30 * SEC)
-/* A boot may reset the links again before the kernel's silence can be told. */
+/* A boot may reset the links again within this time, before a host.down can be reported. */
 #define RESET_TIME (4 * SEC)
-/* Many machines may have one name, and no more of their faults than this are looked at. */
-#define NAMESAKES_MAX (4 * HOST_PORTS_MAX)
+/* Many machines may share a name. At most this many faults under one name are examined. */
+#define HOST_FAULTS_MAX (4 * HOST_PORTS_MAX)
 
 static bool is_crash(const struct fault *f)
 {
@@ -33,20 +33,20 @@ static void note_departure(struct causes *c, struct fault *f)
 	c->departures[0] = f->from;
 }
 
-int64_t causes_patience(const struct causes *c)
+int64_t causes_reboot_timeout(const struct causes *c)
 {
 	return MIN(MAX(2 * c->longest_absence, MINUTE), WAVE_TIME);
 }
 
 /* The faults of one host that are in the set. */
 struct host_faults {
-	struct fault *all[NAMESAKES_MAX];
+	struct fault *all[HOST_FAULTS_MAX];
 	size_t count;
-	struct fault *whole; /* the last that stands for all its ports, or NULL */
-	size_t ports_lost; /* down or silent */
-	size_t falling, fallen; /* its recent falls that are open, and that are over */
-	bool has_crash, has_silent_link, is_silent_on_all;
-	struct fault *latest; /* the open one that began last, or NULL */
+	struct fault *whole; /* the latest fault of the whole host, or NULL */
+	size_t ports_lost; /* ports that are down, or on which the kernel does not answer */
+	size_t links_down, links_bounced; /* its recently lost links: still down, and up again */
+	bool has_crash, has_unanswered_link, is_unanswered_on_all;
+	struct fault *latest; /* the open fault that began last, or NULL */
 };
 
 static bool is_down_too(const struct causes *c, const struct fault *crash)
@@ -57,19 +57,19 @@ static bool is_down_too(const struct causes *c, const struct fault *crash)
 static void count_fault(const struct causes *c, struct host_faults *h, const struct fault *f,
 			int64_t now)
 {
-	bool is_recent_fall = fault_is_fall(f) && fault_began_within(f, TOGETHER_TIME, now);
+	bool is_recent_loss = fault_is_link_loss(f) && fault_began_within(f, TOGETHER_TIME, now);
 
 	if (!fault_is_open(f)) {
-		h->fallen += is_recent_fall && f->blame == BLAME_CABLE && !is_down_too(c, f);
+		h->links_bounced += is_recent_loss && f->blame == BLAME_CABLE && !is_down_too(c, f);
 	} else if (is_crash(f)) {
 		h->has_crash = true;
-		h->has_silent_link |= !is_down_too(c, f);
-		h->is_silent_on_all |=
+		h->has_unanswered_link |= !is_down_too(c, f);
+		h->is_unanswered_on_all |=
 			!is_down_too(c, f) && !(f->event.caveats & CAVEAT_HOST_ANSWERS);
 		h->ports_lost += !is_down_too(c, f);
 	} else {
 		h->ports_lost++;
-		h->falling += is_recent_fall && f->blame != BLAME_SWITCH;
+		h->links_down += is_recent_loss && f->blame != BLAME_SWITCH;
 	}
 }
 
@@ -79,10 +79,10 @@ static void find_host_faults(const struct causes *c, struct host_faults *h, cons
 	size_t seen = 0;
 
 	h->whole = h->latest = NULL;
-	h->count = h->ports_lost = h->falling = h->fallen = 0;
-	h->has_crash = h->has_silent_link = h->is_silent_on_all = false;
-	foreach_fault_at(f, c->set, place_of_host(port)) {
-		if (seen++ >= NAMESAKES_MAX)
+	h->count = h->ports_lost = h->links_down = h->links_bounced = 0;
+	h->has_crash = h->has_unanswered_link = h->is_unanswered_on_all = false;
+	foreach_fault_at(f, c->set, key_of_host(port)) {
+		if (seen++ >= HOST_FAULTS_MAX)
 			return;
 		if (!ports_are_of_one_host(port, &f->event.port))
 			continue;
@@ -98,17 +98,20 @@ static void find_host_faults(const struct causes *c, struct host_faults *h, cons
 }
 
 /* Whether @f is part of the same loss of its host as @latest. */
-static bool goes_with(const struct fault *f, const struct fault *latest)
+static bool is_same_loss(const struct fault *f, const struct fault *latest)
 {
 	if (f->blame == BLAME_SWITCH || f->event.reason == REASON_UNREACHABLE)
 		return false;
 	if (fault_is_open(f))
 		return is_crash(f) || fault_began_within(f, TOGETHER_TIME, latest->from);
-	return is_booting(latest) && fault_is_fall(f) && f->host_ports <= 1 &&
+	return is_booting(latest) && fault_is_link_loss(f) && f->host_ports <= 1 &&
 	       f->until == latest->from;
 }
 
-/* It goes by its port with the lowest GUID, so that every engine has one topic for it. */
+/*
+ * Opens the fault of a whole host. The fault is filed under the host's port with the lowest GUID,
+ * so that every engine gives it the same topic.
+ */
 static struct fault *open_whole_host(struct causes *c, const struct fault *first)
 {
 	struct event e = first->event;
@@ -130,6 +133,7 @@ static struct fault *open_whole_host(struct causes *c, const struct fault *first
 	if (!whole)
 		return NULL;
 	whole->is_whole_host = true;
+	whole->began_as_crash = is_crash(first) && !is_booting(first);
 	whole->blame = BLAME_HOST;
 	whole->host_ports = first->host_ports;
 	if (fault_is_departure(first))
@@ -141,21 +145,24 @@ static struct fault *open_whole_host(struct causes *c, const struct fault *first
 
 static void describe_whole_host(struct fault *whole, const struct host_faults *h)
 {
-	whole->event.reason = h->has_silent_link ? REASON_NO_ANSWER : REASON_LINK_DOWN;
+	whole->event.reason = h->has_unanswered_link ? REASON_NO_ANSWER : REASON_LINK_DOWN;
 	whole->host_ports = MAX(whole->host_ports, h->ports_lost);
 }
 
-static void lose_host(struct causes *c, struct host_faults *h, struct fault *latest)
+static void explain_by_whole_host(struct causes *c, struct host_faults *h, struct fault *latest)
 {
 	const struct fault *first = latest;
 
-	/* A host is gone with the last of its links, but falls silent on all ports at once. */
+	/*
+	 * Finds where the host's fault begins. With several ports that is when the last link went
+	 * down; but a crash hits all ports at once, and begins with the earliest of them.
+	 */
 	for (size_t i = 0; i < h->count; i++) {
 		const struct fault *f = h->all[i];
 		bool is_same_crash = is_crash(f) && is_crash(latest) &&
 				     fault_began_within(f, RESET_TIME, latest->from);
 
-		if (goes_with(f, latest) && (latest->host_ports <= 1 || is_same_crash) &&
+		if (is_same_loss(f, latest) && (latest->host_ports <= 1 || is_same_crash) &&
 		    f->from < first->from)
 			first = f;
 	}
@@ -170,34 +177,37 @@ static void lose_host(struct causes *c, struct host_faults *h, struct fault *lat
 	if (!h->whole)
 		return;
 	for (size_t i = 0; i < h->count; i++) {
-		if (goes_with(h->all[i], latest))
+		if (is_same_loss(h->all[i], latest))
 			fault_explain(h->all[i], h->whole);
 		h->whole->is_silenced &= h->all[i]->is_silenced || !fault_is_open(h->all[i]);
 	}
 	describe_whole_host(h->whole, h);
 }
 
-static void judge_host(struct causes *c, struct fault *f)
+static void assign_host_blame(struct causes *c, struct fault *f)
 {
 	struct host_faults h;
 
 	find_host_faults(c, &h, &f->event.port, f->from);
-	/* A fault from the saved state may be taken up after later ones. */
+	/* A fault from the saved state may be added after faults that began later. */
 	if (h.latest && h.latest->from > f->from && !f->event.id.seq) {
 		f = h.latest;
 		find_host_faults(c, &h, &f->event.port, f->from);
 	}
-	/* Links come back long before the kernel does, so only its answer closes the matter. */
+	/*
+	 * Links come back long before the kernel does. So a host's fault that a port.up ended may
+	 * be reopened, but not one that ended otherwise, as by the kernel's answer.
+	 */
 	if (h.whole && !fault_is_open(h.whole) && h.whole->ending != EVENT_PORT_UP)
 		h.whole = NULL;
-	bool has_lost_all = h.ports_lost >= f->host_ports && (h.has_crash || h.falling > 1);
+	bool has_lost_all = h.ports_lost >= f->host_ports && (h.has_crash || h.links_down > 1);
 
-	if (has_lost_all || h.is_silent_on_all || (h.whole && fault_is_open(h.whole))) {
-		lose_host(c, &h, f);
-	} else if (h.whole && goes_with(f, f) &&
+	if (has_lost_all || h.is_unanswered_on_all || (h.whole && fault_is_open(h.whole))) {
+		explain_by_whole_host(c, &h, f);
+	} else if (h.whole && is_same_loss(f, f) &&
 		   (is_booting(f) || fault_began_within(f, RESET_TIME, h.whole->until))) {
 		fault_explain(f, h.whole);
-	} else if (f->host_ports > 1 && h.falling + h.fallen >= f->host_ports) {
+	} else if (f->host_ports > 1 && h.links_down + h.links_bounced >= f->host_ports) {
 		/* Each of its links has bounced in turn, as when its driver is loaded anew. */
 		for (size_t i = 0; i < h.count; i++) {
 			if (h.all[i]->blame == BLAME_CABLE &&
@@ -209,8 +219,11 @@ static void judge_host(struct causes *c, struct fault *f)
 	}
 }
 
-/* Nothing is heard on a port that is down, so its silence is a fault only with its link up. */
-static void join_silent_port(struct causes *c, const struct port *port)
+/*
+ * A kernel cannot answer on a port that is down, so the port.down explains the host.down. The
+ * host.down is a fault of its own only while the link is up.
+ */
+static void explain_unanswered_port(struct causes *c, const struct port *port)
 {
 	struct fault *crash = fault_set_find(c->set, port_topic(EVENT_HOST_DOWN, port));
 	const struct fault *down = fault_set_find(c->set, port_topic(EVENT_PORT_DOWN, port));
@@ -238,8 +251,8 @@ void causes_note_opened(struct causes *c, struct fault *f)
 		causes_count_ports(c, f);
 	cables_judge(c->set, f);
 	if (event_changes_port(e) && event_state(e) == STATE_DOWN) {
-		judge_host(c, f);
-		join_silent_port(c, &e->port);
+		assign_host_blame(c, f);
+		explain_unanswered_port(c, &e->port);
 	}
 }
 
@@ -269,7 +282,6 @@ static void note_end_of_whole(struct causes *c, const struct fault *whole, struc
 
 void causes_note_ended(struct causes *c, const struct fault *f)
 {
-	struct event ending = { .type = f->ending, .reason = f->ending_reason, .time = f->until };
 	struct host_faults h;
 
 	if (!event_changes_port(&f->event))
@@ -280,7 +292,7 @@ void causes_note_ended(struct causes *c, const struct fault *f)
 		return;
 	}
 	note_return(c, f);
-	join_silent_port(c, &f->event.port);
+	explain_unanswered_port(c, &f->event.port);
 	if (!f->cause && f->host_ports <= 1)
 		return;
 	find_host_faults(c, &h, &f->event.port, f->until);
@@ -290,29 +302,40 @@ void causes_note_ended(struct causes *c, const struct fault *f)
 	}
 	if (!h.whole || !fault_is_open(h.whole))
 		return;
-	bool is_silent = h.is_silent_on_all ||
-			 fault_set_find(c->set, port_topic(EVENT_HOST_DOWN, &f->event.port));
-	bool is_back = f->ending == EVENT_HOST_UP || (f->ending == EVENT_PORT_UP && !is_silent);
+	bool is_unanswered = h.is_unanswered_on_all ||
+			     fault_set_find(c->set, port_topic(EVENT_HOST_DOWN, &f->event.port));
+	bool is_back = f->ending == EVENT_HOST_UP || (f->ending == EVENT_PORT_UP && !is_unanswered);
 
 	if (is_back || !h.ports_lost) {
-		fault_set_end(c->set, h.whole, &ending);
+		fault_set_end(c->set, h.whole,
+			      &(struct event){ .type = f->ending,
+					       .reason = f->ending_reason,
+					       .time = f->until });
 		note_end_of_whole(c, h.whole, &h);
 	} else {
 		describe_whole_host(h.whole, &h);
 	}
 }
 
-/* A port that has not returned with its switch is no news if its host is gone by now. */
-static void join_lost_host(struct causes *c, struct fault *f)
+/*
+ * Finds a new cause or blame for a port that has not come back with its switch or its host. Its
+ * cable is to blame, unless the host is gone or the switch is down again.
+ */
+static void reassign_port_blame(struct causes *c, struct fault *f)
 {
 	struct host_faults h;
 
+	if (f->event.reason == REASON_UNREACHABLE)
+		f->event.reason = REASON_LINK_DOWN;
 	find_host_faults(c, &h, &f->event.port, f->from);
 	if (h.whole && fault_is_open(h.whole))
 		fault_explain(f, h.whole);
+	else if (fault_is_link_loss(f) && h.ports_lost < f->host_ports &&
+		 !fault_set_find(c->set, switch_down_topic(f->event.peer.node_guid)))
+		f->blame = BLAME_CABLE;
 }
 
-static void release(struct causes *c, struct fault *member, const struct fault *cause)
+static void detach_from_cause(struct causes *c, struct fault *member, const struct fault *cause)
 {
 	if (!member || member->cause != cause->id || !fault_is_open(member))
 		return;
@@ -321,9 +344,9 @@ static void release(struct causes *c, struct fault *member, const struct fault *
 	if (member->blame != BLAME_CABLE)
 		member->blame = BLAME_UNKNOWN;
 	if (is_crash(member))
-		join_silent_port(c, &member->event.port);
-	else if (cause->event.type == EVENT_SWITCH_DOWN && member->event.type == EVENT_PORT_DOWN)
-		join_lost_host(c, member);
+		explain_unanswered_port(c, &member->event.port);
+	else if (member->event.type == EVENT_PORT_DOWN)
+		reassign_port_blame(c, member);
 }
 
 void causes_note_settled(struct causes *c, const struct fault *f)
@@ -331,10 +354,10 @@ void causes_note_settled(struct causes *c, const struct fault *f)
 	const struct event *e = &f->event;
 
 	if (e->type == EVENT_LINK_FLAPPING)
-		release(c, cables_find_down(c->set, e), f);
+		detach_from_cause(c, cables_find_down(c->set, e), f);
 	if (!f->is_whole_host && e->type != EVENT_SWITCH_DOWN)
 		return;
 	foreach_fault_at(member, c->set,
-			 f->is_whole_host ? place_of_host(&e->port) : e->port.node_guid)
-		release(c, member, f);
+			 f->is_whole_host ? key_of_host(&e->port) : e->port.node_guid)
+		detach_from_cause(c, member, f);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Decides which fault explains which, and whose it is. A fall that no switch explains
- * is its cable's, unless its host has gone. docs/faults.md has the rules.
+ * Decides which fault explains which, and what is to blame. A lost link that no switch explains is
+ * blamed on its cable, unless its whole host has gone. docs/faults.md has the rules.
  */
 #ifndef IBHERALD_COMMON_FAULTS_CAUSES_H
 #define IBHERALD_COMMON_FAULTS_CAUSES_H
@@ -13,22 +13,25 @@
 
 struct causes {
 	struct fault_set *set;
-	const struct store *store; /* it says which ports a host has */
+	const struct store *store; /* for finding the ports of a host */
 
 	int64_t departures[2]; /* when the last hosts went away, the newest first */
-	int64_t longest_absence; /* of those in this wave that are back */
+	int64_t longest_absence; /* among the hosts of the current wave of reboots that are back */
 };
 
 void causes_note_opened(struct causes *c, struct fault *f);
-/* The same for one whose beginning is not known, and whose end has just come. */
+/* Like causes_note_opened(), for a fault that is known only from the event that ends it. */
 void causes_note_unseen(struct causes *c, struct fault *f);
 void causes_note_ended(struct causes *c, const struct fault *f);
-/* What is still down when its cause has long been over is a fault of its own. */
+/*
+ * Call this when @f has been over for SETTLING_TIME. The faults that it explained and that are
+ * still open become incidents of their own.
+ */
 void causes_note_settled(struct causes *c, const struct fault *f);
-/* Counts the ports of its host anew, as the store has changed. */
+/* Sets @f->host_ports from the store. Call it again when the store has changed. */
 void causes_count_ports(struct causes *c, struct fault *f);
 
-/* After how long a host that is one of many has stayed away. */
-int64_t causes_patience(const struct causes *c);
+/* How long a host may be away during a wave of reboots before it counts as not coming back. */
+int64_t causes_reboot_timeout(const struct causes *c);
 
 #endif

@@ -4,7 +4,7 @@
 #include "common/faults/coverage.h"
 #include "common/util/array.h"
 
-static size_t place_among(const struct sm_set *engines, uint64_t sm)
+static size_t index_of(const struct sm_set *engines, uint64_t sm)
 {
 	size_t place = 0;
 
@@ -15,10 +15,10 @@ static size_t place_among(const struct sm_set *engines, uint64_t sm)
 
 bool sm_set_has(const struct sm_set *engines, uint64_t sm)
 {
-	return place_among(engines, sm) < engines->count;
+	return index_of(engines, sm) < engines->count;
 }
 
-bool sm_sets_meet(const struct sm_set *a, const struct sm_set *b)
+bool sm_sets_overlap(const struct sm_set *a, const struct sm_set *b)
 {
 	for (size_t i = 0; i < b->count; i++) {
 		if (sm_set_has(a, b->sms[i]))
@@ -33,11 +33,17 @@ void sm_set_add(struct sm_set *engines, uint64_t sm)
 		engines->sms[engines->count++] = sm;
 }
 
+void sm_set_join(struct sm_set *engines, const struct sm_set *more)
+{
+	for (size_t i = 0; i < more->count; i++)
+		sm_set_add(engines, more->sms[i]);
+}
+
 void coverage_take(struct coverage *c, const struct fault *f)
 {
 	const struct event *e = &f->event;
 
-	if (!fault_is_lapse(f))
+	if (!fault_is_unwatched_time(f))
 		return;
 	struct lapse *added = ARRAY_APPEND(c->lapses, c->count);
 	enum reason reason = e->reason ? e->reason : REASON_STARTING;
@@ -47,7 +53,9 @@ void coverage_take(struct coverage *c, const struct fault *f)
 		*added = (struct lapse){ e->sm,
 					 { f->from, f->until },
 					 e->type == EVENT_VIEW_LOST ? reason : REASON_NONE };
-	/* Each engine has a time before its oldest event. */
+	/*
+	 * Every engine has an sm.stopped for the time before its oldest event, so this finds all.
+	 */
 	if (e->type == EVENT_SM_STOPPED)
 		sm_set_add(&c->engines, e->sm);
 }
@@ -57,7 +65,7 @@ void coverage_free(struct coverage *c)
 	free(c->lapses);
 }
 
-/* With the other reasons, only some ports or hosts are held as unknown. */
+/* Whether nothing was in view. The reasons below make only some ports or hosts unknown. */
 static bool is_total(const struct lapse *lapse)
 {
 	return lapse->reason != REASON_SWITCH_NOT_RESPONDING && lapse->reason != REASON_NO_ROUTE &&
@@ -71,7 +79,7 @@ struct edge {
 	bool begins;
 };
 
-/* A lapse that follows another at once leaves no moment between them. */
+/* At equal times a beginning sorts first, so that adjacent lapses leave no gap between them. */
 static int compare_edges(const void *x, const void *y)
 {
 	const struct edge *a = x, *b = y;
@@ -91,8 +99,8 @@ static void add_hole(struct coverage *c, struct spans *holes, struct span span)
 		*added = span;
 }
 
-static void sweep(struct coverage *c, struct spans *holes, const struct edge *edges, size_t count,
-		  size_t watching)
+static void find_holes(struct coverage *c, struct spans *holes, const struct edge *edges,
+		       size_t count, size_t watching)
 {
 	size_t lapses[ENGINES_MAX] = { 0 };
 	int64_t from = 0;
@@ -118,7 +126,7 @@ struct spans coverage_holes(struct coverage *c, const struct sm_set *wanted,
 			sm_set_add(&engines, wanted->sms[i]);
 	}
 	for (const struct lapse *l = c->lapses; edges && l < c->lapses + c->count; l++) {
-		size_t engine = place_among(&engines, l->sm);
+		size_t engine = index_of(&engines, l->sm);
 
 		if (engine == engines.count || (need == NEEDS_ANY_VIEW && !is_total(l)))
 			continue;
@@ -128,7 +136,7 @@ struct spans coverage_holes(struct coverage *c, const struct sm_set *wanted,
 	c->has_failed |= !edges;
 	if (count) {
 		qsort(edges, count, sizeof(*edges), compare_edges);
-		sweep(c, &holes, edges, count, engines.count);
+		find_holes(c, &holes, edges, count, engines.count);
 	} else {
 		add_hole(c, &holes, (struct span){ 0, NEVER });
 	}

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The faults that are open, and those that have just ended. The second stay for a
- * while, because what comes next may still explain them.
+ * The faults that are open, and those that have just ended. An ended fault stays for SETTLING_TIME,
+ * because a later event may still explain it.
  */
 #ifndef IBHERALD_COMMON_FAULTS_FAULT_SET_H
 #define IBHERALD_COMMON_FAULTS_FAULT_SET_H
@@ -11,18 +11,18 @@
 /* The ports of a switch or a host that is back have this long to train. */
 #define SETTLING_TIME (45 * SEC)
 
-/* What is remembered of a topic between its faults. */
+/* A topic is one kind of fault of one subject. This is what is remembered between its faults. */
 struct topic {
 	struct index_entry entry;
 	SLIST_ENTRY(topic) link;
 	struct fault *open; /* or NULL */
-	int64_t ended_at; /* its last fault, or 0 */
-	bool is_forgotten; /* that ended with its subject still away */
-	uint16_t host_ports; /* as they were last counted, or 0 */
+	int64_t ended_at; /* when its last fault ended, or 0 */
+	bool is_forgotten; /* its last fault ended because the subject was forgotten */
+	uint16_t host_ports; /* how many ports its host had when last counted, or 0 */
 };
 
 struct fault_set {
-	TAILQ_HEAD(fault_list, kept_fault) open, ended;
+	TAILQ_HEAD(, fault_entry) open, ended;
 	SLIST_HEAD(, topic) topics;
 	struct index by_topic, by_id, by_place;
 	uint64_t serial; /* it rises with each change */
@@ -32,7 +32,7 @@ struct fault_set {
 void fault_set_init(struct fault_set *set);
 void fault_set_free(struct fault_set *set);
 
-/* The first makes it if need be, and gives NULL without memory. */
+/* fault_set_topic() creates a missing topic, and returns NULL without memory. */
 struct topic *fault_set_topic(struct fault_set *set, uint64_t topic);
 const struct topic *fault_set_find_topic(const struct fault_set *set, uint64_t topic);
 /* The open fault of a topic, or NULL. */
@@ -46,7 +46,7 @@ struct fault *fault_set_open(struct fault_set *set, struct topic *topic, const s
 /* Only the type, the reason and the time of @ending count. */
 void fault_set_end(struct fault_set *set, struct fault *f, const struct event *ending);
 void fault_set_reopen(struct fault_set *set, struct fault *f);
-/* The fault that ended first, if that was SETTLING_TIME from @now; else NULL. */
+/* The fault that ended first, if its end is at least SETTLING_TIME from @now; else NULL. */
 struct fault *fault_set_settled(const struct fault_set *set, int64_t now);
 void fault_set_remove(struct fault_set *set, struct fault *f);
 
@@ -55,8 +55,11 @@ struct fault *fault_set_next(const struct fault_set *set, const struct fault *la
 
 #define foreach_fault(f, set) for (struct fault * (f) = NULL; ((f) = fault_set_next(set, f));)
 
-/* The downs of a place: a switch with its cables, or the ports that have one host name. */
-uint64_t place_of_host(const struct port *port);
+/*
+ * foreach_fault_at() visits the down faults of a place. A place is either a switch's node GUID, for
+ * the switch and its cables, or key_of_host(), for the ports with one host name.
+ */
+uint64_t key_of_host(const struct port *port);
 #define foreach_fault_at(f, set, place) \
 	index_foreach(f##_at, &(set)->by_place, place) \
 		for (struct fault * (f) = f##_at->item; (f); (f) = NULL)

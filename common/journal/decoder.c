@@ -3,17 +3,17 @@
 #include <string.h>
 
 #include "common/journal/decoder.h"
-#include "common/model/event_json.h"
+#include "common/model/event/event_json.h"
 
 #define KINDS 1024
-/* Any host can rename itself without end, so no more spellings than this are remembered. */
+/* A host can rename itself without end, so the cache of parsed ends has this limit. */
 #define ENDS_MAX 32768
 #define BEFORE_TEXT ",\"text\":\""
 #define LINE_END "\"}\n"
 
-/* An event but for its id, its time and its ends. */
+/* A parsed event, to be reused for lines that differ only in their id, time and ends. */
 struct known_kind {
-	uint64_t spelling;
+	uint64_t hash;
 	struct event event;
 };
 
@@ -22,19 +22,20 @@ struct known_ends {
 	struct peer peer;
 };
 
-struct spelling {
+struct hashes {
 	uint64_t kind, ends;
 };
 
-static bool find_spelling(const char *line, size_t len, struct glance *g, struct spelling *s)
+static bool hash_parts(const char *line, size_t len, struct line_layout *layout, struct hashes *s)
 {
-	const char *end = line + len, *head = g->time + GLANCE_TIME_LEN;
+	const char *end = line + len, *head = layout->time + LINE_LAYOUT_TIME_LEN;
 
 	if (memcmp(end - strlen(LINE_END), LINE_END, strlen(LINE_END)) != 0 ||
-	    glance_is_of_engine(g) || glance_is_notice(g) ||
-	    !glance_find_ends(line, len, *g->type == 's' ? SUBJECT_SWITCH : SUBJECT_PORT, g))
+	    line_layout_is_of_engine(layout) || line_layout_is_notice(layout) ||
+	    !line_layout_find_ends(line, len, *layout->type == 's' ? SUBJECT_SWITCH : SUBJECT_PORT,
+				   layout))
 		return false;
-	const char *tail = g->ends + g->ends_len, *text = tail;
+	const char *tail = layout->ends + layout->ends_len, *text = tail;
 
 	if ((size_t)(end - tail) < sizeof(BEFORE_TEXT))
 		return false;
@@ -42,10 +43,10 @@ static bool find_spelling(const char *line, size_t len, struct glance *g, struct
 		text = memmem(tail, (size_t)(end - tail), BEFORE_TEXT, strlen(BEFORE_TEXT));
 	if (!text)
 		return false;
-	s->ends = glance_hash(g->ends, g->ends_len);
-	s->kind = glance_hash(head, (size_t)(g->ends - head));
+	s->ends = line_layout_hash(layout->ends, layout->ends_len);
+	s->kind = line_layout_hash(head, (size_t)(layout->ends - head));
 	if (text != tail)
-		s->kind = hash_mix(s->kind) + glance_hash(tail, (size_t)(text - tail));
+		s->kind = hash_mix(s->kind) + line_layout_hash(tail, (size_t)(text - tail));
 	return true;
 }
 
@@ -54,7 +55,7 @@ static int64_t time_past_minute(const char *time)
 {
 	int64_t sum = 0;
 
-	for (const char *c = time + sizeof("2026-01-31T04:00"); c < time + GLANCE_TIME_LEN - 1;
+	for (const char *c = time + sizeof("2026-01-31T04:00"); c < time + LINE_LAYOUT_TIME_LEN - 1;
 	     c++) {
 		if (*c != '.')
 			sum = 10 * sum + (*c - '0');
@@ -62,28 +63,30 @@ static int64_t time_past_minute(const char *time)
 	return sum;
 }
 
-static void note_minute(struct decoder *d, const struct glance *g)
+static void note_minute(struct decoder *d, const struct line_layout *layout)
 {
 	int64_t time = 0;
 
-	memcpy(d->minute, g->time, sizeof(d->minute) - 1);
-	d->minute_began = glance_time(g, &time) ? time - time_past_minute(g->time) : 0;
+	memcpy(d->minute, layout->time, sizeof(d->minute) - 1);
+	d->minute_began =
+		line_layout_time(layout, &time) ? time - time_past_minute(layout->time) : 0;
 }
 
-static bool recall(struct decoder *d, const struct glance *g, struct spelling s, struct event *e)
+static bool cache_get(struct decoder *d, const struct line_layout *layout, struct hashes s,
+		      struct event *e)
 {
 	const struct known_kind *kind = d->kinds ? &d->kinds[s.kind % KINDS] : NULL;
 	const struct known_ends *ends = map_get(&d->ends, s.ends);
 
-	if (!kind || kind->spelling != s.kind || !ends)
+	if (!kind || kind->hash != s.kind || !ends)
 		return false;
-	if (memcmp(d->minute, g->time, sizeof(d->minute) - 1) != 0)
-		note_minute(d, g);
+	if (memcmp(d->minute, layout->time, sizeof(d->minute) - 1) != 0)
+		note_minute(d, layout);
 	*e = kind->event;
 	e->port = ends->port;
 	e->peer = ends->peer;
-	e->id.seq = g->seq;
-	e->time = d->minute_began + time_past_minute(g->time);
+	e->id.seq = layout->seq;
+	e->time = d->minute_began + time_past_minute(layout->time);
 	return d->minute_began;
 }
 
@@ -93,8 +96,8 @@ static void free_ends(void *ends)
 	free(ends);
 }
 
-/* Without memory it only stays slow. */
-static void remember(struct decoder *d, struct spelling s, const struct event *e)
+/* Caches the parts of @e. Without memory nothing is cached, which only costs time. */
+static void cache_put(struct decoder *d, struct hashes s, const struct event *e)
 {
 	if (!d->kinds)
 		d->kinds = calloc(KINDS, sizeof(*d->kinds));
@@ -111,19 +114,19 @@ static void remember(struct decoder *d, struct spelling s, const struct event *e
 		free_ends(ends);
 }
 
-bool decoder_read(struct decoder *d, const char *line, size_t len, struct glance *g,
+bool decoder_read(struct decoder *d, const char *line, size_t len, struct line_layout *layout,
 		  struct event *e)
 {
-	struct spelling s = { 0 };
-	bool is_plain = g && find_spelling(line, len, g, &s);
+	struct hashes s = { 0 };
+	bool is_cacheable = layout && hash_parts(line, len, layout, &s);
 
-	s.kind += is_plain ? g->run : 0;
-	if (is_plain && recall(d, g, s, e))
+	s.kind += is_cacheable ? layout->run : 0;
+	if (is_cacheable && cache_get(d, layout, s, e))
 		return true;
 	if (len > EVENT_LINE_MAX || !event_parse(line, len, e, &d->room))
 		return false;
-	if (is_plain && !e->notices_dropped && event_subject(e) != SUBJECT_REMINDER)
-		remember(d, s, e);
+	if (is_cacheable && !e->notices_dropped && event_subject(e) != SUBJECT_REMINDER)
+		cache_put(d, s, e);
 	return true;
 }
 

@@ -6,7 +6,7 @@
 #ifndef IBHERALD_COMMON_JOURNAL_DECODER_H
 #define IBHERALD_COMMON_JOURNAL_DECODER_H
 
-#include "common/journal/glance.h"
+#include "common/journal/line_layout.h"
 #include "common/util/map.h"
 
 /* A zeroed struct has read nothing. */
@@ -19,10 +19,10 @@ struct decoder {
 };
 
 /*
- * Gives what event_parse() would. @glance is that of the line, or NULL if it has none.
- * The aliases last until the next call.
+ * Gives what event_parse() would. @layout is what line_layout_find() gave for the line, or
+ * NULL if that failed. The event's aliases last until the next call.
  */
-bool decoder_read(struct decoder *d, const char *line, size_t len, struct glance *glance,
+bool decoder_read(struct decoder *d, const char *line, size_t len, struct line_layout *layout,
 		  struct event *event);
 void decoder_free(struct decoder *d);
 

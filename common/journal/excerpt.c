@@ -4,40 +4,46 @@
 #include <string.h>
 
 #include "common/journal/excerpt.h"
-#include "common/journal/glance.h"
+#include "common/journal/line_layout.h"
 #include "common/journal/segments.h"
-#include "common/model/event_json.h"
+#include "common/model/event/event_json.h"
 #include "common/util/array.h"
 #include "common/util/base.h"
 #include "common/util/map.h"
 #include "common/util/timestamp.h"
 
-/* One track keeps so many events from before the span, from within it, and from after it. */
+/* How many events a track keeps from before the span, from within it and from after it. */
 #define BEFORE 10
 #define WITHIN 16
 #define AFTER 5
-/* With many targets, each has less of that told. */
+/* This is divided among the targets, so that with many of them each has a shorter history. */
 #define HISTORY_EVENTS 2000
 /* A fault that ended this long before the span is still worth a mention. */
 #define RECENT_TIME HOUR
-/* Any host can rename itself without end, so no more spellings than this are remembered. */
-#define SPELLINGS_MAX 200000
+/* A host can rename itself without end, so the cache of subjects by their text has this limit. */
+#define TEXTS_MAX 200000
 #define OFFSET_BITS 44
 #define NOWHERE UINT64_MAX
 
-/* The events of one track alternate: down and up, or the two of a defect. */
+/*
+ * A subject has one track for each series of events that alternate, such as down and up, or the
+ * beginning and end of a defect.
+ */
 enum { TRACK_STATE, TRACK_HOST, TRACK_OTHER, TRACK_DEFECTS, TRACKS = TRACK_DEFECTS + DEFECTS };
 
-/* A place has the number of a file in its high bits, and the offset of a line in the others. */
+/*
+ * The places of a track's events. A place has the index of a file in its high bits, and the offset
+ * of a line in its low OFFSET_BITS.
+ */
 struct track {
 	uint64_t before[BEFORE], within[WITHIN], after[AFTER];
 	size_t before_count, within_count, after_count;
-	uint8_t last_before, first_after, last; /* their types */
-	bool is_recent; /* the last before */
+	uint8_t last_before, first_after, last; /* the types of those events */
+	bool is_recent; /* the last event before the span is within RECENT_TIME of it */
 };
 
 /* A port, a cable between switches or a switch; or the subnet manager, its view and the master. */
-struct topic {
+struct excerpt_subject {
 	bool is_target, is_around;
 	struct track *tracks[TRACKS];
 };
@@ -46,19 +52,20 @@ struct excerpt {
 	const struct excerpt_query *query;
 	int dirfd;
 	struct segments files;
-	struct buffer later; /* as if it were one more file */
+	struct buffer later; /* the lines from excerpt_add(), treated as one more file */
 	char recent[TIME_TEXT_LEN], from[TIME_TEXT_LEN], until[TIME_TEXT_LEN];
 
 	struct index types; /* by the hash of their names */
 	struct index_entry type_entries[EVENT_TYPES];
-	struct map topics, by_spelling;
-	struct topic own;
+	struct map subjects, by_text;
+	struct excerpt_subject own;
 
 	size_t file;
 	int64_t block_offset;
 	const char *expected; /* where the next line of the block begins */
 	uint64_t place, last_seq;
-	uint64_t first, last_before, first_after; /* these show who was watching */
+	/* The places of the "bounds", which show when the engine ran. */
+	uint64_t first, last_before, first_after;
 	bool has_gap, has_failed;
 	size_t omitted;
 	uint64_t *chosen;
@@ -78,7 +85,7 @@ static size_t track_number(enum event_type type)
 		       TRACK_OTHER;
 }
 
-static void weigh(struct excerpt *x, struct topic *topic, const struct event *e)
+static void classify(struct excerpt *x, struct excerpt_subject *subject, const struct event *e)
 {
 	struct event_keys *keys = event_keys_new(e);
 	bool is_switch = event_subject(e) == SUBJECT_SWITCH;
@@ -90,70 +97,94 @@ static void weigh(struct excerpt *x, struct topic *topic, const struct event *e)
 	bool is_near = x->query->near->items && filter_match_keys(x->query->near, keys);
 
 	if (filter_match_keys(x->query->targets, keys) || (is_switch && is_near))
-		topic->is_target = true;
-	/* Nothing tells the end of a cable between switches from an adapter that has no name. */
-	if (is_near || is_switch || (event_subject(e) == SUBJECT_LINK && !*e->port.host))
-		topic->is_around = true;
+		subject->is_target = true;
+	/*
+	 * A link whose port has no host name counts as a cable between switches, as its events look
+	 * the same.
+	 */
+	if (is_near || is_switch || event_is_finding(e) ||
+	    (event_subject(e) == SUBJECT_LINK && !*e->port.host))
+		subject->is_around = true;
 	free(keys);
 }
 
-static struct topic *learn_topic(struct excerpt *x, const struct glance *g, enum event_type type)
+static struct excerpt_subject *subject_under(struct excerpt *x, uint64_t key, const struct event *e)
 {
-	struct event e = { .type = type == EVENT_ADDRESS_CHANGED ? EVENT_PORT_UP : type };
+	struct excerpt_subject *subject = map_get(&x->subjects, key);
 
-	glance_read_ends(g, &e);
-	uint64_t key = hash_numbers((uint64_t[]){ e.port.guid, e.port.node_guid, e.port.num }, 3);
-	struct topic *topic = map_get(&x->topics, key);
-
-	if (!topic) {
-		topic = calloc(1, sizeof(*topic));
-		if (!topic || map_put(&x->topics, key, topic) < 0) {
-			free(topic);
+	if (!subject) {
+		subject = calloc(1, sizeof(*subject));
+		if (!subject || map_put(&x->subjects, key, subject) < 0) {
+			free(subject);
+			x->has_failed = true;
 			return NULL;
 		}
 	}
-	weigh(x, topic, &e);
-	return topic;
+	classify(x, subject, e);
+	return subject;
 }
 
-/* Most lines spell their ends as an earlier one has, and then nothing need be read. */
-static struct topic *topic_of(struct excerpt *x, const char *line, size_t len, struct glance *g,
-			      enum event_type type)
+static struct excerpt_subject *parse_subject(struct excerpt *x, const struct line_layout *layout,
+					     enum event_type type)
 {
-	enum subject subject = event_types[type].subject;
+	struct event e = { .type = type == EVENT_ADDRESS_CHANGED ? EVENT_PORT_UP : type };
+
+	if (!line_layout_read_ends(layout, event_subject(&e), &e))
+		return NULL;
+	return subject_under(
+		x, hash_numbers((uint64_t[]){ e.port.guid, e.port.node_guid, e.port.num }, 3), &e);
+}
+
+/* A host or a cable may have several findings at once, so each has a subject of its own. */
+static struct excerpt_subject *subject_of_finding(struct excerpt *x, const char *line, size_t len)
+{
+	struct event e;
+
+	return event_parse(line, len, &e, NULL) ? subject_under(x, finding_key(&e), &e) : NULL;
+}
+
+/* Most lines have the same text for their ends as an earlier line, and need no parsing. */
+static struct excerpt_subject *subject_of_line(struct excerpt *x, const char *line, size_t len,
+					       struct line_layout *layout, enum event_type type)
+{
+	enum subject kind = event_types[type].subject;
 	struct event event;
 
 	if (event_types[type].flags & EVENT_FOR_ALL)
 		return &x->own;
-	if (subject == SUBJECT_NOTICE || subject == SUBJECT_REMINDER ||
-	    subject == SUBJECT_UNKNOWN || !glance_find_ends(line, len, subject, g))
+	if (kind == SUBJECT_FINDING)
+		return subject_of_finding(x, line, len);
+	if (kind == SUBJECT_NOTICE || kind == SUBJECT_REMINDER || kind == SUBJECT_UNKNOWN ||
+	    !line_layout_find_ends(line, len, kind, layout))
 		return NULL;
-	uint64_t spelling = glance_hash(g->ends, g->ends_len) + (subject == SUBJECT_LINK);
-	struct topic *topic = map_get(&x->by_spelling, spelling);
+	uint64_t text_key =
+		line_layout_hash(layout->ends, layout->ends_len) + (kind == SUBJECT_LINK);
+	struct excerpt_subject *subject = map_get(&x->by_text, text_key);
 
-	if (!topic) {
-		topic = learn_topic(x, g, type);
-		x->has_failed |= !topic;
-		if (topic && x->by_spelling.index.count < SPELLINGS_MAX)
-			map_put(&x->by_spelling, spelling, topic);
+	if (!subject) {
+		subject = parse_subject(x, layout, type);
+		if (subject && x->by_text.index.count < TEXTS_MAX)
+			map_put(&x->by_text, text_key, subject);
 	}
-	/* A target may be its old address. */
-	if (topic && !topic->is_target && type == EVENT_ADDRESS_CHANGED &&
+	/* A target may be the port's old address, which only the fully parsed event has. */
+	if (subject && !subject->is_target && type == EVENT_ADDRESS_CHANGED &&
 	    event_parse(line, len, &event, NULL))
-		weigh(x, topic, &event);
-	return topic;
+		classify(x, subject, &event);
+	return subject;
 }
 
-static void add_to_track(struct excerpt *x, struct track *t, const struct glance *g,
+static void add_to_track(struct excerpt *x, struct track *t, const struct line_layout *layout,
 			 enum event_type type, int when)
 {
 	t->last = type;
 	if (when < 0) {
 		t->before[t->before_count++ % BEFORE] = x->place;
 		t->last_before = type;
-		t->is_recent = memcmp(g->time, x->recent, GLANCE_TIME_LEN) >= 0;
+		t->is_recent = memcmp(layout->time, x->recent, LINE_LAYOUT_TIME_LEN) >= 0;
 	} else if (when == 0) {
-		/* The first half stays, and the second has the newest. */
+		/*
+		 * The first half of the array keeps the oldest events, and the second the newest.
+		 */
 		t->within[t->within_count < WITHIN ? t->within_count :
 						     WITHIN / 2 + t->within_count % (WITHIN / 2)] =
 			x->place;
@@ -165,10 +196,11 @@ static void add_to_track(struct excerpt *x, struct track *t, const struct glance
 	}
 }
 
-/* Returns whether the event is before the span, within it or after it, as strcmp() would. */
-static int note_time(struct excerpt *x, const char *line, size_t len, const struct glance *g)
+/* Returns -1, 0 or 1 as the event is before the span, within it or after it. */
+static int note_time(struct excerpt *x, const char *line, size_t len,
+		     const struct line_layout *layout)
 {
-	bool is_before = memcmp(g->time, x->from, GLANCE_TIME_LEN) < 0;
+	bool is_before = memcmp(layout->time, x->from, LINE_LAYOUT_TIME_LEN) < 0;
 	struct event event;
 
 	if (x->first == NOWHERE)
@@ -177,35 +209,37 @@ static int note_time(struct excerpt *x, const char *line, size_t len, const stru
 		x->last_before = x->place;
 		return -1;
 	}
-	/* A number that is left out at the start of a run stands for what a damaged state has lost.
+	/*
+	 * A skipped sequence number is a gap, even at the start of a run: there it marks what was
+	 * lost with a damaged saved state.
 	 */
-	if (x->last_seq && g->seq != x->last_seq + 1 && x->first_after == NOWHERE)
+	if (x->last_seq && layout->seq != x->last_seq + 1 && x->first_after == NOWHERE)
 		x->has_gap |= !event_parse(line, len, &event, NULL) ||
 			      !event_follows(&event, x->last_seq);
-	if (memcmp(g->time, x->until, GLANCE_TIME_LEN) <= 0)
+	if (memcmp(layout->time, x->until, LINE_LAYOUT_TIME_LEN) <= 0)
 		return 0;
 	if (x->first_after == NOWHERE)
 		x->first_after = x->place;
 	return 1;
 }
 
-static void take_event(struct excerpt *x, const char *line, size_t len, struct glance *g)
+static void take_event(struct excerpt *x, const char *line, size_t len, struct line_layout *layout)
 {
 	const struct event_type_info *info =
-		index_get(&x->types, glance_hash(g->type, g->type_len));
+		index_get(&x->types, line_layout_hash(layout->type, layout->type_len));
 	enum event_type type = info ? (enum event_type)(info - event_types) : EVENT_UNKNOWN;
-	int when = note_time(x, line, len, g);
-	struct topic *topic = topic_of(x, line, len, g, type);
+	int when = note_time(x, line, len, layout);
+	struct excerpt_subject *subject = subject_of_line(x, line, len, layout, type);
 
-	x->last_seq = g->seq;
-	if (!topic)
+	x->last_seq = layout->seq;
+	if (!subject)
 		return;
-	struct track **track = &topic->tracks[track_number(type)];
+	struct track **track = &subject->tracks[track_number(type)];
 
 	if (!*track)
 		*track = calloc(1, sizeof(**track));
 	if (*track)
-		add_to_track(x, *track, g, type, when);
+		add_to_track(x, *track, layout, type, when);
 	else
 		x->has_failed = true;
 }
@@ -215,23 +249,23 @@ static void take_foreign_line(struct excerpt *x, const char *line, size_t len)
 {
 	struct buffer own = { 0 };
 	struct event event;
-	struct glance g;
+	struct line_layout layout;
 
 	if (event_parse(line, len, &event, NULL) && event.type != EVENT_UNKNOWN &&
-	    !event_encode(&own, &event, "") && glance_at(own.data, own.len, &g))
-		take_event(x, own.data, own.len, &g);
+	    !event_encode(&own, &event, "") && line_layout_find(own.data, own.len, &layout))
+		take_event(x, own.data, own.len, &layout);
 	buffer_free(&own);
 }
 
 static bool take_line(void *excerpt, const char *line, size_t len)
 {
 	struct excerpt *x = excerpt;
-	struct glance g;
+	struct line_layout layout;
 
 	if (line != x->expected)
 		x->place = (uint64_t)x->file << OFFSET_BITS | (uint64_t)x->block_offset;
-	if (glance_at(line, len, &g))
-		take_event(x, line, len, &g);
+	if (line_layout_find(line, len, &layout))
+		take_event(x, line, len, &layout);
 	else
 		take_foreign_line(x, line, len);
 	x->place += len;
@@ -256,7 +290,7 @@ struct excerpt *excerpt_read(const struct excerpt_query *query, int dirfd)
 
 		if (name)
 			index_add(&x->types, &x->type_entries[type],
-				  glance_hash(name, strlen(name)), (void *)&event_types[type]);
+				  line_layout_hash(name, strlen(name)), (void *)&event_types[type]);
 	}
 	if (dirfd >= 0 && segments_list(dirfd, &x->files) < 0)
 		x->has_gap = true;
@@ -296,14 +330,18 @@ static void choose(struct excerpt *x, uint64_t place)
 	x->has_failed |= !added;
 }
 
-static bool tells_of_fault(enum event_type type)
+static bool begins_fault(enum event_type type)
 {
 	const struct event_type_info *info = &event_types[type];
 
-	return info->state == STATE_DOWN || info->flags & EVENT_BEGINS_DEFECT;
+	return info->state == STATE_DOWN || info->flags & EVENT_BEGINS_DEFECT ||
+	       (info->subject == SUBJECT_FINDING && type != EVENT_CHECK_ENDED);
 }
 
-/* Takes up to @depth events from before the span, twice as many from within, and some after. */
+/*
+ * Chooses up to @before events from before the span and @after from after it, and the first and the
+ * last @depth from within it.
+ */
 static void choose_from(struct excerpt *x, const struct track *t, size_t depth, size_t before,
 			size_t after)
 {
@@ -323,11 +361,13 @@ static void choose_from(struct excerpt *x, const struct track *t, size_t depth, 
 
 static void choose_around(struct excerpt *x, const struct track *t)
 {
-	bool was_faulty = t->before_count ? tells_of_fault(t->last_before) :
-					    t->after_count && !tells_of_fault(t->first_after);
+	bool was_faulty = t->before_count ? begins_fault(t->last_before) :
+					    t->after_count && !begins_fault(t->first_after);
 
-	/* What is wrong now must be seen to have begun only after the span. */
-	if (was_faulty || t->within_count || t->is_recent || tells_of_fault(t->last))
+	/*
+	 * A fault that is open now needs its first event too, to show that it began after the span.
+	 */
+	if (was_faulty || t->within_count || t->is_recent || begins_fault(t->last))
 		choose_from(x, t, 2, t->is_recent && !was_faulty ? 2 : 1, 1);
 }
 
@@ -335,18 +375,18 @@ static void choose_events(struct excerpt *x)
 {
 	size_t targets = 1;
 
-	map_foreach(struct topic, topic, &x->topics)
-		targets += topic->is_target;
+	map_foreach(struct excerpt_subject, subject, &x->subjects)
+		targets += subject->is_target;
 	size_t depth = MIN(MAX(HISTORY_EVENTS / targets, 1), BEFORE);
 
 	for (size_t i = 0; i < TRACKS; i++) {
 		if (x->own.tracks[i])
 			choose_from(x, x->own.tracks[i], BEFORE, 2, 1);
-		map_foreach(struct topic, topic, &x->topics) {
-			if (topic->tracks[i] && topic->is_target)
-				choose_from(x, topic->tracks[i], depth, depth, (depth + 1) / 2);
-			else if (topic->tracks[i] && topic->is_around)
-				choose_around(x, topic->tracks[i]);
+		map_foreach(struct excerpt_subject, subject, &x->subjects) {
+			if (subject->tracks[i] && subject->is_target)
+				choose_from(x, subject->tracks[i], depth, depth, (depth + 1) / 2);
+			else if (subject->tracks[i] && subject->is_around)
+				choose_around(x, subject->tracks[i]);
 		}
 	}
 }
@@ -396,7 +436,7 @@ static void write_chosen(struct excerpt *x, const char *name, struct buffer *out
 				     text);
 		const char *end = memchr(text, '\n', len);
 
-		/* The file may have been thinned or removed since it was read. */
+		/* The file may have had its notices dropped, or been removed, since it was read. */
 		if (!end || *text != '{' || !event_peek(text, (size_t)(end - text), &head))
 			x->has_gap = true;
 		else
@@ -408,16 +448,16 @@ static void write_chosen(struct excerpt *x, const char *name, struct buffer *out
 	x->chosen_count = 0;
 }
 
-static void free_tracks(struct topic *topic)
+static void free_tracks(struct excerpt_subject *subject)
 {
 	for (size_t i = 0; i < TRACKS; i++)
-		free(topic->tracks[i]);
+		free(subject->tracks[i]);
 }
 
-static void topic_free(void *topic)
+static void subject_free(void *subject)
 {
-	free_tracks(topic);
-	free(topic);
+	free_tracks(subject);
+	free(subject);
 }
 
 void excerpt_finish(struct excerpt *x, struct buffer *out)
@@ -433,8 +473,8 @@ void excerpt_finish(struct excerpt *x, struct buffer *out)
 		      x->has_gap ? "true" : "false");
 	out->failed |= x->has_failed;
 	free_tracks(&x->own);
-	map_free(&x->topics, topic_free);
-	map_free(&x->by_spelling, NULL);
+	map_free(&x->subjects, subject_free);
+	map_free(&x->by_text, NULL);
 	index_free(&x->types);
 	buffer_free(&x->later);
 	free(x->files.all);

@@ -1,28 +1,31 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Picks the few events that explain a span of time out of a whole journal, in
- * one pass and without parsing it: those of some targets, and whatever was wrong
- * around them. docs/http.md says which.
+ * Picks from a whole journal the few events that explain a span of time: the events of some
+ * targets, and of whatever was wrong around them. It takes one pass, and parses few of the lines.
+ * docs/http.md says which events are picked.
  */
-#ifndef IBHERALD_JOURNAL_EXCERPT_H
-#define IBHERALD_JOURNAL_EXCERPT_H
+#ifndef IBHERALD_COMMON_JOURNAL_EXCERPT_H
+#define IBHERALD_COMMON_JOURNAL_EXCERPT_H
 
-#include "common/model/filter.h"
+#include "common/model/event/filter.h"
 #include "common/util/buffer.h"
 
 struct excerpt_query {
 	int64_t from, until;
-	const struct filter *targets; /* each has its history told */
+	const struct filter *targets; /* the history of each of these is included */
 	const struct filter *near; /* other hosts' cables count only if they match this */
 };
 
 struct excerpt;
 
-/* It keeps @query, and @dirfd unless that is -1. Returns NULL without memory. */
+/*
+ * Reads the journal in @dirfd, or none if that is -1. @query and @dirfd must last until
+ * excerpt_finish(). Returns NULL without memory.
+ */
 struct excerpt *excerpt_read(const struct excerpt_query *query, int dirfd);
-/* The number of the last event that it has read, or 0. */
+/* The sequence number of the last event that was read, or 0. */
 uint64_t excerpt_last_seq(const struct excerpt *x);
-/* Takes over @lines, which are the later events that are in no file yet. It may be called once. */
+/* Takes over @lines, the newest events, which are in no file yet. Call this at most once. */
 void excerpt_add(struct excerpt *x, struct buffer *lines);
 /* Appends the answer of /v1/history, and frees @x. */
 void excerpt_finish(struct excerpt *x, struct buffer *out);

@@ -9,11 +9,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/journal/line_layout.h"
 #include "common/journal/segments.h"
-#include "common/model/event_json.h"
+#include "common/model/event/event_json.h"
 #include "common/util/array.h"
 
-/* A search reads this much of a file line by line. */
+/* Bisection stops at a range of this size, which is then read line by line. */
 #define SCAN_MAX ((int64_t)(64 * KIB))
 
 void segment_name(char name[SEGMENT_NAME_LEN], uint64_t number, struct event_id first)
@@ -170,7 +171,7 @@ static int64_t offset_near(int dirfd, const struct segment *s, uint64_t seq)
 		int64_t middle = low + (high - low) / 2, offset = middle;
 		uint64_t found = UINT64_MAX;
 
-		/* The middle is within a line, whose rest is passed over as a damaged one is. */
+		/* The middle is within a line, whose remainder is skipped as a damaged line. */
 		segment_read_lines(dirfd, s->name, &offset, visit_event,
 				   &(struct reading){ note_first_number, &found });
 		if (found <= seq)
@@ -181,7 +182,7 @@ static int64_t offset_near(int dirfd, const struct segment *s, uint64_t seq)
 	return low;
 }
 
-struct search {
+struct seq_search {
 	uint64_t seq;
 	bool found;
 };
@@ -189,7 +190,7 @@ struct search {
 /* Stops before the first event after the one that is sought, which may have been dropped. */
 static bool visit_until_past(void *arg, const char *line, size_t len)
 {
-	struct search *s = arg;
+	struct seq_search *s = arg;
 	struct event_head head;
 	struct event event;
 
@@ -206,7 +207,7 @@ static bool visit_until_past(void *arg, const char *line, size_t len)
 
 bool segments_find(int dirfd, struct event_id id, struct position *at)
 {
-	struct search search = { .seq = id.seq };
+	struct seq_search search = { .seq = id.seq };
 	struct segments list;
 	bool found = false;
 
@@ -217,7 +218,9 @@ bool segments_find(int dirfd, struct event_id id, struct position *at)
 		if (s->first.run != id.run || s->first.seq > id.seq + 1)
 			continue;
 		*at = (struct position){ s->number, 0 };
-		/* The event may be the one just before this file, which need not be kept. */
+		/*
+		 * The event may be the last before this file, and then its own file is not needed.
+		 */
 		found = s->first.seq == id.seq + 1;
 		if (found)
 			break;

@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-#include "common/model/event.h"
+#include "common/model/event/event.h"
 
 #define JOURNAL_VERSION 1
 #define SEGMENT_NAME_LEN 64
@@ -40,11 +40,13 @@ typedef bool event_visitor(void *arg, const struct event *event, const char *lin
 
 void segment_name(char name[SEGMENT_NAME_LEN], uint64_t number, struct event_id first);
 int segments_list(int dirfd, struct segments *list);
-/* Finds the place just after the event @id. Returns false if it is not kept. */
+/*
+ * Finds the place just after the event @id. Returns false if the journal no longer has that place.
+ */
 bool segments_find(int dirfd, struct event_id id, struct position *at);
 /* The start of the first file that may hold an event from @time on. */
 struct position segments_since(int dirfd, int64_t time);
-/* The place so many bytes before the end, which may be within a line. */
+/* The place @bytes before the journal's end, which may be within a line. */
 struct position segments_tail(int dirfd, uint64_t bytes);
 /*
  * Visits the events from @at on, and moves @at past them. @line ends with its

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <string.h>
-#include <pthread.h>
 
-#include "common/model/json.h"
 #include "common/journal/state.h"
+#include "common/model/event/event_json.h"
+#include "common/model/json.h"
+#include "common/util/array.h"
+#include "common/util/text.h"
 
 #define STATE_VERSION 1
 #define STATE_MAX (256 * MIB)
-/* No line is as short as this, which bounds what a damaged count can have allocated. */
+/* Every line is longer than this, which limits how much a damaged count can allocate. */
 #define LINE_LEN_MIN 32
 
 /* A flag that is seldom set is left out while it is not. */
@@ -106,17 +108,56 @@ static json_t *defect_times_encode(const struct link_status *l)
 	return times;
 }
 
+/* The counters of each end as a list, or NULL if all are 0. */
+static json_t *counted_encode(const struct counters counters[2])
+{
+	bool has_any = false;
+
+	for (int i = 0; i < 2 * CABLE_COUNTERS; i++)
+		has_any |= counters[i / CABLE_COUNTERS].values[i % CABLE_COUNTERS] != 0;
+	json_t *list = has_any ? json_array() : NULL;
+
+	for (int i = 0; list && i < 2 * CABLE_COUNTERS; i++)
+		json_array_append_new(
+			list,
+			json_integer(counters[i / CABLE_COUNTERS].values[i % CABLE_COUNTERS]));
+	return list;
+}
+
+static void counted_decode(const json_t *list, struct counters counters[2])
+{
+	for (int i = 0; list && i < 2 * CABLE_COUNTERS; i++)
+		counters[i / CABLE_COUNTERS].values[i % CABLE_COUNTERS] =
+			(uint32_t)json_integer_value(json_array_get(list, (size_t)i));
+}
+
+static json_t *managers_encode(const struct known_managers *managers)
+{
+	json_t *list = managers->guids[0] ? json_array() : NULL;
+
+	for (size_t i = 0; i < MANAGERS_MAX && managers->guids[i]; i++)
+		json_array_append_new(list, json_guid(managers->guids[i]));
+	return list;
+}
+
+static void managers_decode(const json_t *list, struct known_managers *managers)
+{
+	for (size_t i = 0; i < MIN(json_array_size(list), MANAGERS_MAX); i++)
+		guid_parse(json_string_value(json_array_get(list, i)) ?: "", &managers->guids[i]);
+}
+
 /* A healthy cable has none of these fields. */
 static json_t *defects_encode(const struct link_status *l)
 {
-	bool was_better = rate_is_lower(l->rate, l->best);
+	bool was_better = !rate_equal(l->rate, l->best) && l->best.lanes;
 
 	return json_pack(
-		"{so* so* so* so* so* so*}", "best", was_better ? json_rate(l->best) : NULL,
+		"{so* so* so* so* so* so* so* so*}", "best", was_better ? json_rate(l->best) : NULL,
 		"could_be", l->has[DEFECT_DEGRADED] ? json_rate(l->could_be) : NULL, "errors",
 		l->has[DEFECT_ERRORS] ? json_errors(l->errors) : NULL, "failures",
 		failures_encode(&l->failures), "unreliable", rare_flag(l->has[DEFECT_UNRELIABLE]),
-		"defect_since", defect_times_encode(l));
+		"defect_since", defect_times_encode(l), "counted", counted_encode(l->counters),
+		"disabled", rare_flag(l->is_disabled));
 }
 
 static void defects_decode(const json_t *line, struct link_status *l)
@@ -125,12 +166,18 @@ static void defects_decode(const json_t *line, struct link_status *l)
 		     *errors = json_object_get(line, "errors"),
 		     *times = json_object_get(line, "defect_since");
 
-	l->best = rate_highest(l->rate, json_to_rate(json_object_get(line, "best")));
+	l->best = json_object_get(line, "best") ? json_to_rate(json_object_get(line, "best")) :
+						  l->rate;
+	l->is_plane = json_get_flag(line, "plane");
+	l->is_management = json_get_flag(line, "management");
+	json_to_link_health(line, l->health);
 	l->has[DEFECT_DEGRADED] = could_be != NULL;
 	l->could_be = json_to_rate(could_be);
 	l->has[DEFECT_ERRORS] = errors != NULL;
 	l->errors = json_to_errors(errors);
 	l->has[DEFECT_UNRELIABLE] = json_get_flag(line, "unreliable");
+	l->is_disabled = json_get_flag(line, "disabled");
+	counted_decode(json_object_get(line, "counted"), l->counters);
 	l->failures = failures_decode(json_object_get(line, "failures"));
 	for (int i = 0; times && i < DEFECTS; i++)
 		l->defect_since[i] = json_get_time(times, defect_names[i]);
@@ -138,14 +185,17 @@ static void defects_decode(const json_t *line, struct link_status *l)
 
 static json_t *link_encode(const struct link_status *l)
 {
-	json_t *line = json_pack(
-		"{so si so si ss sb sb si ss so* so*}", "a", json_guid(l->end[0].guid), "a_num",
-		l->end[0].num, "b", json_guid(l->end[1].guid), "b_num", l->end[1].num, "state",
-		state_names[l->state], "up", l->active, "flapping", l->has[DEFECT_FLAPPING],
-		"lanes", l->rate.lanes, "speed", speed_names[l->rate.speed], "since",
-		rare_time(l->since), "forgotten", rare_flag(l->forgotten));
+	json_t *line = json_pack("{so si so si ss sb sb si ss so* so* so* so*}", "a",
+				 json_guid(l->end[0].guid), "a_num", l->end[0].num, "b",
+				 json_guid(l->end[1].guid), "b_num", l->end[1].num, "state",
+				 state_names[l->state], "up", l->active, "flapping",
+				 l->has[DEFECT_FLAPPING], "lanes", l->rate.lanes, "speed",
+				 speed_names[l->rate.speed], "since", rare_time(l->since),
+				 "forgotten", rare_flag(l->forgotten), "plane",
+				 rare_flag(l->is_plane), "management", rare_flag(l->is_management));
 
-	if (json_merge(line, defects_encode(l)) == 0)
+	if (json_merge(line, defects_encode(l)) == 0 &&
+	    json_merge(line, json_link_health(l->health)) == 0)
 		return line;
 	json_decref(line);
 	return NULL;
@@ -166,22 +216,72 @@ static struct link_status link_decode(const json_t *line)
 	};
 }
 
+static json_t *records_encode(const struct inventory *told)
+{
+	json_t *list = told->record_count ? json_array() : NULL;
+
+	for (size_t i = 0; i < told->record_count; i++) {
+		const struct module_record *r = &told->records[i];
+
+		json_array_append_new(
+			list,
+			json_pack("{ss ss so si so* so* so* so*}", "vendor", r->module.vendor,
+				  "serial", r->module.serial, "guid", json_guid(r->place.guid),
+				  "num", r->place.num, "failures", failures_encode(&r->failures),
+				  "unreliable", rare_flag(r->is_unreliable), "errors",
+				  r->is_erring ? json_errors(r->errors) : NULL, "bit_errors_at",
+				  rare_time(r->bit_errors_at)));
+	}
+	return list;
+}
+
+/* Returns false without memory. */
+static bool records_decode(const json_t *list, struct inventory *told)
+{
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		const json_t *item = json_array_get(list, i),
+			     *errors = json_object_get(item, "errors");
+		struct module_record *r = ARRAY_APPEND(told->records, told->record_count);
+
+		if (!r)
+			return false;
+		*r = (struct module_record){
+			.place = { json_get_guid(item, "guid"),
+				   (uint8_t)json_get_number(item, "num") },
+			.failures = failures_decode(json_object_get(item, "failures")),
+			.is_unreliable = json_get_flag(item, "unreliable"),
+			.is_erring = errors != NULL,
+			.errors = json_to_errors(errors),
+			.bit_errors_at = json_get_time(item, "bit_errors_at"),
+		};
+		text_copy(r->module.vendor, MODULE_TEXT_LEN, json_get_text(item, "vendor"));
+		text_copy(r->module.serial, MODULE_TEXT_LEN, json_get_text(item, "serial"));
+	}
+	return true;
+}
+
 int state_encode(struct buffer *out, const struct inventory *told)
 {
 	json_int_t nodes = (json_int_t)told->switch_count + (json_int_t)told->port_count;
 
-	json_append_line(out, json_pack("{si so sb sI sI so* so* so*}", "v", STATE_VERSION, "id",
-					json_id(told->id), "view_lost", told->view_lost, "nodes",
-					nodes, "cables", (json_int_t)told->link_count,
-					"master_missing", rare_flag(told->master_missing),
-					"lost_at", rare_time(told->lost_at), "master_missed_at",
-					rare_time(told->master_missed_at)));
+	json_append_line(
+		out, json_pack("{si so sb sI sI so* so* so* so* so* so*}", "v", STATE_VERSION, "id",
+			       json_id(told->id), "view_lost", told->view_lost, "nodes", nodes,
+			       "cables", (json_int_t)told->link_count, "master_missing",
+			       rare_flag(told->master_missing), "lost_at", rare_time(told->lost_at),
+			       "master_missed_at", rare_time(told->master_missed_at), "findings",
+			       told->finding_count ? json_integer((json_int_t)told->finding_count) :
+						     NULL,
+			       "managers", managers_encode(&told->managers), "modules",
+			       records_encode(told)));
 	for (size_t i = 0; i < told->switch_count; i++)
 		json_append_line(out, switch_encode(&told->switches[i]));
 	for (size_t i = 0; i < told->port_count; i++)
 		json_append_line(out, node_encode(&told->ports[i]));
 	for (size_t i = 0; i < told->link_count; i++)
 		json_append_line(out, link_encode(&told->links[i]));
+	for (size_t i = 0; i < told->finding_count; i++)
+		event_encode(out, &told->findings[i], "");
 	return out->failed ? -1 : 0;
 }
 
@@ -190,23 +290,14 @@ struct lines {
 	size_t len;
 };
 
-/* Moves past a line and returns its length, or 0 if it is missing or unfinished. */
-static size_t cut_line(struct lines *lines)
-{
-	const char *end = memchr(lines->text, '\n', lines->len);
-	size_t len = end ? (size_t)(end + 1 - lines->text) : 0;
-
-	lines->text += len;
-	lines->len -= len;
-	return len;
-}
-
 /* Returns NULL if the next line is missing, unfinished or not JSON. */
 static json_t *next_line(struct lines *lines)
 {
-	const char *line = lines->text;
-	size_t len = cut_line(lines);
+	const char *line = lines->text, *end = memchr(line, '\n', lines->len);
+	size_t len = end ? (size_t)(end + 1 - line) : 0;
 
+	lines->text += len;
+	lines->len -= len;
 	return len ? json_loadb(line, len, 0, NULL) : NULL;
 }
 
@@ -241,40 +332,29 @@ static bool read_link(struct lines *lines, struct inventory *told)
 	return true;
 }
 
-struct link_reading {
-	struct lines lines; /* from the first node's on */
-	size_t nodes, links;
-	struct inventory *told;
-	bool is_whole;
-};
-
-static void *read_links(void *reading)
+static bool read_finding(struct lines *lines, struct inventory *told)
 {
-	struct link_reading *r = reading;
+	json_t *line = next_line(lines);
+	struct event event;
+	bool is_event = event_decode(line, &event, NULL);
 
-	for (size_t i = 0; i < r->nodes; i++)
-		cut_line(&r->lines);
-	r->is_whole = true;
-	for (size_t i = 0; r->is_whole && i < r->links; i++)
-		r->is_whole = read_link(&r->lines, r->told);
-	return NULL;
+	json_decref(line);
+	/* A later version may have more kinds. */
+	return is_event && (!event_is_finding(&event) || inventory_add_finding(told, &event));
 }
 
-/* Parsing is half of what a command waits for, so a second thread takes the links. */
-static bool read_body(struct lines lines, size_t nodes, size_t links, struct inventory *told)
+static bool read_body(struct lines *lines, size_t nodes, size_t links, size_t findings,
+		      struct inventory *told)
 {
-	struct link_reading reading = { lines, nodes, links, told, false };
 	bool is_whole = true;
-	pthread_t thread;
-	bool has_thread = pthread_create(&thread, NULL, read_links, &reading) == 0;
 
 	for (size_t i = 0; is_whole && i < nodes; i++)
-		is_whole = read_node(&lines, told);
-	if (has_thread)
-		pthread_join(thread, NULL);
-	else
-		read_links(&reading);
-	return is_whole && reading.is_whole;
+		is_whole = read_node(lines, told);
+	for (size_t i = 0; is_whole && i < links; i++)
+		is_whole = read_link(lines, told);
+	for (size_t i = 0; is_whole && i < findings; i++)
+		is_whole = read_finding(lines, told);
+	return is_whole;
 }
 
 struct inventory *state_decode(const char *text, size_t len)
@@ -283,21 +363,24 @@ struct inventory *state_decode(const char *text, size_t len)
 	json_t *head = next_line(&lines);
 	size_t nodes = (size_t)json_get_number(head, "nodes");
 	size_t links = (size_t)json_get_number(head, "cables");
+	size_t findings = (size_t)json_get_number(head, "findings");
 	bool plausible = nodes <= len / LINE_LEN_MIN && links <= len / LINE_LEN_MIN;
 	struct inventory *told = NULL;
 
 	if (json_get_number(head, "v") == STATE_VERSION && plausible)
 		told = inventory_new(nodes, links, nodes);
-	bool whole = told && id_parse(json_get_text(head, "id"), &told->id);
+	bool whole = told && id_parse(json_get_text(head, "id"), &told->id) &&
+		     records_decode(json_object_get(head, "modules"), told);
 
 	if (whole) {
 		told->view_lost = json_get_flag(head, "view_lost");
 		told->master_missing = json_get_flag(head, "master_missing");
+		managers_decode(json_object_get(head, "managers"), &told->managers);
 		told->lost_at = json_get_time(head, "lost_at");
 		told->master_missed_at = json_get_time(head, "master_missed_at");
 	}
 	json_decref(head);
-	if (whole && read_body(lines, nodes, links, told))
+	if (whole && read_body(&lines, nodes, links, findings, told))
 		return told;
 	inventory_free(told);
 	return NULL;

@@ -3,10 +3,10 @@
  * The text of the saved state: a line of JSON with the format version and the
  * counts, then one for each switch and port, and one for each cable.
  */
-#ifndef IBHERALD_JOURNAL_STATE_H
-#define IBHERALD_JOURNAL_STATE_H
+#ifndef IBHERALD_COMMON_JOURNAL_STATE_H
+#define IBHERALD_COMMON_JOURNAL_STATE_H
 
-#include "common/model/status.h"
+#include "common/model/store/status.h"
 #include "common/util/buffer.h"
 
 int state_encode(struct buffer *out, const struct inventory *told);
@@ -14,7 +14,7 @@ int state_encode(struct buffer *out, const struct inventory *told);
 struct inventory *state_decode(const char *text, size_t len);
 
 #define STATE_FILE "state"
-/* Reads such a file. Returns NULL with errno, which is ENOENT only if there is none. */
+/* Reads a state file. Returns NULL with errno, which is ENOENT only if the file is missing. */
 struct inventory *state_read(int dirfd, const char *name);
 
 #endif

@@ -10,7 +10,10 @@
 
 #define WATCHED_INTERVAL SEC
 
-/* It is not synced: after a loss of power the time is earlier, which errs on the safe side. */
+/*
+ * The file is not synced. After a power loss it has an earlier time, which only overstates how long
+ * nobody watched.
+ */
 void watched_write(int dirfd, int64_t time);
 /* Returns 0 if there is no such file, or it is damaged. */
 int64_t watched_read(int dirfd);

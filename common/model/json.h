@@ -3,7 +3,7 @@
 #ifndef IBHERALD_COMMON_MODEL_JSON_H
 #define IBHERALD_COMMON_MODEL_JSON_H
 
-#include "common/model/status.h"
+#include "common/model/store/status.h"
 #include "common/util/json.h"
 
 json_t *json_guid(uint64_t guid);
@@ -18,13 +18,13 @@ json_t *json_cause(struct event_id id);
 json_t *json_silence_id(uint32_t id);
 json_t *json_port(const struct port *port);
 void json_to_port(const json_t *object, struct port *port);
-/* The readers of a port leave out its aliases. This gives them, in @room, or NULL. */
+/* Reads a port's aliases, which json_to_port() leaves out, into @room. Returns NULL for none. */
 const uint64_t *json_get_aliases(const json_t *port, struct alias_room *room);
 
 json_t *json_peer(const struct peer *peer);
 void json_to_peer(const json_t *object, struct peer *peer);
 
-/* An object with a flag for each, to be merged into another. */
+/* An object with a flag for each caveat that is set, to be merged into another object. */
 json_t *json_caveats(unsigned int caveats);
 unsigned int json_get_caveats(const json_t *object);
 
@@ -33,7 +33,7 @@ struct rate json_to_rate(const json_t *object);
 json_t *json_errors(struct error_count errors);
 struct error_count json_to_errors(const json_t *object);
 
-/* The field "unheard_until", which is null while that lasts, and left out for 0. */
+/* The value of "unheard_until": JSON null for NEVER, and NULL for 0, which omits the field. */
 json_t *json_unheard(int64_t until);
 int64_t json_get_unheard(const json_t *object);
 

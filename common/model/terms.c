@@ -39,10 +39,20 @@ const char *const reason_names[REASONS] = {
 	[REASON_CUT_OFF] = "cut_off",
 	[REASON_NO_ROUTE] = "no_route",
 	[REASON_TABLE_FULL] = "table_full",
+	[REASON_ACCEPTED] = "accepted",
+	[REASON_SLOW_HOST] = "slow_host",
+	[REASON_MANY_SENDERS] = "many_senders",
+	[REASON_MANY_ROUTES] = "many_routes",
+	[REASON_LOST_UPLINKS] = "lost_uplinks",
+	[REASON_SLOW_LINK] = "slow_link",
+	[REASON_DISCARDS] = "discards",
+	[REASON_NO_FULL_LINK] = "no_full_link",
+	[REASON_COUNTER_STUCK] = "counter_stuck",
 };
 
 const char *const caveat_names[CAVEATS] = { "not_activated", "recovering", "host_answers",
-					    "no_kernel", "booting" };
+					    "no_kernel",     "booting",	   "disabled",
+					    "management" };
 
 const char *const evidence_names[EVIDENCES] = {
 	"trap_128",  "trap_64",	 "trap_65", "sweep",	"host_probe", "port_info",
@@ -93,4 +103,12 @@ const char *rate_shortfall(char out[SHORTFALL_LEN], struct rate now, struct rate
 		snprintf(out, SHORTFALL_LEN, "%ux %s, could be %ux %s", now.lanes, speed,
 			 could_be.lanes, better);
 	return out;
+}
+
+uint32_t rate_in_mbits(struct rate rate)
+{
+	static const uint32_t lane[SPEEDS] = { 0,     2000,  4000,  8000,   10000,
+					       13640, 25000, 50000, 100000, 200000 };
+
+	return rate.lanes * lane[rate.speed];
 }

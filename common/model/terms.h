@@ -41,6 +41,16 @@ enum reason {
 	REASON_CUT_OFF,
 	REASON_NO_ROUTE,
 	REASON_TABLE_FULL,
+	REASON_ACCEPTED,
+	/* What is at the root of congestion. The order of these is stored. */
+	REASON_SLOW_HOST,
+	REASON_MANY_SENDERS,
+	REASON_MANY_ROUTES,
+	REASON_LOST_UPLINKS,
+	REASON_SLOW_LINK,
+	REASON_DISCARDS,
+	REASON_NO_FULL_LINK,
+	REASON_COUNTER_STUCK, /* whether the port waits cannot be read */
 	REASONS,
 };
 
@@ -48,11 +58,13 @@ enum reason {
 enum caveat {
 	CAVEAT_NOT_ACTIVATED = 1 << 0, /* its link has trained, and is in Init */
 	CAVEAT_RECOVERING = 1 << 1, /* its links carry data again, but it is not yet told as up */
-	CAVEAT_HOST_ANSWERS = 1 << 2, /* its kernel is not silent on every port */
+	CAVEAT_HOST_ANSWERS = 1 << 2, /* its kernel may still answer on another port */
 	CAVEAT_NO_KERNEL = 1 << 3, /* it is a router's, or has only firmware behind it */
 	CAVEAT_BOOTING = 1 << 4, /* its kernel has not answered since its link came up */
+	CAVEAT_DISABLED = 1 << 5, /* someone has turned off a port of its cable */
+	CAVEAT_MANAGEMENT = 1 << 6, /* the link joins two chips of one switch, for management */
 };
-#define CAVEATS 5
+#define CAVEATS 7
 
 /* What was observed. An event may rest on several of these. */
 enum evidence {
@@ -94,7 +106,7 @@ struct rate {
  */
 enum defect { DEFECT_FLAPPING, DEFECT_ERRORS, DEFECT_UNRELIABLE, DEFECT_DEGRADED, DEFECTS };
 
-/* The error counters of a port. Those before CABLE_COUNTERS point at its own cable. */
+/* The error counters of a port. Those before CABLE_COUNTERS show faults of the port's own cable. */
 enum counter {
 	COUNTER_SYMBOL,
 	COUNTER_RECOVERY,
@@ -107,6 +119,29 @@ enum counter {
 	COUNTER_DISCARDS,
 	COUNTERS,
 };
+
+/* The further counters of a port. PortCounters has those before NARROW_COUNTERS. */
+enum traffic_counter {
+	COUNTER_RELAY = COUNTERS,
+	COUNTER_SENT_CONSTRAINT,
+	COUNTER_RECEIVED_CONSTRAINT,
+	COUNTER_VL15_DROPPED,
+	COUNTER_QP1_DROPPED,
+	COUNTER_WAIT,
+	NARROW_COUNTERS,
+	COUNTER_SENT_DATA = NARROW_COUNTERS,
+	COUNTER_RECEIVED_DATA,
+	COUNTER_SENT_PACKETS,
+	COUNTER_RECEIVED_PACKETS,
+	COUNTER_SENT_UNICAST,
+	COUNTER_RECEIVED_UNICAST,
+	COUNTER_SENT_MULTICAST,
+	COUNTER_RECEIVED_MULTICAST,
+	PORT_COUNTERS,
+};
+
+/* The two counters of data count words of this many bytes. */
+#define DATA_WORD 4
 
 /* How much one counter of a cable has risen. */
 struct error_count {
@@ -135,6 +170,9 @@ static inline bool rate_equal(struct rate a, struct rate b)
 
 /* Whether @now is narrower or slower than @before. An unknown speed is not slower. */
 bool rate_is_lower(struct rate now, struct rate before);
+
+/* The data that a link carries each way, without the bits of its line code. */
+uint32_t rate_in_mbits(struct rate rate);
 
 /* The wider of the two widths, and the faster of the two speeds. */
 struct rate rate_highest(struct rate a, struct rate b);

@@ -6,7 +6,7 @@
 
 void *array_append(void *items, size_t *count, size_t size)
 {
-	/* The room is always a power of two, so the array can be full only at such a count. */
+	/* The capacity is always a power of two, so the array can be full only at such a count. */
 	bool may_be_full = (*count & (*count - 1)) == 0;
 	char *block;
 

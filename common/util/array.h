@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * A growing array is a pointer and a count, and begins as NULL and 0. Its room
- * follows from its count, so its owner may also lower the count, and frees the
- * pointer with free().
+ * A growing array is a pointer and a count, and begins as NULL and 0. No capacity is stored, as it
+ * follows from the count. The owner may lower the count, and frees the pointer with free().
  */
 #ifndef IBHERALD_COMMON_UTIL_ARRAY_H
 #define IBHERALD_COMMON_UTIL_ARRAY_H

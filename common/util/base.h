@@ -102,6 +102,12 @@ static inline uint64_t hash_mix(uint64_t x)
 	return x ^ (x >> 32);
 }
 
+/* For an id and a small number, such as a GUID and one of its ports. */
+static inline uint64_t hash_pair(uint64_t id, uint64_t small)
+{
+	return hash_mix(id + small * UINT64_C(0x9e3779b97f4a7c15));
+}
+
 static inline uint64_t hash_numbers(const uint64_t *numbers, size_t count)
 {
 	uint64_t hash = 0;

@@ -11,7 +11,7 @@ struct bucket_limit {
 };
 
 struct bucket {
-	int64_t empty_at; /* the tokens in it are those that have come since */
+	int64_t empty_at; /* the bucket holds the tokens added since this time */
 };
 
 static inline int64_t bucket_level(const struct bucket *b, struct bucket_limit limit, int64_t now)
@@ -21,7 +21,7 @@ static inline int64_t bucket_level(const struct bucket *b, struct bucket_limit l
 	return MIN((now - b->empty_at) / limit.period, limit.size);
 }
 
-/* The caller has seen that there is a token to take. */
+/* The caller must have checked with bucket_level() that there is a token to take. */
 static inline void bucket_take(struct bucket *b, struct bucket_limit limit, int64_t now)
 {
 	int64_t when_full = now - limit.size * limit.period;

@@ -31,7 +31,9 @@ static const char *read_range(const char *text, struct range *r)
 	return text + len + 1;
 }
 
-/* Returns the text after the brackets that @open begins, or NULL. Multiplies @count by their size.
+/*
+ * Returns the text after the brackets that begin at @open, or NULL if they are malformed.
+ * Multiplies @count by how many numbers they hold.
  */
 static const char *read_brackets(const char *open, double *count)
 {
@@ -47,7 +49,7 @@ static const char *read_brackets(const char *open, double *count)
 	return text;
 }
 
-/* Returns how many names it stands for, or 0 if its brackets are not those of a hostlist. */
+/* Returns how many names @text expands to, or 0 if its brackets are malformed. */
 static double count_names(const char *text)
 {
 	double count = 1;
@@ -62,7 +64,7 @@ bool is_hostlist(const char *text)
 	return strchr(text, '[') && count_names(text) > 0;
 }
 
-/* Gives the range that has the number at @place within these brackets, with that as its first. */
+/* Finds number @place, counted from 0, in the brackets at @open, and returns it as .first. */
 static struct range number_at(const char *open, size_t place)
 {
 	const char *text = open + 1;
@@ -74,7 +76,10 @@ static struct range number_at(const char *open, size_t place)
 	return r;
 }
 
-/* The last brackets count fastest. Returns false if the name is too long. */
+/*
+ * Writes name number @place of the @count that @item expands to. The last brackets vary fastest.
+ * Returns false if the name is too long.
+ */
 static bool write_name(char name[NAME_MAX_LEN], const char *item, size_t place, size_t count)
 {
 	size_t len = 0;

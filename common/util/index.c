@@ -34,7 +34,7 @@ static void grow(struct index *ix)
 
 void index_add(struct index *ix, struct index_entry *e, uint64_t key, void *item)
 {
-	if (++ix->count > 2 * (ix->mask + 1))
+	if (++ix->count > ix->mask + 1)
 		grow(ix);
 	e->key = key;
 	e->item = item;

@@ -21,6 +21,9 @@ struct index {
 	size_t mask, count;
 };
 
+/* The most memory that an entry takes, with its share of buckets, which grow fourfold. */
+#define INDEX_ENTRY_BYTES (sizeof(struct index_entry) + 4 * sizeof(struct index_entry *))
+
 void index_add(struct index *ix, struct index_entry *e, uint64_t key, void *item);
 void index_remove(struct index *ix, struct index_entry *e);
 struct index_entry *index_first(const struct index *ix, uint64_t key);

@@ -21,7 +21,7 @@ int json_append(struct buffer *out, json_t *value)
 	int rc = -1;
 
 	if (value && buffer_reserve(out, 512))
-		rc = json_dump_callback(value, append_piece, out, JSON_COMPACT);
+		rc = json_dump_callback(value, append_piece, out, JSON_FORM);
 	json_decref(value);
 	if (rc < 0)
 		out->failed = true;

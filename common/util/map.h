@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* A hash table from 64-bit keys to pointers, one each. A zeroed struct is an empty map. */
-#ifndef IBHERALD_UTIL_MAP_H
-#define IBHERALD_UTIL_MAP_H
+#ifndef IBHERALD_COMMON_UTIL_MAP_H
+#define IBHERALD_COMMON_UTIL_MAP_H
 
 #include <stdbool.h>
 #include <sys/queue.h>
@@ -22,12 +22,12 @@ struct map {
 void *map_get(const struct map *m, uint64_t key);
 /* Adds the key, or replaces its value. Returns -1 without memory. */
 int map_put(struct map *m, uint64_t key, void *value);
-/* Returns the value that it had, or NULL. */
+/* Returns the value that @key had, or NULL. */
 void *map_remove(struct map *m, uint64_t key);
 /* @free_value may be NULL. */
 void map_free(struct map *m, void (*free_value)(void *value));
 
-/* The map must not change meanwhile. */
+/* The map must not change during the loop. */
 #define map_foreach(type, value, m) \
 	for (struct map_entry *value##_at = LIST_FIRST(&(m)->all); value##_at; \
 	     value##_at = LIST_NEXT(value##_at, link)) \

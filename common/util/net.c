@@ -38,6 +38,12 @@ bool endpoint_parse(const char *text, size_t len, const char *fallback, struct e
 	return true;
 }
 
+bool server_is_nats(const char *item, bool follows_nats)
+{
+	return strstr(item, "://") ? !strncasecmp(item, "nats://", strlen("nats://")) :
+				     follows_nats;
+}
+
 bool address_parse(const char *text, union address *a)
 {
 	struct addrinfo hints = { .ai_flags = AI_NUMERICHOST | AI_NUMERICSERV };

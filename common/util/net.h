@@ -30,6 +30,11 @@ struct network {
 
 /* "host:port" or "[v6]:port". The port may be missing if @fallback is given. */
 bool endpoint_parse(const char *text, size_t len, const char *fallback, struct endpoint *e);
+/*
+ * Whether an item of a list of servers is a node of a NATS cluster. An item with no scheme is one
+ * if it @follows_nats, as in "nats://a,b,c".
+ */
+bool server_is_nats(const char *item, bool follows_nats);
 /* A numeric address or "localhost", with a port. */
 bool address_parse(const char *text, union address *a);
 const char *address_format(char out[ADDRESS_TEXT_LEN], const union address *a);

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/util/quantity.h"
 #include "common/util/base.h"
+#include "common/util/quantity.h"
 
 bool number_parse(const char *text, int base, uint64_t max, uint64_t *value)
 {

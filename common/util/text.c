@@ -126,12 +126,14 @@ char *text_item(char **list)
 
 uint64_t text_hash(const char *text, size_t len)
 {
-	uint64_t hash = len;
+	uint64_t hash = hash_mix(len);
 
-	for (size_t i = 0; i < len; i++) {
-		uint64_t rotated = hash << 8 | hash >> 56;
+	for (size_t at = 0; at < len; at += sizeof(hash)) {
+		uint64_t word = 0;
 
-		hash = hash_mix(rotated ^ (uint64_t)tolower((unsigned char)text[i]));
+		for (size_t i = at; i < MIN(at + sizeof(word), len); i++)
+			word = word << 8 | (uint64_t)tolower((unsigned char)text[i]);
+		hash = hash_mix(hash ^ word);
 	}
 	return hash;
 }

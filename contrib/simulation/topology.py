@@ -10,15 +10,16 @@ KINDS = {"Switch": ("switchguid", 0x0002c90200000001, 1),
 
 
 GUID_LINE = re.compile(r"(?:switch|ca|rt)guid *= *(0x[0-9a-f]+)", re.I)
-NODE_LINE = re.compile(r'(Switch|Ca|Hca|Rt)\s+(\d+)\s+"([^"]+)"(?:\s*#\s*"(.*)")?', re.I)
+NODE_LINE = re.compile(r'(Switch|Ca|Hca|Rt)\s*(\d+)\s*"([^"]+)"(?:\s*#\s*"(.*)")?', re.I)
 PORT_LINE = re.compile(r'\[(\d+)\](?:\[ext \d+\]|\(\w+\)|\s)*"([^"]+)"\s*\[(\d+)\](.*)', re.I)
 
 
 def tidy_lines(data: bytes) -> list[str]:
-    """Without what an editor, a terminal or a mail adds."""
-    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    text = re.sub(r"\x1b\[[0-9;?]*.|[\ufeff\u200b]", "", data.decode(encoding, "surrogateescape"))
-    text = re.sub("[\u201c\u201d]", '"', text).replace("\xa0", " ")
+    """Without the colours and the quoting that a terminal or a mail adds."""
+    if b"\0" in data:
+        raise ValueError("this is not a text file in UTF-8; save it as UTF-8")
+    text = re.sub(r"\x1b\[[0-9;?]*.", "", data.decode("utf-8-sig", "surrogateescape"))
+    text = re.sub("[\u201c\u201d]", '"', text)
     return [line.strip().lstrip("> ") for line in text.splitlines()]
 
 

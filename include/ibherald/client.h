@@ -44,7 +44,8 @@ void ibherald_free(struct ibherald *client);
 const char *ibherald_error(const struct ibherald *client);
 
 /*
- * Adds "HOST[:PORT]" or "https://HOST[:PORT]", or several with commas. NULL
+ * Adds "HOST[:PORT]" or "https://HOST[:PORT]", or several with commas, or the nodes
+ * of a NATS cluster as "nats://HOST[:PORT],HOST[:PORT],...[/FABRIC]". NULL
  * stands for $IBHERALD_SERVER, or else 127.0.0.1:7865. A host name is looked up
  * here, and that may block; an IP address never does. The call fails if no name
  * can be, and else ibherald_error() names one that cannot. While a server cannot

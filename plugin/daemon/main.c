@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * ibheraldd runs the engine where there is no OpenSM to load the plugin. It
- * stands in for the tap, and has no hints to give.
+ * ibheraldd runs the engine where there is no OpenSM to load the plugin. It starts and supervises
+ * the engine as the tap does, but has no traps or tables to send it.
  */
 #include <endian.h>
 #include <getopt.h>
@@ -29,12 +29,12 @@ static const char usage[] =
 	"It runs in the foreground and logs to standard error. See ibheraldd(8).\n";
 
 struct daemon {
-	const char *conf_file; /* empty for the usual one */
+	const char *conf_file; /* empty for the default file */
 	uint64_t port;
 	struct plugin_info info;
 	struct supervisor engine;
 	struct channel channel;
-	int heirloom_fd;
+	int saved_settings_fd;
 };
 
 static volatile sig_atomic_t is_stopping;
@@ -79,7 +79,10 @@ static void read_arguments(struct daemon *d, int argc, char **argv)
 	}
 }
 
-/* Returns the InfiniBand port with the GUID @wanted or, if that is 0, the best; or else 0. */
+/*
+ * Returns the GUID of the local InfiniBand port @wanted or, if that is 0, of the port that is
+ * nearest to Active. Returns 0 if there is none.
+ */
 static uint64_t find_port(uint64_t wanted)
 {
 	static struct local_ports ports;
@@ -100,7 +103,7 @@ static void start_engine(struct daemon *d)
 {
 	struct start start = { .sm = d->port };
 
-	d->channel.fd = supervisor_start(&d->engine, STDERR_FILENO, d->heirloom_fd, &start);
+	d->channel.fd = supervisor_start(&d->engine, STDERR_FILENO, d->saved_settings_fd, &start);
 	if (d->channel.fd < 0)
 		return;
 	struct iovec plugin[] = { { &d->info, sizeof(d->info) },
@@ -127,7 +130,7 @@ static void exchange(struct daemon *d)
 		supervisor_heard(&d->engine);
 }
 
-static void keep_engine(struct daemon *d)
+static void supervise_engine(struct daemon *d)
 {
 	while (!is_stopping) {
 		bool is_due = supervisor_check(&d->engine, clock_mono());
@@ -168,11 +171,11 @@ int main(int argc, char **argv)
 		return 1;
 	}
 	d.info.started = clock_wall();
-	d.heirloom_fd = memfd_create("ibherald", MFD_CLOEXEC);
+	d.saved_settings_fd = memfd_create("ibherald", MFD_CLOEXEC);
 	signal(SIGTERM, on_signal);
 	signal(SIGINT, on_signal);
 	signal(SIGHUP, SIG_IGN);
 	signal(SIGPIPE, SIG_IGN);
-	keep_engine(&d);
+	supervise_engine(&d);
 	return 0;
 }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Says what a trial has shown of the keys, the switches and the hosts. */
-#ifndef IBHERALD_DOCTOR_DIAGNOSIS_H
-#define IBHERALD_DOCTOR_DIAGNOSIS_H
+/* Reports what a sample of the fabric shows about the M_Keys, the switches and the hosts. */
+#ifndef IBHERALD_PLUGIN_DOCTOR_DIAGNOSIS_H
+#define IBHERALD_PLUGIN_DOCTOR_DIAGNOSIS_H
 
-#include "plugin/doctor/trial.h"
+#include "plugin/doctor/sample.h"
 
-void diagnose(const struct trial *t, struct probe_limits limits);
+void diagnose(const struct sample *s, const struct config *c);
 
 #endif

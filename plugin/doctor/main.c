@@ -11,7 +11,8 @@
 #include "common/model/json.h"
 #include "plugin/doctor/diagnosis.h"
 #include "plugin/doctor/opensm.h"
-#include "plugin/doctor/tell.h"
+#include "plugin/doctor/output.h"
+#include "plugin/proto/advice.h"
 
 static const char *text_or_null(const json_t *request, const char *key)
 {
@@ -24,28 +25,33 @@ static struct config *check_config(const char *path)
 	struct config *c = config_load(path ? path : DEFAULT_CONF_FILE, !path);
 
 	if (c && c->errors.len) {
-		tell(finding_new("configuration", GRADE_FAILED,
-				 "Run 'ibherald check-config' on it, as root.", "%.*s",
-				 (int)strcspn(c->errors.data, "\n"), c->errors.data));
+		print_finding(finding_new("configuration", GRADE_FAILED,
+					  "Run 'ibherald check-config' on it, as root.", "%.*s",
+					  (int)strcspn(c->errors.data, "\n"), c->errors.data));
 		config_free(c);
 		return config_load("/dev/null", false);
 	}
 	if (c)
-		tell(finding_new("configuration", GRADE_OK, NULL, "%s%s", c->path,
-				 c->ini.text.len ? "" :
-						   " is missing or empty, so the defaults hold"));
+		print_finding(finding_new(
+			"configuration", GRADE_OK, NULL, "%s%s", c->path,
+			c->file_text.text.len ? "" : " is missing or empty, so the defaults hold"));
 	return c;
 }
 
-static void load_keys(const struct config *c, struct m_keys *keys)
+static void load_keys(const struct config *c, struct port_keys keys[KEY_CLASSES])
 {
-	struct files files = { 0 };
 	char error[512];
 
-	if (!m_keys_load(keys, c->m_key_file, &files, &(struct disk){ 0 }, error, sizeof(error)))
-		tell(finding_new("keys", GRADE_FAILED, "Mend that file, or run this as root.", "%s",
-				 error));
-	files_free(&files);
+	for (int class = 0; class < KEY_CLASSES; class ++) {
+		struct files files = { 0 };
+
+		if (!port_keys_load(&keys[class], class, c->key_files, &files, &(struct disk){ 0 },
+				    error, sizeof(error)))
+			print_finding(finding_new("keys", GRADE_FAILED,
+						  "Mend that file, or run this as root.", "%s",
+						  error));
+		files_free(&files);
+	}
 }
 
 static void list_devices(const struct local_ports *ports)
@@ -54,11 +60,12 @@ static void list_devices(const struct local_ports *ports)
 	char guid[GUID_TEXT_LEN];
 
 	for (const struct local_port *p = ports->all; p < ports->all + ports->count; p++)
-		tell(finding_new("devices", GRADE_OK, NULL, "%s port %d, %s, is %s%s%s", p->name,
-				 p->num, guid_format(guid, p->guid),
-				 states[p->state < ARRAY_LEN(states) ? p->state : 0],
-				 p->is_ethernet ? "; it is Ethernet, which is out of scope" : "",
-				 p->manages_subnet ? "" : "; it cannot manage the subnet"));
+		print_finding(
+			finding_new("devices", GRADE_OK, NULL, "%s port %d, %s, is %s%s%s", p->name,
+				    p->num, guid_format(guid, p->guid),
+				    states[p->state < ARRAY_LEN(states) ? p->state : 0],
+				    p->is_ethernet ? "; it is Ethernet, which is out of scope" : "",
+				    p->manages_subnet ? "" : "; it cannot manage the subnet"));
 }
 
 /* Returns the GUID of the port that it has opened, or 0. */
@@ -73,7 +80,7 @@ static uint64_t open_port(struct device *device, uint64_t wanted, uint64_t prefe
 	if (!port && !wanted)
 		port = local_ports_best(&ports);
 	if (!port || port->is_ethernet) {
-		tell(finding_new(
+		print_finding(finding_new(
 			"devices", GRADE_FAILED,
 			"Run 'modprobe ib_umad', and see 'ibstat -p'. RoCE has no subnet manager, and is out of scope.",
 			"this host has no %sInfiniBand port that can manage the subnet",
@@ -81,39 +88,44 @@ static uint64_t open_port(struct device *device, uint64_t wanted, uint64_t prefe
 		return 0;
 	}
 	if (device_open(device, port->guid) < 0 || device->link_agent < 0) {
-		tell(finding_new("devices", GRADE_FAILED,
-				 "Run this as root, on a host and not on a virtual function.",
-				 "cannot use %s port %d: %s", port->name, port->num,
-				 strerror(errno)));
+		if (port->is_virtual)
+			print_finding(finding_new("devices", GRADE_FAILED, VIRTUAL_FUNCTION_ADVICE,
+						  "%s " VIRTUAL_FUNCTION_PROBLEM, port->name));
+		else
+			print_finding(finding_new("devices", GRADE_FAILED, "Run this as root.",
+						  "cannot use %s port %d: %s", port->name,
+						  port->num, strerror(errno)));
 		return 0;
 	}
 	if (device->host_agent < 0)
-		tell(finding_new("devices", GRADE_FAILED,
-				 "Report this, with the adapter's model and driver.",
-				 "cannot register for host probes on %s", device->general.name));
+		print_finding(finding_new("devices", GRADE_FAILED,
+					  "Report this, with the adapter's model and driver.",
+					  "cannot register for host probes on %s",
+					  device->general.name));
 	else
-		tell(finding_new("devices", GRADE_OK, NULL,
-				 "link probes go through %s, and host probes through %s",
-				 device->management.name, device->general.name));
+		print_finding(finding_new("devices", GRADE_OK, NULL,
+					  "link probes go through %s, and host probes through %s",
+					  device->management.name, device->general.name));
 	return port->guid;
 }
 
-/* This line is no finding. It says where the command can look for the server. */
-static void tell_address(const struct server_config *server)
+/* Prints the server's address, which is not a finding, so that the command can find the server. */
+static void print_address(const struct server_config *server)
 {
 	char text[ADDRESS_TEXT_LEN];
 
 	if (server->listen_count)
-		tell(json_pack("{ss}", "listen", address_format(text, &server->listen[0])));
+		print_finding(
+			json_pack("{ss}", "listen", address_format(text, &server->listen[0])));
 }
 
 int main(int argc, char **argv)
 {
 	static struct opensm_facts opensm;
-	static struct trial trial;
+	static struct sample sample;
 	json_t *request = argc == 2 ? json_loads(argv[1], 0, NULL) : NULL;
 	const char *conf_file = text_or_null(request, "conf_file");
-	struct m_keys keys;
+	struct port_keys keys[KEY_CLASSES];
 
 	if (!request) {
 		fputs("Run 'ibherald doctor' instead.\n", stderr);
@@ -123,20 +135,20 @@ int main(int argc, char **argv)
 		     (pid_t)json_get_number(request, "engine"), &opensm);
 	struct config *c =
 		check_config(!conf_file && *opensm.conf_file ? opensm.conf_file : conf_file);
-	uint64_t port = open_port(&trial.device, json_get_guid(request, "port"),
+	uint64_t port = open_port(&sample.device, json_get_guid(request, "port"),
 				  json_get_guid(request, "sm"));
 
 	if (!c)
 		return 1;
-	tell_address(config_server(c, port));
+	print_address(config_server(c, port));
 	if (port) {
-		load_keys(c, &keys);
-		if (trial_run(&trial, port, c->limits, &keys, opensm.m_key))
-			diagnose(&trial, c->limits);
+		load_keys(c, keys);
+		if (sample_run(&sample, port, c, keys, opensm.m_key))
+			diagnose(&sample, c);
 		else
-			tell(finding_new("devices", GRADE_FAILED, "See the kernel's log.",
-					 "cannot read from %s: %s", trial.device.management.name,
-					 strerror(errno)));
+			print_finding(finding_new("devices", GRADE_FAILED, "See the kernel's log.",
+						  "cannot read from %s: %s",
+						  sample.device.management.name, strerror(errno)));
 	}
 	config_free(c);
 	json_decref(request);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "common/util/text.h"
-#include "plugin/doctor/tell.h"
+#include "plugin/doctor/output.h"
 #include "plugin/engine/options.h"
 
 #define FILE_MAX (64 * MIB)
@@ -39,7 +39,10 @@ static bool is_conf_path(const char *text)
 	return *text == '/' && !strcmp(strrchr(text, '/'), "/opensm.conf");
 }
 
-/* Finds a string that was compiled into a program. OpenSM's own check is no more than this. */
+/*
+ * Finds a string that was compiled into a program. OpenSM too checks a plugin's version only by
+ * comparing such strings.
+ */
 static bool find_string(const char *path, bool (*fits)(const char *text), char *out, size_t size)
 {
 	struct buffer file = { 0 };
@@ -102,7 +105,7 @@ static pid_t parent_of(pid_t pid)
 	return parent;
 }
 
-/* With @conf, only one that reads that file will do. */
+/* Finds a running OpenSM. If @conf is given, that OpenSM must use it as its configuration. */
 static bool find_running(const char *conf, pid_t engine, struct opensm *sm)
 {
 	bool found = !conf && look_at_process(parent_of(engine), sm);
@@ -118,7 +121,7 @@ static bool find_running(const char *conf, pid_t engine, struct opensm *sm)
 	return found;
 }
 
-static bool names_us(char *list)
+static bool names_plugin(char *list)
 {
 	for (char *rest, *name = strtok_r(list, ", \t", &rest); name;
 	     name = strtok_r(NULL, ", \t", &rest)) {
@@ -128,11 +131,11 @@ static bool names_us(char *list)
 	return false;
 }
 
-/* Returns whether it loads the plugin. The last line with a key is the one that counts. */
+/* Returns whether the file names the plugin. If a key is repeated, its last line counts. */
 static bool read_conf(const char *path, struct opensm_facts *facts)
 {
 	struct buffer file = { 0 };
-	bool loads_us = false;
+	bool loads_plugin = false;
 
 	buffer_read_file(&file, AT_FDCWD, path, FILE_MAX);
 	for (char *rest = file.data, *value; (value = strsep(&rest, "\n"));) {
@@ -141,7 +144,7 @@ static bool read_conf(const char *path, struct opensm_facts *facts)
 		const char *key = strsep(&value, " \t");
 
 		if (value && !strcmp(key, "event_plugin_name"))
-			loads_us = names_us(value);
+			loads_plugin = names_plugin(value);
 		if (value && !strcmp(key, "m_key"))
 			facts->m_key = strtoull(value, NULL, 0);
 		if (value && !strcmp(key, "event_plugin_options") &&
@@ -149,7 +152,7 @@ static bool read_conf(const char *path, struct opensm_facts *facts)
 			*facts->conf_file = '\0';
 	}
 	buffer_free(&file);
-	return loads_us;
+	return loads_plugin;
 }
 
 static void check_version(const struct opensm *sm, const char *plugin)
@@ -157,24 +160,24 @@ static void check_version(const struct opensm *sm, const char *plugin)
 	char own[VERSION_LEN], theirs[VERSION_LEN];
 
 	if (!find_string(plugin, is_version, own, sizeof(own)))
-		tell(finding_new("version", GRADE_FAILED,
-				 "Install the plugin, or run ibheraldd instead.",
-				 "there is no plugin at %s", plugin));
+		print_finding(finding_new("version", GRADE_FAILED,
+					  "Install the plugin, or run ibheraldd instead.",
+					  "there is no plugin at %s", plugin));
 	else if (!find_string(sm->program, is_version, theirs, sizeof(theirs)))
-		tell(finding_new("version", GRADE_WARNING, "Run this as root, while OpenSM runs.",
-				 "the plugin is for %s, and OpenSM's own version cannot be read",
-				 own));
+		print_finding(finding_new(
+			"version", GRADE_WARNING, "Run this as root, while OpenSM runs.",
+			"the plugin is for %s, and OpenSM's own version cannot be read", own));
 	else if (strcmp(own, theirs) != 0)
-		tell(finding_new(
+		print_finding(finding_new(
 			"version", GRADE_FAILED,
 			"Build it again with this OpenSM's headers, or run ibheraldd instead.",
 			"the plugin is for %s, but this is %s", own, theirs));
 	else
-		tell(finding_new("version", GRADE_OK, NULL, "ibherald " PACKAGE_VERSION " for %s",
-				 own));
+		print_finding(finding_new("version", GRADE_OK, NULL,
+					  "ibherald " PACKAGE_VERSION " for %s", own));
 }
 
-/* Gives the path of the @plugin that it has loaded, if any. */
+/* Sets @plugin to the path of the plugin that OpenSM has loaded, if any. */
 static void check_process(const struct opensm *sm, char plugin[PATH_MAX])
 {
 	struct buffer maps = { 0 };
@@ -182,22 +185,23 @@ static void check_process(const struct opensm *sm, char plugin[PATH_MAX])
 	char *name = is_readable ? strstr(maps.data, "/libibherald.so") : NULL;
 
 	if (!is_readable) {
-		tell(finding_new("plugin", GRADE_WARNING, "Run this as root.",
-				 "OpenSM runs as process %d, which cannot be looked into",
-				 sm->pid));
+		print_finding(finding_new("plugin", GRADE_WARNING, "Run this as root.",
+					  "OpenSM runs as process %d, which cannot be looked into",
+					  sm->pid));
 	} else if (!name) {
-		tell(finding_new(
+		print_finding(finding_new(
 			"plugin", GRADE_FAILED,
 			"Restart OpenSM. If that does not help, run 'grep -i -e ibherald -e plugin' on its log.",
 			"OpenSM, process %d, has not loaded the plugin", sm->pid));
 	} else if (!strncmp(name + strcspn(name, " \n"), " (deleted)", 10)) {
-		tell(finding_new("plugin", GRADE_WARNING, "Restart OpenSM.",
-				 "OpenSM has loaded a plugin that has since been replaced"));
+		print_finding(
+			finding_new("plugin", GRADE_WARNING, "Restart OpenSM.",
+				    "OpenSM has loaded a plugin that has since been replaced"));
 	} else {
 		name[strcspn(name, "\n")] = '\0';
 		text_copy(plugin, PATH_MAX, strchr(strrchr(maps.data, '\n'), '/'));
-		tell(finding_new("plugin", GRADE_OK, NULL, "OpenSM, process %d, has loaded %s",
-				 sm->pid, plugin));
+		print_finding(finding_new("plugin", GRADE_OK, NULL,
+					  "OpenSM, process %d, has loaded %s", sm->pid, plugin));
 	}
 	buffer_free(&maps);
 }
@@ -212,7 +216,7 @@ void opensm_check(const char *conf, pid_t engine, struct opensm_facts *facts)
 		conf = resolved;
 	if (!find_running(conf, engine, &sm)) {
 		if (!conf) {
-			tell(finding_new(
+			print_finding(finding_new(
 				"plugin", GRADE_OK, NULL,
 				"no OpenSM runs on this host, so the plugin is not checked"));
 			return;
@@ -221,19 +225,20 @@ void opensm_check(const char *conf, pid_t engine, struct opensm_facts *facts)
 		text_copy(sm.conf, PATH_MAX, conf);
 	}
 	if (!*sm.conf || (access(sm.conf, R_OK) < 0 && errno == EACCES))
-		tell(finding_new("plugin", GRADE_WARNING, "Run this as root.",
-				 "OpenSM's configuration cannot be read"));
+		print_finding(finding_new("plugin", GRADE_WARNING, "Run this as root.",
+					  "OpenSM's configuration cannot be read"));
 	else if (read_conf(sm.conf, facts))
-		tell(finding_new("plugin", GRADE_OK, NULL, "%s names the plugin", sm.conf));
+		print_finding(
+			finding_new("plugin", GRADE_OK, NULL, "%s names the plugin", sm.conf));
 	else
-		tell(finding_new(
+		print_finding(finding_new(
 			"plugin", GRADE_FAILED,
 			"Add ibherald to event_plugin_name in that file, and restart OpenSM.",
 			"OpenSM reads %s, which does not name the plugin", sm.conf));
 	if (sm.pid)
 		check_process(&sm, plugin);
 	else
-		tell(finding_new("plugin", GRADE_FAILED, "Start OpenSM.", "no OpenSM runs with %s",
-				 sm.conf));
+		print_finding(finding_new("plugin", GRADE_FAILED, "Start OpenSM.",
+					  "no OpenSM runs with %s", sm.conf));
 	check_version(&sm, plugin);
 }

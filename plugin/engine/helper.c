@@ -4,7 +4,7 @@
 
 #include "plugin/engine/helper.h"
 
-/* This is more than every entry and an event for each. */
+/* This has room for the entry of every port, link and switch, and for an event about each. */
 #define OUTGOING_MAX (128 * MIB)
 #define LINES_PER_SECOND 200
 
@@ -32,7 +32,7 @@ static void read_output(struct helper *h)
 	h->bytes += (size_t)MAX(n, 0);
 }
 
-/* Its last words come before the line that says that it has ended. */
+/* Logs the helper's remaining output, which belongs before the line that reports its end. */
 static void close_output(struct helper *h)
 {
 	if (h->output_fd >= 0)
@@ -80,9 +80,9 @@ static void disconnect(struct helper *h)
 	channel_close(&h->channel);
 }
 
-void helper_kill(struct helper *h, const char *offence)
+void helper_kill(struct helper *h, const char *kill_reason)
 {
-	supervisor_kill(&h->process, offence);
+	supervisor_kill(&h->process, kill_reason);
 	channel_close(&h->channel);
 }
 
@@ -121,7 +121,7 @@ void helper_read(struct helper *h, const struct pollfd fds[HELPER_POLL_FDS])
 			disconnect(h);
 		h->bytes += (size_t)MAX(n, 0);
 	}
-	if (h->bytes > HELPER_BYTES_PER_SECOND && !h->process.offence)
+	if (h->bytes > HELPER_BYTES_PER_SECOND && !h->process.kill_reason)
 		helper_kill(h, "sent too much");
 }
 

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * A child of the engine, with its channel and its lines for the log. Nothing
- * here blocks but helper_stop(), and nothing that a helper sends is trusted.
+ * A helper is a child process of the engine: the prober or the server. It sends messages on a
+ * channel, and its standard error goes to the log. Only helper_stop() blocks, and nothing that a
+ * helper sends is trusted.
  */
-#ifndef IBHERALD_ENGINE_HELPER_H
-#define IBHERALD_ENGINE_HELPER_H
+#ifndef IBHERALD_PLUGIN_ENGINE_HELPER_H
+#define IBHERALD_PLUGIN_ENGINE_HELPER_H
 
 #include <poll.h>
 
@@ -26,14 +27,14 @@ struct helper {
 	size_t line_len;
 
 	int64_t counted_from;
-	size_t bytes, lines; /* that have come since */
+	size_t bytes, lines; /* received since @counted_from */
 };
 
 /* The program is FOLDER/ibherald-NAME. Both strings must outlive the helper. */
 void helper_init(struct helper *h, const char *folder, const char *name, struct logger *logger);
-/* Reaps it, or kills it if it hangs. Returns true when it is time to start it. */
+/* Reaps a helper that has ended, and kills one that hangs. Returns true when a start is due. */
 bool helper_check(struct helper *h, int64_t now);
-/* Passes @passed_fd on unless it is -1. Returns false if it did not start. */
+/* The helper inherits @passed_fd, unless that is -1. Returns false if the helper did not start. */
 bool helper_start(struct helper *h, uint64_t sm, int passed_fd);
 void helper_poll_on(const struct helper *h, struct pollfd fds[HELPER_POLL_FDS]);
 void helper_read(struct helper *h, const struct pollfd fds[HELPER_POLL_FDS]);
@@ -42,10 +43,10 @@ bool helper_next(struct helper *h, struct message *m);
 /* Queues a message, or drops it if there is no helper. */
 void helper_send(struct helper *h, enum message_type type, const void *data, size_t len);
 void helper_flush(struct helper *h);
-void helper_kill(struct helper *h, const char *offence);
-/* Sends what is queued and closes our half of the channel, which asks it to end. */
+void helper_kill(struct helper *h, const char *kill_reason);
+/* Sends what is queued and then closes our half of the channel, which asks the helper to exit. */
 void helper_dismiss(struct helper *h);
-/* Kills it if it has not ended by @deadline, and reaps it. */
+/* Kills the helper if it has not ended by @deadline, and reaps it. */
 void helper_stop(struct helper *h, int64_t deadline);
 struct process_health helper_health(const struct helper *h);
 

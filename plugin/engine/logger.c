@@ -13,7 +13,7 @@
 
 struct logger {
 	struct worker worker;
-	struct buffer batch; /* the caller's */
+	struct buffer batch; /* lines not yet flushed; only the calling thread uses it */
 	struct buffer backlog; /* under the lock */
 	bool overflowed; /* under the lock */
 };

@@ -3,8 +3,8 @@
  * Writes the engine's lines to its standard error, from a thread, so that a
  * slow log delays no event. The tap passes them on to OpenSM's log.
  */
-#ifndef IBHERALD_ENGINE_LOGGER_H
-#define IBHERALD_ENGINE_LOGGER_H
+#ifndef IBHERALD_PLUGIN_ENGINE_LOGGER_H
+#define IBHERALD_PLUGIN_ENGINE_LOGGER_H
 
 #include "common/util/base.h"
 

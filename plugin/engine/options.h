@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Finds ibherald's own option in event_plugin_options, which all plugins share. */
-#ifndef IBHERALD_ENGINE_OPTIONS_H
-#define IBHERALD_ENGINE_OPTIONS_H
+#ifndef IBHERALD_PLUGIN_ENGINE_OPTIONS_H
+#define IBHERALD_PLUGIN_ENGINE_OPTIONS_H
 
 #include "common/util/base.h"
 

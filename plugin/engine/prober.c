@@ -1,23 +1,23 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "plugin/engine/prober.h"
 
-/* The first prober may take this long to speak before it counts as not running. */
+/* The first prober has this long to send a message before it counts as not running. */
 #define START_TIME SEC
 
-void prober_init(struct prober *p, const char *folder, struct logger *logger)
+void prober_init(struct prober_helper *p, const char *folder, struct logger *logger)
 {
-	*p = (struct prober){ .window = DEFAULT_PROBE_WINDOW };
+	*p = (struct prober_helper){ .window = DEFAULT_PROBE_WINDOW };
 	helper_init(&p->helper, folder, "prober", logger);
 	p->helper.process.keeps_preload = true;
 }
 
-void prober_keep(struct prober *p, uint64_t sm, int64_t now)
+void prober_keep(struct prober_helper *p, uint64_t sm, int64_t now)
 {
 	if (helper_check(&p->helper, now) && helper_start(&p->helper, sm, -1))
 		helper_send(&p->helper, MSG_WINDOW, &p->window, sizeof(p->window));
 }
 
-bool prober_is_starting(const struct prober *p, int64_t now)
+bool prober_is_starting(const struct prober_helper *p, int64_t now)
 {
 	const struct supervisor *process = &p->helper.process;
 
@@ -25,13 +25,13 @@ bool prober_is_starting(const struct prober *p, int64_t now)
 	       now - process->started_at < START_TIME;
 }
 
-void prober_set_window(struct prober *p, uint64_t window)
+void prober_set_window(struct prober_helper *p, uint64_t window)
 {
 	p->window = window;
 	helper_send(&p->helper, MSG_WINDOW, &window, sizeof(window));
 }
 
-void prober_hear(struct prober *p, struct tracker *tracker)
+void prober_receive(struct prober_helper *p, struct tracker *tracker)
 {
 	struct probe_reply reply;
 	struct notice notice;
@@ -42,11 +42,13 @@ void prober_hear(struct prober *p, struct tracker *tracker)
 			tracker_reply(tracker, &reply);
 		else if (m.type == MSG_NOTICE && message_get(&m, &notice, sizeof(notice)))
 			tracker_forwarded_notice(tracker, &notice);
+		else if (m.type == MSG_VIRTUAL_FUNCTION)
+			p->is_on_virtual_function = true;
 		else
 			helper_kill(&p->helper, "sent a malformed message");
 	}
-	if (p->helper.process.alive != p->tracker_has_it) {
-		p->tracker_has_it = p->helper.process.alive;
-		tracker_set_prober(tracker, p->tracker_has_it);
+	if (p->helper.process.alive != p->is_known_running) {
+		p->is_known_running = p->helper.process.alive;
+		tracker_set_prober(tracker, p->is_known_running);
 	}
 }

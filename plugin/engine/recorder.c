@@ -4,17 +4,25 @@
 #include <sys/random.h>
 
 #include "common/journal/watched.h"
-#include "common/model/event_json.h"
+#include "common/model/event/event_json.h"
+#include "common/routes/route_files.h"
 #include "common/util/text.h"
 #include "plugin/engine/recorder.h"
 
 #define RECOVERY_TIME (2 * SEC)
 /* The journal holds the events in between, so the state need not be newer. */
 #define SAVE_INTERVAL (10 * SEC)
-/* Notices change no state, but recovery has to read past those after the last one saved. */
+/*
+ * Notices change no state, but recovery must read every event since the last save. So the state is
+ * saved after this many events even if it has not changed.
+ */
 #define UNSAVED_EVENTS_MAX 1000
 
-static uint32_t draw_run(void)
+/* A file of routes is full at this part of the journal's size, and at twice what it began with. */
+#define ROUTE_FILES_PER_CAP 8
+#define ROUTE_FILE_TIME_MIN (10 * SEC)
+
+static uint32_t random_run(void)
 {
 	uint32_t run;
 
@@ -26,13 +34,16 @@ static uint32_t draw_run(void)
 
 void recorder_init(struct recorder *r, uint64_t sm, struct logger *logger)
 {
-	*r = (struct recorder){ .logger = logger, .sm = sm, .run = draw_run() };
+	*r = (struct recorder){ .logger = logger, .sm = sm, .run = random_run() };
 	r->latest.run = r->run;
 	r->origin = r->latest;
 }
 
-/* Those that were made while the disk was away stay, with a new id if theirs may be taken. */
-static void take_up_silences(struct recorder *r, struct recovery *found)
+/*
+ * Restores the saved silences. Any that were added before the disk could be read are kept, and get
+ * a new id if theirs may clash with a saved one.
+ */
+static void restore_silences(struct recorder *r, struct recovery *found)
 {
 	struct silences recent = r->silences;
 	uint32_t saved_serial = found->silences.serial;
@@ -60,10 +71,10 @@ static void take_up_silences(struct recorder *r, struct recovery *found)
 	silences_free(&recent);
 }
 
-static void take_up_files(struct recorder *r, struct recovery *found)
+static void restore_files(struct recorder *r, struct recovery *found)
 {
 	r->has_read = true;
-	take_up_silences(r, found);
+	restore_silences(r, found);
 	if (found->warning)
 		logger_add(r->logger, "%s", found->warning);
 	r->warning = found->warning;
@@ -71,25 +82,25 @@ static void take_up_files(struct recorder *r, struct recovery *found)
 }
 
 /* This run has numbered its events without the journal, so the numbers leave a gap. */
-static void take_up_late(struct recorder *r, struct recovery *found)
+static void restore_late(struct recorder *r, struct recovery *found)
 {
-	take_up_files(r, found);
+	restore_files(r, found);
 	if (!found->latest.seq)
 		return;
 	r->latest.seq += found->latest.seq + 1;
-	r->untaken = found->told;
+	r->late_state = found->told;
 	found->told = NULL;
 }
 
-static void take_up_at_start(struct recorder *r, struct recovery *found, struct tracker *tracker)
+static void restore_at_start(struct recorder *r, struct recovery *found, struct tracker *tracker)
 {
-	take_up_files(r, found);
+	restore_files(r, found);
 	r->unwatched_since = found->watched_until;
 	if (found->told)
 		tracker_restore(tracker, found->told);
 	if (found->latest.seq)
 		r->latest = found->latest;
-	/* A number that is left out shows as a gap to whoever resumes from before it. */
+	/* A skipped number shows as a gap to a subscriber that resumes from before it. */
 	if (found->has_gap)
 		r->latest = (struct event_id){ r->run, found->latest.seq + 1 };
 }
@@ -103,10 +114,10 @@ static void recover(struct recorder *r, struct tracker *tracker)
 	if (!was_read)
 		logger_add(r->logger, "the saved state cannot be read now; starting without it");
 	else if (tracker)
-		take_up_at_start(r, &found, tracker);
+		restore_at_start(r, &found, tracker);
 	else
-		take_up_late(r, &found);
-	/* Events from before the settings are in no journal, not even a new one. */
+		restore_late(r, &found);
+	/* Events from before the first good settings are in no journal, so skip a number. */
 	if (was_read && !tracker && !found.latest.seq)
 		r->latest.seq++;
 	recovery_free(&found);
@@ -117,21 +128,21 @@ bool recorder_catch_up(struct recorder *r, struct tracker *tracker)
 	struct recovery found = { 0 };
 
 	if (r->journal && !r->has_read && journal_recover(r->journal, 0, &found))
-		take_up_late(r, &found);
+		restore_late(r, &found);
 	recovery_free(&found);
-	if (!r->untaken || !tracker_is_settled(tracker))
+	if (!r->late_state || !tracker_is_settled(tracker))
 		return false;
-	tracker_restore(tracker, r->untaken);
-	inventory_free(r->untaken);
-	r->untaken = NULL;
+	tracker_restore(tracker, r->late_state);
+	inventory_free(r->late_state);
+	r->late_state = NULL;
 	logger_add(r->logger, "the saved state has been read, and what was open is taken up");
-	/* What they were told meanwhile lacked all that. */
+	/* Subscribers have not been told the restored state. Invalid cursors give each a gap. */
 	if (r->cursors.len)
 		recorder_save_cursors(r, CURSORS_UNREADABLE, strlen(CURSORS_UNREADABLE));
 	return true;
 }
 
-static void open_journal(struct recorder *r, const struct settings *settings,
+static void open_journal(struct recorder *r, const struct engine_settings *settings,
 			 struct tracker *tracker)
 {
 	text_copy(r->state_dir, sizeof(r->state_dir), settings->state_dir);
@@ -143,13 +154,14 @@ static void open_journal(struct recorder *r, const struct settings *settings,
 	r->origin = r->latest;
 }
 
-void recorder_configure(struct recorder *r, const struct settings *settings,
+void recorder_configure(struct recorder *r, const struct engine_settings *settings,
 			struct tracker *tracker)
 {
 	if (!*r->state_dir)
 		open_journal(r, settings, tracker);
 	else if (strcmp(r->state_dir, settings->state_dir) != 0)
 		logger_add(r->logger, "the new state_dir takes effect when OpenSM is restarted");
+	r->journal_size = settings->journal_size;
 	if (r->journal)
 		journal_set_size(r->journal, settings->journal_size);
 }
@@ -172,7 +184,7 @@ void recorder_stamp(struct recorder *r, struct event *event)
 
 void recorder_note_watched(struct recorder *r, struct moment now)
 {
-	/* Until an event of this run has passed it on, the earlier run's time must stay. */
+	/* Keep the earlier run's time on disk until an event has reported it as unwatched_since. */
 	if (!r->journal || !r->has_role || now.mono < r->watched_due_at)
 		return;
 	r->watched_due_at = now.mono + WATCHED_INTERVAL;
@@ -184,8 +196,41 @@ void recorder_add(struct recorder *r, const char *line, size_t len)
 	buffer_add(&r->lines, line, len);
 }
 
+void recorder_add_route(struct recorder *r, struct route_record record)
+{
+	if (record.kind == RECORD_READ)
+		return;
+	if (record_begins_file(&record)) {
+		r->route_bytes = 0;
+		r->routes_begun_at = clock_mono();
+	}
+	/* What the older files say does not hold from the first record that was lost. */
+	if (record_begins_file(&record) && r->routes_lost_at) {
+		record = (struct route_record){ r->routes_lost_at, .kind = RECORD_RESET };
+		r->routes_lost_at = 0;
+	}
+	r->route_bytes += sizeof(record);
+	if (!r->routes_lost_at &&
+	    (!r->journal || buffer_add(&r->routes, &record, sizeof(record)) < 0))
+		r->routes_lost_at = record.time;
+}
+
+bool recorder_wants_routes_again(struct recorder *r, struct moment now, uint64_t whole_bytes)
+{
+	if (!r->journal || !r->routes_begun_at)
+		return false;
+	r->routes_lost_at = r->routes_lost_at ?: journal_take_route_loss(r->journal);
+	if (now.mono - r->routes_begun_at < ROUTE_FILE_TIME_MIN)
+		return false;
+	return r->routes_lost_at ||
+	       r->route_bytes > MAX(r->journal_size / ROUTE_FILES_PER_CAP, 2 * whole_bytes);
+}
+
 void recorder_flush(struct recorder *r)
 {
+	if (r->journal && r->routes.len)
+		journal_append_routes(r->journal, &r->routes);
+	buffer_free(&r->routes);
 	if (r->journal && r->lines.len)
 		journal_append(r->journal, r->lines.data, r->lines.len);
 	buffer_free(&r->lines);
@@ -198,7 +243,7 @@ void recorder_save_state(struct recorder *r, struct tracker *tracker, bool at_on
 	bool is_far_behind = r->latest.seq - r->saved_seq >= UNSAVED_EVENTS_MAX;
 
 	/* The saved state is not replaced before the tracker has all that is in it. */
-	if (!r->has_read || r->untaken)
+	if (!r->has_read || r->late_state)
 		return;
 	if (!r->journal || (!at_once && now < r->save_at) || !tracker_has_baseline(tracker))
 		return;
@@ -284,6 +329,6 @@ void recorder_stop(struct recorder *r, int64_t deadline)
 			r->logger,
 			"the journal's disk is too slow to wait for; the last events may be missing from it");
 	r->journal = NULL;
-	inventory_free(r->untaken);
-	r->untaken = NULL;
+	inventory_free(r->late_state);
+	r->late_state = NULL;
 }

@@ -7,7 +7,7 @@
 
 /* The tables of the largest subnet take less than half of this. */
 #define MESSAGE_MAX (64 * MIB)
-/* A storm of traps must not keep the prober's replies waiting for longer than these take. */
+/* The limit keeps a storm of traps from delaying the prober's replies for long. */
 #define READS_PER_TURN 256
 #define OVERFLOW_LOG_INTERVAL (60 * SEC)
 
@@ -40,7 +40,7 @@ static void take_overflow(struct sm *sm, struct tracker *tracker)
 
 static void take_facts(struct sm *sm, struct tracker *tracker, const struct sm_facts *facts)
 {
-	/* A new engine reads every switch in any case. */
+	/* Losses under an earlier engine do not matter, as a new engine reads every switch. */
 	bool lost_under_earlier = !sm->has_facts && sm->start.restarts;
 
 	if (facts->observations_lost != sm->facts.observations_lost && !lost_under_earlier)
@@ -92,10 +92,10 @@ static void take_message(struct sm *sm, struct tracker *tracker, const struct me
 	else if (m->type == MSG_ALIASES)
 		take_aliases(tracker, m);
 	else if (m->type == MSG_STOP)
-		sm->fate = SM_EXITS;
+		sm->state = SM_EXITS;
 }
 
-bool sm_hear(struct sm *sm, struct tracker *tracker)
+bool sm_receive(struct sm *sm, struct tracker *tracker)
 {
 	struct message m;
 
@@ -107,8 +107,8 @@ bool sm_hear(struct sm *sm, struct tracker *tracker)
 			take_message(sm, tracker, &m);
 		if (rc < 0)
 			child_give_up("OpenSM's tables are too large");
-		if (n < 0 && sm->fate == SM_RUNS)
-			sm->fate = SM_DIED;
+		if (n < 0 && sm->state == SM_RUNS)
+			sm->state = SM_DIED;
 		/* A read that did not fill its room has emptied the socket. */
 		if (n < (ssize_t)CHANNEL_READ_SIZE)
 			return false;
@@ -116,12 +116,12 @@ bool sm_hear(struct sm *sm, struct tracker *tracker)
 	return true;
 }
 
-void sm_reassure(struct sm *sm, int64_t now)
+void sm_send_alive(struct sm *sm, int64_t now)
 {
 	if (now < sm->alive_at)
 		return;
 	sm->alive_at = now + ALIVE_INTERVAL;
-	/* While OpenSM is frozen the socket fills up, and then there is no need for more. */
+	/* While OpenSM is frozen the socket fills up, and more messages would only pile up. */
 	if (!sm->channel.out.len)
 		channel_put(&sm->channel, MSG_ALIVE, NULL, 0);
 	channel_flush(&sm->channel);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Management datagrams: the Gets that ibherald sends, and their replies. */
-#ifndef IBHERALD_PROBER_DATAGRAM_H
-#define IBHERALD_PROBER_DATAGRAM_H
+#ifndef IBHERALD_PLUGIN_PROBER_DATAGRAM_H
+#define IBHERALD_PLUGIN_PROBER_DATAGRAM_H
 
 #include "plugin/proto/probe.h"
 
@@ -14,7 +14,7 @@
 #define HOST_CLASS 0x44
 #define HOST_OUI 0x001405
 
-/* Such a probe goes by directed route, and on VL15. Any other goes to a LID. */
+/* Whether a probe of @kind goes by directed route, on VL15. Any other goes to a LID. */
 bool probe_is_directed(enum probe_kind kind);
 void datagram_build(uint8_t mad[MAD_LEN], const struct probe *probe);
 /*

@@ -6,10 +6,7 @@
 #include <string.h>
 
 #include "plugin/prober/device.h"
-
-/* The default partition's key, for a full member and for a limited one. */
-#define PKEY_FULL 0xffff
-#define PKEY_LIMITED 0x7fff
+#include "plugin/prober/physical.h"
 
 int device_find_pkey(const struct device *d)
 {
@@ -19,9 +16,9 @@ int device_find_pkey(const struct device *d)
 	if (umad_get_port(d->general.name, d->general.num, &port) < 0)
 		return 0;
 	for (unsigned int i = 0; i < port.pkeys_size; i++) {
-		bool has_full = index >= 0 && port.pkeys[index] == PKEY_FULL;
+		bool has_full = index >= 0 && port.pkeys[index] & PKEY_FULL;
 
-		if (!has_full && (port.pkeys[i] == PKEY_FULL || port.pkeys[i] == PKEY_LIMITED))
+		if (!has_full && (port.pkeys[i] & ~PKEY_FULL) == DEFAULT_PKEY)
 			index = (int)i;
 	}
 	umad_release_port(&port);
@@ -44,6 +41,10 @@ int device_open(struct device *d, uint64_t guid)
 	}
 	d->management = *management;
 	d->general = *general;
+	d->has_planes = false;
+	for (const struct local_port *p = ports.all; p < ports.all + ports.count; p++)
+		d->has_planes |= p->guid == guid && p != management &&
+				 p->manages_subnet == management->manages_subnet;
 	d->management_fd = d->general_fd = umad_open_port(management->name, management->num);
 	if (d->management_fd >= 0 && general != management)
 		d->general_fd = umad_open_port(general->name, general->num);
@@ -55,9 +56,29 @@ int device_open(struct device *d, uint64_t guid)
 	d->link_agent = umad_register(d->management_fd, IB_SMI_DIRECT_CLASS, 1, 0, NULL);
 	d->host_agent = umad_register_oui(d->general_fd, HOST_CLASS, 0, oui, NULL);
 	d->counter_agent = umad_register(d->general_fd, IB_PERFORMANCE_CLASS, 1, 0, NULL);
+	d->sa_agent = umad_register(d->general_fd, IB_SA_CLASS, SA_CLASS_VERSION, 0, NULL);
+	d->register_agent = umad_register(d->general_fd, REGISTER_CLASS, 1, 0, NULL);
 	d->notice_agent = -1;
 	d->pkey_index = device_find_pkey(d);
 	return 0;
+}
+
+bool device_has_better_plane(const struct device *d)
+{
+	static struct local_ports ports;
+	umad_port_t own;
+
+	if (!d->has_planes || umad_get_port(d->management.name, d->management.num, &own) < 0)
+		return false;
+	unsigned int state = own.state;
+
+	umad_release_port(&own);
+	if (state == PORT_ACTIVE)
+		return false;
+	local_ports_list(&ports);
+	const struct local_port *best = local_ports_find(&ports, d->management.guid, true);
+
+	return best && best->state == PORT_ACTIVE && best->num != d->management.num;
 }
 
 void device_prepare(const struct device *d, const struct probe *probe, struct packet *packet)
@@ -81,6 +102,10 @@ int device_send(const struct device *d, const struct probe *probe, struct packet
 		agent = d->notice_agent;
 	if (probe_is_for_counters(probe->kind))
 		agent = d->counter_agent;
+	if (probe_is_for_register(probe->kind))
+		agent = d->register_agent;
+	if (probe_is_for_sa(probe->kind))
+		agent = d->sa_agent;
 	if (agent < 0)
 		return ENODEV;
 	errno = 0;
@@ -127,7 +152,7 @@ enum arrival device_receive(const struct device *d, int timeout_ms, struct probe
 	if (agent < 0)
 		return errno == EAGAIN || errno == EINTR ? NOTHING_CAME : DEVICE_FAILED;
 	if (notice && !umad_status(&packet) && subscription_take_report(mad, notice)) {
-		/* The packet still has the sender's address, but not the key to its queue. */
+		/* The packet still has the sender's address, but not its Q_Key. */
 		umad_get_mad_addr(&packet)->qkey = htobe32(IB_DEFAULT_QP1_QKEY);
 		umad_send(fd, agent, &packet, MAD_LEN, 0, 0);
 		return NOTICE_CAME;

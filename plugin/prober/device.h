@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The SM's own port, through libibumad. */
-#ifndef IBHERALD_PROBER_DEVICE_H
-#define IBHERALD_PROBER_DEVICE_H
+#ifndef IBHERALD_PLUGIN_PROBER_DEVICE_H
+#define IBHERALD_PLUGIN_PROBER_DEVICE_H
 
 #include <infiniband/umad.h>
 
@@ -13,9 +13,10 @@ struct device {
 	/* Directed probes use the first, and all others the second. Mostly they are the same. */
 	struct local_port management, general;
 	int management_fd, general_fd;
-	int link_agent, host_agent, counter_agent,
-		notice_agent; /* negative if it is not registered */
+	/* Each is negative if it is not registered. */
+	int link_agent, host_agent, counter_agent, register_agent, sa_agent, notice_agent;
 	int pkey_index;
+	bool has_planes;
 };
 
 /* The kernel's header, and the datagram after it. */
@@ -25,12 +26,14 @@ struct packet {
 
 /* Opens the local port with this GUID. Returns -1 and errno. */
 int device_open(struct device *d, uint64_t guid);
-/* Where the default partition's key is now; OpenSM may move it. Reads sysfs. */
+/* The present index of the default partition's P_Key, which OpenSM may move. Reads sysfs. */
 int device_find_pkey(const struct device *d);
+/* Whether the plane in use is not Active, while another is. Reads sysfs. */
+bool device_has_better_plane(const struct device *d);
 void device_prepare(const struct device *d, const struct probe *probe, struct packet *packet);
 /* Returns 0 or an errno. */
 int device_send(const struct device *d, const struct probe *probe, struct packet *packet);
-/* Has the port take the notices that an SM forwards. Returns false if another program does. */
+/* Registers for the notices that an SM forwards. Returns false if another program has done so. */
 bool device_take_notices(struct device *d);
 
 enum arrival { DEVICE_FAILED = -1, NOTHING_CAME, REPLY_CAME, NOTICE_CAME };

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "plugin/prober/local_ports.h"
 
+#include <dirent.h>
 #include <endian.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "common/util/text.h"
@@ -9,6 +12,19 @@
 #define DEVICES_MAX 256
 /* A bit of PortInfo's CapabilityMask. */
 #define IS_SM_DISABLED (1U << 10)
+
+static bool is_virtual_function(const char *name)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "/sys/class/infiniband/%.*s/device/physfn", UMAD_CA_NAME_LEN,
+		 name);
+	DIR *physical_function = opendir(path);
+
+	if (physical_function)
+		closedir(physical_function);
+	return physical_function != NULL;
+}
 
 static void add_port(struct local_ports *ports, const char *name, int num, const umad_port_t *port)
 {
@@ -19,6 +35,7 @@ static void add_port(struct local_ports *ports, const char *name, int num, const
 		.guid = be64toh(port->port_guid),
 		.state = port->state,
 		.is_ethernet = !strcmp(port->link_layer, "Ethernet"),
+		.is_virtual = is_virtual_function(name),
 		.manages_subnet = !(be32toh(port->capmask) & IS_SM_DISABLED),
 	};
 	text_copy(added->name, sizeof(added->name), name);
@@ -45,30 +62,38 @@ void local_ports_list(struct local_ports *ports)
 const struct local_port *local_ports_find(const struct local_ports *ports, uint64_t guid,
 					  bool for_management)
 {
-	const struct local_port *first = NULL;
+	const struct local_port *best = NULL;
 
 	for (const struct local_port *p = ports->all; p < ports->all + ports->count; p++) {
-		if (p->guid == guid && p->manages_subnet == for_management)
-			return p;
-		if (p->guid == guid && !first)
-			first = p;
+		if (p->guid != guid)
+			continue;
+		int is_fitter = best ? (p->manages_subnet == for_management) -
+						(best->manages_subnet == for_management) :
+				       1;
+
+		if (is_fitter > 0 || (!is_fitter && p->state > best->state))
+			best = p;
 	}
-	return first;
+	return best;
 }
 
 const struct local_port *local_ports_best(const struct local_ports *ports)
 {
 	const struct local_port *best = NULL;
-	unsigned int best_state = 0;
+	unsigned int best_worth = 0;
 
 	for (const struct local_port *p = ports->all; p < ports->all + ports->count; p++) {
-		/* Of two devices, it is the other that shows whether the port is Active. */
+		/* If the port has two devices, the one that does not manage shows if it is Active.
+		 */
 		unsigned int state = local_ports_find(ports, p->guid, false)->state;
+		/* A virtual function is taken only for want of any other, so that it can be
+		 * explained. */
+		unsigned int worth = p->is_virtual ? 1 : 1 + state;
 
-		if (!p->is_ethernet && p->manages_subnet && state > best_state) {
+		if (!p->is_ethernet && (p->manages_subnet || p->is_virtual) && worth > best_worth) {
 			best = p;
-			best_state = state;
+			best_worth = worth;
 		}
 	}
-	return best;
+	return best ? local_ports_find(ports, best->guid, true) : NULL;
 }

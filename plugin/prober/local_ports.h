@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The ports of this host's adapters. */
-#ifndef IBHERALD_PROBER_LOCAL_PORTS_H
-#define IBHERALD_PROBER_LOCAL_PORTS_H
+#ifndef IBHERALD_PLUGIN_PROBER_LOCAL_PORTS_H
+#define IBHERALD_PLUGIN_PROBER_LOCAL_PORTS_H
 
 #include <infiniband/umad.h>
 
@@ -15,6 +15,7 @@ struct local_port {
 	uint64_t guid;
 	unsigned int state; /* as in PortInfo */
 	bool is_ethernet;
+	bool is_virtual; /* it is a virtual function's */
 	/*
 	 * ConnectX-8 shows one port as two devices with one GUID. One can manage the
 	 * subnet, and the other does everything else.
@@ -28,7 +29,8 @@ struct local_ports {
 };
 
 void local_ports_list(struct local_ports *ports);
-/* The port with this GUID, for subnet management or for the rest; or NULL. */
+/* The port with this GUID, for subnet management or for the rest; of several planes the best. May
+ * be NULL. */
 const struct local_port *local_ports_find(const struct local_ports *ports, uint64_t guid,
 					  bool for_management);
 /* The InfiniBand port that can manage the subnet and is furthest on its way up; or NULL. */

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/model/address.h"
+#include "common/model/address/address.h"
 #include "common/util/worker.h"
 #include "plugin/prober/device.h"
 #include "plugin/prober/window.h"
@@ -28,9 +28,9 @@ struct prober {
 	struct channel channel;
 	struct device device;
 	struct window window;
-	int64_t batch_from; /* when the oldest reply that waits was put */
+	int64_t batch_from; /* when the oldest unsent reply was queued */
 	struct probe subscription; /* the last that was sent; its LID is 0 if none was */
-	bool pressing; /* the replies are to go at once */
+	bool must_flush; /* the replies are to go at once */
 };
 
 static void put_reply(struct prober *p, const struct probe_reply *reply)
@@ -50,7 +50,7 @@ static void refuse(struct prober *p, const struct probe *probe, enum probe_resul
 	reply.result = result;
 	reply.error = error;
 	put_reply(p, &reply);
-	p->pressing = true;
+	p->must_flush = true;
 }
 
 static void transmit(struct prober *p, const struct probe *probe)
@@ -65,18 +65,18 @@ static void transmit(struct prober *p, const struct probe *probe)
 	if (!error)
 		return;
 	if (probe->lane)
-		window_land(&p->window, probe->token, &lane, &urgent);
+		window_finish(&p->window, probe->token, &lane, &urgent);
 	refuse(p, probe, PROBE_FAILED, error);
 }
 
 static bool is_routine(const struct probe_reply *reply)
 {
 	if (reply->kind == PROBE_SWITCH_INFO)
-		return !reply->link_has_changed;
+		return !reply->switch_info.link_has_changed;
 	return reply->kind == PROBE_PORT_INFO && reply->port.state == PORT_ACTIVE;
 }
 
-static void land(struct prober *p, const struct probe_reply *reply)
+static void take_reply(struct prober *p, const struct probe_reply *reply)
 {
 	struct probe probe;
 	uint64_t lane;
@@ -85,13 +85,13 @@ static void land(struct prober *p, const struct probe_reply *reply)
 	put_reply(p, reply);
 	if (!probe_is_directed(reply->kind))
 		return;
-	if (!window_land(&p->window, reply->token, &lane, &urgent)) {
-		p->pressing = true;
+	if (!window_finish(&p->window, reply->token, &lane, &urgent)) {
+		p->must_flush = true;
 		return;
 	}
 	if (urgent || !is_routine(reply) || !p->window.flights)
-		p->pressing = true;
-	/* Those behind it would time out too, and keep other switches waiting. */
+		p->must_flush = true;
+	/* The rest of this lane would time out too, and keep other switches waiting. */
 	while (reply->result != PROBE_ANSWERED && window_withdraw(&p->window, lane, &probe))
 		refuse(p, &probe, PROBE_SKIPPED, 0);
 }
@@ -102,9 +102,9 @@ static void advance(struct prober *p)
 	int64_t now = clock_mono();
 	struct probe probe;
 
-	if (p->pressing || (p->channel.out.len && now - p->batch_from >= BATCH_TIME))
+	if (p->must_flush || (p->channel.out.len && now - p->batch_from >= BATCH_TIME))
 		channel_flush(&p->channel);
-	p->pressing = false;
+	p->must_flush = false;
 	while (window_next(&p->window, now, &probe))
 		transmit(p, &probe);
 }
@@ -128,10 +128,10 @@ static void *receive(void *arg)
 		}
 		monitor_lock(&p->worker.monitor);
 		if (arrival == REPLY_CAME)
-			land(p, &reply);
+			take_reply(p, &reply);
 		if (arrival == NOTICE_CAME) {
 			channel_put(&p->channel, MSG_NOTICE, &notice, sizeof(notice));
-			p->pressing = true;
+			p->must_flush = true;
 		}
 		advance(p);
 	}
@@ -176,14 +176,19 @@ static void serve(struct prober *p)
 			pkey_index = device_find_pkey(&p->device);
 			pkey_at = now + PKEY_INTERVAL;
 		}
+		if (now >= alive_at && device_has_better_plane(&p->device)) {
+			say("plane %d of %s is down, so another is used", p->device.management.num,
+			    p->device.management.name);
+			_exit(1);
+		}
 		monitor_lock(&p->worker.monitor);
 		p->device.pkey_index = pkey_index;
 		take_requests(p);
 		if (now >= alive_at) {
 			while (window_overdue(&p->window, now, &reply))
-				land(p, &reply);
+				take_reply(p, &reply);
 			channel_put(&p->channel, MSG_ALIVE, NULL, 0);
-			p->pressing = true;
+			p->must_flush = true;
 			alive_at = now + ALIVE_INTERVAL;
 		}
 		advance(p);
@@ -217,8 +222,15 @@ int main(void)
 	char guid[GUID_TEXT_LEN];
 
 	child_begin(&p.channel, MESSAGE_MAX, &start);
-	if (device_open(&p.device, start.sm) < 0 || p.device.link_agent < 0) {
-		say("cannot use port %s: %s", guid_format(guid, start.sm), strerror(errno));
+	bool is_open = device_open(&p.device, start.sm) == 0 && p.device.link_agent >= 0;
+	int error = errno;
+
+	if (p.device.management.is_virtual) {
+		channel_put(&p.channel, MSG_VIRTUAL_FUNCTION, NULL, 0);
+		channel_flush(&p.channel);
+	}
+	if (!is_open) {
+		say("cannot use port %s: %s", guid_format(guid, start.sm), strerror(error));
 		return 1;
 	}
 	if (p.device.host_agent < 0)

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The datagrams with which an SM is asked to forward trap 128, and with which it does. */
-#ifndef IBHERALD_PROBER_SUBSCRIPTION_H
-#define IBHERALD_PROBER_SUBSCRIPTION_H
+#ifndef IBHERALD_PLUGIN_PROBER_SUBSCRIPTION_H
+#define IBHERALD_PLUGIN_PROBER_SUBSCRIPTION_H
 
-#include "common/model/notice.h"
+#include "common/model/event/notice.h"
 
 #define SA_CLASS_VERSION 2
 

@@ -42,7 +42,7 @@ static bool lane_is_full(const struct window *w, uint64_t lane)
 	size_t count = 0;
 
 	for (size_t i = 0; i < PROBE_WINDOW_MAX; i++) {
-		if (w->flying[i].deadline && w->flying[i].lane == lane)
+		if (w->in_flight[i].deadline && w->in_flight[i].lane == lane)
 			count++;
 	}
 	return count >= WINDOW_PER_LANE;
@@ -61,28 +61,28 @@ bool window_next(struct window *w, int64_t now, struct probe *probe)
 			continue;
 		}
 		take(w, at, probe);
-		while (w->flying[i].deadline)
+		while (w->in_flight[i].deadline)
 			i++;
-		w->flying[i].lane = lane;
-		w->flying[i].deadline = now + probe->timeout_ms * MSEC + REPORT_TIME;
-		w->flying[i].token = probe->token;
-		w->flying[i].kind = probe->kind;
-		w->flying[i].urgent = probe->urgent;
+		w->in_flight[i].lane = lane;
+		w->in_flight[i].deadline = now + probe->timeout_ms * MSEC + REPORT_TIME;
+		w->in_flight[i].token = probe->token;
+		w->in_flight[i].kind = probe->kind;
+		w->in_flight[i].urgent = probe->urgent;
 		w->flights++;
 		return true;
 	}
 	return false;
 }
 
-bool window_land(struct window *w, uint32_t token, uint64_t *lane, bool *urgent)
+bool window_finish(struct window *w, uint32_t token, uint64_t *lane, bool *urgent)
 {
 	for (size_t i = 0; i < PROBE_WINDOW_MAX; i++) {
-		if (!w->flying[i].deadline || w->flying[i].token != token)
+		if (!w->in_flight[i].deadline || w->in_flight[i].token != token)
 			continue;
-		w->flying[i].deadline = 0;
+		w->in_flight[i].deadline = 0;
 		w->flights--;
-		*lane = w->flying[i].lane;
-		*urgent = w->flying[i].urgent;
+		*lane = w->in_flight[i].lane;
+		*urgent = w->in_flight[i].urgent;
 		return true;
 	}
 	return false;
@@ -102,10 +102,10 @@ bool window_withdraw(struct window *w, uint64_t lane, struct probe *probe)
 bool window_overdue(const struct window *w, int64_t now, struct probe_reply *reply)
 {
 	for (size_t i = 0; i < PROBE_WINDOW_MAX; i++) {
-		if (w->flying[i].deadline && w->flying[i].deadline < now) {
+		if (w->in_flight[i].deadline && w->in_flight[i].deadline < now) {
 			*reply = (struct probe_reply){
-				.token = w->flying[i].token,
-				.kind = w->flying[i].kind,
+				.token = w->in_flight[i].token,
+				.kind = w->in_flight[i].kind,
 				.result = PROBE_TIMED_OUT,
 				.error = ETIMEDOUT,
 			};

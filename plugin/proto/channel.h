@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Messages over a stream socket: a type, a length and a payload each. */
-#ifndef IBHERALD_PROTO_CHANNEL_H
-#define IBHERALD_PROTO_CHANNEL_H
+#ifndef IBHERALD_PLUGIN_PROTO_CHANNEL_H
+#define IBHERALD_PLUGIN_PROTO_CHANNEL_H
 
 #include <sys/uio.h>
 

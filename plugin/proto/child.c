@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -10,7 +11,6 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-#include <malloc.h>
 
 #include "common/util/text.h"
 #include "plugin/proto/child.h"
@@ -41,8 +41,9 @@ static void check_parent(int signal UNUSED)
 }
 
 /*
- * A child ends when its channel does, however its parent ended. The signal wakes
- * one that was stopped, and the alarm ends one that is stuck.
+ * A child ends when its channel closes, however its parent ended. For a child that cannot notice
+ * that, the parent's death also sends SIGCONT. It wakes a child that was stopped, and its handler
+ * sets an alarm that ends a child that is stuck.
  */
 void child_follow_parent(void)
 {
@@ -52,7 +53,10 @@ void child_follow_parent(void)
 	prctl(PR_SET_PDEATHSIG, SIGCONT);
 }
 
-/* A service manager signals OpenSM and us at once, and sm.stopped has to get out first. */
+/*
+ * A service manager sends SIGTERM to OpenSM and to its children at once. The exit is put off for a
+ * second, so that sm.stopped still gets out.
+ */
 static void terminate_soon(int signal UNUSED)
 {
 	alarm(1);
@@ -97,8 +101,8 @@ void child_begin(struct channel *c, size_t limit, struct start *start)
 
 	close_from(PASSED_FD + 1);
 	/*
-	 * glibc would raise this with each large block that is freed, and then keep for
-	 * good the room that a copy of the tables or of the state needs for a moment.
+	 * glibc would raise this threshold with each large block that is freed, and then never
+	 * return the memory that a copy of the tables or of the state needs for a moment.
 	 */
 	mallopt(M_MMAP_THRESHOLD, (int)(2 * CHANNEL_READ_SIZE));
 	signal(SIGPIPE, SIG_IGN);
@@ -112,7 +116,7 @@ void child_begin(struct channel *c, size_t limit, struct start *start)
 	if (!message_get(&m, start, sizeof(*start)) || start->layout != MESSAGE_LAYOUT ||
 	    strncmp(start->version, PACKAGE_VERSION, sizeof(start->version)) != 0)
 		refuse_other_version();
-	/* Its own children are to get neither. */
+	/* The children of this process must not inherit either descriptor. */
 	fcntl(CHANNEL_FD, F_SETFD, FD_CLOEXEC);
 	if (start->has_passed_fd)
 		fcntl(PASSED_FD, F_SETFD, FD_CLOEXEC);

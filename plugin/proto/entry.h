@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* A port's entry as it travels to the server: the struct, and then its aliases with their end. */
-#ifndef IBHERALD_PROTO_ENTRY_H
-#define IBHERALD_PROTO_ENTRY_H
+/* A port's entry as it is sent to the server: the struct, then its aliases, then a zero GUID. */
+#ifndef IBHERALD_PLUGIN_PROTO_ENTRY_H
+#define IBHERALD_PLUGIN_PROTO_ENTRY_H
 
-#include "common/model/status.h"
+#include "common/model/store/status.h"
 
 struct packed_entry {
 	struct port_status status;

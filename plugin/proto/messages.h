@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * What the processes say to each other: the tap to the engine, and the engine
- * to its prober and its server. All come from one build, so structs travel as
- * they are; MSG_START proves it.
+ * The messages between the processes: from the tap to the engine, and between the engine and its
+ * prober and its server. All come from one build, which a child checks in MSG_START, so structs are
+ * sent byte for byte.
  */
-#ifndef IBHERALD_PROTO_MESSAGES_H
-#define IBHERALD_PROTO_MESSAGES_H
+#ifndef IBHERALD_PLUGIN_PROTO_MESSAGES_H
+#define IBHERALD_PLUGIN_PROTO_MESSAGES_H
 
-#include "common/model/status.h"
+#include "common/model/store/status.h"
 #include "plugin/proto/summary.h"
 #include "plugin/proto/sweep.h"
 
@@ -15,10 +15,12 @@
 #define CHANNEL_FD 3
 #define PASSED_FD 4
 #define ALIVE_INTERVAL (250 * MSEC)
-/* OpenSM replaces a silent engine sooner than this, unless it is frozen too. */
-#define ENGINE_SILENCE_MAX (4 * SEC)
+/*
+ * The tap replaces an engine that has been quiet for less than this, unless OpenSM is frozen too.
+ */
+#define ENGINE_QUIET_MAX (4 * SEC)
 #define CURSORS_MAX (256 * KIB)
-/* The server gets this in place of cursors that cannot be read, as no text means none saved. */
+/* The server gets this if the saved cursors cannot be read. Empty text means none were saved. */
 #define CURSORS_UNREADABLE "unreadable\n"
 #define PROBLEM_LEN 200
 /* The status warns this long of a file that was found damaged at the start. */
@@ -42,25 +44,29 @@ enum message_type {
 	MSG_WINDOW, /* uint64_t: how many link probes may be in flight */
 	MSG_PROBE, /* struct probe */
 	MSG_REPLY, /* struct probe_reply; the prober also sends MSG_NOTICE */
+	MSG_VIRTUAL_FUNCTION, /* from the prober: its port is one */
 
 	/* From the engine to the server. */
 	MSG_HISTORY, /* struct history_start; it comes second */
 	MSG_SETTINGS, /* a configuration bundle; the first ends the starting state */
-	MSG_SUMMARY, /* struct summary, which is also part of the next */
+	MSG_SUMMARY, /* struct summary, which is also part of MSG_HEALTH */
 	MSG_HEALTH, /* struct health */
 	MSG_EVENT, /* a line */
 	MSG_PORT_EVENT, /* as MSG_PORT, then struct event and its line */
 	MSG_PORT, /* see entry.h */
 	MSG_LINK, /* struct link_status */
 	MSG_SWITCH, /* struct switch_status */
+	MSG_FINDING, /* the struct event that began an open one */
+	MSG_ROUTES, /* struct route_record */
+	MSG_TRAFFIC, /* struct traffic_reading */
 	MSG_FORGET_NODE, /* uint64_t, the GUID of a port or a switch */
 	MSG_FORGET_LINK, /* struct link_end */
 	MSG_SILENCES, /* all of them, as silences_encode() gives them */
-	MSG_RESUMED, /* it has answered MSG_STALLED, and sent every entry again */
+	MSG_RESUMED, /* the engine has handled MSG_STALLED, and sent every entry again */
 
 	/* From the server to the engine. */
-	MSG_VERDICT, /* uint8_t: whether it took the next settings */
-	MSG_STALLED, /* int64_t: it has called the view lost, and last heard the engine then */
+	MSG_SETTINGS_RESULT, /* uint8_t: whether the server accepted a MSG_SETTINGS; one for each */
+	MSG_STALLED, /* int64_t: the server calls the view lost; it last heard the engine then */
 	MSG_CURSORS, /* text that the engine stores and never reads; a new server gets it back */
 };
 
@@ -72,7 +78,7 @@ struct message_header {
 struct start {
 	char version[32];
 	uint64_t layout;
-	uint64_t sm; /* the GUID of its port */
+	uint64_t sm; /* the GUID of the local port */
 	uint32_t restarts; /* how many such children came before this one */
 	bool has_passed_fd;
 };
@@ -84,10 +90,10 @@ struct plugin_info {
 
 /* What OpenSM reports no event for, and the tap's own counts. */
 struct sm_facts {
-	uint64_t master; /* the port of the master that it stands by for */
+	uint64_t master; /* the port of the master for which OpenSM stands by */
 	uint64_t m_key;
 	bool standby;
-	bool is_routing; /* it computes with its lock held, and passes on no trap */
+	bool is_routing; /* OpenSM computes routes with its lock held, and passes on no trap */
 	uint64_t observations_lost;
 	int64_t longest_callback;
 };
@@ -109,6 +115,7 @@ struct health {
 	struct process_health engine, prober, server;
 	char journal_problem[PROBLEM_LEN], config_problem[PROBLEM_LEN], state_problem[PROBLEM_LEN];
 	char key_problem[2 * PROBLEM_LEN];
+	bool is_on_virtual_function;
 	uint64_t journal_lost, observations_lost;
 	int64_t longest_callback, started;
 };

@@ -26,10 +26,10 @@ static char **copy_environment(bool keeps_preload)
 }
 
 /*
- * Has the child get @fd as @target. It goes by way of *@copy, which has a
- * number that no other descriptor is about to be given. Returns 0 or an errno.
+ * Has the child get @fd as @target. It is first duplicated to *@copy, above every target, so that
+ * no other dup2() overwrites it. The caller closes *@copy. Returns 0 or an errno.
  */
-static int hand_down(posix_spawn_file_actions_t *actions, int fd, int target, int *copy)
+static int pass_fd(posix_spawn_file_actions_t *actions, int fd, int target, int *copy)
 {
 	if (fd < 0)
 		return 0;
@@ -61,11 +61,11 @@ int spawn(const struct spawn_request *request, pid_t *pid)
 	reset_signals(&attr);
 	posix_spawn_file_actions_init(&actions);
 	if (!error)
-		error = hand_down(&actions, request->output_fd, STDERR_FILENO, &copies[0]);
+		error = pass_fd(&actions, request->output_fd, STDERR_FILENO, &copies[0]);
 	if (!error)
-		error = hand_down(&actions, request->channel_fd, CHANNEL_FD, &copies[1]);
+		error = pass_fd(&actions, request->channel_fd, CHANNEL_FD, &copies[1]);
 	if (!error)
-		error = hand_down(&actions, request->passed_fd, PASSED_FD, &copies[2]);
+		error = pass_fd(&actions, request->passed_fd, PASSED_FD, &copies[2]);
 	posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
 	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 	if (!error)

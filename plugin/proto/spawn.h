@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Starts a child process from one that may be large and have many threads. */
-#ifndef IBHERALD_PROTO_SPAWN_H
-#define IBHERALD_PROTO_SPAWN_H
+#ifndef IBHERALD_PLUGIN_PROTO_SPAWN_H
+#define IBHERALD_PLUGIN_PROTO_SPAWN_H
 
 #include <sys/types.h>
 

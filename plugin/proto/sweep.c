@@ -31,7 +31,7 @@ struct sweep *sweep_copy(const void *block, size_t len)
 	return s;
 }
 
-/* By PortInfo's bit for that width. They are not in order: 2x came last. */
+/* The number of lanes, indexed by PortInfo's bit for the width. 2x was added last. */
 static const uint8_t lanes[] = { [1] = 1, [2] = 4, [4] = 8, [8] = 12, [16] = 2 };
 
 struct rate rate_of_port_info(const uint8_t *info, bool has_extended)
@@ -41,7 +41,7 @@ struct rate rate_of_port_info(const uint8_t *info, bool has_extended)
 	static const uint8_t extended_speeds[16] = {
 		[1] = SPEED_FDR, [2] = SPEED_EDR, [4] = SPEED_HDR, [8] = SPEED_NDR
 	};
-	/* Older headers have no name for the last of these, so all are read by their offsets. */
+	/* Older headers have no name for the second extended speed, so all are read by offset. */
 	unsigned int width = info[31], speed = info[35] >> 4, extended = info[62] >> 4;
 	unsigned int second_extended = info[56] >> 5 & 3;
 	struct rate rate = { width < ARRAY_LEN(lanes) ? lanes[width] : 0, speeds[speed] };
@@ -53,7 +53,7 @@ struct rate rate_of_port_info(const uint8_t *info, bool has_extended)
 	return rate;
 }
 
-struct ability ability_of_port_info(const uint8_t *info, bool has_extended)
+struct port_capability ability_of_port_info(const uint8_t *info, bool has_extended)
 {
 	/* In each pair, the first is what is supported and the second what is enabled. */
 	unsigned int widths = info[30] & info[29], speeds = info[32] >> 4 & info[35] & 7;
@@ -62,10 +62,10 @@ struct ability ability_of_port_info(const uint8_t *info, bool has_extended)
 
 	if (has_extended && !extended_are_off)
 		speeds |= extended << 3 | xdr << 7;
-	return (struct ability){ widths, speeds };
+	return (struct port_capability){ widths, speeds };
 }
 
-struct rate rate_of_ability(struct ability ability)
+struct rate rate_of_ability(struct port_capability ability)
 {
 	static const uint8_t speeds[] = { SPEED_SDR, SPEED_DDR, SPEED_QDR, SPEED_FDR,
 					  SPEED_EDR, SPEED_HDR, SPEED_NDR, SPEED_XDR };

@@ -43,8 +43,8 @@ static void become(const char *user)
 }
 
 /*
- * The umad device is of no use unless it is opened for writing. This keeps it
- * shut even where a site lets everyone open it, on kernels with Landlock.
+ * The umad device is of no use unless it is opened for writing. On kernels with Landlock, this
+ * prevents that even where the device's mode lets everyone open it.
  */
 static void forbid_writing(void)
 {

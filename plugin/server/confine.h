@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Takes from the server what it would need to harm the host or the fabric. */
-#ifndef IBHERALD_SERVER_CONFINE_H
-#define IBHERALD_SERVER_CONFINE_H
+/* Drops the privileges with which the server could harm the host or the fabric. */
+#ifndef IBHERALD_PLUGIN_SERVER_CONFINE_H
+#define IBHERALD_PLUGIN_SERVER_CONFINE_H
 
 #include "common/util/base.h"
 

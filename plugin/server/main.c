@@ -10,36 +10,36 @@
 #include "plugin/server/api/routes.h"
 #include "plugin/server/confine.h"
 
-/* The engine waits half a second for us. The streams get the first half of this. */
-#define FAREWELL_TIME (350 * MSEC)
+/* The engine waits half a second for us to exit. The streams get the first half of this time. */
+#define SHUTDOWN_TIME (350 * MSEC)
 /* These descriptors are kept back for the journal, name lookups and refusals. */
 #define FILES_RESERVED 96
 #define FILES_PER_SUBSCRIBER 6
-/* After so long with clients, the loop looks whether the engine has news or a tick is due. */
+/* After serving clients for this long, the loop checks for the engine's messages and for ticks. */
 #define CLIENTS_TURN (5 * MSEC)
 
 /* Each part uses only those that stand before it. */
-struct server {
+struct server_process {
 	struct event_base *base;
 	struct channel channel;
 	struct history history;
 	struct dispatcher dispatcher;
-	struct news news;
+	struct engine_input engine;
 	struct conns conns;
 	struct listeners listeners;
 	struct streams streams;
 	struct searches searches;
 	struct subscribers subscribers;
-	struct audit audit;
-	struct sources sources;
+	struct filter_check filter_check;
+	struct route_sources sources;
 
 	struct settings *settings; /* NULL until some were good */
 	char settings_problem[PROBLEM_LEN];
 	int64_t alive_at, ticked_at;
-	int64_t engine_silent_for;
+	int64_t engine_quiet_for;
 };
 
-static void report_errors(struct server *s, char *errors)
+static void report_errors(struct server_process *s, char *errors)
 {
 	text_clean(s->settings_problem, PROBLEM_LEN, errors, strcspn(errors, "\n"));
 	while (*errors)
@@ -58,23 +58,24 @@ static size_t connection_limit(const struct settings *settings)
 	return MIN(settings->server->max_connections, for_clients);
 }
 
-/* The first settings say whom to run as. Until then there is no other thread. */
-static void settle_in(struct server *s, const struct settings *settings)
+/* Drops privileges to the user that the first settings name, and only then starts threads. */
+static void confine_and_start_threads(struct server_process *s, const struct settings *settings)
 {
 	char guid[GUID_TEXT_LEN];
 
 	snprintf(s->history.path, PATH_MAX, "%s/%s", settings->config->state_dir,
-		 guid_format(guid, s->news.sm));
+		 guid_format(guid, s->engine.sm));
 	confine(settings->server->user);
-	s->streams.replays = jobs_start(s->base, "replay");
-	s->searches.jobs = jobs_start(s->base, "search");
-	if (!s->streams.replays || !s->searches.jobs)
+	s->streams.replays = journal_jobs_start(s->base, "replay");
+	s->searches.jobs = journal_jobs_start(s->base, "search");
+	s->searches.why_jobs = journal_jobs_start(s->base, "why");
+	if (!s->streams.replays || !s->searches.jobs || !s->searches.why_jobs)
 		child_give_up("cannot start a thread");
 }
 
-static bool take_settings(struct server *s, const char *bundle, size_t len)
+static bool take_settings(struct server_process *s, const char *bundle, size_t len)
 {
-	struct settings *settings = settings_new(bundle, len, s->news.sm);
+	struct settings *settings = settings_new(bundle, len, s->engine.sm);
 
 	if (!settings)
 		child_give_up("out of memory");
@@ -86,7 +87,7 @@ static bool take_settings(struct server *s, const char *bundle, size_t len)
 	conns_configure(&s->conns, settings, connection_limit(settings));
 	listeners_update(&s->listeners);
 	if (!s->settings)
-		settle_in(s, settings);
+		confine_and_start_threads(s, settings);
 	else if (strcmp(s->settings->server->user, settings->server->user) != 0)
 		say("the new user takes effect when the server is next started");
 	if (subscribers_update(&s->subscribers, settings) < 0)
@@ -94,34 +95,37 @@ static bool take_settings(struct server *s, const char *bundle, size_t len)
 	settings_release(s->settings);
 	s->settings = settings;
 	*s->settings_problem = '\0';
-	audit_begin_again(&s->audit);
+	filter_check_begin_again(&s->filter_check);
 	return true;
 }
 
-static void take_message(struct server *s, const struct message *m)
+static void take_message(struct server_process *s, const struct message *m)
 {
 	if (m->type == MSG_CURSORS) {
 		buffer_add(&s->subscribers.cursors, m->data, m->len);
 	} else if (m->type == MSG_SETTINGS) {
-		/* New settings may close streams that the batch is marked for. */
+		/*
+		 * New settings may close streams that still await the current batch, so deliver it
+		 * first.
+		 */
 		dispatch_flush(&s->dispatcher);
 		uint8_t accepted = take_settings(s, m->data, m->len);
 
-		channel_put(&s->channel, MSG_VERDICT, &accepted, 1);
+		channel_put(&s->channel, MSG_SETTINGS_RESULT, &accepted, 1);
 		channel_flush(&s->channel);
 	} else {
-		news_take(&s->news, m);
+		engine_input_take(&s->engine, m);
 	}
 }
 
 static void on_channel(evutil_socket_t fd UNUSED, short what UNUSED, void *arg)
 {
-	struct server *s = arg;
+	struct server_process *s = arg;
 	bool ended = channel_fill(&s->channel) < 0;
 	uint64_t end_before = s->history.end;
 	struct message m;
 
-	s->engine_silent_for = 0;
+	s->engine_quiet_for = 0;
 	while (channel_next(&s->channel, &m) > 0)
 		take_message(s, &m);
 	if (s->history.end != end_before)
@@ -131,7 +135,7 @@ static void on_channel(evutil_socket_t fd UNUSED, short what UNUSED, void *arg)
 		event_base_loopbreak(s->base);
 }
 
-static void save_cursors(struct server *s)
+static void save_cursors(struct server_process *s)
 {
 	const struct buffer *cursors = &s->subscribers.cursors;
 
@@ -139,17 +143,20 @@ static void save_cursors(struct server *s)
 		channel_put(&s->channel, MSG_CURSORS, cursors->data, cursors->len);
 }
 
-/* Our heartbeats would go on, and subscribers would take the silence for good news. */
-static void watch_engine(struct server *s, int64_t now)
+/*
+ * Declares the view lost if the engine is quiet for too long. Our heartbeats go on meanwhile, so
+ * subscribers would otherwise take the lack of events to mean that all is well.
+ */
+static void watch_engine(struct server_process *s, int64_t now)
 {
 	/* A stall of our own is not the engine's, so it counts as one interval at most. */
-	s->engine_silent_for += MIN(now - s->ticked_at, ALIVE_INTERVAL);
+	s->engine_quiet_for += MIN(now - s->ticked_at, ALIVE_INTERVAL);
 	s->ticked_at = now;
-	if (s->engine_silent_for < ENGINE_SILENCE_MAX || s->news.engine_is_stalled)
+	if (s->engine_quiet_for < ENGINE_QUIET_MAX || s->engine.engine_is_stalled)
 		return;
-	int64_t since = clock_wall() - s->engine_silent_for;
+	int64_t since = clock_wall() - s->engine_quiet_for;
 
-	news_lose_view(&s->news, since);
+	engine_input_lose_view(&s->engine, since);
 	history_notify(&s->history, false);
 	dispatch_flush(&s->dispatcher);
 	channel_put(&s->channel, MSG_STALLED, &since, sizeof(since));
@@ -158,7 +165,7 @@ static void watch_engine(struct server *s, int64_t now)
 
 static void on_tick(evutil_socket_t fd UNUSED, short what UNUSED, void *arg)
 {
-	struct server *s = arg;
+	struct server_process *s = arg;
 	int64_t now = clock_mono();
 
 	conns_tick(&s->conns);
@@ -168,30 +175,32 @@ static void on_tick(evutil_socket_t fd UNUSED, short what UNUSED, void *arg)
 		return;
 	s->alive_at = now + ALIVE_INTERVAL;
 	listeners_tick(&s->listeners);
-	if (s->settings && s->history.has_role && !s->news.health.tracker.view.lost_for)
-		audit_step(&s->audit, s->settings->config, &s->history.store);
+	if (s->settings && s->history.has_role && !s->engine.health.tracker.view.lost_for)
+		filter_check_step(&s->filter_check, s->settings->config, &s->history.store);
 	save_cursors(s);
 	channel_put(&s->channel, MSG_ALIVE, NULL, 0);
 	channel_flush(&s->channel);
 }
 
-static void say_farewell(struct server *s)
+static void shut_down(struct server_process *s)
 {
 	int64_t began = clock_mono();
 
 	listeners_close(&s->listeners);
-	while (streams_end(&s->streams) && clock_mono() < began + FAREWELL_TIME / 2) {
+	while (streams_end(&s->streams) && clock_mono() < began + SHUTDOWN_TIME / 2) {
 		event_base_loop(s->base, EVLOOP_NONBLOCK);
 		poll(NULL, 0, 1);
 	}
-	subscribers_stop(&s->subscribers, began + FAREWELL_TIME);
+	subscribers_stop(&s->subscribers, began + SHUTDOWN_TIME);
 	save_cursors(s);
 	channel_flush(&s->channel);
 }
 
-static void join_parts(struct server *s, uint64_t sm, struct history_start start)
+static void join_parts(struct server_process *s, uint64_t sm, struct history_start start)
 {
-	s->news = (struct news){ .history = &s->history, .dispatcher = &s->dispatcher, .sm = sm };
+	s->engine = (struct engine_input){ .history = &s->history,
+					   .dispatcher = &s->dispatcher,
+					   .sm = sm };
 	s->conns = (struct conns){
 		.base = s->base, .serve = routes_serve, .refuse = answer_refusal, .arg = &s->sources
 	};
@@ -199,16 +208,16 @@ static void join_parts(struct server *s, uint64_t sm, struct history_start start
 		(struct listeners){ .conns = &s->conns, .sm = sm, .began_as_root = geteuid() == 0 };
 	s->streams = (struct streams){ .history = &s->history,
 				       .dispatcher = &s->dispatcher,
-				       .news = &s->news };
-	s->searches = (struct searches){ .history = &s->history };
+				       .engine = &s->engine };
+	s->searches = (struct searches){ .history = &s->history, .engine = &s->engine };
 	s->subscribers = (struct subscribers){ .history = &s->history, .start = start };
-	s->sources = (struct sources){
-		.news = &s->news,
+	s->sources = (struct route_sources){
+		.engine = &s->engine,
 		.history = &s->history,
 		.conns = &s->conns,
 		.listeners = &s->listeners,
 		.subscribers = &s->subscribers,
-		.audit = &s->audit,
+		.filter_check = &s->filter_check,
 		.streams = &s->streams,
 		.searches = &s->searches,
 		.settings_problem = s->settings_problem,
@@ -217,7 +226,7 @@ static void join_parts(struct server *s, uint64_t sm, struct history_start start
 	conns_init(&s->conns);
 }
 
-/* A new event has the middle priority, which is that of clients. */
+/* libevent gives a new event the middle priority, which is PRIORITY_CLIENTS. */
 static struct event_base *loop_new(void)
 {
 	struct event_config *config = event_config_new();
@@ -232,7 +241,7 @@ static struct event_base *loop_new(void)
 	return base && event_base_priority_init(base, PRIORITIES) == 0 ? base : NULL;
 }
 
-static void set_up(struct server *s)
+static void set_up(struct server_process *s)
 {
 	struct history_start history;
 	struct start start;
@@ -260,19 +269,19 @@ static struct event *add_first_priority(struct event *event, const struct timeva
 
 int main(void)
 {
-	static struct server s;
+	static struct server_process s;
 
 	set_up(&s);
-	struct event *news = add_first_priority(
+	struct event *engine = add_first_priority(
 		event_new(s.base, CHANNEL_FD, EV_READ | EV_PERSIST, on_channel, &s), NULL);
 
 	add_first_priority(event_new(s.base, -1, EV_PERSIST, on_tick, &s),
 			   &(struct timeval){ .tv_usec = CONNS_TICK });
 	/* More may have been read along with the first two messages. */
-	event_active(news, EV_READ, 0);
+	event_active(engine, EV_READ, 0);
 	event_base_dispatch(s.base);
-	event_del(news);
-	say_farewell(&s);
-	/* Threads may still be waiting on a disk or a name, so no destructor is run. */
+	event_del(engine);
+	shut_down(&s);
+	/* Threads may still be waiting on a disk or a name lookup, so no destructor is run. */
 	_exit(0);
 }

@@ -65,7 +65,7 @@ bool settings_change_handshake(const struct settings *older, const struct settin
 	return new_ca && (!old_ca || strcmp(old_ca, new_ca) != 0);
 }
 
-/* Both of these return -1 without memory. */
+/* This function and the next return -1 without memory. */
 static int read_tokens(struct settings *settings)
 {
 	const char *rest = settings->server->token_file.text, *text;

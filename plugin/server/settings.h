@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* A configuration as the server uses it. It never changes, and any thread may hold a reference. */
-#ifndef IBHERALD_SERVER_SETTINGS_H
-#define IBHERALD_SERVER_SETTINGS_H
+#ifndef IBHERALD_PLUGIN_SERVER_SETTINGS_H
+#define IBHERALD_PLUGIN_SERVER_SETTINGS_H
 
 #include <openssl/sha.h>
 #include <stdatomic.h>

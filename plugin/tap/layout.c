@@ -21,7 +21,7 @@ bool layout_fits(osm_opensm_t *osm)
 	return false;
 }
 
-/* Each test makes the next one safe. */
+/* The order matters: each test shows that the pointer which is followed next can be trusted. */
 bool layout_of_ports_fits(osm_subn_t *subn)
 {
 	const osm_port_t *port = (osm_port_t *)cl_qmap_head(&subn->port_guid_tbl);

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * OpenSM checks only that a plugin names its version. A build with other options
- * has other offsets, so its structures are checked by the pointers that they
- * hold to each other.
+ * OpenSM checks only that a plugin names its version. An OpenSM that was built with other options
+ * has other offsets in its structures, so the tap checks that the pointers between those structures
+ * are where its headers say.
  */
-#ifndef IBHERALD_TAP_LAYOUT_H
-#define IBHERALD_TAP_LAYOUT_H
+#ifndef IBHERALD_PLUGIN_TAP_LAYOUT_H
+#define IBHERALD_PLUGIN_TAP_LAYOUT_H
 
 #include <stdbool.h>
 
@@ -14,9 +14,14 @@
 #define LAYOUT_REFUSAL \
 	"not started: this OpenSM's structures are not as in the headers that the plugin was built with; build it against this OpenSM's own, or run ibheraldd instead"
 
-/* If they do not fit, this says so wherever it safely can. */
+/*
+ * Whether OpenSM's main structures match our headers. If not, this logs why wherever it safely can.
+ */
 bool layout_fits(osm_opensm_t *osm);
-/* The same for nodes and ports, silently. The caller holds the lock, and the table has a port. */
+/*
+ * Whether OpenSM's nodes and ports match our headers. This logs nothing. The caller holds the
+ * subnet lock, and the table of ports must not be empty.
+ */
 bool layout_of_ports_fits(osm_subn_t *subn);
 
 #endif

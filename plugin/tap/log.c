@@ -45,7 +45,9 @@ static void *run(void *arg)
 			write_line(l, line, (size_t)(newline - line));
 			line = newline + 1;
 		}
-		/* As much of an unfinished line as will be written waits for its rest. */
+		/*
+		 * An unfinished line is kept for the next read, cut to the length that is logged.
+		 */
 		len = MIN((size_t)(end - line), LINE_LEN);
 		memmove(text, line, len);
 		flush(l);

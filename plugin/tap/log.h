@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Writes lines to OpenSM's log. The engine's come through a pipe, which a
- * thread of its own reads, so that a slow disk delays no event.
+ * Writes lines to OpenSM's log. The engine's lines come through a pipe, which a separate thread
+ * reads, so that a slow disk delays no event.
  */
-#ifndef IBHERALD_TAP_LOG_H
-#define IBHERALD_TAP_LOG_H
+#ifndef IBHERALD_PLUGIN_TAP_LOG_H
+#define IBHERALD_PLUGIN_TAP_LOG_H
 
 #include "common/util/worker.h"
 #include "plugin/tap/opensm.h"

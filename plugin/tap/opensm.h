@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* OpenSM's own headers, in the order that they need. */
-#ifndef IBHERALD_TAP_OPENSM_H
-#define IBHERALD_TAP_OPENSM_H
+#ifndef IBHERALD_PLUGIN_TAP_OPENSM_H
+#define IBHERALD_PLUGIN_TAP_OPENSM_H
 
-/* Without this one first, the structs are laid out otherwise than in the daemon. */
+/* This header must come first, or the structs are not laid out as they are in OpenSM. */
 #include <opensm/osm_config.h>
 
 #include <opensm/osm_opensm.h>

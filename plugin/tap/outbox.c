@@ -5,54 +5,54 @@
 
 #include "plugin/tap/outbox.h"
 
-struct letter *letter_new(enum message_type type, const void *data, size_t len)
+struct outbox_entry *outbox_entry_new(enum message_type type, const void *data, size_t len)
 {
-	struct letter *letter = calloc(1, sizeof(*letter) + len);
+	struct outbox_entry *entry = calloc(1, sizeof(*entry) + len);
 
-	if (!letter)
+	if (!entry)
 		return NULL;
-	letter->header = (struct message_header){ type, (uint32_t)len };
+	entry->header = (struct message_header){ type, (uint32_t)len };
 	if (data)
-		memcpy(letter->payload, data, len);
-	return letter;
+		memcpy(entry->payload, data, len);
+	return entry;
 }
 
 void outbox_init(struct outbox *box)
 {
 	*box = (struct outbox){ 0 };
-	TAILQ_INIT(&box->letters);
+	TAILQ_INIT(&box->entries);
 }
 
 void outbox_free(struct outbox *box)
 {
-	for (struct letter *letter = TAILQ_FIRST(&box->letters), *next; letter; letter = next) {
-		next = TAILQ_NEXT(letter, link);
-		free(letter);
+	for (struct outbox_entry *entry = TAILQ_FIRST(&box->entries), *next; entry; entry = next) {
+		next = TAILQ_NEXT(entry, link);
+		free(entry);
 	}
 }
 
-static void discard(struct outbox *box, struct letter *letter)
+static void discard(struct outbox *box, struct outbox_entry *entry)
 {
-	if (letter->header.type == MSG_NOTICE)
+	if (entry->header.type == MSG_NOTICE)
 		box->notices--;
-	TAILQ_REMOVE(&box->letters, letter, link);
-	free(letter);
+	TAILQ_REMOVE(&box->entries, entry, link);
+	free(entry);
 }
 
-/* Drops the oldest letter of @type, if there is no room for one more. */
+/* Drops the oldest entry of @type, if there is no room for one more. */
 static void make_room(struct outbox *box, enum message_type type)
 {
-	struct letter *letter, *oldest = NULL;
+	struct outbox_entry *entry, *oldest = NULL;
 	size_t count = 0;
 
-	TAILQ_FOREACH(letter, &box->letters, link) {
-		bool half_sent = letter == TAILQ_FIRST(&box->letters) && box->sent;
+	TAILQ_FOREACH(entry, &box->entries, link) {
+		bool half_sent = entry == TAILQ_FIRST(&box->entries) && box->sent;
 
-		if (letter->header.type != type)
+		if (entry->header.type != type)
 			continue;
 		count++;
 		if (!oldest && !half_sent)
-			oldest = letter;
+			oldest = entry;
 	}
 	if (count < OUTBOX_OTHERS || !oldest)
 		return;
@@ -61,42 +61,42 @@ static void make_room(struct outbox *box, enum message_type type)
 	discard(box, oldest);
 }
 
-void outbox_add(struct outbox *box, struct letter *letter)
+void outbox_add(struct outbox *box, struct outbox_entry *entry)
 {
-	bool is_notice = letter && letter->header.type == MSG_NOTICE;
+	bool is_notice = entry && entry->header.type == MSG_NOTICE;
 
-	if (!letter || (is_notice && box->notices == OUTBOX_NOTICES)) {
+	if (!entry || (is_notice && box->notices == OUTBOX_NOTICES)) {
 		box->losses++;
-		free(letter);
+		free(entry);
 		return;
 	}
 	if (is_notice)
 		box->notices++;
 	else
-		make_room(box, letter->header.type);
-	TAILQ_INSERT_TAIL(&box->letters, letter, link);
+		make_room(box, entry->header.type);
+	TAILQ_INSERT_TAIL(&box->entries, entry, link);
 }
 
 void outbox_rewind(struct outbox *box)
 {
 	box->sent = 0;
-	for (struct letter *letter = TAILQ_FIRST(&box->letters), *next; letter; letter = next) {
-		next = TAILQ_NEXT(letter, link);
-		if (letter->header.type == MSG_START || letter->header.type == MSG_PLUGIN)
-			discard(box, letter);
+	for (struct outbox_entry *entry = TAILQ_FIRST(&box->entries), *next; entry; entry = next) {
+		next = TAILQ_NEXT(entry, link);
+		if (entry->header.type == MSG_START || entry->header.type == MSG_PLUGIN)
+			discard(box, entry);
 	}
 }
 
-void outbox_add_first(struct outbox *box, struct letter *letter)
+void outbox_add_first(struct outbox *box, struct outbox_entry *entry)
 {
-	TAILQ_INSERT_HEAD(&box->letters, letter, link);
+	TAILQ_INSERT_HEAD(&box->entries, entry, link);
 }
 
 void outbox_send(struct outbox *box, int fd)
 {
-	for (struct letter *letter = TAILQ_FIRST(&box->letters), *next; letter; letter = next) {
-		const char *bytes = (const char *)letter + offsetof(struct letter, header);
-		size_t len = sizeof(letter->header) + letter->header.len;
+	for (struct outbox_entry *entry = TAILQ_FIRST(&box->entries), *next; entry; entry = next) {
+		const char *bytes = (const char *)entry + offsetof(struct outbox_entry, header);
+		size_t len = sizeof(entry->header) + entry->header.len;
 		ssize_t n =
 			send(fd, bytes + box->sent, len - box->sent, MSG_NOSIGNAL | MSG_DONTWAIT);
 
@@ -105,7 +105,7 @@ void outbox_send(struct outbox *box, int fd)
 		if (box->sent < len)
 			return;
 		box->sent = 0;
-		next = TAILQ_NEXT(letter, link);
-		discard(box, letter);
+		next = TAILQ_NEXT(entry, link);
+		discard(box, entry);
 	}
 }

@@ -6,17 +6,17 @@
  */
 #include <stdlib.h>
 
-#include "plugin/tap/keeper.h"
+#include "plugin/tap/engine_supervisor.h"
 #include "plugin/tap/layout.h"
 
-/* When OpenSM exits, each thread has until this long after that began. */
-#define KEEPER_STOP_TIME (810 * MSEC)
+/* When OpenSM exits, each thread must have ended this long after destroy() began. */
+#define SUPERVISOR_STOP_TIME (810 * MSEC)
 #define LOG_STOP_TIME (850 * MSEC)
 
 struct tap {
-	struct observer observer;
+	struct callbacks callbacks;
 	struct tap_log log;
-	struct keeper keeper;
+	struct engine_supervisor supervisor;
 };
 
 static void *create(osm_opensm_t *osm)
@@ -28,12 +28,12 @@ static void *create(osm_opensm_t *osm)
 
 	if (!tap)
 		goto fail;
-	if (observer_init(&tap->observer, osm) == 0 && log_start(&tap->log, &osm->log) == 0) {
-		if (keeper_start(&tap->keeper, &tap->observer, &tap->log) == 0)
+	if (callbacks_init(&tap->callbacks, osm) == 0 && log_start(&tap->log, &osm->log) == 0) {
+		if (engine_supervisor_start(&tap->supervisor, &tap->callbacks, &tap->log) == 0)
 			return tap;
 		log_is_stuck = !log_stop(&tap->log, clock_mono() + SEC);
 	}
-	observer_free(&tap->observer);
+	callbacks_free(&tap->callbacks);
 	if (!log_is_stuck)
 		free(tap);
 fail:
@@ -47,11 +47,11 @@ static void destroy(void *data)
 	struct tap *tap = data;
 	int64_t began = clock_mono();
 
-	/* A thread that is stuck on OpenSM's disk is left all that it uses. */
-	if (!keeper_stop(&tap->keeper, began + KEEPER_STOP_TIME) ||
+	/* A thread that is stuck on OpenSM's disk still uses @tap, so nothing is freed. */
+	if (!engine_supervisor_stop(&tap->supervisor, began + SUPERVISOR_STOP_TIME) ||
 	    !log_stop(&tap->log, began + LOG_STOP_TIME))
 		return;
-	observer_free(&tap->observer);
+	callbacks_free(&tap->callbacks);
 	free(tap);
 }
 
@@ -59,7 +59,7 @@ static void report(void *data, osm_epi_event_id_t id, void *event)
 {
 	struct tap *tap = data;
 
-	observer_report(&tap->observer, id, event);
+	callbacks_report(&tap->callbacks, id, event);
 }
 
 __attribute__((visibility("default"))) osm_event_plugin_t osm_event_plugin = {

@@ -6,7 +6,7 @@
 
 #define BLOCKS_MAX ((ALIASES_MAX + 1) / GUIDS_PER_BLOCK)
 
-static void set_aliases(struct graph *g, struct node *n, const uint64_t *aliases)
+void aliases_set(struct graph *g, struct node *n, const uint64_t *aliases)
 {
 	size_t size = aliases_size(aliases);
 
@@ -16,7 +16,7 @@ static void set_aliases(struct graph *g, struct node *n, const uint64_t *aliases
 	struct port port = port_from(&n->port);
 
 	port.aliases = aliases;
-	if (!kept_port_set(&n->port, &port))
+	if (!compact_port_set(&n->port, &port))
 		return;
 	graph_mark_node(g, n);
 	g->may_have_aliases = g->unsaved = true;
@@ -54,7 +54,7 @@ void aliases_take_table(struct graph *g, struct alias *all, size_t count)
 		}
 		room.guids[taken] = 0;
 		if (n && !is_switch(n))
-			set_aliases(g, n, room.guids);
+			aliases_set(g, n, room.guids);
 	}
 	if (!g->may_have_aliases)
 		return;
@@ -63,7 +63,7 @@ void aliases_take_table(struct graph *g, struct alias *all, size_t count)
 
 		if (n->port.aliases && is_present(n) &&
 		    !bsearch(&wanted, all, count, sizeof(*all), compare_ports))
-			set_aliases(g, n, NULL);
+			aliases_set(g, n, NULL);
 	}
 }
 
@@ -75,7 +75,7 @@ void aliases_ask(struct scheduler *s, struct node *n)
 	schedule_ask(s, (struct end){ n, 0 }, ASK_ALIASES, READ_POLL);
 }
 
-/* Returns whether the block had any. */
+/* Adds a block's aliases to those read so far. Returns whether the block had any. */
 static bool collect(struct node *n, const uint64_t *guids)
 {
 	size_t count = n->aliases_read ? aliases_count(n->aliases_read->guids) : 0, before = count;
@@ -98,7 +98,8 @@ void aliases_take_block(struct scheduler *s, struct node *n, const uint64_t *gui
 		schedule_ask(s, (struct end){ n, 0 }, ASK_ALIASES, READ_POLL);
 		return;
 	}
-	set_aliases(s->reach->graph, n, n->aliases_read ? n->aliases_read->guids : NULL);
+	if (!n->has_virtual_ports)
+		aliases_set(s->reach->graph, n, n->aliases_read ? n->aliases_read->guids : NULL);
 	free(n->aliases_read);
 	n->aliases_read = NULL;
 }

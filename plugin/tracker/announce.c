@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "plugin/tracker/announce.h"
-#include "plugin/tracker/verdict.h"
+#include "plugin/tracker/node_state.h"
 
 static bool counts_as_unknown(const struct announcer *a, const struct node *n)
 {
@@ -11,13 +11,13 @@ static bool counts_as_unknown(const struct announcer *a, const struct node *n)
 	       n->told.shown == STATE_UNKNOWN;
 }
 
-/* Every change of a port's told and shown state comes through here, to keep the count. */
+/* Every change of a port's told and shown state comes through here, to keep @unknown_ports. */
 static void set_states(struct announcer *a, struct node *n, enum state told, enum state shown)
 {
 	if (counts_as_unknown(a, n))
 		a->unknown_ports--;
 	if (shown != n->told.shown && shown != STATE_UP)
-		hosts_lose_sight(a->hosts, n);
+		hosts_lose_view(a->hosts, n);
 	n->told.state = told;
 	n->told.shown = shown;
 	if (counts_as_unknown(a, n))
@@ -26,21 +26,21 @@ static void set_states(struct announcer *a, struct node *n, enum state told, enu
 
 void announce_assume(struct announcer *a, struct node *n, enum state state, bool forgotten)
 {
-	/* It leaves the count first, as a forgotten port is not in it. */
+	/* The port is first taken out of @unknown_ports, which does not count forgotten ports. */
 	set_states(a, n, STATE_UNKNOWN, STATE_UNKNOWN);
 	n->told.forgotten = forgotten;
 	set_states(a, n, state, STATE_UNKNOWN);
 }
 
-/* What has been forgotten is as new when it returns. */
-static void note_newcomer(struct announcer *a, struct node *n)
+/* Notes when a node joins the fabric. A forgotten node that returns counts as new. */
+static void note_joined(struct announcer *a, struct node *n)
 {
 	if (a->has_baseline && !is_listed(n))
 		n->told.joined_at = a->now->wall;
 }
 
 /* A host's cable is told through its port, and so has the time of the port's down or up. */
-static void date_own_cable(struct announcer *a, const struct node *n)
+static void update_cable_since(struct announcer *a, const struct node *n)
 {
 	struct cable *c = own_cable(n);
 
@@ -52,58 +52,61 @@ static void date_own_cable(struct announcer *a, const struct node *n)
 		publish_link(a->publisher, c);
 }
 
-static void tell_port(struct announcer *a, struct node *n, struct verdict v)
+static void tell_port(struct announcer *a, struct node *n, struct node_state judged)
 {
 	struct event event = {
-		.type = v.state == STATE_UP ? EVENT_PORT_UP : EVENT_PORT_DOWN,
-		.reason = v.reason,
+		.type = judged.state == STATE_UP ? EVENT_PORT_UP : EVENT_PORT_DOWN,
+		.reason = judged.reason,
 		.evidence = n->evidence ? n->evidence : BY_SWEEP,
 		.is_new = !has_been_told(n),
 	};
 	/* The starting state is no event. */
-	bool is_news = has_been_told(n) || (a->has_baseline && n != a->graph->root);
+	bool needs_event = has_been_told(n) || (a->has_baseline && n != a->graph->root);
 
 	struct end end = { n, n->port.num }, left = { 0 };
 
-	if (v.state == STATE_UP) {
+	if (judged.state == STATE_UP) {
 		left = announce_note_peer(a->cables, end);
 		if (left.node)
 			n->told.joined_at = 0;
-		note_newcomer(a, n);
-		/* That evidence is left over from its fall. */
+		note_joined(a, n);
+		/* A trap 128 in the evidence is left over from when the port went down. */
 		if (event.evidence & BY_TRAP_128)
 			event.evidence = BY_SWEEP;
 	}
-	if (v.reason == REASON_UNREACHABLE) {
+	if (judged.reason == REASON_UNREACHABLE) {
 		const struct node *sw = graph_uplink(a->graph, n);
 
 		n->told.cause = event.cause = sw->told.cause;
 		event.evidence = sw->evidence;
 	}
-	set_states(a, n, v.state, v.state);
-	n->told.forgotten = false;
-	n->told.by_event = is_news;
-	n->told.reason = v.reason;
+	set_states(a, n, judged.state, judged.state);
+	n->told.forgotten = n->planes_have_trained = false;
+	n->told.by_event = needs_event;
+	n->told.reason = judged.reason;
 	n->told.since = a->now->wall;
 	n->evidence = 0;
-	if (v.state == STATE_DOWN)
+	if (judged.state == STATE_DOWN)
 		hosts_reset(a->hosts, n);
 	a->graph->unsaved = true;
-	if (is_news)
+	if (needs_event)
 		publish_port_event(a->publisher, n, &event);
 	else
 		publish_port(a->publisher, n);
-	date_own_cable(a, n);
+	update_cable_since(a, n);
 	announce_move(a->cables, end, left);
 }
 
-/* It is in tenths of a second, so that the journal's lines have few spellings. */
-static uint32_t silent_ms(const struct announcer *a, const struct node *n)
+/*
+ * For how long the kernel of @n has not answered. The time is rounded down to tenths of a second,
+ * so that the journal's lines repeat more and are quicker to search.
+ */
+static uint32_t unanswered_ms(const struct announcer *a, const struct node *n)
 {
-	int64_t silence = a->now->mono - n->host.unanswered_from;
+	int64_t unanswered_for = a->now->mono - n->host.unanswered_from;
 	int64_t with_link = MAX(a->now->wall - n->told.since, 0);
 
-	return (uint32_t)(MIN(MIN(silence, with_link), HOUR) / (100 * MSEC) * 100);
+	return (uint32_t)(MIN(MIN(unanswered_for, with_link), HOUR) / (100 * MSEC) * 100);
 }
 
 static void announce_host(struct announcer *a, struct node *n)
@@ -111,18 +114,18 @@ static void announce_host(struct announcer *a, struct node *n)
 	bool down = n->host.state == STATE_DOWN;
 	bool told_down = n->told.host_state == STATE_DOWN;
 
-	/* A host's first answer is no news: only a crash and its end are. */
+	/* A host's first answer gives no event. Only a crash and its end do. */
 	if (n->told.shown != STATE_UP || n->host.state == STATE_UNKNOWN || down == told_down)
 		return;
 	struct event event = {
 		.type = down ? EVENT_HOST_DOWN : EVENT_HOST_UP,
 		.reason = down ? REASON_NO_ANSWER : REASON_NONE,
 		.evidence = down ? BY_HOST_PROBE | BY_PORT_INFO : BY_HOST_PROBE,
-		.silent_ms = down ? silent_ms(a, n) : 0,
+		.late_ms = down ? unanswered_ms(a, n) : 0,
 	};
 
 	n->told.host_state = n->host.state;
-	n->told.crashed_at = down ? a->now->wall - event.silent_ms * MSEC : 0;
+	n->told.crashed_at = down ? a->now->wall - event.late_ms * MSEC : 0;
 	n->told.since = a->now->wall;
 	publish_port_event(a->publisher, n, &event);
 }
@@ -134,7 +137,7 @@ static void announce_fall(struct announcer *a, struct node *n)
 		n->fell = false;
 	} else if (role_sees(a->role, n)) {
 		if (n->fell && n->told.state == STATE_UP)
-			tell_port(a, n, (struct verdict){ STATE_DOWN, REASON_LINK_DOWN });
+			tell_port(a, n, (struct node_state){ STATE_DOWN, REASON_LINK_DOWN });
 		n->fell = false;
 	}
 }
@@ -142,29 +145,29 @@ static void announce_fall(struct announcer *a, struct node *n)
 static void announce_port(struct announcer *a, struct node *n)
 {
 	announce_fall(a, n);
-	struct verdict v = judge_port(a->role, n);
+	struct node_state judged = judge_port(a->role, n);
 
 	/* A port that has never been up is not listed. */
-	if (!has_been_told(n) && v.state != STATE_UP)
+	if (!has_been_told(n) && judged.state != STATE_UP)
 		return;
-	if (v.state != STATE_UNKNOWN && v.state != n->told.state)
-		tell_port(a, n, v);
+	if (judged.state != STATE_UNKNOWN && judged.state != n->told.state)
+		tell_port(a, n, judged);
 	/* A new reason to be down changes the entry, with no event. */
-	if (v.state == STATE_DOWN && v.reason != n->told.reason) {
-		n->told.reason = v.reason;
-		if (v.reason == REASON_UNREACHABLE)
+	if (judged.state == STATE_DOWN && judged.reason != n->told.reason) {
+		n->told.reason = judged.reason;
+		if (judged.reason == REASON_UNREACHABLE)
 			n->told.cause = graph_uplink(a->graph, n)->told.cause;
 	}
 	/* The SM's own port is never told as down, so it gets no port.up after a move either. */
-	if (n == a->graph->root && v.state == STATE_UP) {
+	if (n == a->graph->root && judged.state == STATE_UP) {
 		struct end end = { n, n->port.num };
 
 		announce_move(a->cables, end, announce_note_peer(a->cables, end));
 	}
-	set_states(a, n, n->told.state, v.state);
+	set_states(a, n, n->told.state, judged.state);
 	announce_host(a, n);
 	publish_port(a->publisher, n);
-	publish_silent_siblings(a->publisher, n);
+	publish_crashed_siblings(a->publisher, n);
 }
 
 static void announce_ports(struct announcer *a)
@@ -175,8 +178,12 @@ static void announce_ports(struct announcer *a)
 		announce_port(a, n);
 		graph_unmark_node(a->graph, n);
 		/* Its cable gets an entry once both its ends have one. */
-		if (!was_listed && is_listed(n) && own_cable(n))
-			graph_mark_cable(a->graph, own_cable(n));
+		foreach_cable(c, n) {
+			if (n->has_planes || (!was_listed && is_listed(n)))
+				graph_mark_cable(a->graph, c);
+		}
+		if (n->has_planes && !n->planes_have_trained)
+			graph_start_timer(a->graph, n);
 	}
 }
 
@@ -225,7 +232,7 @@ static void tell_switch(struct announcer *a, struct node *sw, enum state state)
 	}
 	if (sw->told.state == STATE_DOWN)
 		links_switch_returned(a->links, sw);
-	note_newcomer(a, sw);
+	note_joined(a, sw);
 	sw->told.state = state;
 	sw->told.forgotten = false;
 	sw->told.since = a->now->wall;
@@ -277,7 +284,7 @@ void announce_give_up(struct announcer *a, struct node *sw)
 		struct node *n = far_end(c, sw)->node;
 
 		if (!is_switch(n) && n->told.state == STATE_UP)
-			tell_port(a, n, (struct verdict){ STATE_DOWN, REASON_UNREACHABLE });
+			tell_port(a, n, (struct node_state){ STATE_DOWN, REASON_UNREACHABLE });
 	}
 	/* Without its ports, the rest may no longer be most of the fabric. */
 	graph_mark_node(a->graph, sw);
@@ -316,7 +323,7 @@ static void announce_fabric(struct announcer *a)
 	TAILQ_FOREACH(c, &a->graph->changed_cables, changed_link)
 		announce_link(a->cables, c);
 	announce_ports(a);
-	/* A defect of the starting state is news all the same, and follows the role. */
+	/* A defect in the starting state does get an event, after the role has been told. */
 	for (c = TAILQ_FIRST(&a->graph->changed_cables); c && a->has_baseline; c = next) {
 		next = TAILQ_NEXT(c, changed_link);
 		if (!c->unplugged) {
@@ -327,7 +334,7 @@ static void announce_fabric(struct announcer *a)
 	}
 }
 
-/* What shows that a link is down, or that a switch does not answer. */
+/* The evidence for a link that is down, or for a switch that does not answer. */
 static unsigned int evidence_of_reads(const struct announcer *a)
 {
 	return a->scheduler->has_prober ? BY_PORT_INFO : BY_SWEEP;
@@ -345,7 +352,10 @@ static void tell_role(struct announcer *a, enum role role)
 		publish_event(a->publisher, &event);
 }
 
-/* Whoever acts on sm.master is to find in /v1/ports every port that has no event to come. */
+/*
+ * Publishes each port whose state has not changed, so that a subscriber that acts on sm.master
+ * finds it in /v1/ports. The other ports get events.
+ */
 static void show_unchanged_ports(struct announcer *a)
 {
 	foreach_node(n, &a->graph->ports) {
@@ -360,8 +370,7 @@ void announce_review(struct announcer *a)
 {
 	foreach_node(sw, &a->graph->switches) {
 		graph_mark_node(a->graph, sw);
-		/* The mark may wait until the fabric is in view, but the loss of that view shows
-		 * now. */
+		/* A marked switch waits for the view, but its entry must show the loss now. */
 		if (!role_sees_fabric(a->role))
 			publish_switch(a->publisher, sw);
 	}
@@ -369,7 +378,7 @@ void announce_review(struct announcer *a)
 		graph_mark_node(a->graph, n);
 }
 
-/* Whoever acts on the first role is to find every cable in /v1/links. */
+/* A subscriber that acts on the first event of a role must find every cable in /v1/links. */
 static void publish_changed_links(struct announcer *a)
 {
 	struct cable *c;
@@ -406,11 +415,14 @@ enum reason announce_view_reason(const struct announcer *a)
 	bool misses_nothing =
 		traits->scope == SEES_NEIGHBOUR && a->has_baseline && !a->unknown_ports;
 
-	if (traits->blindness && !misses_nothing)
-		return traits->blindness;
+	if (traits->unknown_reason && !misses_nothing)
+		return traits->unknown_reason;
 	if (a->unknown_ports)
 		return a->role->is_cut_off ? REASON_CUT_OFF : REASON_SWITCH_NOT_RESPONDING;
-	/* The earlier run may have held any host, so each has to be heard or judged first. */
+	/*
+	 * An earlier run lost the view, and it is restored once each host has answered or is
+	 * judged.
+	 */
 	if (a->loss_is_inherited && !hosts_held(a->hosts) && hosts_are_unheard(a->hosts))
 		return hosts_are_probed(a->hosts) ? REASON_HOSTS_SILENT : REASON_NO_PROBER;
 	return hosts_hold_reason(a->hosts);
@@ -499,9 +511,6 @@ void announce(struct announcer *a)
 		tell_role(a, role);
 		return;
 	}
-	/* Older libraries take the last sm.* event for the role, so sm.found comes before it. */
-	if (!a->role->master_is_missing)
-		announce_master(a);
 	if (role != a->told_role)
 		announce_role(a, role);
 	else if (role_traits(a->role)->scope != a->shown_scope)

@@ -4,19 +4,23 @@
 /* A burst is about a fifth of a second's probes, within these bounds. */
 #define BURST_MIN 32
 #define BURST_MAX 1024
-/* The reserves are counted in these parts of a burst, and host probes may use one at once. */
+/*
+ * A burst is divided into this many parts, the unit of the reserves. Host probes may use one part
+ * at once.
+ */
 #define PARTS 16
 #define SOON_RESERVE (PARTS / 4)
 
 static const struct {
 	int64_t reserve; /* the parts that it must leave to the classes above it */
-	bool has_host_share; /* within that share it leaves only SOON_RESERVE */
-	int64_t ceiling; /* it may use only one part in so many of the rate; or 0 */
+	bool has_host_share; /* within the hosts' share, it must leave only SOON_RESERVE */
+	int64_t ceiling; /* it may use only the rate divided by this; 0 for no limit */
 } classes[PROBE_CLASSES] = {
 	[CLASS_URGENT] = { .reserve = 0 },
 	[CLASS_SOON] = { .reserve = SOON_RESERVE },
 	[CLASS_POLL] = { .reserve = PARTS / 2 },
 	[CLASS_COUNTERS] = { .reserve = PARTS - 1, .has_host_share = true, .ceiling = 4 },
+	[CLASS_TABLES] = { .reserve = PARTS - 1, .has_host_share = true, .ceiling = 4 },
 	[CLASS_HOST_REPEAT] = { .reserve = PARTS - 1, .has_host_share = true, .ceiling = 2 },
 	[CLASS_HOST] = { .reserve = PARTS - 1, .has_host_share = true },
 };
@@ -25,8 +29,10 @@ bool budget_take(struct budget *b, enum probe_class class, int64_t now)
 {
 	int64_t burst = MIN(MAX(b->rate * 21 / 100, BURST_MIN), BURST_MAX), part = burst / PARTS;
 	struct bucket_limit total = { SEC / b->rate, burst };
-	/* Polls could use the whole rate for a long time, so host probes are sure of half, which
-	 * they share with the counters. */
+	/*
+	 * Polls could use the whole rate for a long time, so half of it is guaranteed to host
+	 * probes and reads of counters and tables together.
+	 */
 	struct bucket_limit host_share = { 2 * total.period, part };
 	struct bucket_limit ceiling = { classes[class].ceiling * total.period, part / 2 };
 	int64_t level = bucket_level(&b->total, total, now);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The one budget that every class of probe draws on. budget.c has the table of classes. */
-#ifndef IBHERALD_TRACKER_BUDGET_H
-#define IBHERALD_TRACKER_BUDGET_H
+#ifndef IBHERALD_PLUGIN_TRACKER_BUDGET_H
+#define IBHERALD_PLUGIN_TRACKER_BUDGET_H
 
 #include "common/util/bucket.h"
 
@@ -10,8 +10,9 @@ enum probe_class {
 	CLASS_SOON, /* reads that a trap or a timeout calls for */
 	CLASS_POLL, /* reads of what can change with no trap */
 	CLASS_COUNTERS, /* reads of error counters */
+	CLASS_TABLES, /* reads of forwarding and P_Key tables */
 	CLASS_HOST_REPEAT, /* probes of a host that has missed one */
-	CLASS_HOST, /* each host's turn */
+	CLASS_HOST, /* the regular probe of each host */
 	PROBE_CLASSES,
 };
 
@@ -23,7 +24,7 @@ struct budget {
 	struct bucket ceilings[PROBE_CLASSES];
 };
 
-/* Pays for one probe. Returns false if the class has to wait. */
+/* Takes one probe from the budget. Returns false if the class has to wait. */
 bool budget_take(struct budget *b, enum probe_class class, int64_t now);
 
 #endif

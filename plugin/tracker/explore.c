@@ -4,26 +4,30 @@
 #include "common/util/text.h"
 #include "plugin/tracker/aliases.h"
 #include "plugin/tracker/explore.h"
+#include "plugin/tracker/planes.h"
 
 /* A switch that has said who it is counts as being at the end of its route for this long. */
 #define IDENTITY_TIME SEC
-/* After so many tries a peer is left to the patrol, which pauses for a second more each time. */
+/* After this many tries a peer is only asked when polled, with a pause that grows by 1 s a try. */
 #define PEER_TRIES 8
 #define PEER_FAILURES_MAX (PEER_TRIES + 16)
+
+/* A place that has not said by then whether a node is still there is taken to have lost it. */
+#define CLAIM_SECONDS_MAX 1
 
 /* Each try with a wrong M_Key raises a trap, so all the retries that fail share this limit. */
 static const struct bucket_limit peer_retry_limit = { SEC, 64 };
 
-static void ask(struct explorer *x, struct node *n, uint8_t num, enum question question,
+static void ask(struct explorer *x, struct node *n, uint8_t num, enum port_query question,
 		enum urgency urgency)
 {
 	schedule_ask(x->scheduler, (struct end){ n, num }, question, urgency);
 }
 
 /*
- * Cables may have been swapped between two looks, and then a route leads to
- * another switch. So news from a switch counts only if it has just said who it
- * is. If it has not, this asks for that and for the news again.
+ * Cables may have been swapped between two reads, and then a route leads to another switch. So a
+ * change that a switch reports counts only if the switch has just said who it is. If it has not,
+ * this asks for its identity, repeats @read and returns false.
  */
 static bool check_identity(struct explorer *x, const struct read *read)
 {
@@ -36,7 +40,7 @@ static bool check_identity(struct explorer *x, const struct read *read)
 	return false;
 }
 
-/* Whatever was known of its cables is old, but for the one by which it was @found. */
+/* Reads every port of @sw. All its cables are doubted, except the one by which it was @found. */
 static void read_switch(struct explorer *x, struct node *sw, const struct cable *found)
 {
 	foreach_cable(c, sw) {
@@ -64,6 +68,7 @@ static void take_identity(struct explorer *x, const struct read *read, const str
 	struct node *n = read->node;
 
 	if (n == x->graph->root) {
+		planes_use(x->graph, who->num);
 		ensure_node(x, who);
 		ask(x, n, 0, ASK_NAME, READ_SOON);
 		if (is_switch(n))
@@ -82,7 +87,7 @@ static void take_identity(struct explorer *x, const struct read *read, const str
 	}
 }
 
-/* OpenSM's name may be from its name map, and so stands until the node changes its own. */
+/* OpenSM's name may come from its name map, so it is kept until the NodeDescription changes. */
 static void take_name(struct explorer *x, const struct read *read, const char description[64])
 {
 	struct node *n = read->node;
@@ -97,7 +102,7 @@ static void take_name(struct explorer *x, const struct read *read, const char de
 	if (has_changed || !*n->port.name || !x->role->has_opensm)
 		reconcile_address(x->reconciler, n, &found, n->port.prefix);
 	n->description = digest;
-	n->aliases_are_due = n->type == NODE_ADAPTER;
+	n->aliases_are_due = n->type == NODE_ADAPTER && !n->has_virtual_ports;
 	schedule_question(x->scheduler, n, ASK_PORT, read->urgency);
 }
 
@@ -167,7 +172,8 @@ static void take_port(struct explorer *x, const struct read *read, const struct 
 }
 
 /* @far has answered over @c, which is up. */
-static void greet(struct explorer *x, struct node *far, const struct cable *c, bool is_new)
+static void note_peer_found(struct explorer *x, struct node *far, const struct cable *c,
+			    bool is_new)
 {
 	bool was_hidden =
 		is_switch(far) && (!hub_is_routable(far) || far->unseen || far->missing_since);
@@ -176,7 +182,7 @@ static void greet(struct explorer *x, struct node *far, const struct cable *c, b
 		return;
 	if (is_switch(far))
 		far->hub->identified_at = x->now->mono;
-	else if (is_new || !is_settled(far))
+	else if ((is_new && !(far->has_planes && far->told.shown == STATE_UP)) || !is_settled(far))
 		far->awaits_address = true;
 	if (was_hidden) {
 		far->awaits_address = true;
@@ -186,7 +192,7 @@ static void greet(struct explorer *x, struct node *far, const struct cable *c, b
 		answers_set_unresponsive(x->answers, far, false);
 	far->missing_since = 0;
 	far->unseen = false;
-	/* Its other cables may be answered for next, and are to find it within reach. */
+	/* The next replies may be about its other cables, and need it to be within reach. */
 	if (was_hidden) {
 		x->graph->routes_outdated = true;
 		links_reroute(x->links);
@@ -197,19 +203,59 @@ static void greet(struct explorer *x, struct node *far, const struct cable *c, b
 		schedule_question(x->scheduler, far, ASK_NAME, READ_POLL);
 }
 
+/*
+ * @far has answered in @here, while its cable is up elsewhere. It may have been moved, or two nodes
+ * may have one GUID, so the other place is asked too. Returns whether it may be taken as moved.
+ */
+static bool has_moved(struct explorer *x, struct end here, struct end far,
+		      const struct node_reply *who)
+{
+	struct slot *slot = slot_at(here.node, here.num);
+	struct cable *old = far.node && graph_can_join(here, far) ? graph_cable_at(far) : NULL;
+
+	if (!old || old->state != LINK_UP || !is_switch(here.node) || is_switch(far.node))
+		return true;
+	const struct end *other = far_end(old, far.node);
+
+	if (slot->claim == CLAIM_NONE) {
+		links_pull_out(x->links, here);
+		slot->claim = CLAIM_OPEN;
+		slot->claimed_at = this_second(x);
+		old->is_contested = true;
+		ask(x, other->node, other->num, ASK_PORT | ASK_PEER, READ_SOON);
+	}
+	if (!old->is_contested) {
+		slot->claim = CLAIM_DUPLICATE;
+		graph_note_inactive_peer(x->graph, here, who);
+		return false;
+	}
+	if ((uint8_t)(this_second(x) - slot->claimed_at) > CLAIM_SECONDS_MAX)
+		return true;
+	ask(x, here.node, here.num, ASK_PEER, READ_SOON);
+	return false;
+}
+
 static void take_peer(struct explorer *x, const struct read *read, const struct node_reply *who)
 {
 	struct end here = { read->node, read->num };
 	struct end far = { graph_find(x->graph, who->guid), who->num };
+
+	if (far.node && far.node->port.node_guid == who->node_guid &&
+	    planes_add(x->graph, far.node, who->num))
+		planes_take_lowest(far.node, who->num);
 	bool is_as_known = graph_can_join(here, far) && graph_cable_between(here, far);
 
 	if (!is_as_known && !check_identity(x, read))
+		return;
+	if (!is_as_known && !has_moved(x, here, far, who))
 		return;
 	far.node = ensure_node(x, who);
 	struct cable *c = links_join(x->links, here, far);
 
 	if (!c)
 		return;
+	c->is_contested = false;
+	graph_drop_claim(x->graph, here);
 	bool is_new = c->state != LINK_UP;
 
 	/* The peer was asked because the port was Active, unless a later reading says otherwise. */
@@ -221,17 +267,17 @@ static void take_peer(struct explorer *x, const struct read *read, const struct 
 	}
 	rates_take_read(x->rates, c, slot_at(here.node, here.num)->rate);
 	links_raise(x->links, c, BY_PORT_INFO | BY_NODE_INFO);
-	greet(x, far.node, c, is_new);
+	note_peer_found(x, far.node, c, is_new);
 }
 
-/* A peer that does not answer says nothing against the hub before it. */
+/* A peer that does not answer is not counted as a failure of the hub before it. */
 static void take_peers_reply(struct explorer *x, const struct read *read,
 			     const struct probe_reply *reply)
 {
 	struct slot *slot = slot_at(read->node, read->num);
 
 	if (answer_is_usable(read, reply)) {
-		/* Retries do help, so the fault is a loss and not a key. */
+		/* A retry has worked, so the cause was a loss and not a wrong M_Key. */
 		if (slot->peer_failures)
 			x->peer_retries = (struct bucket){ 0 };
 		slot->peer_failures = 0;
@@ -242,7 +288,7 @@ static void take_peers_reply(struct explorer *x, const struct read *read,
 		ask(x, read->node, read->num, ASK_PEER, read->urgency);
 		return;
 	}
-	/* The count also takes two keys in turn, so at its limit it goes back and forth. */
+	/* The count also selects one of two M_Keys, so at its limit it alternates. */
 	slot->peer_failures += slot->peer_failures < PEER_FAILURES_MAX ? 1 : -1;
 	slot->peer_failed_at = this_second(x);
 	if (slot->peer_failures < PEER_TRIES)
@@ -272,6 +318,10 @@ static void take_port_reply(struct explorer *x, const struct read *read,
 	answers_take_port(x->answers, read, port);
 	if (reads_alone && port->state == PORT_ACTIVE && may_have_cable)
 		rates_take_ability(x->rates, (struct end){ n, read->num }, port->ability);
+	if (has_address)
+		n->has_sm = port->has_sm;
+	if (!is_switch(n))
+		n->can_have_virtual_ports = port->can_have_virtual_ports;
 	if (has_address && n == x->graph->root)
 		x->role->master_lid = port->master_lid;
 	if (has_address && (reads_alone || n->awaits_address))
@@ -286,14 +336,20 @@ void explore_take_reply(struct explorer *x, const struct probe_reply *reply)
 {
 	struct read read;
 
-	if (!schedule_land_read(x->scheduler, reply, &read))
+	if (!schedule_finish_read(x->scheduler, reply, &read))
 		return;
+	if (read.question == ASK_PEER && slot_at(read.node, read.num)->is_inactive) {
+		if (answer_is_usable(&read, reply))
+			graph_note_inactive_peer(x->graph, (struct end){ read.node, read.num },
+						 &reply->node);
+		return;
+	}
 	if (read.question == ASK_PEER) {
 		if (role_sees_fabric(x->role) ? role_reads_alone(x->role) : role_surveys(x->role))
 			take_peers_reply(x, &read, reply);
 		return;
 	}
-	/* An adapter refuses a block beyond its table, and nothing waits for one that is lost. */
+	/* An adapter refuses a block beyond its table. A lost read is not repeated. */
 	if (read.question == ASK_ALIASES) {
 		if (reply->result == PROBE_ANSWERED && reply->kind == PROBE_GUIDS)
 			aliases_take_block(x->scheduler, read.node,
@@ -322,6 +378,16 @@ void explore_retry_all(struct explorer *x)
 	forget_failures(x->graph->root);
 	foreach_node(sw, &x->graph->switches)
 		forget_failures(sw);
+}
+
+void explore_names_anew(struct explorer *x)
+{
+	if (!role_sees_fabric(x->role) || x->role->has_opensm)
+		return;
+	foreach_node(sw, &x->graph->switches)
+		schedule_question(x->scheduler, sw, ASK_NAME, READ_POLL);
+	foreach_node(n, &x->graph->ports)
+		schedule_question(x->scheduler, n, ASK_NAME, READ_POLL);
 }
 
 static void begin_survey(struct explorer *x)

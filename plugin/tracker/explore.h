@@ -4,8 +4,8 @@
  * that is read as Active has its peer asked who it is; that brings the cable up.
  * The peer is then asked for its name and its address, and a switch for its ports.
  */
-#ifndef IBHERALD_TRACKER_EXPLORE_H
-#define IBHERALD_TRACKER_EXPLORE_H
+#ifndef IBHERALD_PLUGIN_TRACKER_EXPLORE_H
+#define IBHERALD_PLUGIN_TRACKER_EXPLORE_H
 
 #include "plugin/tracker/reconcile.h"
 
@@ -24,10 +24,12 @@ struct explorer {
 	enum role_state surveyed_in; /* the state whose survey is under way, or else STARTING */
 };
 
-/* Takes the reply to any read. Those that are not its own go on to the watch of answers. */
+/* Takes the reply to a queued read. watch/answers.c deals with timeouts and link states. */
 void explore_take_reply(struct explorer *x, const struct probe_reply *reply);
-/* There are new M_Keys, so whoever has not answered is asked again. */
+/* There are new M_Keys, so each node that has not answered is asked again. */
 void explore_retry_all(struct explorer *x);
+/* The node name map has changed. With an OpenSM of our own, its next sweep brings the names. */
+void explore_names_anew(struct explorer *x);
 /* Begins the survey that the role calls for, or ends it once nothing is left to read. */
 void explore_survey(struct explorer *x);
 

@@ -7,7 +7,7 @@
 #define TIDY_INTERVAL (60 * SEC)
 #define SEARCH_INTERVAL (500 * MSEC)
 /* Beyond this many nodes, those that are gone make room for new ones. */
-#define CROWDED (NODES_MAX * 3 / 4)
+#define EVICTION_THRESHOLD (NODES_MAX * 3 / 4)
 
 bool forget_is_possible(const struct forgetter *f)
 {
@@ -16,7 +16,7 @@ bool forget_is_possible(const struct forgetter *f)
 	       TAILQ_EMPTY(&f->graph->changed_cables);
 }
 
-/* What flaps is held as down, but is still there. */
+/* A node with a flapping cable is told as down, but is not gone. */
 static bool is_gone(const struct node *n)
 {
 	if (!is_listed(n) || n->told.state != STATE_DOWN)
@@ -57,10 +57,13 @@ static bool retire_cable(struct forgetter *f, struct node *sw, struct cable *c)
 		return true;
 	for (int defect = 0; defect < DEFECTS; defect++)
 		has_record = has_record || c->told.has[defect];
+	has_record = has_record || errors_are_unjudged(c) || has_bit_errors(c) ||
+		     c->end[0].node->former_pkeys;
+	forget_former_pkeys(c->end[0].node);
 	if (c->flapping || (!has_record && !c->failures.count))
 		return c->told.forgotten || sw->told.forgotten;
 	announce_forget_link(f->announcer->cables, c, REASON_RETIRED);
-	/* One that is up gets its entry again. */
+	/* A cable that is up gets its entry again. */
 	graph_mark_cable(f->graph, c);
 	f->graph->unsaved = true;
 	return true;
@@ -80,8 +83,8 @@ bool forget_now(struct forgetter *f, struct link_end end)
 	return c && retire_cable(f, n, c);
 }
 
-/* The newcomer that is up in the port to which @slot last led, or NULL. */
-static const struct node *newcomer_in_place_of(const struct graph *g, const struct slot *slot)
+/* The node new to the fabric that is up in the switch port to which @slot last led, or NULL. */
+static const struct node *new_node_in_place_of(const struct graph *g, const struct slot *slot)
 {
 	const struct node *sw = graph_find(g, slot->told_peer);
 
@@ -93,10 +96,13 @@ static const struct node *newcomer_in_place_of(const struct graph *g, const stru
 	return n && n->told.joined_at && n->told.state == STATE_UP ? n : NULL;
 }
 
-/* Machines made from one image may share a name, so it counts only if these two alone have it. */
-static bool has_namesake(const struct graph *g, const struct node *old)
+/*
+ * Whether a new port with the same name has come up since @old went down. Machines made from one
+ * image may share a name, so the name counts only if no third port has it.
+ */
+static bool is_replaced_by_name(const struct graph *g, const struct node *old)
 {
-	const struct node *namesake = NULL;
+	const struct node *same_name = NULL;
 	size_t looked_at = 0;
 
 	if (!*old->port.host || (own_cable(old) && own_cable(old)->state != LINK_DOWN))
@@ -109,22 +115,22 @@ static bool has_namesake(const struct graph *g, const struct node *old)
 		if (n == old || !is_listed(n) || n->port.num != old->port.num ||
 		    strcmp(n->port.name, old->port.name) != 0)
 			continue;
-		if (namesake)
+		if (same_name)
 			return false;
-		namesake = n;
+		same_name = n;
 	}
-	return namesake && namesake->told.state == STATE_UP && namesake->told.joined_at &&
-	       namesake->told.joined_at >= old->told.since;
+	return same_name && same_name->told.state == STATE_UP && same_name->told.joined_at &&
+	       same_name->told.joined_at >= old->told.since;
 }
 
 static bool port_is_replaced(const struct graph *g, const struct node *old)
 {
-	const struct node *n = newcomer_in_place_of(g, &old->slots[0]);
+	const struct node *n = new_node_in_place_of(g, &old->slots[0]);
 
-	return (n && !is_switch(n)) || has_namesake(g, old);
+	return (n && !is_switch(n)) || is_replaced_by_name(g, old);
 }
 
-/* One newcomer has to have most of its cables to other switches. */
+/* A switch is replaced if one new switch has taken most of its cables to other switches. */
 static bool switch_is_replaced(const struct graph *g, const struct node *old)
 {
 	const struct node *successor = NULL;
@@ -132,7 +138,7 @@ static bool switch_is_replaced(const struct graph *g, const struct node *old)
 
 	for (unsigned int num = 1; num <= old->port.num; num++) {
 		const struct node *peer = graph_find(g, old->slots[num].told_peer);
-		const struct node *n = newcomer_in_place_of(g, &old->slots[num]);
+		const struct node *n = new_node_in_place_of(g, &old->slots[num]);
 
 		if (peer && is_switch(peer) && peer->told.state == STATE_UP)
 			places++;
@@ -154,8 +160,8 @@ static void unplug_hosts(struct forgetter *f, struct node *sw)
 }
 
 /*
- * Only a newcomer replaces anything. What was known before has been moved or
- * swapped, which says nothing of the one whose place it has taken.
+ * Only a node that is new to the fabric replaces another. A known node in a new place has been
+ * moved or swapped, which says nothing of the node that was there before.
  */
 static void forget_replaced(struct forgetter *f)
 {
@@ -179,8 +185,8 @@ static void remove_node(struct forgetter *f, struct node *n)
 	graph_remove(f->graph, n);
 }
 
-/* Nobody has heard of these, so they go without a word. */
-static void remove_strangers(struct forgetter *f, const struct node_list *list)
+/* Removes the missing nodes that subscribers were never told of, which needs no event. */
+static void remove_untold_nodes(struct forgetter *f, const struct node_list *list)
 {
 	/* From the end, as the last node takes the place of one that is removed. */
 	for (size_t i = list->count; i--;) {
@@ -222,7 +228,7 @@ static void make_room(struct forgetter *f)
 	collect_absent(f, &g->ports, &absent);
 	collect_absent(f, &g->switches, &absent);
 	qsort(absent.all, absent.count, sizeof(void *), compare_ages);
-	for (size_t i = 0; i < absent.count && g->by_guid.count > CROWDED; i++) {
+	for (size_t i = 0; i < absent.count && g->by_guid.count > EVICTION_THRESHOLD; i++) {
 		if (is_listed(absent.all[i]))
 			announce_forget(f->announcer, absent.all[i], REASON_TABLE_FULL);
 		remove_node(f, absent.all[i]);
@@ -238,9 +244,9 @@ void forget_tick(struct forgetter *f)
 		return;
 	if (f->now->mono >= f->tidy_at) {
 		f->tidy_at = f->now->mono + TIDY_INTERVAL;
-		remove_strangers(f, &f->graph->ports);
-		remove_strangers(f, &f->graph->switches);
-		if (f->graph->by_guid.count > CROWDED)
+		remove_untold_nodes(f, &f->graph->ports);
+		remove_untold_nodes(f, &f->graph->switches);
+		if (f->graph->by_guid.count > EVICTION_THRESHOLD)
 			make_room(f);
 	}
 	/* Nothing is replaced without an event, so a quiet fabric is spared the search. */

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Ends the listing of what is gone: if it is replaced, if a person asks, or if
- * the table is full, and never for its age alone. Its record is kept while there
- * is room, so that down and up still alternate if it returns.
+ * Stops listing a node or a cable that is gone: if it is replaced, if an administrator retires it,
+ * or if the table is full, but never for its age alone. Its record is kept while there is room, so
+ * that its down and up events still alternate if it returns.
  */
-#ifndef IBHERALD_TRACKER_FORGET_H
-#define IBHERALD_TRACKER_FORGET_H
+#ifndef IBHERALD_PLUGIN_TRACKER_FORGET_H
+#define IBHERALD_PLUGIN_TRACKER_FORGET_H
 
 #include "plugin/tracker/announce.h"
 
@@ -19,7 +19,7 @@ struct forgetter {
 	struct announcer *announcer;
 
 	int64_t tidy_at, search_at;
-	struct event_id searched_after; /* the last event before the last search for the replaced */
+	struct event_id searched_after; /* the last event before the last search for replacements */
 };
 
 void forget_tick(struct forgetter *f);

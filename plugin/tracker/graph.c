@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/model/host_set.h"
+#include "common/model/store/host_set.h"
 #include "common/util/array.h"
 #include "plugin/tracker/graph.h"
 
@@ -29,7 +29,7 @@ bool graph_set_port(struct graph *g, struct node *n, const struct port *port)
 {
 	uint16_t old_lid = n->port.lid;
 
-	if (!kept_port_set(&n->port, port))
+	if (!compact_port_set(&n->port, port))
 		return false;
 	n->port.lid = old_lid;
 	if (port->lid != old_lid)
@@ -45,7 +45,7 @@ size_t graph_siblings(const struct graph *g, const struct node *n,
 	struct port own = port_from(&n->port);
 	size_t count = 0, looked_at = 0;
 
-	/* Thousands of machines may have one name, so the search has an end. */
+	/* Thousands of machines may have one name, so the search is limited. */
 	for (const struct index_entry *e = index_first(&g->by_host, n->by_host.key);
 	     e && looked_at++ < HOST_PORTS_MAX; e = index_next(e)) {
 		struct node *other = e->item;
@@ -60,6 +60,59 @@ size_t graph_siblings(const struct graph *g, const struct node *n,
 static struct node_queue *changed_list(struct graph *g, const struct node *n)
 {
 	return is_switch(n) ? &g->changed_switches : &g->changed_ports;
+}
+
+static uint64_t key_of_end(struct end end)
+{
+	return hash_pair(end.node->port.guid, end.num);
+}
+
+void graph_drop_claim(struct graph *g, struct end end)
+{
+	struct slot *slot = slot_at(end.node, end.num);
+
+	if (slot->claim == CLAIM_DUPLICATE)
+		free(map_remove(&g->inactive_peers, key_of_end(end)));
+	slot->claim = CLAIM_NONE;
+}
+
+void graph_note_port(struct graph *g, struct end end, enum port_state state, bool is_disabled,
+		     uint8_t mtu)
+{
+	struct slot *slot = slot_at(end.node, end.num);
+	bool is_inactive = state == PORT_INIT || state == PORT_ARMED;
+
+	if (!is_switch(end.node) || !end.num || state == PORT_UNREAD)
+		return;
+	if (state != PORT_ACTIVE)
+		graph_drop_claim(g, end);
+	if (slot->is_inactive && !is_inactive) {
+		free(map_remove(&g->inactive_peers, key_of_end(end)));
+		slot->inactive_tries = 0;
+	}
+	if (slot->cable && slot->is_disabled != is_disabled) {
+		graph_mark_cable(g, slot->cable);
+		graph_mark_node(g, far_end(slot->cable, end.node)->node);
+	}
+	slot->is_inactive = is_inactive;
+	slot->is_disabled = is_disabled;
+	slot->mtu = state == PORT_ACTIVE ? mtu : 0;
+}
+
+void graph_note_inactive_peer(struct graph *g, struct end end, const struct node_reply *who)
+{
+	struct node_reply *copy = malloc(sizeof(*copy));
+
+	free(map_remove(&g->inactive_peers, key_of_end(end)));
+	if (copy && map_put(&g->inactive_peers, key_of_end(end), copy) == 0)
+		*copy = *who;
+	else
+		free(copy);
+}
+
+const struct node_reply *graph_inactive_peer(const struct graph *g, struct end end)
+{
+	return map_get(&g->inactive_peers, key_of_end(end));
 }
 
 void graph_mark_node(struct graph *g, struct node *n)
@@ -85,7 +138,9 @@ void graph_mark_cable(struct graph *g, struct cable *c)
 
 static void cable_free(struct cable *c)
 {
-	free(c->wear);
+	free(c->error_history);
+	free(c->traffic);
+	free(c->physical);
 	free(c);
 }
 
@@ -123,7 +178,7 @@ static bool list_add(struct node_list *list, struct node *n)
 	return true;
 }
 
-/* The last node takes the place. */
+/* The last node of the list moves into the gap. */
 static void list_remove(struct node_list *list, uint32_t place)
 {
 	list->count--;
@@ -133,9 +188,11 @@ static void list_remove(struct node_list *list, uint32_t place)
 	list->all[place]->place = place;
 }
 
-/* Gives an end port its number, or a switch at least so many ports. */
+/* Sets an end port's number to @num, or gives a switch at least @num ports. */
 static bool set_port_count(struct node *n, uint8_t num)
 {
+	if (n->has_planes)
+		return true;
 	unsigned int have = n->slots ? slot_count(n) : 0;
 	unsigned int need = is_switch(n) ? num + 1U : 1;
 
@@ -154,8 +211,9 @@ static bool set_port_count(struct node *n, uint8_t num)
 
 static void node_free(struct node *n)
 {
-	kept_port_free(&n->port);
+	compact_port_free(&n->port);
 	free(n->aliases_read);
+	forget_former_pkeys(n);
 	free(n->former);
 	free(n->slots);
 	free(n->hub);
@@ -171,7 +229,7 @@ static struct node *node_add(struct graph *g, uint64_t guid, uint8_t type, uint8
 		return NULL;
 	n->type = type;
 	n->hub = is_hub ? calloc(1, sizeof(*n->hub)) : NULL;
-	if ((is_hub && !n->hub) || !kept_port_set(&n->port, &(struct port){ .guid = guid }) ||
+	if ((is_hub && !n->hub) || !compact_port_set(&n->port, &(struct port){ .guid = guid }) ||
 	    !set_port_count(n, num) || !list_add(is_switch(n) ? &g->switches : &g->ports, n)) {
 		node_free(n);
 		return NULL;
@@ -357,6 +415,7 @@ void graph_free(struct graph *g)
 	}
 	list_free(&g->switches);
 	list_free(&g->ports);
+	map_free(&g->inactive_peers, free);
 	index_free(&g->by_guid);
 	index_free(&g->by_host);
 	free(g->by_lid);

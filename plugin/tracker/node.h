@@ -1,130 +1,42 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The records of the graph: nodes and the cables between them. Each group of
- * fields names the part that keeps it. Any part may read it. There are many of
- * each record, so small fields stand together, where they need no padding.
+ * A node of the graph, and its ports. Each group of fields is headed by the file that writes it.
+ * A fabric has many nodes, so small fields stand together, where they need no padding.
  */
-#ifndef IBHERALD_TRACKER_NODE_H
-#define IBHERALD_TRACKER_NODE_H
+#ifndef IBHERALD_PLUGIN_TRACKER_NODE_H
+#define IBHERALD_PLUGIN_TRACKER_NODE_H
 
+#include <stdlib.h>
 #include <sys/queue.h>
 
-#include "common/model/event.h"
-#include "common/model/kept_port.h"
+#include "common/config/port_keys.h"
+#include "common/model/address/compact_port.h"
+#include "common/model/event/event.h"
+#include "common/model/store/status.h"
 #include "common/util/index.h"
-#include "common/model/status.h"
 #include "plugin/proto/probe.h"
+#include "plugin/tracker/cable.h"
+#include "plugin/tracker/host_state.h"
+#include "plugin/tracker/hub.h"
 
-/* A cable that falls this often in a short time is flapping. */
-#define FLAP_FALLS 5
-
-/* These are in order: each is further on the way up than the one before. */
-enum link_state {
-	LINK_DOWN,
-	LINK_INIT, /* trained, but it carries no data */
-	LINK_RISING, /* read as Active, but nothing has said where it leads */
-	LINK_UP,
-};
-
-/* The best way from the SM to a switch, from best to worst. */
-enum reach {
-	REACH_GOOD,
-	REACH_LOSSY, /* over a cable that loses probes */
-	REACH_FLAPPING, /* over a cable that flaps */
-	REACH_UNCERTAIN, /* past something that cannot be seen, so of no use to probes */
-	REACH_NONE,
-};
+/* An XDR port is up to this many links with one GUID, each to a switch chip of its own. */
+#define PLANES_MAX 4
 
 /* How soon a port is to be read, from least to most. */
 enum urgency { READ_NONE, READ_POLL, READ_SOON, READ_URGENT, URGENCIES };
 
 /* What can be asked of a port. Several that wait are asked in this order. */
-enum question {
+enum port_query {
 	ASK_IDENTITY = 1 << 0, /* who its node is */
 	ASK_NAME = 1 << 1,
-	ASK_PORT = 1 << 2, /* its state and, of an end port or a switch's port 0, its address */
+	ASK_PORT = 1 << 2, /* its state, and the address of an end port or of a switch's port 0 */
 	ASK_PEER = 1 << 3, /* who is at the other end of its cable */
 	ASK_ALIASES = 1 << 4, /* the next block of its table of GUIDs */
 	ASK_CHANGES = 1 << 5, /* whether any link of a switch has changed */
 };
 
-struct end {
-	struct node *node;
-	uint8_t num;
-};
-
-/* What the counters of a cable have shown. Only one that has had any but zeros has this. */
-struct wear {
-	uint64_t values[2][COUNTERS]; /* by its end */
-	uint8_t saturated[2];
-	struct rise {
-		double excess; /* the errors that the limit has not yet allowed for */
-		uint64_t count; /* all since @from, when there was no excess */
-		int64_t from;
-	} rises[2][CABLE_COUNTERS];
-	struct error_count errors; /* the rise that passed its limit first */
-	bool is_erring;
-	int64_t suspected_at; /* while it is being checked that the link was not going down */
-	int64_t erring_from, erred_at; /* the first and the last time that it was too fast */
-	int64_t errors_from;
-	int64_t quiet_from;
-};
-
-struct cable {
-	/* graph.c */
-	struct end end[2];
-	TAILQ_ENTRY(cable) changed_link;
-	bool changed;
-	bool unplugged; /* it is in no port any more, and waits only to be told as gone */
-
-	/* watch/links.c */
-	uint8_t state;
-	bool flapping;
-	bool doubted; /* it is rising only to be checked, and has not been seen down */
-	bool fell; /* it has been down since it was last told as up */
-	bool trains_slowly; /* it took seconds to come back from its last fall */
-	uint16_t evidence;
-	int64_t read_at; /* the newest reading was taken no earlier than this */
-	int64_t down_from, down_at; /* the newest that was not Active was taken between these */
-	int64_t up_at, fell_at, changed_at;
-	uint32_t falls[FLAP_FALLS]; /* in seconds, the newest first; see excuse_training() */
-
-	/* reconcile.c: the numbers of the last sweeps that found it so. */
-	uint32_t active_in, inactive_in, trained_in;
-	bool reset_by_sm; /* OpenSM could not cross it, and so takes it back to Init */
-	int64_t reset_at; /* when that began */
-
-	/* watch/rates.c */
-	struct rate rate;
-	struct rate best; /* that it has had */
-	struct rate ceiling; /* by what both ends can do, or zero if that is not known */
-	bool rate_is_current; /* it cannot have trained since that was read */
-	bool swept_fdr10; /* a sweep has found that speed, which our own read cannot tell */
-	bool speed_in_doubt; /* our own read is to settle it */
-
-	/* watch/answers.c */
-	bool lossy;
-	int64_t loss_seen_at; /* a datagram that may have crossed it was last lost then; or 0 */
-
-	/* watch/outages.c */
-	uint8_t unjudged_falls;
-	bool falls_are_excused, is_unreliable;
-	int64_t falls_from;
-	struct failures failures;
-
-	/* watch/counters.c and watch/errors.c */
-	int64_t counted_at[2]; /* when the counters of each end were last asked for, or 0 */
-	struct wear *wear; /* or NULL */
-
-	/* announce_links.c and publish.c */
-	struct {
-		uint8_t state;
-		bool forgotten, has[DEFECTS];
-		struct rate rate;
-		uint32_t digest; /* of the entry that is published, or 0 if none is */
-		int64_t since, defect_since[DEFECTS];
-	} told;
-};
+/* Of a port in which a node answers that has its cable in another. */
+enum claim { CLAIM_NONE, CLAIM_OPEN, CLAIM_DUPLICATE };
 
 /* One port of a node. */
 struct slot {
@@ -132,74 +44,18 @@ struct slot {
 	/* announce_links.c: where its cable led when it was last told as up; 0 if it never was. */
 	uint64_t told_peer;
 	uint8_t told_peer_num;
-	uint8_t questions, wanted; /* schedule.c: those that wait, and their urgency */
+	uint8_t questions, wanted; /* schedule.c: the queued questions, and their urgency */
 	bool read_active; /* explore.c, as are the next three */
 	struct rate rate;
 	uint8_t peer_failures;
-	uint8_t peer_failed_at; /* the last 8 bits of that second */
-	bool has_stranger; /* watch/traps.c: it has a link, but no cable that is known */
-	struct ability ability; /* watch/rates.c */
-	bool counters_are_due; /* watch/counters.c */
-};
-
-/*
- * What only a hub has. A hub is a node that probes pass through, and whose
- * ports are read to learn of cables: a switch, or the SM's own port.
- *
- * It names its cables by port number, as a pointer could outlive its cable.
- */
-struct hub {
-	/* reach.c */
-	uint8_t reach, next_reach;
-	uint8_t via; /* the port by which the route comes in, or 0 if there is none */
-	uint16_t depth; /* the hops of that route */
-	uint32_t visited_in; /* the number of the last walk that came by */
-	uint16_t sm_depth; /* the hops of the SM's own routes, which may be out of date */
-	bool sm_route_broken; /* one of those crosses something that has failed */
-	uint64_t island; /* as in struct port_status, or 0 while a path may reach it */
-
-	/* explore.c */
-	int64_t identified_at;
-
-	/* announce.c */
-	int64_t beyond_cut_at; /* when it was last judged to be beyond the cut, or 0 */
-
-	/* watch/traps.c */
-	uint16_t traps; /* in the present chain */
-	uint8_t changed_port; /* the last whose cable changed during that chain, or 0 */
-	bool several_changed;
-	int64_t trap_at, poll_until;
-	int64_t last_look_at; /* it is polled until a poll has begun at this time or later; or 0 */
-
-	/* watch/answers.c */
-	int64_t loss_noted_at; /* on all the ways to it */
-
-	/* watch/changes.c */
-	bool shows_change; /* its PortStateChange, as it was last read */
-
-	/* watch/links.c */
-	int64_t checked_for; /* the ports that face it were read for the doubt that ends then */
-	int64_t returned_at; /* it came back, and its cables may still be training; or 0 */
-};
-
-/* What host probes have shown of the kernel behind an adapter's port. */
-struct host {
-	uint8_t state;
-	bool answered; /* since its link came up */
-	bool has_ever_answered;
-	uint8_t held_for; /* the reason why its silence cannot be judged, or REASON_NONE */
-	bool awaited; /* it has answered before, and its last probe is unanswered */
-	bool link_confirmed;
-	bool route_is_broken; /* by the last look at the forwarding tables */
-	uint16_t misses;
-	int64_t unheard_until; /* as its entry has it, while probes are on */
-	int64_t asked_at;
-	int64_t patient_from; /* the first unanswered probe that waits for a slow reply, or 0 */
-	int64_t unanswered_from; /* the first probe of those that are unanswered */
-	int64_t unexplained_from; /* the first of those whose loss nothing else explains */
-	int64_t confirming_from; /* when its link was last asked for, to confirm a crash */
-	int64_t route_checked_at; /* when that look began, or 0 if there has been none */
-	TAILQ_ENTRY(node) awaited_link;
+	uint8_t peer_failed_at; /* the low 8 bits of the second of the last failure */
+	uint8_t claim, claimed_at; /* explore.c; the second is as @peer_failed_at */
+	bool has_unknown_link; /* watch/traps.c: it has a link, but no known cable */
+	struct port_capability ability; /* watch/rates.c */
+	bool counters_are_due, data_is_due; /* watch/counters.c */
+	bool is_disabled, is_inactive; /* graph.c; the second has a link that is not Active */
+	uint8_t mtu; /* graph.c: as in struct port_reply, or 0 */
+	uint8_t inactive_tries; /* how often it has been asked who is there, since it became so */
 };
 
 /* A switch, or one port of an adapter or router, which is an "end port". */
@@ -209,19 +65,21 @@ struct node {
 	uint8_t type;
 	uint8_t sm_sl; /* the service level between it and the SM */
 	uint16_t device; /* NodeInfo's DeviceID, or 0 */
+	bool has_sm; /* by its CapabilityMask */
 	bool has_m_key; /* a sweep has given @m_key; ask keyring.c which key to use */
 	bool routed; /* it has a LID that OpenSM has routed */
 	bool unseen; /* nothing has shown it since the view was lost */
-	bool unresponsive; /* it has stopped answering, us or OpenSM; see watch/answers.c */
-	uint32_t place; /* in its list of the graph's */
+	bool unresponsive; /* it does not answer the tracker or OpenSM; see watch/answers.c */
+	uint32_t place; /* its index in the graph's list of switches or of ports */
 	int64_t missing_since; /* from OpenSM's tables, or 0 while it is in them */
 	uint64_t m_key;
-	struct kept_port port; /* for a switch, @num is its count of ports */
+	struct compact_port port; /* for a switch, @num is its count of ports */
 	struct port *former; /* its address before a change that is yet to be told, or NULL */
 
 	/* graph.c */
-	struct slot *slots; /* by port number; an end port has only slot 0 */
-	struct hub *hub; /* NULL if it is none */
+	struct slot *slots; /* by port number; an end port has slot 0, and more only for planes */
+	bool has_planes; /* slot 0 is then the plane that @port has the number of */
+	struct hub *hub; /* NULL unless it is a switch or the SM's own port */
 	struct index_entry by_guid, by_host;
 	TAILQ_ENTRY(node) changed_link, timed_link;
 	bool changed, timed;
@@ -235,9 +93,31 @@ struct node {
 	uint16_t in_flight;
 	TAILQ_ENTRY(node) queue_link;
 
+	/* watch/links.c: since it was last told as up, all its planes have been, or have had time.
+	 */
+	bool planes_have_trained;
+
+	/* keyring.c: it is asked with the key that it had before the files last changed. */
+	bool has_former_key[KEY_CLASSES];
+
+	/* physical/reader.c. Each mask has a bit for each enum attribute. */
+	bool is_aggregation_node;
+	uint8_t answered_attributes, refused_attributes, unanswered_attributes;
+	uint32_t unanswered_at; /* in seconds */
+
+	/* physical/virtual_ports.c */
+	bool can_have_virtual_ports; /* by its PortInfo */
+	bool has_virtual_ports; /* so its aliases are their GUIDs */
+
+	/* check/plan.c: the plan has its cable, or a cable of it to another switch. */
+	bool is_planned;
+
 	/* explore.c */
-	uint32_t description; /* a digest of the one that it last gave, or 0 */
-	bool awaits_address; /* it has been found anew, and is not up until that has been read */
+	uint32_t description; /* a digest of the NodeDescription that it last gave, or 0 */
+	bool awaits_address; /* it was found anew, and is not up until its address is read */
+
+	/* tables/partitions.c: room for PKEYS_MAX that it had before they last changed; or NULL. */
+	uint16_t *former_pkeys;
 
 	/* aliases.c */
 	uint8_t alias_block; /* the next to read */
@@ -246,21 +126,25 @@ struct node {
 
 	/* watch/answers.c */
 	uint16_t failures; /* in a row */
-	uint8_t silent_routes; /* by which it has not answered since OpenSM dropped it */
+	uint8_t failed_routes; /* routes that failed since OpenSM dropped it */
 	bool is_asked_plainly; /* it has refused the flag for extended speeds */
 	int64_t answered_at, failed_at, failing_from;
 
 	/* watch/counters.c */
 	struct {
-		bool is_known, sums_ports, is_wide; /* what its counters can do */
-		bool is_queued, sums_are_due;
+		bool is_known, sums_ports, is_wide, has_data,
+			has_wait; /* what its counters can do */
+		bool has_fec;
+		bool is_queued, sums_are_due, tick_is_due;
+		bool turn_has_failed; /* so some ports wait for its next turn */
+		uint8_t tick; /* as in PortSamplesControl, or 0 if it has not said */
 		uint8_t in_flight, failures, turns;
-		uint64_t sums; /* a digest of those that its ports have been read for, or 0 */
+		uint64_t sums; /* a digest of the last sums of its ports' counters, or 0 */
 		TAILQ_ENTRY(node) link;
 	} meter;
 
 	/* watch/hosts.c and watch/crashes.c */
-	struct host host;
+	struct host_state host;
 
 	/* announce.c and publish.c */
 	struct {
@@ -271,8 +155,7 @@ struct node {
 		bool by_event; /* this run has told its state in an event */
 		uint64_t digest; /* of the entry that was published */
 		int64_t since, crashed_at;
-		/* When it came up as a newcomer to the fabric; 0 if it did not, or has moved since.
-		 */
+		/* When it came up as a node new to the fabric; 0 if it did not, or has moved. */
 		int64_t joined_at;
 		struct event_id cause; /* for a switch, its own last event */
 	} told;
@@ -287,7 +170,13 @@ static inline bool is_switch(const struct node *n)
 
 static inline bool has_kernel(const struct node *n)
 {
-	return port_has_kernel(n->port.name, n->type, n->device);
+	return !n->is_aggregation_node && port_has_kernel(n->port.name, n->type, n->device);
+}
+
+/* These are the DeviceIDs of Quantum 1 to 3. */
+static inline bool is_quantum(const struct node *n)
+{
+	return n->device >= 0xd2f0 && n->device <= 0xd2f4;
 }
 
 static inline bool has_been_told(const struct node *n)
@@ -300,20 +189,39 @@ static inline bool is_listed(const struct node *n)
 	return has_been_told(n) && !n->told.forgotten;
 }
 
+static inline void forget_former_pkeys(struct node *n)
+{
+	free(n->former_pkeys);
+	n->former_pkeys = NULL;
+}
+
 static inline unsigned int slot_count(const struct node *n)
 {
-	return is_switch(n) ? n->port.num + 1U : 1;
+	return is_switch(n) ? n->port.num + 1U : n->has_planes ? PLANES_MAX : 1;
+}
+
+/* The number of the port or plane that has this slot. */
+static inline uint8_t slot_num(const struct node *n, unsigned int index)
+{
+	if (is_switch(n))
+		return (uint8_t)index;
+	return n->has_planes ? (n->port.num - 1 + index) % PLANES_MAX + 1 : n->port.num;
 }
 
 static inline struct slot *slot_at(const struct node *n, uint8_t num)
 {
-	return &n->slots[is_switch(n) ? num : 0];
+	if (is_switch(n))
+		return &n->slots[num];
+	return &n->slots[n->has_planes && num ? (PLANES_MAX + num - n->port.num) % PLANES_MAX : 0];
 }
+
+/* Of the planes of an end port, the one that works best. */
+struct cable *best_plane(const struct node *n);
 
 /* The cable of an end port, or NULL. A switch has none in its port 0. */
 static inline struct cable *own_cable(const struct node *n)
 {
-	return n->slots[0].cable;
+	return n->has_planes && !n->hub ? best_plane(n) : n->slots[0].cable;
 }
 
 /* For a cable from a switch to itself, the two ends differ only in number. */
@@ -337,6 +245,20 @@ static inline int end_index(const struct cable *c, struct end end)
 static inline bool joins_switches(const struct cable *c)
 {
 	return is_switch(c->end[0].node) && is_switch(c->end[1].node);
+}
+
+/* Whether @c is a plane of the SM's own port that our probes do not leave by. */
+static inline bool is_spare_plane(const struct cable *c)
+{
+	const struct node *n = c->end[0].node;
+
+	return n->has_planes && n->hub && c != own_cable(n);
+}
+
+static inline bool is_disabled(const struct cable *c)
+{
+	return slot_at(c->end[0].node, c->end[0].num)->is_disabled ||
+	       slot_at(c->end[1].node, c->end[1].num)->is_disabled;
 }
 
 static inline bool is_active(const struct cable *c)

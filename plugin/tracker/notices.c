@@ -3,7 +3,7 @@
 
 #include "plugin/tracker/notices.h"
 
-/* Issuers beyond these share one allowance, under a GUID that none has. */
+/* Issuers beyond this many share one rate limit, under a GUID that no port has. */
 #define ISSUERS_MAX 4096
 #define OTHER_ISSUERS UINT64_MAX
 
@@ -79,7 +79,9 @@ void notices_tick(struct notice_limiter *l, int64_t now)
 	for (struct issuer *i = TAILQ_FIRST(&l->issuers), *next; i; i = next) {
 		next = TAILQ_NEXT(i, link);
 		tell_if_allowed(l, i, now);
-		/* An issuer with nothing to tell and its whole allowance is like a new one. */
+		/*
+		 * An issuer with nothing to tell and a full bucket needs no record, and is freed.
+		 */
 		if (i->untold || bucket_level(&i->bucket, issuer_limit, now) < issuer_limit.size)
 			continue;
 		index_remove(&l->by_guid, &i->entry);

@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Limits the rate of the notices that are evidence for nothing, and counts those left out. */
-#ifndef IBHERALD_TRACKER_NOTICES_H
-#define IBHERALD_TRACKER_NOTICES_H
+/* Limits the rate of the notices that are only passed on as events, and counts those left out. */
+#ifndef IBHERALD_PLUGIN_TRACKER_NOTICES_H
+#define IBHERALD_PLUGIN_TRACKER_NOTICES_H
 
 #include <sys/queue.h>
 
-#include "common/model/notice.h"
+#include "common/model/event/notice.h"
 #include "common/util/bucket.h"
 #include "common/util/index.h"
 
 struct notice_limiter {
-	/* Gets each notice that may be told, with the count of its issuer's that were left out. */
+	/* Gets each notice that may be told, and how many from the same issuer were left out. */
 	void (*tell)(void *arg, const struct notice *notice, uint32_t suppressed);
 	void *arg;
 

@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <math.h>
 #include <string.h>
 
 #include "common/util/text.h"
+#include "plugin/tracker/physical/physical.h"
+#include "plugin/tracker/planes.h"
 #include "plugin/tracker/publish.h"
-#include "plugin/tracker/watch/rates.h"
 #include "plugin/tracker/reach.h"
+#include "plugin/tracker/watch/rates.h"
 
 static enum state shown_host_state(const struct publisher *p, const struct node *n)
 {
@@ -20,10 +23,10 @@ static enum state shown_host_state(const struct publisher *p, const struct node 
 
 static enum reason shown_reason(const struct publisher *p, const struct node *n)
 {
-	enum reason blindness = role_traits(p->role)->blindness;
+	enum reason unknown_reason = role_traits(p->role)->unknown_reason;
 
-	if (n->told.shown == STATE_UNKNOWN && blindness)
-		return blindness;
+	if (n->told.shown == STATE_UNKNOWN && unknown_reason)
+		return unknown_reason;
 	if (n->told.shown == STATE_UNKNOWN)
 		return role_is_cut_off_from(p->role, n) ? REASON_CUT_OFF :
 							  REASON_SWITCH_NOT_RESPONDING;
@@ -69,6 +72,8 @@ static unsigned int caveats_of(const struct publisher *p, const struct node *n,
 
 	if (s->reason == REASON_LINK_DOWN && c->state == LINK_INIT && !has_moved)
 		caveats |= CAVEAT_NOT_ACTIVATED;
+	if (s->reason == REASON_LINK_DOWN && is_disabled(c))
+		caveats |= CAVEAT_DISABLED;
 	if (s->reason != REASON_NOT_RESPONDING && is_active(c) && is_reached)
 		caveats |= CAVEAT_RECOVERING;
 	return caveats;
@@ -79,7 +84,7 @@ static void port_entry(const struct publisher *p, const struct node *n, struct p
 	const struct node *peer = graph_find(p->graph, n->slots[0].told_peer);
 	const struct node *hub = graph_uplink(p->graph, n);
 
-	/* It travels as it is, so its padding is cleared too. */
+	/* The struct is sent to the server byte for byte, so its padding is cleared too. */
 	memset(s, 0, sizeof(*s));
 	s->port = port_from(&n->port);
 	s->type = n->type;
@@ -109,11 +114,11 @@ static struct counters counters_at(const struct cable *c, int end)
 {
 	struct counters counters = { .were_read = c->counted_at[end] != 0 };
 
-	if (!c->wear)
+	if (!c->error_history)
 		return counters;
-	counters.saturated = c->wear->saturated[end];
+	counters.saturated = c->error_history->saturated[end];
 	for (int i = 0; i < COUNTERS; i++)
-		counters.values[i] = (uint32_t)MIN(c->wear->values[end][i], UINT32_MAX);
+		counters.values[i] = (uint32_t)MIN(c->error_history->values[end][i], UINT32_MAX);
 	return counters;
 }
 
@@ -124,6 +129,7 @@ struct link_status link_entry(const struct cable *c)
 		.state = c->told.state,
 		.active = c->state == LINK_UP || c->doubted,
 		.in_init = c->state == LINK_INIT,
+		.is_disabled = is_disabled(c),
 		.forgotten = c->told.forgotten,
 		.rate = c->told.rate,
 		.best = c->best,
@@ -133,10 +139,16 @@ struct link_status link_entry(const struct cable *c)
 		.since = c->told.since,
 	};
 
+	for (int end = 0; c->physical && end < 2; end++)
+		status.health[end] = c->physical->ends[end].shown;
+	status.is_management = c->is_management;
+	status.is_plane = c->end[0].node->has_planes;
+	if (is_lost_plane(c) && c->told.has[DEFECT_DEGRADED])
+		status.could_be = plane_rates(c->end[0].node).could_be;
 	memcpy(status.has, c->told.has, sizeof(status.has));
 	memcpy(status.defect_since, c->told.defect_since, sizeof(status.defect_since));
-	if (c->wear && c->told.has[DEFECT_ERRORS])
-		status.errors = c->wear->errors;
+	if (c->error_history && c->told.has[DEFECT_ERRORS])
+		status.errors = c->error_history->errors;
 	return status;
 }
 
@@ -190,7 +202,10 @@ bool leaves_pushing_to_master(const struct publisher *p)
 	       role->master != p->graph->root->port.guid;
 }
 
-/* Marks what a standby does not push, and the event before which it makes up for that. */
+/*
+ * Marks an event that a standby leaves to the master to push. When the standby takes over the
+ * pushing, its next event says after which event the master may have stopped.
+ */
 static void mark_for_pushing(struct publisher *p, struct event *event)
 {
 	if (p->held_from < p->role->other_master_answered_at)
@@ -215,7 +230,7 @@ static void put_event(struct publisher *p, struct event *event, const struct por
 	event->sm = p->graph->root->port.guid;
 	if (event_subject(event) != SUBJECT_NOTICE)
 		p->graph->unsaved = true;
-	/* Without sweeps, what would rest on one rests on our own reads. */
+	/* Without sweeps, the tracker's own reads are the evidence in place of a sweep. */
 	if (role_reads_alone(p->role) && event->evidence & BY_SWEEP)
 		event->evidence = (event->evidence & ~BY_SWEEP) | BY_PORT_INFO;
 	mark_for_pushing(p, event);
@@ -254,7 +269,7 @@ void publish_port(struct publisher *p, struct node *n)
 	n->told.digest = digest;
 }
 
-void publish_silent_siblings(struct publisher *p, const struct node *n)
+void publish_crashed_siblings(struct publisher *p, const struct node *n)
 {
 	struct node *siblings[HOST_PORTS_MAX];
 
@@ -264,12 +279,38 @@ void publish_silent_siblings(struct publisher *p, const struct node *n)
 	}
 }
 
+/* A rate counts only by its power of two, so that its noise publishes nothing. */
+static uint64_t health_digest(const struct link_health *h)
+{
+	const struct bit_errors *b = &h->bits;
+
+	if (!link_health_is_known(h))
+		return 0;
+	uint64_t fields[] = { text_hash((const char *)&h->module, sizeof(h->module)),
+			      b->has_raw + 2U * b->has_corrected_rates + 4U * b->has_blocks +
+				      8U * b->is_past_limit,
+			      (uint64_t)ilogbf(b->raw),
+			      (uint64_t)ilogbf(b->effective),
+			      (uint64_t)ilogbf(b->symbol),
+			      b->uncorrectable,
+			      (uint64_t)b->uncorrected_at };
+
+	return hash_numbers(fields, ARRAY_LEN(fields));
+}
+
 static uint64_t link_digest(const struct link_status *s)
 {
-	uint64_t fields[10 + 2 * DEFECTS + 2 * (COUNTERS + 1)] = {
-		s->state,	   s->active,	      s->rate.lanes,   s->rate.speed,
-		s->could_be.lanes, s->could_be.speed, s->errors.count, s->failures.count,
-		s->in_init,	   (uint64_t)s->since
+	uint64_t fields[10 + 2 * DEFECTS + 2 * (COUNTERS + 2)] = {
+		s->state,
+		s->active,
+		s->rate.lanes,
+		s->rate.speed,
+		s->could_be.lanes,
+		s->could_be.speed,
+		s->errors.count,
+		s->failures.count,
+		s->in_init + 2U * s->is_disabled + 4U * s->is_plane + 8U * s->is_management,
+		(uint64_t)s->since
 	};
 	size_t count = 10;
 
@@ -278,6 +319,7 @@ static uint64_t link_digest(const struct link_status *s)
 		fields[count++] = (uint64_t)s->defect_since[i];
 	}
 	for (int end = 0; end < 2; end++) {
+		fields[count++] = health_digest(&s->health[end]);
 		fields[count++] = s->counters[end].were_read;
 		for (int i = 0; i < COUNTERS; i++)
 			fields[count++] = s->counters[end].values[i];

@@ -37,13 +37,14 @@ static enum reach hop_reach(const struct reach_guide *guide, const struct node *
 }
 
 /* How far a search has come. The hubs that it has found are in the map's queue. */
-struct search {
+struct reach_search {
 	size_t found, hubs;
-	enum reach reach; /* the worst hop that it takes */
+	enum reach reach; /* the worst kind of hop that the search takes in this pass */
 };
 
-/* Goes on from the hubs that are found. Returns the best hop that it had to leave out. */
-static enum reach spread(struct reach_map *map, const struct reach_guide *guide, struct search *s)
+/* Extends the search from the hubs found so far. Returns the best hop that it had to leave out. */
+static enum reach extend_search(struct reach_map *map, const struct reach_guide *guide,
+				struct reach_search *s)
 {
 	enum reach best_left_out = REACH_NONE;
 
@@ -54,7 +55,8 @@ static enum reach spread(struct reach_map *map, const struct reach_guide *guide,
 			const struct end *to = far_end(c, from);
 			struct hub *hub = to->node->hub;
 
-			if (!is_switch(to->node) || hub->next_reach != REACH_NONE)
+			if (!is_switch(to->node) || hub->next_reach != REACH_NONE ||
+			    is_spare_plane(c))
 				continue;
 			enum reach hop = hop_reach(guide, from, c);
 
@@ -87,8 +89,9 @@ static bool make_room(struct reach_map *map, size_t hubs)
 }
 
 /*
- * An island is the switches that no path reaches, but that may still reach each other.
- * Puts that of @first in the queue and returns its size, or 0 if this walk has had it.
+ * An island is a group of switches that no path reaches, but that may still reach each other. Puts
+ * the island of @first in the queue and returns its size. Returns 0 if @first is within reach, or
+ * if this walk has already visited it.
  */
 static size_t list_island(struct reach_map *map, struct node *first)
 {
@@ -135,7 +138,7 @@ void reach_update(struct reach_map *map, const struct reach_guide *guide)
 {
 	struct graph *g = map->graph;
 	size_t hubs = g->switches.count + (is_switch(g->root) ? 0 : 1);
-	struct search search = { .found = 1, .hubs = hubs, .reach = REACH_GOOD };
+	struct reach_search search = { .found = 1, .hubs = hubs, .reach = REACH_GOOD };
 
 	if (!g->routes_outdated || !make_room(map, hubs))
 		return;
@@ -148,7 +151,7 @@ void reach_update(struct reach_map *map, const struct reach_guide *guide)
 	g->root->hub->reach = g->root->hub->next_reach = REACH_GOOD;
 	map->queue[0] = g->root;
 	while (search.reach != REACH_NONE)
-		search.reach = spread(map, guide, &search);
+		search.reach = extend_search(map, guide, &search);
 	name_islands(map);
 
 	foreach_node(sw, &g->switches) {
@@ -188,7 +191,7 @@ bool reach_is_cut_off(struct reach_map *map)
 			ports += count_listed_ports(map->queue[i]);
 		largest = MAX(largest, ports);
 	}
-	/* This is on the way of a dead leaf's events, so it counts no further than it must. */
+	/* The events of a dead leaf switch wait for this loop, so it stops as soon as it can. */
 	for (size_t i = 0; i < switches->count && reached < largest; i++) {
 		if (switches->all[i]->hub->reach != REACH_NONE)
 			reached += count_listed_ports(switches->all[i]);
@@ -276,7 +279,8 @@ void reach_mark_sm_routes(struct reach_map *map,
 
 		foreach_cable(c, from) {
 			struct node *to = far_end(c, from)->node;
-			enum sm_use use = is_switch(to) ? use_of(arg, c) : SM_AVOIDS;
+			enum sm_use use =
+				is_switch(to) && !is_spare_plane(c) ? use_of(arg, c) : SM_AVOIDS;
 
 			if (use == SM_AVOIDS)
 				continue;

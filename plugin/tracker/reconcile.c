@@ -2,16 +2,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/util/text.h"
 #include "plugin/tracker/reconcile.h"
 
 /* A sweep drops a node for one lost datagram, and the next often finds it again. */
 #define MISSING_GRACE (500 * MSEC)
-/* A port that answers us is of no use without OpenSM, which by default sweeps every 10 s. */
+/*
+ * A port that answers probes is still unusable if OpenSM has dropped it. It counts as unresponsive
+ * after this long, which allows for two of OpenSM's default 10 s sweeps.
+ */
 #define MISSING_TIME_MAX (25 * SEC)
 /* A large fabric does not fit in the cache, so nodes are fetched this far ahead. */
 #define PREFETCH ((size_t)8)
 
-/* Until a sweep has ended so, OpenSM may yet replace the LIDs that it has found. */
+/* Until a sweep has routed the fabric, OpenSM may still replace the LIDs that it has found. */
 static bool is_final(const struct sweep *s)
 {
 	return s->kind == SWEEP_ROUTED;
@@ -19,14 +23,14 @@ static bool is_final(const struct sweep *s)
 
 /* The address and name that @n has by this sweep. */
 static struct port port_as_found(const struct node *n, const struct sweep *s,
-				 const struct sweep_node *found)
+				 const struct sweep_node *found, const char *name)
 {
 	struct port port = port_from(&n->port);
 
-	if (*found->name && strcmp(port.name, found->name) != 0) {
-		memcpy(port.name, found->name, NAME_LEN);
+	if (*name && strcmp(port.name, name) != 0) {
+		text_copy(port.name, NAME_LEN, name);
 		if (!is_switch(n))
-			host_from_name(port.host, found->name);
+			host_from_name(port.host, name);
 	}
 	if (s->kind == SWEEP_NAMES || (has_been_told(n) && !is_final(s)))
 		return port;
@@ -42,13 +46,14 @@ static struct port port_as_found(const struct node *n, const struct sweep *s,
 static void update_address(struct reconciler *r, struct node *n, const struct sweep *s,
 			   const struct sweep_node *found)
 {
-	bool renamed = *found->name && strcmp(n->port.name, found->name) != 0;
+	const char *name = (r->names ? map_get(r->names, found->node_guid) : NULL) ?: found->name;
+	bool renamed = *name && strcmp(n->port.name, name) != 0;
 
 	/* Nearly always nothing has changed. */
 	if (!renamed && n->port.lid == found->lid && n->port.lmc == found->lmc &&
 	    n->port.prefix == s->prefix && n->port.node_guid == found->node_guid)
 		return;
-	struct port known = port_from(&n->port), port = port_as_found(n, s, found);
+	struct port known = port_from(&n->port), port = port_as_found(n, s, found, name);
 
 	/* Without memory the change is left for the next sweep to find. */
 	if (port_address_differs(&port, &known)) {
@@ -75,6 +80,7 @@ static void mark_present(struct reconciler *r, struct node *n, const struct swee
 	n->sm_sl = found->sm_sl;
 	n->m_key = found->m_key;
 	n->has_m_key = true;
+	n->has_sm = found->has_sm;
 	if (found->changed && s->kind == SWEEP_DISCOVERED && is_switch(n))
 		traps_note_change(r->traps, n, 0);
 	if (!is_final(s))
@@ -93,7 +99,7 @@ static void mark_present(struct reconciler *r, struct node *n, const struct swee
 	graph_mark_node(r->graph, n);
 	hosts_stop_awaiting(r->hosts, n);
 	n->missing_since = 0;
-	n->failures = n->silent_routes = 0;
+	n->failures = n->failed_routes = 0;
 	n->unseen = n->awaits_address = false;
 	n->routed = routed;
 	answers_set_unresponsive(r->answers, n, false);
@@ -114,28 +120,29 @@ static struct end far_end_found(const struct reconciler *r, struct end here,
 }
 
 /*
- * OpenSM takes a link back to Init if it does not find the node beyond it. This
- * says whether that explains what it has in a @port from which it found nobody.
+ * OpenSM takes a link back to Init if it does not find the node beyond it. Given a @port across
+ * from which the sweep found no node, returns whether OpenSM is doing that to @c.
  */
 static bool is_being_reset(const struct sweep *s, const struct cable *c,
 			   const struct sweep_port *port)
 {
 	if (c->state != LINK_UP || (s->kind != SWEEP_DISCOVERED && s->kind != SWEEP_ROUTED))
 		return false;
-	/* It is about to, as nothing was wrong with the port itself. */
+	/* Nothing was wrong with the port itself, so OpenSM is about to reset the link. */
 	if (port->state == PORT_UNREAD || port->state == PORT_ACTIVE)
 		return true;
-	/* Or it has, and its tables show the outcome. */
+	/* Otherwise OpenSM may have reset the link already, and its tables show the result. */
 	return s->kind == SWEEP_ROUTED && (c->reset_by_sm || port->state != PORT_DOWN);
 }
 
-/* The first pass takes new cables, and whatever speaks against a cable from either end. */
+/* The first pass adds new cables, and takes each reading of a cable's end that is not Active. */
 static void read_inactive(struct reconciler *r, const struct sweep *s, struct end here,
 			  const struct sweep_port *port)
 {
 	struct end far = far_end_found(r, here, port);
 	struct cable *c = far.node ? links_join(r->links, here, far) : graph_cable_at(here);
 
+	graph_note_port(r->graph, here, port->state, port->is_disabled, port->mtu);
 	if (!c) {
 		links_read_empty(r->links, here, port->state);
 		return;
@@ -160,7 +167,7 @@ static void read_inactive(struct reconciler *r, const struct sweep *s, struct en
 	links_read_down(r->links, c, reading);
 }
 
-/* The second pass takes the cables that neither end spoke against. */
+/* The second pass takes the Active cables that the first found inactive at neither end. */
 static void read_active(struct reconciler *r, const struct sweep *s, struct end here,
 			const struct sweep_port *port)
 {
@@ -180,17 +187,17 @@ static void read_active(struct reconciler *r, const struct sweep *s, struct end 
 	links_swept_active(r->links, c, s->started);
 }
 
-/* The places in the graph's two lists at which the next node of a sweep is expected. */
-struct expectation {
+/* The indexes in the graph's two lists at which the next node of a sweep is expected. */
+struct list_cursor {
 	size_t next_switch, next_port;
 };
 
 /*
- * Sweeps list the nodes in the same order each time, which is mostly that of
- * our lists. Trying the next there first spares a cache miss for each.
+ * Sweeps list the nodes in the same order each time, which is mostly the order of the graph's
+ * lists. Trying the next node of the list before the hash index spares a cache miss for each node.
  */
 static struct node *find_in_turn(const struct graph *g, const struct sweep_node *found,
-				 struct expectation *expected)
+				 struct list_cursor *expected)
 {
 	const struct node_list *list = found->type == NODE_SWITCH ? &g->switches : &g->ports;
 	size_t *next = found->type == NODE_SWITCH ? &expected->next_switch : &expected->next_port;
@@ -215,7 +222,7 @@ static struct node *find_in_turn(const struct graph *g, const struct sweep_node 
 /* Returns how many nodes of the graph the sweep has. */
 static size_t read_nodes(struct reconciler *r, const struct sweep *s)
 {
-	struct expectation expected = { 0 };
+	struct list_cursor expected = { 0 };
 	size_t present = 0;
 
 	for (size_t i = 0; i < s->node_count; i++) {
@@ -240,7 +247,7 @@ typedef void port_reader(struct reconciler *r, const struct sweep *s, struct end
 
 static void read_ports(struct reconciler *r, const struct sweep *s, port_reader *reader)
 {
-	struct expectation expected = { 0 };
+	struct list_cursor expected = { 0 };
 
 	for (size_t i = 0; i < s->node_count; i++) {
 		const struct sweep_node *found = &s->nodes[i];
@@ -284,12 +291,17 @@ static void record(struct sweeps *sweeps, const struct sweep *s)
 	sweeps->under_way = s->kind == SWEEP_DISCOVERED;
 	if (s->kind == SWEEP_DISCOVERED)
 		sweeps->discovered = sweeps->latest;
+	else
+		sweeps->unfinished_from = 0;
 	if (s->kind != SWEEP_ROUTED)
 		return;
 	sweeps->routed = sweeps->latest;
 	sweeps->routed_from = s->started;
 	sweeps->routed_at = s->ended;
+	sweeps->errors_from = s->errors ? sweeps->errors_from ?: s->ended : 0;
 	sweeps->had_errors = s->errors;
+	memcpy(sweeps->failed_routing, s->failed_routing, ROUTING_NAME_LEN);
+	memcpy(sweeps->used_routing, s->used_routing, ROUTING_NAME_LEN);
 	sweeps->unsettled = true;
 }
 
@@ -299,7 +311,7 @@ void reconcile_address(struct reconciler *r, struct node *n, const struct sweep_
 	update_address(r, n, &(struct sweep){ .kind = SWEEP_ROUTED, .prefix = prefix }, found);
 }
 
-/* A standby's tables may be old, or end where it met the master. But they have OpenSM's names. */
+/* Takes only the names from a standby's tables, which may be old or incomplete. */
 static void read_names(struct reconciler *r, const struct sweep *s)
 {
 	for (size_t i = 0; i < s->node_count; i++) {
@@ -333,7 +345,7 @@ void reconcile_sweep(struct reconciler *r, const struct sweep *s)
 	if (s->kind != SWEEP_DISCOVERED)
 		read_ports(r, s, read_active);
 
-	/* A sweep that lost its own link, also half way, says nothing of what it lacks. */
+	/* A sweep during which the SM's own link was down proves nothing about absent nodes. */
 	bool cut_off = s->kind == SWEEP_CUT_OFF || (role_is_isolated(r->role) && !was_isolated);
 
 	if (!cut_off && present < r->graph->by_guid.count) {
@@ -367,14 +379,14 @@ bool reconcile_tick(struct reconciler *r, struct node *n)
 
 	if (!n->missing_since || n->unresponsive || n->told.state != STATE_UP)
 		return false;
-	/* Being cut off explains it. */
+	/* A node that no path reaches is expected to be missing. */
 	if (!hub || hub->hub->reach == REACH_NONE)
 		return false;
 	if (!role_sees_fabric(r->role) || role_reads_alone(r->role))
 		return true;
 	struct cable *c = n->hub ? NULL : own_cable(n);
 
-	/* So does a cable that is down, or a switch that is missing too. */
+	/* A port is also expected to be missing if its cable is down, or its switch is missing. */
 	if (c && (c->state != LINK_UP || hub->missing_since))
 		return false;
 	/* Its cable may have been pulled just after the sweep had read it. */
@@ -385,10 +397,10 @@ bool reconcile_tick(struct reconciler *r, struct node *n)
 	int64_t missing_for = r->now->mono - n->missing_since;
 
 	/* The datagram that OpenSM missed may have been lost anywhere on its way. */
-	answers_note_sms_loss(r->answers, hub);
-	bool is_silent = !c || !has_prober || answers_find_port_silent(r->answers, n);
+	answers_note_opensm_loss(r->answers, hub);
+	bool is_unanswered = !c || !has_prober || answers_confirm_unresponsive(r->answers, n);
 
-	if (missing_for >= (is_silent ? MISSING_GRACE : MISSING_TIME_MAX)) {
+	if (missing_for >= (is_unanswered ? MISSING_GRACE : MISSING_TIME_MAX)) {
 		n->evidence =
 			(n->evidence & BY_TRAP_65) | BY_SWEEP | (has_prober ? BY_PORT_INFO : 0);
 		answers_set_unresponsive(r->answers, n, true);

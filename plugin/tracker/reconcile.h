@@ -3,8 +3,8 @@
  * Brings the graph into line with OpenSM's tables. A sweep takes time, so what
  * it says of a cable counts only if nothing newer than its start says otherwise.
  */
-#ifndef IBHERALD_TRACKER_RECONCILE_H
-#define IBHERALD_TRACKER_RECONCILE_H
+#ifndef IBHERALD_PLUGIN_TRACKER_RECONCILE_H
+#define IBHERALD_PLUGIN_TRACKER_RECONCILE_H
 
 #include "plugin/proto/sweep.h"
 #include "plugin/tracker/watch/answers.h"
@@ -21,15 +21,17 @@ struct reconciler {
 	struct link_watch *links;
 	struct answer_watch *answers;
 	struct rate_watch *rates;
+
+	struct map *names; /* the node name map, or NULL */
 };
 
 void reconcile_sweep(struct reconciler *r, const struct sweep *sweep);
-/* Gives @n the name and the address that it was @found to have by other means than a sweep. */
+/* Gives @n the name and the address in @found, which come from probes and not from a sweep. */
 void reconcile_address(struct reconciler *r, struct node *n, const struct sweep_node *found,
 		       uint64_t prefix);
 /* OpenSM has reported the port @n as new, with trap 64, or as gone, with trap 65. */
 void reconcile_port_trap(struct reconciler *r, struct node *n, unsigned int trap);
-/* Looks into a node that is missing from OpenSM's tables. Returns false once that is settled. */
+/* Finds out why a node is missing from OpenSM's tables. Returns false once no timer is needed. */
 bool reconcile_tick(struct reconciler *r, struct node *n);
 
 #endif

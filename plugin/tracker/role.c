@@ -29,7 +29,9 @@ static const struct {
 	enum role_input input;
 	enum role_state to;
 } steps[] = {
-	/* Its own cable may well fall here: a restored one is in Init until the first sweep. */
+	/*
+	 * OWN_CABLE_FELL is ignored here, as a restored cable may be in Init until the first sweep.
+	 */
 	{ STARTING, SM_GIVES_NO_HINTS, SURVEYING },
 	{ STARTING, SM_GAVE_OLD_TABLES, CHECKING },
 	{ STARTING, SM_HAS_ROUTED, MASTER },
@@ -49,7 +51,7 @@ static const struct {
 	{ MASTER, OWN_CABLE_FELL, MASTER_ISOLATED },
 	{ MASTER, ENGINE_STALLED, MASTER_STALLED },
 
-	/* Reading its port as Active is not enough here, as its cable may have been moved. */
+	/* OWN_PORT_READ_ACTIVE is not enough here, as the SM's cable may have been moved. */
 	{ MASTER_ISOLATED, SM_GIVES_NO_HINTS, PATROL_ISOLATED },
 	{ MASTER_ISOLATED, OWN_CABLE_ROSE, MASTER },
 
@@ -96,7 +98,8 @@ enum role role_now(const struct role_machine *m)
 {
 	enum role role = role_traits(m)->role;
 
-	return role == ROLE_STANDBY && (m->sm_is_silent || !m->has_opensm) ? ROLE_OBSERVER : role;
+	return role == ROLE_STANDBY && (m->sm_stopped_answering || !m->has_opensm) ? ROLE_OBSERVER :
+										     role;
 }
 
 bool role_surveys(const struct role_machine *m)

@@ -1,21 +1,25 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The role, as a state machine. Its state alone says what is in view and what
- * may bring a cable up. role.c has both tables.
+ * The tracker's role, as a state machine. The state says what is in view and what may bring a cable
+ * up. role.c has a table of the states and a table of the transitions.
  */
-#ifndef IBHERALD_TRACKER_ROLE_H
-#define IBHERALD_TRACKER_ROLE_H
+#ifndef IBHERALD_PLUGIN_TRACKER_ROLE_H
+#define IBHERALD_PLUGIN_TRACKER_ROLE_H
 
 #include "plugin/tracker/graph.h"
 
-/* Where there are no sweeps it patrols, and before that it surveys: it reads the whole fabric. */
+/*
+ * Without sweeps, the tracker first surveys, which is to read the whole fabric once. It then
+ * patrols, which is to read every switch port in turn. "Isolated" means that the SM's own link is
+ * down.
+ */
 enum role_state {
 	STARTING,
 	STARTING_ISOLATED,
-	CHECKING, /* it has tables from before its start, and reads the switches first */
+	CHECKING, /* OpenSM's tables are older than the tracker, so the switches are read first */
 	MASTER,
 	MASTER_ISOLATED,
-	MASTER_STALLED, /* the engine has stood still, and reads the switches anew */
+	MASTER_STALLED, /* the engine did not run for a while, and reads the switches again */
 	SURVEYING,
 	SURVEYING_AFTER_ISOLATION,
 	SURVEYING_AFTER_STALL,
@@ -27,9 +31,9 @@ enum role_state {
 };
 
 enum role_input {
-	SM_GIVES_NO_HINTS, /* it stands by, has stopped answering, or is not there */
+	SM_GIVES_NO_HINTS, /* OpenSM stands by, has stopped answering, or is not there */
 	SM_GAVE_OLD_TABLES,
-	SM_HAS_ROUTED, /* as master, and no doubt is left about what it found */
+	SM_HAS_ROUTED, /* as master, and no read that could contradict the sweep is due */
 	SM_STOPS,
 	ENGINE_STALLED,
 	PROBER_IS_GONE,
@@ -56,9 +60,9 @@ enum raiser {
 struct role_traits {
 	enum role role; /* see role_now() */
 	enum scope scope;
-	enum reason blindness; /* why what is out of scope is unknown */
+	enum reason unknown_reason; /* why what is out of scope is unknown */
 	enum raiser raiser;
-	bool may_probe; /* beyond its own port; a restored graph may be wrong until a sweep */
+	bool may_probe; /* beyond the SM's port; a restored graph may be wrong until a sweep */
 };
 
 struct role_machine {
@@ -72,9 +76,9 @@ struct role_machine {
 	uint16_t master_lid; /* as our own port has it */
 
 	/* watch/master.c keeps these. */
-	bool sm_is_silent; /* its own */
+	bool sm_stopped_answering; /* the OpenSM beside this engine has stopped answering */
 	bool master_is_missing;
-	uint64_t master; /* the port of the last that answered, or 0 */
+	uint64_t master; /* the port GUID of the last master that answered, or 0 */
 	int64_t master_answered_at, other_master_answered_at;
 };
 
@@ -84,8 +88,8 @@ const struct role_traits *role_traits(const struct role_machine *m);
 enum role role_now(const struct role_machine *m);
 bool role_sees(const struct role_machine *m, const struct node *n);
 /*
- * Whether @n is out of reach along with most of the fabric. The likelier fault is
- * then on our side of the cut, so it is unknown and not down.
+ * Whether @n is out of reach along with most of the fabric. The fault is then more likely on the
+ * SM's side, so @n is shown as unknown and not as down.
  */
 bool role_is_cut_off_from(const struct role_machine *m, const struct node *n);
 bool role_surveys(const struct role_machine *m);

@@ -2,6 +2,8 @@
 #include "plugin/tracker/saved.h"
 #include <string.h>
 
+#include "plugin/tracker/planes.h"
+
 /* In a saved port, "up" means that its kernel has answered at some time. */
 static enum state saved_host_state(const struct node *n)
 {
@@ -18,16 +20,20 @@ static void collect_links(struct inventory *all, const struct node *n)
 
 		if (!c || slot_at(c->end[0].node, c->end[0].num) != &n->slots[i])
 			continue;
-		if (has_been_told(c->end[1].node))
-			all->links[all->link_count++] = link_entry(c);
+		if (!has_been_told(c->end[1].node))
+			continue;
+		all->links[all->link_count] = link_entry(c);
+		errors_save_judged(c, all->links[all->link_count++].counters);
 	}
 }
 
 struct inventory *saved_collect(const struct announcer *a)
 {
 	const struct graph *g = a->graph;
-	size_t ends = g->ports.count;
+	size_t ends = 0;
 
+	foreach_node(n, &g->ports)
+		ends += slot_count(n);
 	foreach_node(sw, &g->switches)
 		ends += sw->port.num;
 	struct inventory *all = inventory_new(g->ports.count, ends / 2, g->switches.count);
@@ -72,8 +78,9 @@ struct inventory *saved_collect(const struct announcer *a)
 }
 
 /*
- * From here on, the tracker has either observed nothing, or has seen the whole
- * fabric because the disk was late. What it has seen or told then stands.
+ * The functions below restore the state. Either the tracker has observed nothing yet, or the saved
+ * state came late and the tracker has seen the whole fabric. In the second case, what this run has
+ * seen or told takes precedence.
  */
 static struct node *restore_node(struct announcer *a, const struct port *port, uint8_t type)
 {
@@ -85,7 +92,7 @@ static struct node *restore_node(struct announcer *a, const struct port *port, u
 	n = graph_ensure(g, port->guid, type, port->num);
 	if (!n)
 		return NULL;
-	/* The graph has its own say in the count of ports. */
+	/* The graph may know of more ports than were saved, and its count is kept. */
 	struct port restored = *port;
 
 	restored.num = n->port.num;
@@ -161,10 +168,15 @@ static struct end restore_end(struct graph *g, struct link_end end, bool is_on_s
 	/* A switch that is known only from events has not said how many ports it has. */
 	if (n ? is_switch(n) : is_on_switch)
 		n = graph_ensure(g, end.guid, NODE_SWITCH, end.num);
+	else if (n)
+		planes_add(g, n, end.num);
 	return (struct end){ n, end.num };
 }
 
-/* Whether the cable has @defect from an earlier run alone. It keeps that run's time either way. */
+/*
+ * Restores @defect with the time that the earlier run gave it. Returns true if only the earlier run
+ * has told of the defect.
+ */
 static bool restore_defect(struct cable *c, const struct link_status *saved, enum defect defect)
 {
 	bool is_new = saved->has[defect] && !c->told.has[defect];
@@ -178,11 +190,17 @@ static bool restore_defect(struct cable *c, const struct link_status *saved, enu
 
 static void restore_defects(struct announcer *a, struct cable *c, const struct link_status *saved)
 {
+	/* A lost plane was told with the rates of its whole port. */
+	bool has_ports_rate = saved->is_plane && saved->has[DEFECT_DEGRADED];
+	struct rate rate = has_ports_rate ? saved->best : saved->rate;
+
+	c->is_management |= saved->is_management;
 	if (!c->rate.lanes)
-		c->rate = c->told.rate = saved->rate;
-	c->best = rate_highest(c->best, rate_highest(saved->best, saved->rate));
-	if (restore_defect(c, saved, DEFECT_DEGRADED) && !c->ceiling.lanes)
+		c->rate = c->told.rate = rate;
+	c->best = rate_highest(c->best, rate_highest(saved->best, rate));
+	if (restore_defect(c, saved, DEFECT_DEGRADED) && !c->ceiling.lanes && !has_ports_rate)
 		c->ceiling = saved->could_be;
+	errors_restore_judged(c, saved->counters);
 	if (restore_defect(c, saved, DEFECT_ERRORS))
 		errors_restore(c, saved->errors, a->now->mono);
 	if (restore_defect(c, saved, DEFECT_FLAPPING)) {
@@ -194,6 +212,25 @@ static void restore_defects(struct announcer *a, struct cable *c, const struct l
 		c->failures = saved->failures;
 	if (c->flapping || c->is_unreliable)
 		graph_start_timer(a->graph, c->end[1].node);
+}
+
+/* What this run has read stands, but a module that it has read may have replaced the saved one. */
+static void restore_health(struct cable *c, const struct link_status *saved)
+{
+	for (int i = 0; i < 2; i++) {
+		const struct link_health *health = &saved->health[i];
+
+		if (!link_health_is_known(health) || !ensure_physical(c))
+			continue;
+		struct link_health *shown = &c->physical->ends[i].shown;
+
+		if (!bit_errors_were_read(&shown->bits))
+			shown->bits = health->bits;
+		if (!shown->module.was_read)
+			shown->module = health->module;
+		else if (*health->module.serial && !module_is_same(&health->module, &shown->module))
+			c->physical->is_replaced = true;
+	}
 }
 
 /* A cable that the tracker would have found by now is not up, whatever it was. */
@@ -232,13 +269,13 @@ static void restore_link(struct announcer *a, const struct link_status *saved)
 	if (is_trunk ? !c->told.since : !c->end[0].node->told.by_event) {
 		c->told.state = saved->state;
 		c->told.forgotten = saved->forgotten;
-		/* A state file need not have the time, and then the link counts as down from now.
-		 */
+		/* If the state file lacks the time, the link counts as down from now. */
 		c->told.since = saved->since;
 		if (!saved->since && saved->state == STATE_DOWN)
 			c->told.since = a->now->wall;
 	}
 	restore_defects(a, c, saved);
+	restore_health(c, saved);
 	publish_link(a->publisher, c);
 }
 
@@ -247,7 +284,7 @@ static void restore_view(struct announcer *a, const struct inventory *told)
 	if (told->master_missing && !a->has_told_master) {
 		a->told_master_missing = true;
 		a->master_missed_at = told->master_missed_at;
-		/* Only an answer ends that. */
+		/* The master stays missing unless one has answered in this run. */
 		a->role->master_is_missing = !a->role->master_answered_at;
 	}
 	if (told->view_lost && !a->has_told_view) {

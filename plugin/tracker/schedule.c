@@ -5,23 +5,26 @@
 
 #define RETRY_TIMEOUT_FACTOR 4
 #define RETRY_PAUSE (20 * MSEC)
-/* A node that refuses our key sends a trap each time, so the pause grows with its silence. */
+/*
+ * A node that refuses our M_Key sends a trap for each try, so the pause between tries grows with
+ * the time for which the node has not answered.
+ */
 #define UNRESPONSIVE_PAUSE_MIN (500 * MSEC)
 #define UNRESPONSIVE_PAUSE_MAX (10 * SEC)
-/* The tokens of probes that go out without waiting here have this bit. Those of reads do not. */
+/* This bit marks the tokens of probes that bypass the queues. Tokens of queued reads lack it. */
 #define DIRECT_TOKEN (UINT32_C(1) << 31)
 #define SM_TIMEOUT_MS 900
 /* When a limit holds a read back, it is tried again after this. */
 #define LIMIT_PAUSE (4 * MSEC)
-/* The prober's default window has room for the reads of so many. */
+/* The prober's default window has room for the reads of this many switches. */
 #define SWITCHES_AT_ONCE 4
 #define HOST_BRIEF_TIMEOUT (50 * MSEC)
-/* Repeats leave the rest of the window to the hosts whose turn it is. */
+/* Repeated host probes may fill this much of the window. The rest is kept for first probes. */
 #define HOST_REPEATS_MAX (HOST_WINDOW * 7 / 8)
 
 static const struct {
 	enum probe_class class;
-	size_t in_flight_max; /* of all reads, for one more of this urgency to go */
+	size_t in_flight_max; /* a read is sent only while fewer of any urgency are in flight */
 } urgencies[URGENCIES] = {
 	[READ_POLL] = { CLASS_POLL, 64 },
 	[READ_SOON] = { CLASS_SOON, 256 },
@@ -40,6 +43,8 @@ void schedule_set_limits(struct scheduler *s, struct probe_limits limits)
 {
 	s->budget.rate = (int64_t)limits.rate;
 	s->timeout = limits.timeout;
+	s->may_subscribe = limits.subscribes;
+	s->may_ask_vendor_attributes = limits.asks_vendor_attributes;
 }
 
 static void requeue(struct scheduler *s, struct node *n, enum urgency urgency)
@@ -51,12 +56,13 @@ static void requeue(struct scheduler *s, struct node *n, enum urgency urgency)
 		TAILQ_INSERT_TAIL(&s->queues[urgency], n, queue_link);
 }
 
-void schedule_ask(struct scheduler *s, struct end end, enum question question, enum urgency urgency)
+void schedule_ask(struct scheduler *s, struct end end, enum port_query question,
+		  enum urgency urgency)
 {
 	struct node *n = end.node;
 	struct slot *slot = slot_at(n, end.num);
 
-	/* Nothing is to wait for a node that will not answer. */
+	/* Events wait for more urgent reads, and must not wait for a node that will not answer. */
 	if (n->unresponsive)
 		urgency = READ_POLL;
 	slot->questions |= question;
@@ -79,7 +85,7 @@ const struct end *nearer_end(const struct cable *c)
 {
 	const struct hub *first = c->end[0].node->hub, *second = c->end[1].node->hub;
 	/* The nearer end is not reached over the cable itself. */
-	bool use_second = !first || (second && is_nearer(second, first));
+	bool use_second = !first || is_spare_plane(c) || (second && is_nearer(second, first));
 
 	return use_second ? &c->end[1] : &c->end[0];
 }
@@ -100,7 +106,7 @@ void schedule_switch(struct scheduler *s, struct node *sw, enum urgency urgency)
 	}
 }
 
-void schedule_question(struct scheduler *s, struct node *n, enum question question,
+void schedule_question(struct scheduler *s, struct node *n, enum port_query question,
 		       enum urgency urgency)
 {
 	if (!n->hub && is_being_read(n))
@@ -123,7 +129,7 @@ static size_t reads_in_flight(const struct scheduler *s)
 	return s->in_flight[READ_POLL] + s->in_flight[READ_SOON] + s->in_flight[READ_URGENT];
 }
 
-static struct read *free_entry(struct scheduler *s)
+static struct read *claim_entry(struct scheduler *s)
 {
 	struct read *entry;
 
@@ -135,7 +141,7 @@ static struct read *free_entry(struct scheduler *s)
 	return entry;
 }
 
-enum probe_kind probe_kind_of(enum question question)
+enum probe_kind probe_kind_of(enum port_query question)
 {
 	if (question == ASK_PORT)
 		return PROBE_PORT_INFO;
@@ -146,9 +152,9 @@ enum probe_kind probe_kind_of(enum question question)
 	return question == ASK_NAME ? PROBE_NAME : PROBE_NODE_INFO;
 }
 
-static enum question take_question(struct slot *slot)
+static enum port_query take_question(struct slot *slot)
 {
-	enum question first = slot->questions & -slot->questions;
+	enum port_query first = slot->questions & -slot->questions;
 
 	slot->questions &= ~first;
 	if (!slot->questions)
@@ -164,24 +170,27 @@ static bool send_read(struct scheduler *s, struct node *n, unsigned int slot, st
 	if (reads_in_flight(s) >= urgencies[urgency].in_flight_max ||
 	    !budget_take(&s->budget, urgencies[urgency].class, s->now->mono))
 		return false;
-	struct read *read = free_entry(s);
+	struct read *read = claim_entry(s);
 
 	read->node = n;
 	read->sent = s->now->mono;
 	read->route_version = s->reach->version;
-	read->num = is_switch(n) ? slot : n->port.num;
+	read->num = slot_num(n, slot);
 	read->question = take_question(&n->slots[slot]);
 	read->urgency = urgency;
 	read->plain = n->is_asked_plainly;
 	s->in_flight[urgency]++;
 	n->in_flight++;
 
-	/* A hub that can be reached leaves room for one more hop. */
+	/* The route to a routable hub is shorter than HOPS_MAX, so one more hop fits. */
 	if (read->question == ASK_PEER) {
 		probe.path[++probe.hops] = read->num;
-		probe.m_key = keyring_key_beyond(s->keyring, (struct end){ n, read->num });
+		probe.key = keyring_key_beyond(s->keyring, (struct end){ n, read->num });
 	}
-	/* The poll of our own port crosses no cable, and shows that the prober is alive. */
+	/*
+	 * The poll of the SM's own port crosses no cable and shows that the prober is alive, so it
+	 * bypasses the prober's window.
+	 */
 	if (!probe.hops && !slot)
 		probe.lane = 0;
 	probe.plain = read->plain;
@@ -197,7 +206,7 @@ static bool send_read(struct scheduler *s, struct node *n, unsigned int slot, st
 
 static bool find_route(const struct scheduler *s, const struct node *n, struct probe *probe)
 {
-	/* A node that OpenSM has dropped as well is back only with a sweep. */
+	/* An unresponsive node that OpenSM has dropped is not read until a sweep finds it again. */
 	if (n->unresponsive && n->missing_since && !role_reads_alone(s->role))
 		return false;
 	if (n != s->reach->graph->root && !role_traits(s->role)->may_probe)
@@ -212,11 +221,11 @@ static bool must_wait(const struct node *n)
 }
 
 /*
- * When a switch dies all its neighbours are read, and in a tree most have it on
- * the same port. So those that are read side by side begin at different ports.
- * Returns how many ports of @n are left for last.
+ * When a switch dies all its neighbours are read, and in a tree most of them have it on the same
+ * port number. To reach that port sooner, switches that are read at the same time begin at
+ * different ports. Returns how many of the first ports of @n are left for last.
  */
-static unsigned int take_head_start(struct scheduler *s, const struct node *n)
+static unsigned int take_port_offset(struct scheduler *s, const struct node *n)
 {
 	if (!is_switch(n) || n->queued != READ_SOON)
 		return 0;
@@ -226,9 +235,9 @@ static unsigned int take_head_start(struct scheduler *s, const struct node *n)
 }
 
 /* Sends the most urgent reads of @n. Returns false if a limit stopped it. */
-static bool serve(struct scheduler *s, struct node *n)
+static bool send_node_reads(struct scheduler *s, struct node *n)
 {
-	struct probe probe = { .lane = n->port.guid, .m_key = keyring_key_of(s->keyring, n) };
+	struct probe probe = { .lane = n->port.guid, .key = keyring_key_of(s->keyring, KEY_M, n) };
 	enum urgency left = READ_NONE;
 	bool allowed = true;
 
@@ -236,11 +245,11 @@ static bool serve(struct scheduler *s, struct node *n)
 		schedule_cancel(s, n);
 		return true;
 	}
-	unsigned int head_start = take_head_start(s, n);
+	unsigned int port_offset = take_port_offset(s, n);
 
 	for (unsigned int turn = 0; turn < slot_count(n); turn++) {
 		/* Slot 0 has the questions about the node itself, which come first. */
-		unsigned int i = turn ? 1 + (head_start + turn - 1) % n->port.num : 0;
+		unsigned int i = turn ? 1 + (port_offset + turn - 1) % n->port.num : 0;
 
 		while (allowed && n->slots[i].wanted == n->queued && !must_wait(n))
 			allowed = send_read(s, n, i, probe);
@@ -273,14 +282,14 @@ int64_t schedule_send(struct scheduler *s)
 			next = TAILQ_NEXT(n, queue_link);
 			if (retry_time(n) > now)
 				wake = MIN(wake, retry_time(n));
-			else if (!serve(s, n))
+			else if (!send_node_reads(s, n))
 				return MIN(wake, now + LIMIT_PAUSE);
 		}
 	}
 	return wake;
 }
 
-static struct read land(struct scheduler *s, struct read *entry)
+static struct read finish_read(struct scheduler *s, struct read *entry)
 {
 	struct read read = *entry;
 
@@ -290,14 +299,14 @@ static struct read land(struct scheduler *s, struct read *entry)
 	return read;
 }
 
-bool schedule_land_read(struct scheduler *s, const struct probe_reply *reply, struct read *read)
+bool schedule_finish_read(struct scheduler *s, const struct probe_reply *reply, struct read *read)
 {
 	struct read *entry = &s->reads[reply->token % READS_IN_FLIGHT];
 
 	s->heard_at = s->now->mono;
 	if (!entry->node || entry->token != reply->token)
 		return false;
-	*read = land(s, entry);
+	*read = finish_read(s, entry);
 	return true;
 }
 
@@ -306,7 +315,7 @@ void schedule_abandon(struct scheduler *s, int64_t before)
 	for (size_t i = 0; reads_in_flight(s) && i < READS_IN_FLIGHT; i++) {
 		if (!s->reads[i].node || s->reads[i].sent >= before)
 			continue;
-		struct read read = land(s, &s->reads[i]);
+		struct read read = finish_read(s, &s->reads[i]);
 
 		schedule_ask(s, (struct end){ read.node, read.num }, read.question, read.urgency);
 	}
@@ -317,7 +326,7 @@ void schedule_forget(struct scheduler *s, struct node *n)
 	schedule_cancel(s, n);
 	for (size_t i = 0; n->in_flight && i < READS_IN_FLIGHT; i++) {
 		if (s->reads[i].node == n)
-			land(s, &s->reads[i]);
+			finish_read(s, &s->reads[i]);
 	}
 }
 
@@ -357,7 +366,7 @@ bool schedule_is_busy(const struct scheduler *s)
 	       schedule_has_urgent_reads(s);
 }
 
-/* Its lowest byte is left for the caller. */
+/* The lowest byte of the token is left zero, for the caller's tag. */
 static uint32_t direct_token(struct scheduler *s)
 {
 	return DIRECT_TOKEN | s->direct_serial++ << 8;
@@ -368,7 +377,7 @@ uint32_t schedule_route_read(struct scheduler *s, const struct node *sw, uint16_
 	struct probe probe = {
 		.kind = PROBE_ROUTES,
 		.lane = sw->port.guid,
-		.m_key = keyring_key_of(s->keyring, sw),
+		.key = keyring_key_of(s->keyring, KEY_M, sw),
 		.lid = lid,
 		.token = direct_token(s),
 		.timeout_ms = s->timeout / MSEC,
@@ -383,10 +392,10 @@ uint32_t schedule_route_read(struct scheduler *s, const struct node *sw, uint16_
 
 void schedule_sm_probe(struct scheduler *s, const struct node *n, uint8_t tag)
 {
-	/* It is in no lane, as an SM may be slow while its node is not. */
+	/* The probe has no lane, so that a slow SM does not hold up the reads of its node. */
 	struct probe probe = {
 		.kind = PROBE_SM_INFO,
-		.m_key = keyring_key_of(s->keyring, n),
+		.key = keyring_key_of(s->keyring, KEY_M, n),
 		.token = direct_token(s) | tag,
 		.timeout_ms = SM_TIMEOUT_MS,
 		.urgent = true,
@@ -411,10 +420,10 @@ void schedule_subscription(struct scheduler *s, uint16_t lid)
 }
 
 bool schedule_host_probe(struct scheduler *s, const struct node *n, enum probe_class class,
-			 int64_t patience)
+			 int64_t long_timeout)
 {
 	struct host_window *window = &s->host_window;
-	int64_t now = s->now->mono, timeout = patience ? patience : HOST_BRIEF_TIMEOUT;
+	int64_t now = s->now->mono, timeout = long_timeout ? long_timeout : HOST_BRIEF_TIMEOUT;
 
 	if (window->count >= (class == CLASS_HOST_REPEAT ? HOST_REPEATS_MAX : HOST_WINDOW) ||
 	    host_window_is_sending(window, now, s->heard_at) ||
@@ -424,7 +433,7 @@ bool schedule_host_probe(struct scheduler *s, const struct node *n, enum probe_c
 		.kind = PROBE_HOST,
 		.lid = n->port.lid,
 		.sl = n->sm_sl,
-		.token = host_window_add(window, n->port.lid, now, timeout, patience != 0),
+		.token = host_window_add(window, n->port.lid, now, timeout, long_timeout != 0),
 		.timeout_ms = timeout / MSEC,
 	};
 
@@ -442,8 +451,37 @@ bool schedule_counter_read(struct scheduler *s, struct probe probe)
 	return true;
 }
 
-uint32_t schedule_land_host_probe(struct scheduler *s, const struct probe_reply *reply)
+enum sending schedule_table_read(struct scheduler *s, const struct node *n, struct probe *probe)
+{
+	if (n ? n->unresponsive || !find_route(s, n, probe) : s->role->master_is_missing)
+		return CANNOT_BE_SENT;
+	if (schedule_is_busy(s) || !budget_take(&s->budget, CLASS_TABLES, s->now->mono))
+		return MUST_WAIT;
+	bool is_by_lid =
+		n && (probe_is_for_counters(probe->kind) || probe_is_for_register(probe->kind));
+
+	if (is_by_lid) {
+		probe->lid = n->port.lid;
+		probe->sl = n->sm_sl;
+		probe->key = keyring_key_of(
+			s->keyring, probe_is_for_counters(probe->kind) ? KEY_PM : KEY_VS, n);
+	} else if (n) {
+		probe->lane = n->port.guid;
+		probe->key = keyring_key_of(s->keyring, KEY_M, n);
+	} else {
+		probe->lid = s->role->master_lid;
+		probe->sl = s->reach->graph->root->sm_sl;
+	}
+	probe->is_background = true;
+	probe->token = direct_token(s);
+	probe->timeout_ms = n && !is_by_lid ? s->timeout / MSEC : SM_TIMEOUT_MS;
+	s->table_reads_sent++;
+	s->out->probe(s->out->arg, probe);
+	return WAS_SENT;
+}
+
+uint32_t schedule_finish_host_probe(struct scheduler *s, const struct probe_reply *reply)
 {
 	s->heard_at = s->now->mono;
-	return host_window_land(&s->host_window, reply->token);
+	return host_window_remove(&s->host_window, reply->token);
 }

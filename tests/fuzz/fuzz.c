@@ -9,13 +9,14 @@
 #include "common/config/config.h"
 #include "common/config/load.h"
 #include "common/faults/fault_text.h"
-#include "common/faults/standing.h"
+#include "common/faults/subject_state.h"
 #include "common/journal/decoder.h"
-#include "common/model/apply.h"
-#include "common/model/event_json.h"
-#include "common/model/event_text.h"
-#include "common/util/text.h"
 #include "common/journal/state.h"
+#include "common/model/event/event_json.h"
+#include "common/model/event/event_text.h"
+#include "common/model/store/apply.h"
+#include "common/plan/plan.h"
+#include "common/util/text.h"
 #include "plugin/engine/prober.h"
 #include "plugin/prober/datagram.h"
 #include "plugin/prober/subscription.h"
@@ -50,7 +51,7 @@ static void fuzz_query(struct buffer *input)
 
 	require(request_head_len(input->data, input->len, 0) <= input->len);
 	request_parse(input->data, &r);
-	parameters_parse(r.query, TAKES_FILTERS | TAKES_STREAM, &p, &r.refusal);
+	parameters_parse(r.query, TAKES_FILTERS | TAKES_STREAM | TAKES_LIMIT, &p, &r.refusal);
 	filter_match_port(&p.filter,
 			  &(struct port){ .guid = 1, .lid = 1, .host = "node1.example.org" },
 			  &(struct peer){ 2, 3, "MF0;a:b" });
@@ -58,7 +59,7 @@ static void fuzz_query(struct buffer *input)
 
 	require(error);
 	json_decref(error);
-	filter_free(&p.filter);
+	parameters_free(&p);
 }
 
 static void encode(const struct event *event)
@@ -85,21 +86,22 @@ static void describe_fault(void *arg UNUSED, const struct fault *f)
 static void fold_into_faults(const struct buffer *input, const struct store *store)
 {
 	struct decoder decoder = { 0 };
-	struct ledger ledger;
+	struct fault_record fault_record;
 	struct event event;
-	struct glance g;
+	struct line_layout g;
 
-	ledger_init(&ledger, store);
-	ledger.visit = describe_fault;
+	fault_record_init(&fault_record, store);
+	fault_record.visit = describe_fault;
 	for (const char *line = input->data, *end; (end = strchr(line, '\n')); line = end + 1) {
 		size_t len = (size_t)(end + 1 - line);
 
-		if (decoder_read(&decoder, line, len, glance_at(line, len, &g) ? &g : NULL, &event))
-			ledger_take(&ledger, &event);
+		if (decoder_read(&decoder, line, len, line_layout_find(line, len, &g) ? &g : NULL,
+				 &event))
+			fault_record_take(&fault_record, &event);
 	}
-	standing_take_store(&ledger, false, 0);
-	ledger_finish(&ledger);
-	ledger_free(&ledger);
+	fault_record_take_store(&fault_record, false, 0);
+	fault_record_finish(&fault_record);
+	fault_record_free(&fault_record);
 	decoder_free(&decoder);
 }
 
@@ -150,13 +152,13 @@ static void check_framing(const struct buffer *input)
 	channel_close(&c);
 }
 
-_Static_assert(sizeof(struct probe_reply) == 80, "The seeds for messages need this size.");
+_Static_assert(sizeof(struct probe_reply) == 192, "The seeds for messages need this size.");
 
 /* What a prober sends, through the engine's own code into a tracker that has probes in flight. */
 static void fuzz_messages(struct buffer *input)
 {
 	struct world *w = world_tree(2, 2, 1);
-	struct prober prober;
+	struct prober_helper prober;
 
 	check_framing(input);
 	w->on_event = encode_told;
@@ -170,9 +172,9 @@ static void fuzz_messages(struct buffer *input)
 	world_run(w, 100 * MSEC);
 
 	prober_init(&prober, "", NULL);
-	prober.tracker_has_it = true;
+	prober.is_known_running = true;
 	buffer_add(&prober.helper.channel.in, input->data, input->len);
-	prober_hear(&prober, w->tracker);
+	prober_receive(&prober, w->tracker);
 	channel_close(&prober.helper.channel);
 	world_run(w, 100 * MSEC);
 	world_free(w);
@@ -205,7 +207,7 @@ static void fuzz_client(struct buffer *input)
 	static struct client_options options;
 	static struct servers servers;
 	struct ibherald_event *event;
-	struct failure failure;
+	struct last_error failure;
 	static struct peers peers;
 	struct event_queue queue;
 	int pair[2];
@@ -217,7 +219,7 @@ static void fuzz_client(struct buffer *input)
 	require(watchlist_add(&peers.watchlist, "node05", &failure));
 	require(!socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, pair));
 	require(send(pair[1], input->data, input->len, 0) >= 0);
-	servers.all[0].exchange.fd = pair[0];
+	servers.all[0].exchange.connection.fd = pair[0];
 	servers.all[0].deadline = NEVER;
 	servers.all[0].asked_revision = peers.watchlist.revision;
 	/* After a failure the client would dial, so it is run only once. */
@@ -231,13 +233,93 @@ static void fuzz_client(struct buffer *input)
 	close(pair[1]);
 }
 
+/* What a NATS server sends, a line at a time so that the client can ask for each next step. */
+static void fuzz_nats(struct buffer *input)
+{
+	static struct client_options options;
+	static struct servers servers;
+	struct last_error failure;
+	static struct peers peers;
+	struct event_queue queue;
+	int pair[2];
+
+	event_queue_init(&queue);
+	peers_init(&peers, &queue, &options);
+	servers_init(&servers, &options, &peers, -1);
+	require(options.nats.count || !options_add_servers(&options, "nats://127.0.0.1", &failure));
+	require(watchlist_add(&peers.watchlist, "node05", &failure));
+	require(!socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, pair));
+	servers.bus = bus_new(&options, -1);
+	struct nats_connection *nats = &servers.bus->nats;
+
+	nats->connection.fd = pair[0];
+	nats->phase = NATS_AWAITS_INFO;
+	nats->deadline = NEVER;
+	/* After a failure the client would dial, so it is run no further. */
+	for (size_t at = 0, len; at < input->len && nats->phase != NATS_CLOSED; at += len) {
+		len = MIN(strcspn(input->data + at, "\n") + 1, input->len - at);
+		require(send(pair[1], input->data + at, len, 0) >= 0);
+		servers_run(&servers);
+	}
+	event_queue_free(&queue);
+	servers_free(&servers);
+	peers_free(&peers);
+	close(pair[1]);
+}
+
+static void require_clean(const char *text)
+{
+	char clean[EVENT_TEXT_LEN];
+
+	text_clean(clean, sizeof(clean), text, SIZE_MAX);
+	require(*text && !strcmp(clean, text));
+}
+
+static void check_difference(void *arg UNUSED, const struct plan_difference *difference)
+{
+	require_clean(difference->text);
+}
+
+/* A plan of any format, which is then compared with the fabric that the seeds describe. */
+static void fuzz_plan(struct buffer *input)
+{
+	static const struct cabling_entry cables[] = {
+		{ .ends = { { 0x10, 1, "node1 mlx5_0" }, { 1, 1, "MF0;leaf1:MQM8700/U1" } },
+		  .is_on_switch = { false, true },
+		  .port_guids = { 0x11 },
+		  .rate = { 4, SPEED_EDR },
+		  .state = STATE_UP },
+		{ .ends = { { 0x20, 1, "node1 mlx5_1" }, { 1, 2, "MF0;leaf1:MQM8700/U1" } },
+		  .is_on_switch = { false, true },
+		  .state = STATE_DOWN },
+		{ .ends = { { 2, 20, "MF0;core:MCS8500/L16/U2" },
+			    { 1, 21, "MF0;leaf1:MQM8700/U1" } },
+		  .is_on_switch = { true, true } },
+	};
+	char error[PLAN_ERROR_LEN], *exact = malloc(MAX(input->len, 1));
+	struct plan *plan = plan_parse(memcpy(exact, input->data, input->len), input->len, error,
+				       sizeof(error));
+	struct cabling fabric = { 0 };
+
+	free(exact);
+	if (!plan) {
+		require_clean(error);
+		return;
+	}
+	for (size_t i = 0; i < ARRAY_LEN(cables); i++)
+		require(!cabling_add(&fabric, &cables[i]));
+	require(!plan_compare(plan, &fabric, input->len % 2, check_difference, NULL));
+	cabling_free(&fabric);
+	plan_free(plan);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 {
-	static const char *const names[] = { "config",	 "query", "journal",
-					     "messages", "mad",	  "client" };
-	static void (*const targets[])(struct buffer *) = {
-		fuzz_config, fuzz_query, fuzz_journal, fuzz_messages, fuzz_mad, fuzz_client
-	};
+	static const char *const names[] = { "config", "query",	 "journal", "messages",
+					     "mad",    "client", "plan",    "nats" };
+	static void (*const targets[])(struct buffer *) = { fuzz_config,   fuzz_query, fuzz_journal,
+							    fuzz_messages, fuzz_mad,   fuzz_client,
+							    fuzz_plan,	   fuzz_nats };
 	int target = text_lookup(getenv("FUZZ_TARGET"), names, ARRAY_LEN(names));
 	struct buffer input = { 0 };
 

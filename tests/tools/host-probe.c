@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/model/address.h"
+#include "common/model/address/address.h"
 #include "plugin/prober/device.h"
 
 int main(int argc, char **argv)

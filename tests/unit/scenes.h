@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* What the tests in the virtual world begin with, and how they check its story. */
-#ifndef IBHERALD_UNIT_SCENES_H
-#define IBHERALD_UNIT_SCENES_H
+#ifndef IBHERALD_TESTS_UNIT_SCENES_H
+#define IBHERALD_TESTS_UNIT_SCENES_H
 
 #include "tests/unit/unit.h"
 #include "tests/unit/world.h"
@@ -11,6 +11,12 @@
 	do { \
 		assert_string_equal((w)->story.data, events); \
 		buffer_consume(&(w)->story, (w)->story.len); \
+	} while (0)
+
+#define expect_findings(w, events) \
+	do { \
+		assert_string_equal((w)->findings.data, events); \
+		buffer_consume(&(w)->findings, (w)->findings.len); \
 	} while (0)
 
 static inline struct world *started(struct world *w, int64_t interval, int64_t timeout)

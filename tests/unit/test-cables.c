@@ -92,6 +92,7 @@ TEST(old_cleared_foreign_and_training_errors_raise_nothing)
 	w->cables[4].counters[1][COUNTER_LINK_DOWNED] = 1;
 	world_run(w, 2 * INTERVAL);
 	expect(w, "");
+	expect_findings(w, "check.worn n1; check.worn n2; check.ended n2; check.worn n4; ");
 	assert_int_equal(link_of(w, 1)->counters[0].values[COUNTER_SYMBOL], 60000);
 	assert_int_equal(link_of(w, 3)->counters[1].values[COUNTER_DISCARDS], 9000);
 	/* The errors come first, at any moment of the round, and the fall just after them. */
@@ -106,8 +107,11 @@ TEST(old_cleared_foreign_and_training_errors_raise_nothing)
 
 TEST(slow_errors_are_told_once_and_those_under_the_limit_never)
 {
-	struct world *w = counted(started(world_tree(1, 3, 0), 0, 0));
+	struct world *w = world_tree(1, 3, 0);
 
+	for (int i = 0; i < w->cable_count; i++)
+		w->cables[i].rate.speed = SPEED_HDR;
+	counted(started(w, 0, 0));
 	/* One cable has 100 an hour, and the other 300. */
 	for (int i = 0; i < 400; i++) {
 		w->cables[1].counters[0][COUNTER_SYMBOL] += 1;
@@ -162,7 +166,8 @@ TEST(healthy_pass_reads_each_node_once_and_silent_hosts_delay_no_switch)
 	world_run(w, INTERVAL);
 	w->counter_reads = 0;
 	world_run(w, 3 * INTERVAL);
-	assert_in_range(w->counter_reads, 3 * 525, 3 * 535);
+	/* There are 512 hosts and 18 switches, and one port of each switch is sampled. */
+	assert_in_range(w->counter_reads, 3 * 543, 3 * 553);
 	for (int i = 1; i < 512; i++)
 		w->nodes[i].crashed = true;
 	world_run(w, 2 * INTERVAL);
@@ -257,7 +262,8 @@ TEST(link_that_was_slow_before_we_started_is_degraded_in_any_role)
 		struct world *w = world_tree(4, 4, 2);
 
 		/* Its ends can do 1x and 4x, and all up to NDR. */
-		w->cables[5].ability = w->cables[TRUNK].ability = (struct ability){ 3, 0x7f };
+		w->cables[5].ability = w->cables[TRUNK].ability =
+			(struct port_capability){ 3, 0x7f };
 		w->cables[5].rate.lanes = 1;
 		w->cables[TRUNK].rate.speed = SPEED_QDR;
 		w->master = stands_by;

@@ -135,9 +135,22 @@ TEST(best_port_is_the_active_one_that_is_no_ethernet)
 	assert_string_equal(local_ports_best(&ports)->name, "smi0");
 }
 
+TEST(of_several_planes_one_that_is_active_is_taken)
+{
+	struct local_ports ports = { .count = 3 };
+
+	for (int i = 0; i < 3; i++)
+		ports.all[i] = (struct local_port){ "smi0", i + 1, PAIRED_GUID,
+						    i == 1 ? PORT_ACTIVE : PORT_DOWN,
+						    .manages_subnet = true };
+	assert_int_equal(local_ports_find(&ports, PAIRED_GUID, true)->num, 2);
+	assert_int_equal(local_ports_best(&ports)->num, 2);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		CASE(of_several_planes_one_that_is_active_is_taken),
 		CASE(paired_devices_each_carry_their_own_probes),
 		CASE(single_device_carries_all),
 		CASE(best_port_is_the_active_one_that_is_no_ethernet),

@@ -289,7 +289,7 @@ TEST(rate_and_timeout_are_the_sites_to_set)
 {
 	struct world *w = hardware(16, 32, 2);
 
-	tracker_set_limits(w->tracker, (struct probe_limits){ 4, 500, 700 * MSEC });
+	tracker_set_limits(w->tracker, (struct probe_limits){ 4, 500, .timeout = 700 * MSEC });
 	tracker_set_host_probes(w->tracker, SEC, 3 * SEC);
 	world_run(standing_by(w), 60 * SEC);
 	expect(w, "sm.standby; ");

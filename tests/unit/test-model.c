@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The table of event types, the JSON of an event, and the store. */
-#include "common/model/apply.h"
-#include "common/model/event_json.h"
-#include "common/model/event_text.h"
+#include "common/model/event/event_json.h"
+#include "common/model/event/event_text.h"
+#include "common/model/store/apply.h"
 #include "common/util/text.h"
 #include "tests/unit/unit.h"
 
@@ -47,6 +47,8 @@ TEST(every_type_is_read_back_as_it_was_written)
 				(__typeof__(written.trap)){ { .generic = true, .number = 128 }, 9 };
 		if (event_types[type].detail == DETAIL_BEFORE)
 			written.before = (struct port){ .guid = host.guid, .lid = 8 };
+		if (event_types[type].detail == DETAIL_FINDING)
+			strcpy(written.finding, "a is worn");
 		encode(&line, &written);
 		assert_true(event_parse(line.data, line.len, &read, NULL));
 		assert_int_equal(read.type, type);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The configuration, names, addresses, filters and requests. */
-#include "common/util/fold.h"
-#include "client/cmd/times.h"
+#include "common/ask/times.h"
 #include "common/config/config.h"
 #include "common/config/load.h"
+#include "common/util/hostlist_fold.h"
 #include "common/util/text.h"
 #include "plugin/engine/options.h"
 #include "plugin/server/api/parameters.h"
@@ -45,17 +45,11 @@ TEST(untidy_files_mean_the_same)
 	static const char *const files[] = {
 		"[main]\nstate_dir = /srv/a#b\n[probe]\nhost_interval = 1.5s\n[subscriber a]\nurl = udp://[::1]:7866\ntype = port.down\n",
 		"\xef\xbb\xbf[MAIN]\r\nState_Dir=/srv/a#b # here\r\n [ Probe ] ; x\r\n\tHOST_INTERVAL\t=\t1500 MS#y\r\n[Subscriber  \"a\"]\r\nURL = UDP://[::1]:7866 \r\nType = PORT.DOWN,",
-		"[main]\rstate_dir: \"/srv/a#b\"\r[probe]\rhost_interval\xc2\xa0= '1.5 sec' # z\r[subscriber a]\rurl = udp://[::1]:7866/\rtype = port.down ; w\r",
+		"[main]\rstate_dir: \"/srv/a#b\"\r[probe]\rhost_interval = '1.5 sec' # z\r[subscriber a]\rurl = udp://[::1]:7866/\rtype = port.down ; w\r",
 	};
-	struct buffer wide = { 0 };
 
 	for (size_t i = 0; i < ARRAY_LEN(files); i++)
 		assert_usual(parse_bytes(files[i], strlen(files[i])));
-	buffer_add(&wide, "\xff\xfe", 2);
-	for (const char *c = files[0]; *c; c++)
-		buffer_add(&wide, (char[]){ *c, 0 }, 2);
-	assert_usual(parse_bytes(wide.data, wide.len));
-	buffer_free(&wide);
 }
 
 TEST(errors_name_the_line_and_the_cause)
@@ -63,6 +57,8 @@ TEST(errors_name_the_line_and_the_cause)
 	static const char *const cases[][2] = {
 		{ "listen = 127.0.0.1:1", "f:1: listen belongs in the [server] section" },
 		{ "\n[mian]\nstate_dir = /a", "f:2: unknown section [mian]" },
+		{ "[probe] # \xc2\xa0\nhost_interval\xc2\xa0= 1s",
+		  "f:2: this line has a no-break space" },
 		{ "[main\n", "f:1: a section header" },
 		{ "[main]\nstate_dir", "f:2: expected KEY = VALUE" },
 		{ "[main]\nstate_dir = a", "f:2: state_dir must be an absolute path" },

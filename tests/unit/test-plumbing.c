@@ -7,10 +7,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "common/model/event_json.h"
+#include "common/journal/state.h"
+#include "common/model/event/event_json.h"
 #include "plugin/engine/journal/folder.h"
 #include "plugin/engine/journal/recovery.h"
-#include "common/journal/state.h"
 #include "plugin/prober/datagram.h"
 #include "plugin/prober/window.h"
 #include "plugin/proto/channel.h"
@@ -110,12 +110,12 @@ static struct channel read_all(struct outbox *box, const int pair[2])
 }
 
 /* It is larger than a socket takes at once, and begins with its @number. */
-static struct letter *large_sweep(uint8_t number)
+static struct outbox_entry *large_sweep(uint8_t number)
 {
-	struct letter *letter = letter_new(MSG_SWEEP, NULL, MIB);
+	struct outbox_entry *outbox_entry = outbox_entry_new(MSG_SWEEP, NULL, MIB);
 
-	memset(letter->payload, number, 1);
-	return letter;
+	memset(outbox_entry->payload, number, 1);
+	return outbox_entry;
 }
 
 TEST(outbox_is_bounded_and_keeps_the_newest_sweeps)
@@ -132,7 +132,7 @@ TEST(outbox_is_bounded_and_keeps_the_newest_sweeps)
 	outbox_add(&box, large_sweep(0));
 	outbox_send(&box, pair[0]);
 	for (size_t i = 0; i < 10 * (size_t)OUTBOX_NOTICES; i++)
-		outbox_add(&box, letter_new(MSG_NOTICE, NULL, sizeof(struct notice)));
+		outbox_add(&box, outbox_entry_new(MSG_NOTICE, NULL, sizeof(struct notice)));
 	for (uint8_t i = 1; i < 10; i++)
 		outbox_add(&box, large_sweep(i));
 	struct channel engine = read_all(&box, pair);
@@ -150,7 +150,7 @@ TEST(outbox_is_bounded_and_keeps_the_newest_sweeps)
 	channel_close(&engine);
 }
 
-TEST(next_engine_gets_a_half_sent_letter_whole)
+TEST(next_engine_gets_a_half_sent_outbox_entry_whole)
 {
 	struct outbox box;
 	struct message m;
@@ -164,7 +164,7 @@ TEST(next_engine_gets_a_half_sent_letter_whole)
 	close(pair[1]);
 
 	outbox_rewind(&box);
-	outbox_add_first(&box, letter_new(MSG_START, NULL, sizeof(struct start)));
+	outbox_add_first(&box, outbox_entry_new(MSG_START, NULL, sizeof(struct start)));
 	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, pair), 0);
 	struct channel engine = read_all(&box, pair);
 
@@ -187,7 +187,7 @@ TEST(window_is_four_for_a_switch_and_sixteen_in_all)
 		sent[probe.lane]++;
 	assert_memory_equal(sent, ((unsigned int[8]){ 4, 4, 4, 4 }), sizeof(sent));
 	window_add(&w, &(struct probe){ .lane = 7, .token = 999, .urgent = true });
-	assert_true(window_land(&w, 0, &lane, &urgent));
+	assert_true(window_finish(&w, 0, &lane, &urgent));
 	assert_true(window_next(&w, 1, &probe) && probe.token == 999);
 	assert_false(window_next(&w, 1, &probe));
 }
@@ -198,7 +198,7 @@ TEST(datagrams_are_gets_and_carry_the_m_key)
 			       .port = 9,
 			       .hops = 2,
 			       .path = { 0, 1, 17 },
-			       .m_key = 0xa1a2a3a4a5a6a7a8 };
+			       .key = 0xa1a2a3a4a5a6a7a8 };
 	uint8_t mad[MAD_LEN],
 		expected[MAD_LEN] = { 1, 0x44, 1, 1, [12] = 1, 2, 3, 4, 0, 1, [38] = 0x14, 0x05 };
 	struct probe_reply reply;
@@ -363,7 +363,7 @@ int main(void)
 		CASE(journal_opens_after_a_kill_at_any_byte),
 		CASE(state_of_version_1_opens_whole_or_not_at_all),
 		CASE(outbox_is_bounded_and_keeps_the_newest_sweeps),
-		CASE(next_engine_gets_a_half_sent_letter_whole),
+		CASE(next_engine_gets_a_half_sent_outbox_entry_whole),
 		CASE(window_is_four_for_a_switch_and_sixteen_in_all),
 		CASE(datagrams_are_gets_and_carry_the_m_key),
 		CASE(every_event_of_a_large_file_is_found_and_notices_count_as_the_latest),

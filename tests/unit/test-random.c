@@ -8,7 +8,7 @@
  */
 #include <stdio.h>
 
-#include "common/model/apply.h"
+#include "common/model/store/apply.h"
 #include "tests/unit/unit.h"
 #include "tests/unit/world.h"
 

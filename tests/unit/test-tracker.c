@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* The tracker in virtual time: its deadlines, and what the simulator cannot show. */
 #include "common/journal/state.h"
-#include "common/model/links.h"
+#include "common/model/store/links.h"
 #include "tests/unit/scenes.h"
 
 TEST(local_poll_during_the_first_sweep_makes_no_events)
@@ -535,6 +535,10 @@ TEST(no_alarm_at_heavy_loss_or_in_a_long_sweep)
 	w->nodes[5].crashed = false;
 	world_run(w, 60 * SEC);
 	expect(w, "");
+	expect_findings(w, "check.sweeps n0; ");
+	world_sweep(w);
+	world_run(w, 2 * SEC);
+	expect_findings(w, "check.ended n0; ");
 	world_free(w);
 }
 
@@ -704,7 +708,7 @@ TEST(takeover_forgets_nothing_and_repeats_nothing)
 	w->trap_loss = 100;
 	world_set(w, 6, false);
 	world_run(w, 3 * SEC);
-	expect(w, "sm.found; sm.master; port.down n6; ");
+	expect(w, "sm.master; sm.found; port.down n6; ");
 	assert_int_equal(w->nodes[5].status.state, STATE_DOWN);
 	world_free(w);
 }
@@ -720,7 +724,7 @@ TEST(frozen_sm_leaves_an_observer)
 	expect(w, "port.down n5; sm.observer; sm.missing; ");
 	w->nodes[0].sm_is_dead = false;
 	world_run(w, 2 * SEC);
-	expect(w, "sm.found; sm.master; ");
+	expect(w, "sm.master; sm.found; ");
 	world_free(w);
 }
 
@@ -1008,7 +1012,7 @@ TEST(each_fault_keeps_the_time_of_its_event_across_a_restart)
 
 	w->nodes[5].crashed = true;
 	world_run(w, 5 * SEC);
-	int64_t crashed_at = w->last.time - w->last.silent_ms * MSEC;
+	int64_t crashed_at = w->last.time - w->last.late_ms * MSEC;
 
 	world_set(w, 5, false);
 	world_sweep(w);

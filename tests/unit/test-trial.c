@@ -7,7 +7,7 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
-#include "common/model/apply.h"
+#include "common/model/store/apply.h"
 #include "common/util/array.h"
 #include "common/util/map.h"
 #include "common/util/text.h"
@@ -94,7 +94,7 @@ static void on_event(struct world *w, const struct event *event)
 	assert_int_equal(store_apply(&t.disk, e), 0);
 	if (event_changes_port(e))
 		ports_set(&t.history.store.ports, &w->nodes[world_node_of(&e->port)].status);
-	ledger_take(&t.history.ledger, e);
+	fault_record_take(&t.history.fault_record, e);
 }
 
 static void take_alerts(const struct buffer *body)
@@ -117,18 +117,19 @@ static void take_alerts(const struct buffer *body)
 	json_decref(alerts);
 }
 
-static void page(const struct pager_ops *ops, void *pager, const struct scene *scene)
+static void page(const struct pager_ops *ops, void *pager,
+		 const struct visible_faults *visible_faults)
 {
 	int64_t now = t.w->now + t.waited;
 	struct buffer body = { 0 };
 
-	assert_int_equal(ops->compare(pager, scene, now), 0);
+	assert_int_equal(ops->compare(pager, visible_faults, now), 0);
 	if (ops->question && ops->question(pager, now)) {
 		json_t *firing = json_array();
 
 		map_foreach(json_t, alert, &t.firing)
 			json_array_append(firing, alert);
-		assert_int_equal(ops->take_answer(pager, firing, scene, now), 0);
+		assert_int_equal(ops->take_answer(pager, firing, visible_faults, now), 0);
 		json_decref(firing);
 	}
 	if (ops->due(pager, false) <= now) {
@@ -149,22 +150,22 @@ static void page(const struct pager_ops *ops, void *pager, const struct scene *s
 static void serve(void)
 {
 	static const struct filter everything;
-	struct scene scene = { &t.history, &everything, false, wall_now() };
+	struct visible_faults visible_faults = { &t.history, &everything, false, wall_now() };
 
 	if (!t.waited) {
 		copy_entries();
-		standing_take_store(&t.history.ledger, true, scene.wall);
+		fault_record_take_store(&t.history.fault_record, true, visible_faults.wall);
 	}
-	ledger_settle(&t.history.ledger, scene.wall);
-	page(&chat_pager, t.chat, &scene);
-	page(&alert_pager, t.alerts, &scene);
+	fault_record_settle(&t.history.fault_record, visible_faults.wall);
+	page(&chat_pager, t.chat, &visible_faults);
+	page(&alert_pager, t.alerts, &visible_faults);
 }
 
 static void start_server(void)
 {
 	store_init(&t.history.store);
-	ledger_init(&t.history.ledger, &t.history.store);
-	t.history.outlook.sm = world_guid(0);
+	fault_record_init(&t.history.fault_record, &t.history.store);
+	t.history.engine_view.sm = world_guid(0);
 	t.chat = chat_pager.create(FORMAT_SLACK, t.told.len ? t.told.data : "");
 	t.alerts = alert_pager.create(FORMAT_ALERTMANAGER, "");
 	t.run++;
@@ -174,7 +175,7 @@ static void stop_server(void)
 {
 	chat_pager.destroy(t.chat);
 	alert_pager.destroy(t.alerts);
-	ledger_free(&t.history.ledger);
+	fault_record_free(&t.history.fault_record);
 	store_free(&t.history.store);
 }
 
@@ -309,7 +310,7 @@ static void see(struct seen *seen, const struct fault *f)
 
 	if (f->is_whole_host)
 		seen->host[host_of(e)] = true;
-	else if (event_changes_port(e) && !fault_is_absorbed(f))
+	else if (event_changes_port(e) && !fault_is_redundant(f))
 		seen->port[host_of(e)][rail_of(e)] = true;
 	else if (e->type == EVENT_SWITCH_DOWN)
 		seen->leaf[rail_of(e)] = true;
@@ -345,12 +346,12 @@ static void check_open_faults(void)
 {
 	struct seen seen = { 0 };
 
-	foreach_fault(f, &t.history.ledger.set) {
+	foreach_fault(f, &t.history.fault_record.set) {
 		if (fault_is_open(f))
 			see(&seen, f);
 	}
 	check_seen(&seen, &t.truth);
-	foreach_fault(f, &t.history.ledger.set) {
+	foreach_fault(f, &t.history.fault_record.set) {
 		const struct event *e = &f->event;
 
 		if (fault_is_open(f) && e->type == EVENT_PORT_DOWN && !f->cause && e->id.seq &&
@@ -379,14 +380,14 @@ static void check_blame(const struct fault *f)
 /* Once the clock has gone back, a time may have been twice. */
 static void check_record(void)
 {
-	struct ledger ledger;
+	struct fault_record fault_record;
 
-	ledger_init(&ledger, &t.history.store);
-	ledger.visit = keep_fault;
+	fault_record_init(&fault_record, &t.history.store);
+	fault_record.visit = keep_fault;
 	for (size_t i = 0; i < t.event_count; i++)
-		ledger_take(&ledger, &t.journal[i]);
-	ledger_finish(&ledger);
-	ledger_free(&ledger);
+		fault_record_take(&fault_record, &t.journal[i]);
+	fault_record_finish(&fault_record);
+	fault_record_free(&fault_record);
 	for (size_t i = 0; i < t.fault_count; i++)
 		check_blame(&t.record[i]);
 	for (struct check *c = t.checks; !t.clock_has_gone_back && c < t.checks + STEPS; c++) {
@@ -430,9 +431,9 @@ static void check_pagers(bool is_all_well)
 		if (is_all_well && !t.told.len && !t.firing.index.count)
 			break;
 	}
-	foreach_fault(f, &t.history.ledger.set) {
+	foreach_fault(f, &t.history.fault_record.set) {
 		bool is_incident = fault_is_open(f) && !f->cause;
-		const struct fault *cause = fault_set_cause(&t.history.ledger.set, f);
+		const struct fault *cause = fault_set_cause(&t.history.fault_record.set, f);
 
 		incidents += is_incident;
 		alerts += is_incident || (fault_is_open(f) && f->event.type == EVENT_PORT_DOWN &&

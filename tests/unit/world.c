@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/util/array.h"
+#include "common/util/need.h"
 #include "tests/unit/world.h"
 
 #define GUID_BASE UINT64_C(0x0002c90300000000)
@@ -11,13 +12,6 @@
 #define PREFIX (UINT64_C(0xfe80) << 48)
 #define ROUND_TRIP 100
 #define HARDWARE_ROUND_TRIP (3 * MSEC)
-
-static void *need(void *pointer)
-{
-	if (!pointer)
-		abort();
-	return pointer;
-}
 
 uint32_t world_random(struct world *w, uint32_t below)
 {
@@ -62,6 +56,18 @@ static void on_switch(void *arg, const struct switch_status *status)
 		abort();
 }
 
+static void on_finding(void *arg UNUSED, const struct event *finding UNUSED)
+{
+}
+
+static void on_traffic(void *arg UNUSED, const struct traffic_reading *reading UNUSED)
+{
+}
+
+static void on_route_record(void *arg UNUSED, const struct route_record *record UNUSED)
+{
+}
+
 static void on_forget_node(void *arg, uint64_t guid)
 {
 	struct world *w = arg;
@@ -80,12 +86,13 @@ static void on_event(void *arg, struct event *event, const struct port_status *s
 	struct world *w = arg;
 
 	event->id = (struct event_id){ 1, ++w->seq };
-	w->last = *event;
+	*(event_is_finding(event) ? &w->last_finding : &w->last) = *event;
 	if (status)
 		on_status(w, status);
 	if (!w->quiet)
-		buffer_printf(&w->story, "%s%s%s; ", event_types[event->type].name,
-			      *event->port.name ? " " : "", event->port.name);
+		buffer_printf(event_is_finding(event) ? &w->findings : &w->story, "%s%s%s; ",
+			      event_types[event->type].name, *event->port.name ? " " : "",
+			      event->port.name);
 	if (w->on_event)
 		w->on_event(w, event);
 }
@@ -101,6 +108,8 @@ static void on_probe(void *arg, const struct probe *probe)
 		w->host_probes++;
 		w->hosts_waiting++;
 		w->most_hosts_waiting = MAX(w->most_hosts_waiting, w->hosts_waiting);
+	} else if (probe->is_background) {
+		w->table_reads++;
 	} else if (probe_is_for_counters(probe->kind)) {
 		w->counter_reads++;
 	} else {
@@ -125,8 +134,9 @@ static struct moment moment_of(const struct world *w)
 
 static void new_tracker(struct world *w, const struct inventory *told)
 {
-	struct tracker_output output = { w,	    on_event,	    on_status,	    on_link,
-					 on_switch, on_forget_node, on_forget_link, on_probe };
+	struct tracker_output output = { w,	    on_event,	on_status,	on_link,
+					 on_switch, on_finding, on_forget_node, on_forget_link,
+					 on_probe,  on_traffic, on_route_record };
 
 	tracker_free(w->tracker);
 	store_free(&w->published);
@@ -181,6 +191,7 @@ struct world *world_new(uint64_t seed, size_t nodes)
 	w->random = seed << 32;
 	w->now = 1000 * SEC;
 	buffer_add(&w->story, "", 0);
+	buffer_add(&w->findings, "", 0);
 	store_init(&w->published);
 	world_restart(w, NULL);
 	return w;
@@ -191,6 +202,9 @@ void world_free(struct world *w)
 	tracker_free(w->tracker);
 	store_free(&w->published);
 	buffer_free(&w->story);
+	buffer_free(&w->findings);
+	for (int i = 0; i < w->node_count; i++)
+		free(w->nodes[i].table);
 	free(w->nodes);
 	free(w->cables);
 	free(w->pending);
@@ -361,7 +375,7 @@ static void train_links(struct world *w)
 
 void world_give_keys(struct world *w)
 {
-	struct m_keys keys = { 0 };
+	struct port_keys keys = { 0 };
 
 	for (int i = 0; i < w->node_count; i++) {
 		for (unsigned int num = 0; num <= w->nodes[i].ports; num++) {
@@ -369,11 +383,12 @@ void world_give_keys(struct world *w)
 			int owner = c ? c->node[far_side(c, i, num)] : i;
 
 			if (c || !num)
-				*(struct m_key *)need(ARRAY_APPEND(keys.all, keys.count)) =
-					(struct m_key){ world_guid(i), w->nodes[owner].m_key, num };
+				*(struct port_key *)need(ARRAY_APPEND(keys.all, keys.count)) =
+					(struct port_key){ world_guid(i), w->nodes[owner].m_key,
+							   num };
 		}
 	}
-	tracker_set_keys(w->tracker, &keys);
+	tracker_set_keys(w->tracker, KEY_M, &keys);
 }
 
 static struct rate rate_as_read(const struct world *w, const struct world_cable *c, bool with_flag)
@@ -460,15 +475,17 @@ static int follow(const struct world *w, const struct probe *probe)
 {
 	int node = w->home;
 
-	if (probe_is_for_counters(probe->kind))
+	if (probe_is_for_counters(probe->kind) || probe_is_for_register(probe->kind))
 		return w->nodes[probe->lid - 1].crashed || w->nodes[probe->lid - 1].mute ?
 			       -1 :
 			       probe->lid - 1;
 	if (probe->kind == PROBE_HOST) {
 		node = probe->lid - 1;
 		bool has_lid = w->nodes[node].lid == probe->lid;
-		bool linked = cable_at(w, node, 1)->state == PORT_ACTIVE;
+		bool linked = false;
 
+		for (unsigned int plane = 1; plane <= w->nodes[node].ports; plane++)
+			linked |= cable_at(w, node, plane)->state == PORT_ACTIVE;
 		bool arrives = has_lid && linked && probe->sl == w->nodes[node].sl &&
 			       route_works(w, w->home, node) && route_works(w, node, w->home);
 
@@ -534,8 +551,11 @@ static void fill_reply(const struct world *w, int node, const struct probe *prob
 	const struct world_cable *c =
 		cable_at(w, node, probe->port || n->is_switch ? probe->port : 1);
 
+	if (world_answer_physical(w, node, probe, reply))
+		return;
 	if (probe->kind == PROBE_PORT_INFO) {
 		reply->port = (struct port_reply){ .prefix = PREFIX,
+						   .can_have_virtual_ports = n->is_recent,
 						   .lid = n->lid,
 						   .sm_sl = n->sl,
 						   .master_lid = w->nodes[w->master].lid };
@@ -561,11 +581,17 @@ static void fill_reply(const struct world *w, int node, const struct probe *prob
 		};
 	} else if (probe->kind == PROBE_COUNTER_CLASS) {
 		reply->counter_class.sums_ports = !n->cannot_sum;
+		reply->counter_class.has_fec = n->is_recent;
 		reply->counter_class.is_wide = n->has_wide_counters;
 	} else if (probe_is_for_counters(probe->kind)) {
 		fill_counters(w, node, probe, reply);
 	} else if (probe->kind == PROBE_SWITCH_INFO) {
-		reply->link_has_changed = n->shows_change;
+		reply->switch_info.link_has_changed = n->shows_change;
+		reply->switch_info.top = (uint16_t)w->node_count;
+	} else if (probe->kind == PROBE_PKEYS) {
+		reply->pkeys[0] = probe->port ? 0 : DEFAULT_PKEY | PKEY_FULL;
+	} else if (probe->kind == PROBE_ROUTES && n->table) {
+		memcpy(reply->out_ports, n->table + (probe->lid & -LIDS_PER_BLOCK), LIDS_PER_BLOCK);
 	} else if (probe->kind == PROBE_ROUTES) {
 		reply->out_ports[probe->lid % LIDS_PER_BLOCK] = out_port(w, node, probe->lid);
 	} else if (probe->kind == PROBE_NAME) {
@@ -573,7 +599,17 @@ static void fill_reply(const struct world *w, int node, const struct probe *prob
 	} else if (probe->kind == PROBE_SM_INFO) {
 		reply->sm.guid = world_guid(node);
 		reply->sm.is_master = node == w->master;
+		reply->sm.is_standby = node != w->master;
 	}
+}
+
+static uint64_t key_for(const struct world_node *n, enum probe_kind kind)
+{
+	if (probe_is_for_counters(kind))
+		return n->pm_key;
+	if (probe_is_for_register(kind))
+		return n->vs_key;
+	return kind == PROBE_HOST ? 0 : n->m_key;
 }
 
 static void answer(struct world *w, struct pending *p)
@@ -584,8 +620,12 @@ static void answer(struct world *w, struct pending *p)
 	p->reply = (struct probe_reply){ .token = p->probe.token, .kind = p->probe.kind };
 	if (p->probe.kind == PROBE_HOST)
 		w->nodes[p->probe.lid - 1].asked++;
-	if (node >= 0 && p->probe.kind != PROBE_HOST && w->nodes[node].m_key &&
-	    w->nodes[node].m_key != p->probe.m_key) {
+	if (node >= 0 && probe_is_for_register(p->probe.kind)) {
+		w->nodes[node].register_reads++;
+		node = w->nodes[node].drops_registers ? -1 : node;
+	}
+	if (node >= 0 && key_for(&w->nodes[node], p->probe.kind) &&
+	    key_for(&w->nodes[node], p->probe.kind) != p->probe.key) {
 		w->nodes[node].refusals++;
 		node = -1;
 	}
@@ -639,9 +679,13 @@ void world_run(struct world *w, int64_t duration)
 		if (w->wake <= w->now) {
 			size_t before = w->pending_count;
 
-			w->tracker_time -= clock_mono();
+			int64_t began = clock_mono();
+
 			w->wake = tracker_run(w->tracker);
-			w->tracker_time += clock_mono();
+			int64_t took = clock_mono() - began;
+
+			w->tracker_time += took;
+			w->longest_run = MAX(w->longest_run, took);
 			if (w->pending_count > before && !w->frozen)
 				next = w->now + 1;
 		}
@@ -696,8 +740,12 @@ static void report(struct world *w, enum sweep_kind kind)
 
 			s.ports[ports++] =
 				(struct sweep_port){ linked ? world_guid(c->node[far]) : 0,
-						     c->num[far], c->swept,
-						     rate_as_read(w, c, false), c->ability };
+						     c->num[far],
+						     c->swept,
+						     false,
+						     0,
+						     rate_as_read(w, c, false),
+						     c->ability };
 		}
 	}
 	if (w->before_report)
@@ -800,6 +848,8 @@ void world_sweep_step(struct world *w)
 	case 3:
 		finish_routing(w);
 		activate(w);
+		if (w->has_tables)
+			world_route(w);
 		break;
 	default:
 		report(w, SWEEP_ROUTED);

@@ -6,7 +6,7 @@
 #ifndef IBHERALD_TESTS_UNIT_WORLD_H
 #define IBHERALD_TESTS_UNIT_WORLD_H
 
-#include "common/model/store.h"
+#include "common/model/store/store.h"
 #include "common/util/buffer.h"
 #include "plugin/tracker/tracker.h"
 
@@ -18,8 +18,15 @@ struct world_cable {
 	/* As the current sweep has it. A cable that moves meanwhile is down in that sweep. */
 	uint8_t swept;
 	struct rate rate;
-	struct ability ability; /* of both ends */
+	struct port_capability ability; /* of both ends */
 	uint64_t counters[2][COUNTERS];
+	/* What each end says of the link itself, if its node is @is_recent. */
+	struct world_end {
+		struct fec_reply fec;
+		struct bit_reply bits;
+		struct module module;
+	} ends[2];
+	bool is_management;
 	bool drops_port_reads; /* those of end ports, by directed route */
 	int64_t trained_at; /* when it comes to Init, or 0 if it is not training */
 };
@@ -34,12 +41,18 @@ struct world_node {
 	unsigned int refusals; /* each of these would be a trap */
 	uint8_t sl; /* a host probe on another service level is lost */
 	uint16_t device;
+	bool is_recent; /* it has FEC counters and NVIDIA's attributes */
+	bool refuses_registers, drops_registers, is_aggregation_node;
+	unsigned int register_reads;
+	uint64_t pm_key, vs_key;
+	uint64_t virtual_guids[4]; /* by index */
 	bool has_wide_counters, cannot_sum;
 	bool refuses_flag; /* the one that admits extended speeds */
 	bool shows_change; /* its PortStateChange */
 	bool trap_is_held;
 	uint16_t misrouted_lid; /* its forwarding table has @wrong_port for this one; or 0 */
 	uint8_t wrong_port;
+	uint8_t *table; /* by LID, once world_route() has been called; or NULL */
 	int64_t trap_at;
 	bool swept, found;
 	unsigned int asked;
@@ -73,30 +86,40 @@ struct world {
 	unsigned int hosts_waiting, most_hosts_waiting; /* host probes in the kernel */
 	bool frozen; /* the prober */
 	bool has_wrong_routes;
+	bool has_tables; /* each sweep calls world_route() */
 	bool holds_traps; /* OpenSM does, from the end of discovery until it has routed */
 	int home; /* the node of our SM */
 	int master; /* the node whose SM is the master; while it is another, ours stands by */
 
 	struct pending *pending;
 	size_t pending_count;
-	unsigned int link_probes, host_probes, counter_reads;
+	unsigned int link_probes, host_probes, counter_reads, table_reads;
 	unsigned int routes_by_port_0; /* which has no cable, though ibsim may follow it */
 	int64_t sweep_started;
 	int sweep_step;
 	enum sweep_kind last_report; /* SWEEP_NAMES if OpenSM has no tables to repeat */
 
 	int64_t tracker_time; /* real time spent in its sweeps and runs */
+	int64_t longest_run; /* of tracker_run(), in real time */
 	void (*before_report)(void);
 	bool quiet; /* keep no story, and no store */
 	struct store published; /* the links and switches; each port is with its node */
 	struct buffer story; /* "TYPE NAME; " for each event */
-	struct event last;
+	struct buffer findings; /* the same for the events of findings, which the story lacks */
+	struct event last, last_finding;
 	void (*on_event)(struct world *w, const struct event *event);
 };
 
 struct world_shape {
 	int switches_max, spare_cables_max, hosts;
 	int free_ports; /* on each switch */
+};
+
+/* Three levels. Each host has a port on each of @rails leaves in a row. */
+struct pod_shape {
+	int pods, leaves, hosts, spines; /* the last three are for each pod or leaf */
+	int uplinks; /* of each spine */
+	int rails;
 };
 
 /* With room for this many nodes, and four times as many cables. */
@@ -118,6 +141,14 @@ int world_cable(struct world *w, int a, int b);
 struct world *world_tree(int leaves, int hosts, int spines);
 /* The SM's host, a tree of switches with some spare cables, and then the other hosts. */
 struct world *world_at_random(uint64_t seed, size_t nodes, struct world_shape shape);
+struct world *world_pods(struct pod_shape shape);
+/* The node beyond a port whose cable is Active, or -1. */
+int world_beyond(const struct world *w, int node, unsigned int num);
+/* Answers a probe for what @end says of its link. Returns false if @probe is of another kind. */
+bool world_answer_physical(const struct world *w, int node, const struct probe *probe,
+			   struct probe_reply *reply);
+/* Gives each switch a table of shortest paths, over the cables that are Active. */
+void world_route(struct world *w);
 int world_find(const struct world *w, const char *name);
 int64_t world_wall(const struct world *w);
 uint64_t world_guid(int node);

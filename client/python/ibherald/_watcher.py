@@ -27,7 +27,7 @@ class Watcher:
     """Yields each peer's state at first and on each change, and Kind.LOST for the servers.
 
     peers: host names, hostlists, IP addresses, GIDs, GUIDs or LIDs.
-    servers: by default $IBHERALD_SERVER, or else this host's.
+    servers: by default $IBHERALD_SERVER, or else this host's; or nats://HOST,HOST,HOST.
     any_port: a host is down as soon as one of its ports is.
     grace: the seconds for which a link may be down.
     crash_grace: the seconds for which a kernel may be silent.

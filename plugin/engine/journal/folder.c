@@ -8,14 +8,14 @@
 #include <unistd.h>
 
 #include "common/journal/segments.h"
-#include "common/model/event_json.h"
+#include "common/model/event/event_json.h"
+#include "plugin/engine/journal/drop_notices.h"
 #include "plugin/engine/journal/folder.h"
-#include "plugin/engine/journal/thin.h"
 
 /* The cap is shared among this many files, so that rotation drops little. */
 #define FILES_PER_CAP 8
 #define FILES_MAX 1000
-/* The newest files keep their notices, up to one part in so many of the cap. */
+/* The newest files keep their notices, as long as they take at most 1/NOTICES_SHARE of the cap. */
 #define NOTICES_SHARE 4
 
 /* The server and "ibherald log" read here as other users, whatever the umask. */
@@ -35,7 +35,7 @@ static int make_folders(char *path)
 	return 0;
 }
 
-/* Readers pass over such a line, so this is only for other programs' sake. */
+/* ibherald's own readers skip an unfinished line. It is cut off for the sake of other programs. */
 static int cut_unfinished_line(int dirfd, const struct segment *last)
 {
 	int rc = -1;
@@ -99,7 +99,10 @@ static uint64_t size_of(const struct segment *files, size_t count)
 	return total;
 }
 
-/* Thins the oldest file that may have notices, and joins it to a small one before it. */
+/*
+ * Drops the notices of the oldest file that may still have some, and merges it into the file before
+ * it if that one is small. Returns false if no file was rewritten.
+ */
 static bool thin_next(struct folder *f, const struct segments *list, uint64_t cap)
 {
 	const struct segment *all = list->all;
@@ -113,10 +116,10 @@ static bool thin_next(struct folder *f, const struct segments *list, uint64_t ca
 		     all[i - 1].size < cap / FILES_PER_CAP / 2;
 
 	f->thinned_until = all[i].number;
-	return thin_files(f->dirfd, joins ? &all[i - 1] : &all[i], joins ? 2 : 1) == 0;
+	return drop_notices(f->dirfd, joins ? &all[i - 1] : &all[i], joins ? 2 : 1) == 0;
 }
 
-/* Old notices go first, and then the oldest files, until a full new one fits. */
+/* Drops old notices, and then the oldest files, until a full new file fits under @cap. */
 static int make_room(struct folder *f, uint64_t cap, struct segments *list)
 {
 	uint64_t room = cap - cap / FILES_PER_CAP, total;
@@ -171,7 +174,7 @@ ssize_t folder_append(struct folder *f, const char *lines, size_t len, uint64_t 
 	}
 	if (f->fd < 0 && begin_file(f, lines, cap) < 0)
 		return -1;
-	/* It takes the whole lines that fit in this file, and at least one. */
+	/* Write the whole lines that fit in this file, and at least one line. */
 	size_t fitting = MIN(len, size - f->written);
 	const char *end = memrchr(lines, '\n', MAX(fitting, first));
 
@@ -204,22 +207,22 @@ int folder_sync(struct folder *f)
 
 int folder_replace(struct folder *f, const char *name, const struct buffer *content)
 {
-	char draft[SEGMENT_NAME_LEN];
+	char temp[SEGMENT_NAME_LEN];
 
-	snprintf(draft, sizeof(draft), "%s.new", name);
-	int fd = openat(f->dirfd, draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
-			0644);
+	snprintf(temp, sizeof(temp), "%s.new", name);
+	int fd =
+		openat(f->dirfd, temp, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644);
 
 	if (fd < 0)
 		return -1;
 	fchmod(fd, 0644);
 	bool ok = !write_all(fd, content->data, content->len) && !fdatasync(fd) &&
-		  !renameat(f->dirfd, draft, f->dirfd, name);
+		  !renameat(f->dirfd, temp, f->dirfd, name);
 	int error = errno;
 
 	close(fd);
 	if (!ok)
-		unlinkat(f->dirfd, draft, 0);
+		unlinkat(f->dirfd, temp, 0);
 	errno = error;
 	return ok ? 0 : -1;
 }

@@ -6,14 +6,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/ipc/control_socket.h"
+#include "common/journal/state.h"
 #include "common/journal/watched.h"
+#include "common/routes/route_files.h"
 #include "common/util/text.h"
 #include "common/util/worker.h"
 #include "plugin/engine/journal/folder.h"
 #include "plugin/engine/journal/journal.h"
-#include "common/journal/state.h"
 #include "plugin/proto/messages.h"
-#include "common/journal/control.h"
 
 /* This is more than the events of a whole subnet that fails at once. */
 #define BACKLOG_MAX (32 * MIB)
@@ -29,15 +30,19 @@ struct journal {
 	struct worker worker;
 	char path[PATH_MAX];
 	struct folder folder; /* the thread's */
-	int64_t sync_at; /* the thread's, as are the next two */
-	bool has_written; /* an event of this run */
-	bool is_unmarked; /* the folder is known not to be marked as behind */
+	int64_t sync_at; /* only the thread uses this and the next two */
+	bool has_written; /* some event of this run has been written */
+	bool is_unmarked; /* BEHIND_FILE is known not to exist */
+
+	int routes_fd; /* the thread's too; -1 until a record begins a file */
 
 	/* Under the lock. */
+	struct buffer routes;
+	int64_t routes_lost_at;
 	uint64_t size, lost;
 	struct buffer backlog;
 	struct buffer files[SMALL_FILES]; /* each is empty once it has been written */
-	size_t dropped; /* from the backlog's front, while it was being written */
+	size_t dropped; /* bytes dropped from the backlog's front during the current write */
 	struct inventory *told;
 	int64_t watched_until; /* 0 once it has been written */
 	struct recovery recovery;
@@ -66,7 +71,7 @@ static int end_disk_work(struct journal *j, int rc)
 	return error;
 }
 
-static int open_patiently(struct folder *folder)
+static int open_waiting_for_lock(struct folder *folder)
 {
 	struct timespec pause = to_timespec(LOCK_PAUSE);
 	int64_t deadline = clock_mono() + LOCK_PATIENCE;
@@ -95,9 +100,9 @@ static int open_folder(struct journal *j)
 	int unlocked_fd = -1;
 
 	begin_disk_work(j);
-	int rc = first ? open_patiently(&j->folder) : folder_open(&j->folder);
+	int rc = first ? open_waiting_for_lock(&j->folder) : folder_open(&j->folder);
 
-	/* It is opened anew for the server, which must not share the lock. */
+	/* The server gets a separately opened descriptor, so that it does not share the flock. */
 	if (rc == 0)
 		unlocked_fd = openat(j->folder.dirfd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (rc == 0 && is_unread)
@@ -160,6 +165,32 @@ static int write_state(struct journal *j)
 	return error;
 }
 
+/* The routes are of less worth than the events, so their failure is not the journal's. */
+static int write_routes(struct journal *j)
+{
+	struct buffer batch = { 0 };
+	uint64_t size = j->size;
+	int64_t lost_at = 0;
+
+	buffer_move(&batch, &j->routes);
+	begin_disk_work(j);
+	struct route_record *records = (void *)batch.data,
+			    *end = records + batch.len / sizeof(*records);
+
+	while (records < end && !lost_at) {
+		int64_t time = records->time;
+		ssize_t written = route_files_append(j->folder.dirfd, &j->routes_fd, records,
+						     (size_t)(end - records), size);
+
+		lost_at = written < 0 ? time : 0;
+		records += MAX(written, 0);
+	}
+	buffer_free(&batch);
+	end_disk_work(j, 0);
+	j->routes_lost_at = j->routes_lost_at ?: lost_at;
+	return 0;
+}
+
 static enum small_file first_unwritten(const struct journal *j)
 {
 	enum small_file file = 0;
@@ -207,7 +238,10 @@ static int sync_events(struct journal *j)
 	return end_disk_work(j, folder_sync(&j->folder));
 }
 
-/* A run that finds the mark leaves out a number, so its first event stands for the mark. */
+/*
+ * A run that finds BEHIND_FILE skips an event number. Once an event of that run is written, the
+ * journal itself shows the gap, and the file can be removed.
+ */
 static bool may_unmark(const struct journal *j)
 {
 	return !j->is_unmarked && j->has_written && !j->backlog.len;
@@ -256,18 +290,20 @@ static job *next_job(const struct journal *j)
 		return write_events;
 	if (may_unmark(j))
 		return unmark;
-	/* What these replace has to be taken up first. */
+	/* A small file must not be overwritten before the engine has taken its old content. */
 	if (first_unwritten(j) != SMALL_FILES && j->recovered == HANDED_OVER)
 		return write_small_file;
 	if (j->told)
 		return write_state;
 	if (j->watched_until)
 		return write_watched;
+	if (j->routes.len)
+		return write_routes;
 	return j->folder.unsynced && stopping ? sync_events : NULL;
 }
 
 /* The folder may have been removed, or its disk mounted anew, so it is opened again. */
-static void rest_after_failure(struct journal *j)
+static void pause_after_failure(struct journal *j)
 {
 	int64_t retry_at = clock_mono() + RETRY_INTERVAL;
 
@@ -291,13 +327,16 @@ static void *run(void *arg)
 		if (work && !error)
 			continue;
 		j->error = error;
-		/* More events may come while it rests, unless it is stopping. */
+		/*
+		 * Events may be delivered during the pause before the retry, unless we are
+		 * stopping.
+		 */
 		if (error && j->folder.dirfd >= 0 && (j->backlog.len || !last_chance))
 			mark_as_behind(j);
 		if (last_chance)
 			break;
 		if (error)
-			rest_after_failure(j);
+			pause_after_failure(j);
 		else
 			monitor_wait(&j->worker.monitor, j->folder.unsynced ? j->sync_at : NEVER);
 	}
@@ -315,7 +354,7 @@ struct journal *journal_start(const char *state_dir, uint64_t sm, uint64_t size)
 		return NULL;
 	snprintf(j->folder.path, sizeof(j->folder.path), "%s/%s", state_dir, guid_format(guid, sm));
 	text_copy(j->path, sizeof(j->path), j->folder.path);
-	j->folder.dirfd = j->folder.fd = j->shared_fd = -1;
+	j->folder.dirfd = j->folder.fd = j->shared_fd = j->routes_fd = -1;
 	j->size = size;
 	if (!worker_start(&j->worker, "journal", run, j))
 		return j;
@@ -331,7 +370,7 @@ bool journal_recover(struct journal *j, int64_t deadline, struct recovery *r)
 	bool ok = j->recovered == READ;
 
 	*r = j->recovery;
-	/* A disk that is slow to answer may well have cursors on it. */
+	/* The disk has not answered yet, and may hold cursors, so report them as unreadable. */
 	if (j->recovered == READING)
 		buffer_printf(&r->cursors, CURSORS_UNREADABLE);
 	j->recovery = (struct recovery){ 0 };
@@ -353,7 +392,7 @@ void journal_set_size(struct journal *j, uint64_t size)
 void journal_append(struct journal *j, const char *lines, size_t len)
 {
 	monitor_lock(&j->worker.monitor);
-	/* The newest are kept, so that what waits leads up to the present. */
+	/* Drop the oldest events first, so that the backlog has no gap up to the present. */
 	while (j->backlog.len &&
 	       (j->backlog.len + len > BACKLOG_MAX || !buffer_reserve(&j->backlog, len))) {
 		size_t oldest = strcspn(j->backlog.data, "\n") + 1;
@@ -365,6 +404,26 @@ void journal_append(struct journal *j, const char *lines, size_t len)
 	buffer_add(&j->backlog, lines, len);
 	monitor_notify(&j->worker.monitor);
 	monitor_unlock(&j->worker.monitor);
+}
+
+void journal_append_routes(struct journal *j, const struct buffer *records)
+{
+	monitor_lock(&j->worker.monitor);
+	if (j->routes.len > BACKLOG_MAX || buffer_add(&j->routes, records->data, records->len) < 0)
+		j->routes_lost_at =
+			j->routes_lost_at ?: ((const struct route_record *)records->data)->time;
+	monitor_notify(&j->worker.monitor);
+	monitor_unlock(&j->worker.monitor);
+}
+
+int64_t journal_take_route_loss(struct journal *j)
+{
+	monitor_lock(&j->worker.monitor);
+	int64_t lost_at = j->routes_lost_at;
+
+	j->routes_lost_at = 0;
+	monitor_unlock(&j->worker.monitor);
+	return lost_at;
 }
 
 void journal_save_state(struct journal *j, struct inventory *told)
@@ -418,7 +477,7 @@ uint64_t journal_health(struct journal *j, char *problem, size_t size)
 	uint64_t lost = j->lost;
 	int64_t now = clock_mono();
 
-	/* If the whole process has stood still, that was not the disk's doing. */
+	/* A late call means that the whole process was frozen, which is not the disk's fault. */
 	if (j->busy_since && now - j->checked_at > HANG_TIME / 2)
 		j->busy_since = now;
 	j->checked_at = now;
@@ -438,6 +497,8 @@ bool journal_stop(struct journal *j, int64_t deadline)
 	if (!worker_stop(&j->worker, deadline))
 		return false;
 	close_fd(&j->shared_fd);
+	close_fd(&j->routes_fd);
+	buffer_free(&j->routes);
 	recovery_free(&j->recovery);
 	inventory_free(j->told);
 	buffer_free(&j->backlog);

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <stdlib.h>
 
+#include "common/journal/line_layout.h"
 #include "common/journal/segments.h"
-#include "common/journal/watched.h"
-#include "common/model/apply.h"
-#include "common/model/event_json.h"
-#include "plugin/engine/journal/recovery.h"
 #include "common/journal/state.h"
+#include "common/journal/watched.h"
+#include "common/model/event/event_json.h"
+#include "common/model/store/apply.h"
+#include "plugin/engine/journal/recovery.h"
 #include "plugin/proto/messages.h"
 
 /* Without a state, only this much of the journal is read, so that the start has a bound. */
@@ -14,17 +15,17 @@
 
 #define DAMAGED "the saved state is damaged, missing or from a later version"
 
-struct replay {
+struct recovery_replay {
 	struct store store;
 	bool lacks_memory;
 	bool has_seen_fabric;
 	struct event_id latest;
 	int64_t latest_time;
-	int64_t lost_at, master_missed_at; /* the store has only whether those hold */
+	int64_t lost_at, master_missed_at; /* the store does not keep these two times */
 	struct buffer last_notice; /* its line, if no other event has come since */
 };
 
-/* The start of the first file after a state whose own event is in none. */
+/* Finds the first file that begins after @id, for a saved state whose last event is in no file. */
 static struct position first_file_after(int dirfd, struct event_id id)
 {
 	struct position at = { .number = UINT64_MAX };
@@ -37,7 +38,9 @@ static struct position first_file_after(int dirfd, struct event_id id)
 	return at;
 }
 
-/* A saved port's "up" says that its kernel has ever answered, which no change of its link undoes.
+/*
+ * In the saved state, a host_state of "up" means that the port's kernel has answered at some time.
+ * A change of the link must not reset that to unknown.
  */
 static int apply_event(struct store *store, const struct event *event)
 {
@@ -57,13 +60,13 @@ static int apply_event(struct store *store, const struct event *event)
 
 static bool apply_line(void *arg, const char *line, size_t len)
 {
-	struct replay *replay = arg;
+	struct recovery_replay *replay = arg;
 	struct alias_room room;
 	struct event_head head;
 	struct event event;
 
 	/* Notices change no state, and a storm makes many. Only the last one's id is needed. */
-	if (event_peek(line, len, &head) && head.type == EVENT_TRAP_NOTICE) {
+	if (event_peek(line, len, &head) && head.is_notice) {
 		buffer_consume(&replay->last_notice, replay->last_notice.len);
 		buffer_add(&replay->last_notice, line, len);
 	} else if (event_parse(line, len, &event, &room)) {
@@ -83,8 +86,8 @@ static bool apply_line(void *arg, const char *line, size_t len)
 	return true;
 }
 
-/* Returns whether the journal has every event since the state, which may be NULL. */
-static bool replay_after(int dirfd, const struct inventory *saved, struct replay *replay)
+/* Returns whether the journal has every event since @saved, which may be NULL. */
+static bool replay_after(int dirfd, const struct inventory *saved, struct recovery_replay *replay)
 {
 	struct position at;
 	struct event notice;
@@ -110,7 +113,7 @@ static void recover_state(int dirfd, struct recovery *r)
 {
 	struct inventory *saved = state_read(dirfd, STATE_FILE);
 	bool is_newest = saved != NULL, is_damaged = !saved && errno != ENOENT;
-	struct replay replay = { .lacks_memory = false };
+	struct recovery_replay replay = { .lacks_memory = false };
 
 	if (is_damaged)
 		renameat(dirfd, STATE_FILE, dirfd, STATE_FILE ".unreadable");
@@ -118,7 +121,7 @@ static void recover_state(int dirfd, struct recovery *r)
 		saved = state_read(dirfd, SPARE_STATE_FILE);
 	store_init(&replay.store);
 	bool is_unbroken = replay_after(dirfd, saved, &replay);
-	/* No state is saved before the whole fabric has been seen, so none is missing then. */
+	/* A state is first saved once the whole fabric has been seen. Until then none is lost. */
 	bool is_lost = !is_newest && (is_damaged || saved || replay.has_seen_fabric);
 
 	r->latest = replay.latest;
@@ -127,6 +130,8 @@ static void recover_state(int dirfd, struct recovery *r)
 	r->told = replay.lacks_memory ? NULL : store_inventory(&replay.store);
 	if (r->told) {
 		r->told->is_partial = !saved;
+		if (saved)
+			r->told->managers = saved->managers;
 		r->told->lost_at = replay.lost_at;
 		r->told->master_missed_at = replay.master_missed_at;
 	}

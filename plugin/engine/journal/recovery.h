@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Finds what earlier runs have told: a saved state, with the events after it applied. */
-#ifndef IBHERALD_ENGINE_JOURNAL_RECOVERY_H
-#define IBHERALD_ENGINE_JOURNAL_RECOVERY_H
+#ifndef IBHERALD_PLUGIN_ENGINE_JOURNAL_RECOVERY_H
+#define IBHERALD_PLUGIN_ENGINE_JOURNAL_RECOVERY_H
 
-#include "common/model/status.h"
-#include "common/util/buffer.h"
 #include "common/journal/state.h"
-#include "common/model/silences.h"
+#include "common/model/event/silences.h"
+#include "common/model/store/status.h"
+#include "common/util/buffer.h"
 
-/* The state that was saved before that one, in case it is damaged. */
+/* The previous saved state, which is used if STATE_FILE is damaged or missing. */
 #define SPARE_STATE_FILE "state.previous"
 #define CURSORS_FILE "cursors"
 /* While this is there, events may have been delivered that the journal lacks. */
@@ -17,7 +17,7 @@
 struct recovery {
 	struct inventory *told; /* NULL if this run starts afresh */
 	struct event_id latest;
-	int64_t watched_until; /* by the last run, or 0 if that is not known */
+	int64_t watched_until; /* when the last run stopped watching, or 0 if that is not known */
 	bool has_gap; /* changes since @latest may go untold */
 	struct buffer cursors;
 	struct silences silences;

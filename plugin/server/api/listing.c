@@ -2,23 +2,23 @@
 #include <stdlib.h>
 
 #include "common/faults/fault_text.h"
-#include "common/model/host.h"
+#include "common/model/store/host.h"
 #include "common/util/array.h"
 #include "common/util/map.h"
 #include "plugin/server/api/listing.h"
+#include "plugin/server/http/sliced.h"
 
 struct listing {
-	struct answer answer;
+	struct sliced_answer sliced;
 	const struct history *history;
 	const struct kind *kind;
 	struct event_id id;
-	struct snapshot snapshot; /* of ports, also for hosts */
-	struct map hosts; /* those that have been listed, by their first port */
-	struct roster roster;
+	struct port_list snapshot; /* of ports, also for hosts */
+	struct map hosts; /* the hosts already listed, by the GUID of their first port */
+	struct pending_list pending;
 	uint64_t *topics; /* of faults */
 	size_t topic_count;
 	size_t passed, sent;
-	bool begun;
 };
 
 static bool next_port(struct listing *l, json_t **entry)
@@ -31,9 +31,9 @@ static bool next_port(struct listing *l, json_t **entry)
 	return true;
 }
 
-static bool next_of_roster(struct listing *l, json_t **entry)
+static bool next_pending(struct listing *l, json_t **entry)
 {
-	return roster_next(&l->roster, &l->history->store, false, entry);
+	return pending_list_next(&l->pending, &l->history->store, false, entry);
 }
 
 static bool next_host(struct listing *l, json_t **entry)
@@ -57,7 +57,7 @@ static bool next_fault(struct listing *l, json_t **entry)
 	const struct fault *f = NULL;
 
 	while (!f && l->passed < l->topic_count)
-		f = fault_set_find(&l->history->ledger.set, l->topics[l->passed++]);
+		f = fault_set_find(&l->history->fault_record.set, l->topics[l->passed++]);
 	if (f)
 		*entry = json_fault(f, clock_wall());
 	return f;
@@ -65,18 +65,18 @@ static bool next_fault(struct listing *l, json_t **entry)
 
 static int choose_ports(struct listing *l, enum listed listed UNUSED, const struct filter *filter)
 {
-	return ports_snapshot(&l->history->store.ports, filter, PORTS_ALL, &l->snapshot);
+	return ports_select(&l->history->store.ports, filter, PORTS_ALL, &l->snapshot);
 }
 
-static int fill_roster(struct listing *l, enum listed listed, const struct filter *filter)
+static int choose_pending(struct listing *l, enum listed listed, const struct filter *filter)
 {
-	return roster_fill(&l->roster, &l->history->store, listed, filter);
+	return pending_list_fill(&l->pending, &l->history->store, listed, filter);
 }
 
 static int choose_faults(struct listing *l, enum listed listed UNUSED, const struct filter *filter)
 {
-	foreach_fault(f, &l->history->ledger.set) {
-		if (!fault_is_open(f) || fault_is_absorbed(f) ||
+	foreach_fault(f, &l->history->fault_record.set) {
+		if (!fault_is_open(f) || fault_is_redundant(f) ||
 		    !fault_matches(f, filter, &l->history->store))
 			continue;
 		uint64_t *added = ARRAY_APPEND(l->topics, l->topic_count);
@@ -95,60 +95,44 @@ static const struct kind {
 	bool (*next)(struct listing *l, json_t **entry);
 } kinds[] = {
 	[LIST_PORTS] = { "ports", choose_ports, next_port },
-	[LIST_LINKS] = { "links", fill_roster, next_of_roster },
-	[LIST_SWITCHES] = { "switches", fill_roster, next_of_roster },
+	[LIST_LINKS] = { "links", choose_pending, next_pending },
+	[LIST_SWITCHES] = { "switches", choose_pending, next_pending },
 	[LIST_HOSTS] = { "hosts", choose_ports, next_host },
 	[LIST_FAULTS] = { "faults", choose_faults, next_fault },
 };
 
-static void send_slice(void *arg)
+static bool write_next(struct sliced_answer *sliced, struct buffer *out)
 {
-	struct listing *l = arg;
-	struct buffer out = { 0 };
+	struct listing *l = (struct listing *)sliced;
 	char id[ID_TEXT_LEN];
-	bool is_last = false;
 	json_t *entry;
 
-	if (!l->begun)
-		buffer_printf(&out, "{\"id\":\"%s\",\"%s\":[", id_format(id, l->id), l->kind->name);
-	l->begun = true;
-	while (out.len < SLICE_BYTES && !out.failed) {
-		is_last = !l->kind->next(l, &entry);
-		if (is_last)
-			break;
-		if (l->sent++)
-			buffer_add(&out, ",\n", 2);
-		json_append(&out, entry);
+	if (!l->sent)
+		buffer_printf(out, "{\"id\":\"%s\",\"%s\":[", id_format(id, l->id), l->kind->name);
+	if (!l->kind->next(l, &entry)) {
+		buffer_add(out, "]}\n", 3);
+		return false;
 	}
-	if (is_last)
-		buffer_add(&out, "]}\n", 3);
-	if (out.failed) {
-		conn_close(l->answer.conn);
-	} else if (answer_send(&l->answer, out.data, out.len)) {
-		if (is_last)
-			answer_end(&l->answer);
-		else
-			conn_ask_for_turn(l->answer.conn);
-	}
-	buffer_free(&out);
+	if (l->sent++)
+		buffer_add(out, ",\n", 2);
+	json_append(out, entry);
+	return true;
 }
 
-static void release(void *arg)
+static void release(struct sliced_answer *sliced)
 {
-	struct listing *l = arg;
+	struct listing *l = (struct listing *)sliced;
 
-	snapshot_free(&l->snapshot);
+	port_list_free(&l->snapshot);
 	map_free(&l->hosts, NULL);
-	roster_free(&l->roster);
+	pending_list_free(&l->pending);
 	free(l->topics);
 	free(l);
 }
 
-static const struct responder responder = { .on_drained = send_slice, .release = release };
-
 static size_t bytes_held(const struct listing *l)
 {
-	return snapshot_bytes(&l->snapshot) + roster_bytes(&l->roster) +
+	return port_list_bytes(&l->snapshot) + pending_list_bytes(&l->pending) +
 	       l->topic_count * sizeof(*l->topics);
 }
 
@@ -157,18 +141,15 @@ void listing_open(const struct history *history, struct answer answer, enum list
 {
 	struct listing *l = calloc(1, sizeof(*l));
 
-	if (l) {
-		*l = (struct listing){ .answer = answer,
-				       .history = history,
-				       .kind = &kinds[listed],
-				       .id = history->latest };
-		conn_set_responder(answer.conn, &responder, l);
-	}
-	if (!l || l->kind->choose(l, listed, filter) < 0 ||
-	    !conn_can_afford(answer.conn, bytes_held(l))) {
+	if (!l) {
 		answer_refusal(answer.conn, 503, SHORT_OF_MEMORY);
 		return;
 	}
-	if (conn_charge(answer.conn, bytes_held(l)) && answer_begin(&answer, "application/json"))
-		send_slice(l);
+	*l = (struct listing){ .sliced = { answer, write_next, release },
+			       .history = history,
+			       .kind = &kinds[listed],
+			       .id = history->latest };
+	bool is_ready = l->kind->choose(l, listed, filter) == 0;
+
+	sliced_answer_begin(&l->sliced, is_ready, bytes_held(l), "application/json");
 }

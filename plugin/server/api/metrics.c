@@ -2,11 +2,12 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "common/model/address/place.h"
+#include "common/model/store/host.h"
+#include "common/model/store/links.h"
 #include "plugin/server/api/metrics.h"
-#include "common/model/host.h"
-#include "common/model/links.h"
 
-/* Past this only the totals grow, so that a large failure spares Prometheus. */
+/* A metric has at most this many series, so that a large failure does not flood Prometheus. */
 #define SERIES_MAX 2000
 
 static void family(struct buffer *out, const char *name, const char *help)
@@ -22,13 +23,14 @@ static void single(struct buffer *out, const char *name, const char *help, doubl
 }
 
 /* @text has no control characters, so two escapes are all that it needs. */
-static void label(struct buffer *out, const char *before, const char *text)
+void metrics_add_label(struct buffer *out, const char *before, const char *text)
 {
 	buffer_printf(out, "%s=\"", before);
-	for (; *text; text++) {
+	for (size_t plain; *text; text += plain) {
 		if (*text == '"' || *text == '\\')
 			buffer_add(out, "\\", 1);
-		buffer_add(out, text, 1);
+		plain = 1 + strcspn(text + 1, "\"\\");
+		buffer_add(out, text, plain);
 	}
 	buffer_add(out, "\"", 1);
 }
@@ -37,7 +39,7 @@ static void labelled(struct buffer *out, const char *name, const char *key, cons
 		     uint64_t value)
 {
 	buffer_printf(out, "ibherald_%s{", name);
-	label(out, key, text);
+	metrics_add_label(out, key, text);
 	buffer_printf(out, "} %" PRIu64 "\n", value);
 }
 
@@ -53,22 +55,26 @@ static void port_labels(struct buffer *out, const struct event *e)
 {
 	char guid[GUID_TEXT_LEN];
 
-	label(out, "guid", guid_format(guid, e->port.guid));
-	label(out, ",host", *e->port.host ? e->port.host : guid_format(guid, e->port.node_guid));
-	label(out, ",switch", e->peer.name);
-	label(out, ",reason", e->reason ? reason_names[e->reason] : "");
+	metrics_add_label(out, "guid", guid_format(guid, e->port.guid));
+	metrics_add_label(out, ",host",
+			  *e->port.host ? e->port.host : guid_format(guid, e->port.node_guid));
+	metrics_add_label(out, ",switch", e->peer.name);
+	metrics_add_label(out, ",reason", e->reason ? reason_names[e->reason] : "");
 	buffer_printf(out, ",switch_port=\"%u\"", e->peer.num);
 }
 
-/* The series goes by the second end, which is a switch's unless two hosts are back to back. */
+/*
+ * The series is named by the cable's second end, which is a switch unless two hosts are cabled back
+ * to back.
+ */
 static void link_labels(struct buffer *out, const struct event *e)
 {
 	char guid[GUID_TEXT_LEN];
 
-	label(out, "switch_guid", guid_format(guid, e->peer.node_guid));
+	metrics_add_label(out, "switch_guid", guid_format(guid, e->peer.node_guid));
 	buffer_printf(out, ",switch_port=\"%u\"", e->peer.num);
-	label(out, ",switch", e->peer.name);
-	label(out, ",peer", e->port.name);
+	metrics_add_label(out, ",switch", e->peer.name);
+	metrics_add_label(out, ",peer", e->port.name);
 	buffer_printf(out, ",peer_port=\"%u\"", e->port.num);
 }
 
@@ -81,15 +87,16 @@ static void subject_labels(struct buffer *out, const struct event *e)
 	} else if (event_subject(e) == SUBJECT_LINK) {
 		link_labels(out, e);
 	} else {
-		label(out, "switch", e->port.name);
-		label(out, ",switch_guid", guid_format(guid, e->port.node_guid));
+		metrics_add_label(out, "switch", e->port.name);
+		metrics_add_label(out, ",switch_guid", guid_format(guid, e->port.node_guid));
 	}
 }
 
 /* A whole host has no series of its own, as each of its ports has one. */
 static bool has_series(const struct fault *f)
 {
-	return fault_is_open(f) && fault_kinds[f->event.type].metric && !f->is_whole_host;
+	return fault_is_open(f) && fault_kinds[f->event.type].metric && !f->is_whole_host &&
+	       fault_severity(f) != SEVERITY_NOTE;
 }
 
 static void faults_of_kind(const struct fault_set *set, struct buffer *out, enum event_type type)
@@ -114,9 +121,9 @@ static void subject_guids(struct buffer *out, const struct event *e)
 	char guid[GUID_TEXT_LEN];
 
 	if (event_changes_port(e))
-		label(out, ",guid", guid_format(guid, e->port.guid));
+		metrics_add_label(out, ",guid", guid_format(guid, e->port.guid));
 	else if (event_subject(e) == SUBJECT_SWITCH)
-		label(out, ",switch_guid", guid_format(guid, e->port.node_guid));
+		metrics_add_label(out, ",switch_guid", guid_format(guid, e->port.node_guid));
 	else
 		buffer_printf(out, ",switch_guid=\"%s\",switch_port=\"%u\"",
 			      guid_format(guid, e->peer.node_guid), e->peer.num);
@@ -131,7 +138,7 @@ static void silenced_faults(const struct fault_set *set, struct buffer *out)
 	foreach_fault(f, set) {
 		if (!has_series(f) || !f->is_silenced || series++ >= SERIES_MAX)
 			continue;
-		label(out, "ibherald_silenced{type", event_types[f->event.type].name);
+		metrics_add_label(out, "ibherald_silenced{type", event_types[f->event.type].name);
 		subject_guids(out, &f->event);
 		buffer_printf(out, "} 1\n");
 	}
@@ -143,9 +150,9 @@ static bool is_lost_rail(const struct history *h, const struct fault *f)
 
 	if (!has_series(f) || f->is_silenced || !fault_is_of_one_rail(f))
 		return false;
-	/* A port that is silent and down has one series. */
+	/* A port with both a host.down and a port.down fault gets only one series. */
 	if (f->event.type == EVENT_HOST_DOWN &&
-	    fault_set_find(&h->ledger.set, port_topic(EVENT_PORT_DOWN, &f->event.port)))
+	    fault_set_find(&h->fault_record.set, port_topic(EVENT_PORT_DOWN, &f->event.port)))
 		return false;
 	host_find(&host, &h->store.ports, &f->event.port);
 	return host_condition(&host) == CONDITION_PARTIAL;
@@ -157,14 +164,36 @@ static void lost_rails(const struct history *h, struct buffer *out)
 	size_t series = 0;
 
 	family(out, "rail_down", "1 for each port that is lost to a host that has others.");
-	foreach_fault(f, &h->ledger.set) {
+	foreach_fault(f, &h->fault_record.set) {
 		if (series == SERIES_MAX || !is_lost_rail(h, f))
 			continue;
 		series++;
-		label(out, "ibherald_rail_down{device", rail_name(rail, &f->event.port));
+		metrics_add_label(out, "ibherald_rail_down{device",
+				  rail_name(rail, &f->event.port));
 		buffer_printf(out, ",ports=\"%u\",", f->host_ports);
 		port_labels(out, &f->event);
 		buffer_printf(out, "} 1\n");
+	}
+}
+
+static void open_findings(const struct fault_set *set, struct buffer *out)
+{
+	char name[NAME_LEN], guid[GUID_TEXT_LEN];
+	size_t series = 0;
+
+	family(out, "finding", "1 for each finding of check that is no note, and is not silenced.");
+	foreach_fault(f, set) {
+		const struct port *port = &f->event.port;
+
+		if (!fault_is_open(f) || !event_is_finding(&f->event) || f->is_silenced ||
+		    fault_severity(f) == SEVERITY_NOTE || series++ >= SERIES_MAX)
+			continue;
+		metrics_add_label(out, "ibherald_finding{type", event_types[f->event.type].name);
+		metrics_add_label(out, ",severity", severity_names[fault_severity(f)]);
+		metrics_add_label(out, ",name",
+				  *port->host ? port->host : switch_short_name(name, port->name));
+		buffer_printf(out, ",guid=\"%s\",port=\"%u\"} 1\n", guid_format(guid, port->guid),
+			      port->num);
 	}
 }
 
@@ -172,10 +201,11 @@ static void open_faults(const struct history *h, struct buffer *out)
 {
 	for (int type = 0; type < EVENT_TYPES; type++) {
 		if (fault_kinds[type].metric)
-			faults_of_kind(&h->ledger.set, out, type);
+			faults_of_kind(&h->fault_record.set, out, type);
 	}
 	lost_rails(h, out);
-	silenced_faults(&h->ledger.set, out);
+	open_findings(&h->fault_record.set, out);
+	silenced_faults(&h->fault_record.set, out);
 }
 
 static void saturated_links(const struct store *store, struct buffer *out)
@@ -205,7 +235,7 @@ static size_t count_in_force(const struct silences *set)
 	return count;
 }
 
-static void subscribers(const struct sources *s, struct buffer *out)
+static void subscribers(const struct route_sources *s, struct buffer *out)
 {
 	struct push_report r;
 
@@ -223,9 +253,9 @@ static void subscribers(const struct sources *s, struct buffer *out)
 	}
 }
 
-void metrics_write(const struct sources *s, struct buffer *out)
+void metrics_write(const struct route_sources *s, struct buffer *out)
 {
-	const struct health *h = &s->news->health;
+	const struct health *h = &s->engine->health;
 	const struct store *store = &s->history->store;
 
 	family(out, "role", "1 for this subnet manager's role.");
@@ -246,14 +276,14 @@ void metrics_write(const struct sources *s, struct buffer *out)
 	single(out, "links_flapping", "Cables that are flapping.",
 	       (double)store->link_defects[DEFECT_FLAPPING]);
 	single(out, "silences", "Silences in force. What they cover has no series of its own.",
-	       (double)count_in_force(&s->news->silences));
+	       (double)count_in_force(&s->engine->silences));
 	open_faults(s->history, out);
 	saturated_links(store, out);
 	family(out, "events_total", "Events by type.");
 	for (int i = 0; i < EVENT_TYPES; i++)
 		if (event_types[i].name)
 			labelled(out, "events_total", "type", event_types[i].name,
-				 s->news->event_counts[i]);
+				 s->engine->event_counts[i]);
 	single(out, "host_interval_seconds",
 	       "The real time between probes of one host; 0 when off.",
 	       (double)h->tracker.probes.host_interval / SEC);

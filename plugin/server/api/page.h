@@ -10,10 +10,10 @@ struct page_file {
 	const char *text;
 };
 
-/* plugin/server/embed writes this from plugin/server/www. The last has no name. */
+/* plugin/server/embed generates this from plugin/server/www. The last entry has a NULL name. */
 extern const struct page_file page_files[];
 
-/* Returns false if @path is not one of them. */
+/* Returns false, and sends nothing, if @path is not a file of the page. */
 bool page_serve(struct conn *c, const char *path);
 
 #endif

@@ -2,18 +2,17 @@
 #include <stdlib.h>
 
 #include "plugin/server/api/listing.h"
-#include "common/model/landmarks.h"
 #include "plugin/server/api/stream.h"
 
-/* A slice also ends after this many items, which a filter may all have passed over. */
+/* A slice also ends after this many items, as a filter may reject them all and add no bytes. */
 #define SLICE_ITEMS 1024
 #define REPLAYS_MAX 64
-/* A journal that takes longer is hanging. */
+/* If loading from the journal takes longer than this, the disk is taken to be hanging. */
 #define LOAD_TIME_MAX (5 * SEC)
-/* After so long a pause, a burst of news is over. */
+/* A burst of events is taken to be over once the stream has been quiet for this long. */
 #define BURST_PAUSE (100 * MSEC)
 
-enum phase {
+enum stream_phase {
 	REPLAY, /* it gets the events from before it connected */
 	STATE_FRAMES,
 	BEHIND, /* it is live, but has yet to take some of the history */
@@ -24,23 +23,23 @@ struct stream {
 	struct streams *set;
 	struct answer answer;
 	struct recipient recipient;
-	enum phase phase;
+	enum stream_phase phase;
 	enum port_choice choice; /* the ports that get a state frame */
-	unsigned int listed; /* what else does */
+	unsigned int listed; /* whether links and switches get one too, as bits of enum listed */
 	bool states_after_replay;
 	struct asker asker;
-	struct sight told_sight;
+	struct server_view told_view;
 
 	struct feed feed;
 	bool replaying; /* it counts among those that read the journal */
-	struct job *job; /* the feed is being loaded */
+	struct journal_job *job; /* the feed is being loaded */
 	int64_t job_at;
-	struct snapshot snapshot;
+	struct port_list snapshot;
 	size_t sent; /* of the snapshot */
-	struct roster roster;
+	struct pending_list pending;
 };
 
-static void set_phase(struct stream *st, enum phase phase)
+static void set_phase(struct stream *st, enum stream_phase phase)
 {
 	st->phase = phase;
 	st->recipient.up_to_date = phase == UP_TO_DATE;
@@ -59,19 +58,19 @@ static size_t bytes_held(const struct stream *st)
 {
 	const struct filter *f = &st->recipient.filter;
 
-	return (f->items + f->expanded) * (sizeof(uint64_t) + sizeof(struct index_entry)) +
-	       f->pattern_count * FILTER_ITEM_LEN + snapshot_bytes(&st->snapshot) +
-	       roster_bytes(&st->roster);
+	return (f->items + f->expanded) * (sizeof(uint64_t) + INDEX_ENTRY_BYTES) +
+	       f->pattern_count * FILTER_ITEM_LEN + port_list_bytes(&st->snapshot) +
+	       pending_list_bytes(&st->pending);
 }
 
-/* This one, and those below that return a bool, give false if the stream cannot go on. */
+/* This function, and those below that add to a slice, return false if the stream must be closed. */
 static bool begin_states(struct stream *st)
 {
 	set_replaying(st, false);
 	set_phase(st, STATE_FRAMES);
 	st->sent = 0;
-	if (roster_fill(&st->roster, &st->set->history->store, st->listed, &st->recipient.filter) <
-	    0)
+	if (pending_list_fill(&st->pending, &st->set->history->store, st->listed,
+			      &st->recipient.filter) < 0)
 		return false;
 	return feed_snapshot(st->set->history, &st->feed, &st->recipient.filter, st->choice,
 			     &st->snapshot) == 0;
@@ -87,13 +86,13 @@ static void add_state(struct stream *st, struct buffer *out)
 		json_append_line(out, json_port_status(&status, "state"));
 		return;
 	}
-	if (roster_next(&st->roster, &st->set->history->store, true, &frame)) {
+	if (pending_list_next(&st->pending, &st->set->history->store, true, &frame)) {
 		json_append_line(out, frame);
 		return;
 	}
 	json_append_line(out, frame_new("synced", st->feed.cursor));
-	snapshot_free(&st->snapshot);
-	roster_free(&st->roster);
+	port_list_free(&st->snapshot);
+	pending_list_free(&st->pending);
 	set_phase(st, BEHIND);
 }
 
@@ -216,21 +215,21 @@ static void give_up_on_journal(struct stream *st)
 {
 	struct buffer out = { 0 };
 
-	jobs_cancel(st->set->replays, st->job);
+	journal_jobs_cancel(st->set->replays, st->job);
 	st->job = NULL;
 	if (!add_gap(st, &out))
 		out.failed = true;
 	send_slice(st, &out);
 }
 
-static void add_with_sight(struct stream *st, struct buffer *out, json_t *frame)
+static void add_with_server_view(struct stream *st, struct buffer *out, json_t *frame)
 {
-	st->told_sight = news_sight(st->set->news, &st->asker);
-	json_merge(frame, json_sight(st->told_sight));
+	st->told_view = engine_input_server_view(st->set->engine, &st->asker);
+	json_merge(frame, json_server_view(st->told_view));
 	json_append_line(out, frame);
 }
 
-/* One comes early if the client may now have to choose another server. */
+/* A heartbeat is sent early if the view has changed, as the client may need another server. */
 static bool heartbeat_is_due(const struct stream *st)
 {
 	int64_t idle = conn_idle_time(st->answer.conn);
@@ -239,9 +238,9 @@ static bool heartbeat_is_due(const struct stream *st)
 		return true;
 	if (st->phase != UP_TO_DATE || idle < BURST_PAUSE)
 		return false;
-	struct sight now = news_sight(st->set->news, &st->asker);
+	struct server_view now = engine_input_server_view(st->set->engine, &st->asker);
 
-	return now.asker != st->told_sight.asker || now.lost_for != st->told_sight.lost_for;
+	return now.asker != st->told_view.asker || now.lost_for != st->told_view.lost_for;
 }
 
 static void on_tick(void *arg)
@@ -255,7 +254,7 @@ static void on_tick(void *arg)
 	} else if (!conn_has_output(c) && heartbeat_is_due(st)) {
 		if (st->phase == UP_TO_DATE)
 			feed_seek_end(st->set->history, &st->feed);
-		add_with_sight(st, &out, frame_new("heartbeat", st->feed.cursor));
+		add_with_server_view(st, &out, frame_new("heartbeat", st->feed.cursor));
 		send_slice(st, &out);
 	}
 }
@@ -263,8 +262,8 @@ static void on_tick(void *arg)
 static void stream_free(struct stream *st)
 {
 	feed_free(&st->feed);
-	snapshot_free(&st->snapshot);
-	roster_free(&st->roster);
+	port_list_free(&st->snapshot);
+	pending_list_free(&st->pending);
 	filter_free(&st->recipient.filter);
 	free(st);
 }
@@ -274,7 +273,7 @@ static void release(void *arg)
 	struct stream *st = arg;
 
 	if (st->job)
-		jobs_cancel(st->set->replays, st->job);
+		journal_jobs_cancel(st->set->replays, st->job);
 	set_replaying(st, false);
 	dispatch_remove(st->set->dispatcher, &st->recipient);
 	stream_free(st);
@@ -300,15 +299,6 @@ static const char *find_start(struct stream *st, const struct parameters *p)
 		return "64 replays from the journal are under way; try again";
 	set_replaying(st, true);
 	return NULL;
-}
-
-static json_t *hello_frame(const struct news *news)
-{
-	struct landmarks marks = landmarks_of_store(&news->history->store);
-
-	return json_pack("{ss si ss so si so}", "type", "hello", "v", EVENT_VERSION, "version",
-			 PACKAGE_VERSION, "sm", json_guid(news->sm), "heartbeat_ms",
-			 (int)(HEARTBEAT_INTERVAL / MSEC), "landmarks", json_landmarks(&marks));
 }
 
 /* Returns NULL if there is no memory for it, in the process or in the budget. */
@@ -350,7 +340,8 @@ void stream_open(struct streams *set, struct answer answer, struct parameters *p
 	if (problem) {
 		answer_refusal(answer.conn, 503, problem);
 	} else if (answer_begin(&answer, "application/x-ndjson")) {
-		add_with_sight(st, &out, hello_frame(set->news));
+		add_with_server_view(st, &out,
+				     hello_frame_new(set->engine->sm, &set->history->store));
 		send_slice(st, &out);
 	}
 }

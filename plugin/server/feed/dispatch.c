@@ -57,7 +57,7 @@ bool recipient_wants(const struct recipient *r, const struct item *item)
 
 static void offer(struct dispatcher *d, struct recipient *r, const struct item *item)
 {
-	/* It may have been found under several of the item's keys. */
+	/* The index may yield the same recipient for several of the item's keys. */
 	if (!r->up_to_date || r->offered == d->offers)
 		return;
 	r->offered = d->offers;

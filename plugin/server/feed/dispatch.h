@@ -1,26 +1,28 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Hands new items to the recipients that are up to date. One that names its
- * ports is found through an index, so it costs nothing while others fail. Each
- * gets one delivery for a whole batch of items. All of this is the main thread's.
+ * Hands new items to the recipients that are up to date. A recipient whose filter names ports is
+ * found through an index, so events about other ports cost it nothing. Each recipient gets one
+ * delivery for a whole batch of items. Only the main thread uses the dispatcher.
  */
-#ifndef IBHERALD_SERVER_FEED_DISPATCH_H
-#define IBHERALD_SERVER_FEED_DISPATCH_H
+#ifndef IBHERALD_PLUGIN_SERVER_FEED_DISPATCH_H
+#define IBHERALD_PLUGIN_SERVER_FEED_DISPATCH_H
 
 #include <sys/queue.h>
 
 #include "common/util/index.h"
 #include "plugin/server/feed/item.h"
 
-/* A recipient marks the items that it wants from one batch in 64 bits. */
+/* A recipient's @marks has one bit for each item of a batch. */
 #define BATCH_ITEMS 64
 
 struct recipient {
 	/* Its owner sets these. */
 	struct filter filter;
-	unsigned int notes; /* those that it wants, of enum listed */
+	unsigned int notes; /* the kinds of note that it wants, as bits of enum listed */
 	bool up_to_date; /* otherwise it is passed over, and reads the history itself */
-	/* @lines is NULL if there was no memory for them. It may remove this recipient. */
+	/*
+	 * @lines is NULL if there was no memory for them. The callback may remove this recipient.
+	 */
 	void (*deliver)(void *arg, const char *lines, size_t len);
 	void *arg;
 
@@ -34,14 +36,14 @@ struct recipient {
 
 struct dispatcher {
 	TAILQ_HEAD(, recipient) all;
-	TAILQ_HEAD(, recipient) wide; /* those that have no keys */
+	TAILQ_HEAD(, recipient) wide; /* recipients without keys, which are offered every item */
 	struct index by_key;
 	size_t count, wanting_port_notes, wanting_other_notes;
 
 	uint64_t offers;
 	struct item *batch[BATCH_ITEMS];
 	size_t batch_count;
-	STAILQ_HEAD(, recipient) marked; /* those that want something of the batch */
+	STAILQ_HEAD(, recipient) marked; /* recipients that want some item of the batch */
 };
 
 void dispatch_init(struct dispatcher *d);

@@ -28,10 +28,10 @@ void feed_seek_end(struct history *h, struct feed *f)
 }
 
 int feed_snapshot(struct history *h, struct feed *f, const struct filter *filter,
-		  enum port_choice choice, struct snapshot *snapshot)
+		  enum port_choice choice, struct port_list *snapshot)
 {
 	monitor_lock(&h->monitor);
-	int rc = ports_snapshot(&h->store.ports, filter, choice, snapshot);
+	int rc = ports_select(&h->store.ports, filter, choice, snapshot);
 
 	if (rc == 0)
 		feed_seek_end(h, f);
@@ -39,7 +39,7 @@ int feed_snapshot(struct history *h, struct feed *f, const struct filter *filter
 	return rc;
 }
 
-/* A replay by time has none until it has read its first event, and again after a gap. */
+/* A replay by time has no cursor until it has read its first event, nor just after a gap. */
 static bool lacks_cursor(const struct feed *f)
 {
 	return f->by_time && !f->cursor.run && !f->cursor.seq;
@@ -118,6 +118,17 @@ enum feed_result feed_next(struct history *h, struct feed *f, struct item **item
 	return result;
 }
 
+bool feed_next_in_ring(struct history *h, struct feed *f, struct item **item)
+{
+	monitor_lock(&h->monitor);
+	bool has_next = f->place >= h->first && f->place < h->end;
+
+	if (has_next)
+		*item = item_hold(history_at(h, f->place++));
+	monitor_unlock(&h->monitor);
+	return has_next;
+}
+
 struct load {
 	struct feed *feed;
 	uint32_t run; /* the engine's */
@@ -144,7 +155,7 @@ static bool collect(void *arg, const struct event *event, const char *line, size
 	bool follows = f->takes_notices ? event->id.seq == last + 1 : event_follows(event, last);
 
 	if (!follows && !may_begin_anywhere) {
-		/* What is whole is handed out first, and the next batch meets the gap again. */
+		/* Hand out the events before the gap first. The next batch meets the gap again. */
 		f->gap = !f->count;
 		if (f->gap && f->by_time)
 			f->cursor = (struct event_id){ 0 };

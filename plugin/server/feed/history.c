@@ -12,8 +12,9 @@
 int history_init(struct history *h, uint32_t run, struct event_id latest, int folder)
 {
 	monitor_init(&h->monitor);
+	held_routes_init(&h->routes);
 	store_init(&h->store);
-	ledger_init(&h->ledger, &h->store);
+	fault_record_init(&h->fault_record, &h->store);
 	h->run = run;
 	h->floor = h->latest = latest;
 	h->folder = folder;
@@ -83,4 +84,30 @@ int history_open_journal(struct history *h)
 	if (h->folder >= 0 && fstat(h->folder, &st) == 0 && st.st_nlink)
 		return fcntl(h->folder, F_DUPFD_CLOEXEC, 0);
 	return open(h->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+void history_write_excerpt(struct history *h, const struct excerpt_query *query, struct buffer *out)
+{
+	int folder = history_open_journal(h);
+	struct excerpt *x = excerpt_read(query, folder);
+	struct buffer unwritten = { 0 };
+
+	if (x) {
+		history_lines_after(h, excerpt_last_seq(x), &unwritten);
+		excerpt_add(x, &unwritten);
+		excerpt_finish(x, out);
+	}
+	out->failed |= !x;
+	close_fd(&folder);
+}
+
+struct engine_view history_engine_view(const struct history *h)
+{
+	const struct fault *lost =
+		fault_set_find(&h->fault_record.set, engine_topic(SUBJECT_VIEW, h->engine_view.sm));
+	struct engine_view engine_view = h->engine_view;
+
+	engine_view.lost_for = lost ? lost->event.reason : REASON_NONE;
+	engine_view.lost_at = lost ? lost->from : 0;
+	return engine_view;
 }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/model/store/subnet_id.h"
 #include "plugin/server/feed/item.h"
 
 /* A switch's event has only its node's GUID, and some events are about no port at all. */
@@ -66,6 +67,15 @@ void item_release(struct item *item)
 json_t *frame_new(const char *type, struct event_id id)
 {
 	return json_pack("{ss so}", "type", type, "id", json_id(id));
+}
+
+json_t *hello_frame_new(uint64_t sm, const struct store *store)
+{
+	struct subnet_id subnet = subnet_id_of_store(store);
+
+	return json_pack("{ss si ss so si so}", "type", "hello", "v", EVENT_VERSION, "version",
+			 PACKAGE_VERSION, "sm", json_guid(sm), "heartbeat_ms",
+			 (int)(HEARTBEAT_INTERVAL / MSEC), "landmarks", json_subnet_id(&subnet));
 }
 
 json_t *gap_frame_new(void)

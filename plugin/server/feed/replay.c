@@ -10,14 +10,14 @@
 #define JOB_COST 64
 
 struct replay {
-	struct job job;
+	struct journal_job job;
 	struct history *history;
-	struct feed feed, *home;
+	struct feed feed, *original;
 	void (*done)(void *arg);
 	void *arg;
 };
 
-static int64_t load(struct job *job)
+static int64_t load(struct journal_job *job)
 {
 	struct replay *r = (struct replay *)job;
 
@@ -25,21 +25,21 @@ static int64_t load(struct job *job)
 	return (int64_t)MAX(r->feed.count, JOB_COST) * SEC / REPLAY_RATE;
 }
 
-static void give_back(struct job *job)
+static void give_back(struct journal_job *job)
 {
 	struct replay *r = (struct replay *)job;
 
 	if (job->is_cancelled) {
 		feed_free(&r->feed);
 	} else {
-		*r->home = r->feed;
+		*r->original = r->feed;
 		r->done(r->arg);
 	}
 	free(r);
 }
 
-struct job *replay_load(struct jobs *jobs, struct history *history, struct feed *feed,
-			void (*done)(void *), void *arg)
+struct journal_job *replay_load(struct journal_jobs *jobs, struct history *history,
+				struct feed *feed, void (*done)(void *), void *arg)
 {
 	struct replay *r = malloc(sizeof(*r));
 
@@ -49,6 +49,6 @@ struct job *replay_load(struct jobs *jobs, struct history *history, struct feed 
 		{ .work = load, .finish = give_back }, history, *feed, feed, done, arg
 	};
 	*feed = (struct feed){ .cursor = r->feed.cursor };
-	jobs_add(jobs, &r->job);
+	journal_jobs_add(jobs, &r->job);
 	return &r->job;
 }

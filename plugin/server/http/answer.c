@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "common/util/json.h"
 #include "plugin/server/http/answer.h"
+#include "common/util/json.h"
 
-/* Some come with a header that belongs to them. */
+/* Some status lines are followed by a header that belongs to that status. */
 static const char *status_line(int status)
 {
 	switch (status) {
@@ -94,7 +94,7 @@ bool answer_begin(const struct answer *a, const char *content_type)
 	return send_buffer(a->conn, &out);
 }
 
-/* This is done for each subscriber on the way of an event, where printf() would be felt. */
+/* This runs for each subscriber of each event, where printf() would add to the latency. */
 static void add_hex(struct buffer *out, size_t number)
 {
 	char text[2 * sizeof(number)], *end = text + sizeof(text), *first = end;
@@ -108,7 +108,7 @@ static void add_hex(struct buffer *out, size_t number)
 
 bool answer_send(const struct answer *a, const char *data, size_t len)
 {
-	/* It is kept from call to call, for the same reason. */
+	/* The buffer is reused, to save an allocation for each subscriber of each event. */
 	static struct buffer chunk;
 
 	if (!a->chunked)

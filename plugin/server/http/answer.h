@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* HTTP's framing of an answer. */
-#ifndef IBHERALD_SERVER_HTTP_ANSWER_H
-#define IBHERALD_SERVER_HTTP_ANSWER_H
+#ifndef IBHERALD_PLUGIN_SERVER_HTTP_ANSWER_H
+#define IBHERALD_PLUGIN_SERVER_HTTP_ANSWER_H
 
 #include "plugin/server/http/conn.h"
+
+/* What one long answer may add in one turn of the loop. */
+#define SLICE_BYTES (16 * KIB)
+#define SHORT_OF_MEMORY "the server is short of memory"
 
 /* Sends a whole answer, and frees its @body. */
 void answer_whole(struct conn *c, const char *content_type, struct buffer *body);

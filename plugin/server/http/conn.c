@@ -11,7 +11,7 @@
 #define REQUEST_TIME (5 * SEC)
 #define STALL_TIME (15 * SEC)
 #define LINGER_TIME SEC
-/* Beyond this many refusals under way, a connection is closed without a word. */
+/* Beyond this many refusals under way, a connection is closed without an answer. */
 #define BEING_REFUSED_MAX 64
 #define SEND_BUFFER (64 * 1024)
 /* This is roughly what OpenSSL holds for one connection. */
@@ -22,26 +22,26 @@
 #define TICKS_PER_ROUND 8
 
 /* The connections from one address. */
-struct source {
+struct client_address {
 	struct index_entry entry;
 	struct in6_addr ip;
 	size_t count;
 };
 
-enum phase { READING, ANSWERING, FINISHING, LINGERING };
+enum conn_phase { READING, ANSWERING, FINISHING, LINGERING };
 
 struct conn {
 	TAILQ_ENTRY(conn) link;
 	struct conns *set;
 	struct transport transport;
 	struct event *readable, *writable;
-	struct source *source;
+	struct client_address *source;
 	struct token token;
-	enum phase phase;
+	enum conn_phase phase;
 	bool being_refused;
 	struct buffer in, out;
 	size_t charged; /* against the budget */
-	size_t responder_bytes; /* the part of that which its responder holds */
+	size_t responder_bytes; /* the part of @charged that the responder holds */
 	size_t ignored; /* bytes that came after the request */
 	int64_t active_at; /* when it began its phase, or last took output */
 	const struct responder *responder;
@@ -54,13 +54,13 @@ void conns_init(struct conns *set)
 	set->now = clock_mono();
 }
 
-static struct source *source_hold(struct conns *set, const struct in6_addr *ip)
+static struct client_address *source_hold(struct conns *set, const struct in6_addr *ip)
 {
 	uint64_t halves[2];
 
 	memcpy(halves, ip, sizeof(halves));
 	uint64_t key = hash_numbers(halves, ARRAY_LEN(halves));
-	struct source *source;
+	struct client_address *source;
 
 	index_foreach(e, &set->sources, key) {
 		source = e->item;
@@ -71,13 +71,13 @@ static struct source *source_hold(struct conns *set, const struct in6_addr *ip)
 	}
 	source = malloc(sizeof(*source));
 	if (source) {
-		*source = (struct source){ .ip = *ip, .count = 1 };
+		*source = (struct client_address){ .ip = *ip, .count = 1 };
 		index_add(&set->sources, &source->entry, key, source);
 	}
 	return source;
 }
 
-static void source_release(struct conns *set, struct source *source)
+static void source_release(struct conns *set, struct client_address *source)
 {
 	if (!source || --source->count)
 		return;
@@ -135,7 +135,7 @@ bool conn_can_afford(const struct conn *c, size_t bytes)
 	return c->set->memory + bytes <= MEMORY_BUDGET;
 }
 
-/* Brings the count of its memory up to date. Returns false if it had to close it. */
+/* Recounts the connection's memory. Returns false if it was closed for lack of memory. */
 static bool recount(struct conn *c)
 {
 	size_t before = c->charged;
@@ -143,9 +143,9 @@ static bool recount(struct conn *c)
 	c->charged =
 		c->in.size + c->out.size + c->responder_bytes + (c->transport.ssl ? TLS_COST : 0);
 	c->set->memory = c->set->memory - before + c->charged;
-	bool overdrawn = c->charged > before && !conn_can_afford(c, 0);
+	bool is_over_budget = c->charged > before && !conn_can_afford(c, 0);
 
-	if (!overdrawn && !c->in.failed && !c->out.failed)
+	if (!is_over_budget && !c->in.failed && !c->out.failed)
 		return true;
 	conn_count_refusal(c);
 	conn_close(c);
@@ -165,12 +165,9 @@ bool conn_authorise(struct conn *c, const char *token)
 	return settings_accept_token(c->set->settings, &c->token);
 }
 
-bool conn_is_unguarded(const struct conn *c)
+const struct settings *conn_settings(const struct conn *c)
 {
-	const struct settings *settings = c->set->settings;
-	union address from = { .v6 = { .sin6_family = AF_INET6, .sin6_addr = c->source->ip } };
-
-	return address_is_loopback(&from) && !settings->tls && !settings->server->token_file.path;
+	return c->set->settings;
 }
 
 bool conn_has_output(const struct conn *c)
@@ -330,7 +327,7 @@ static void tune(int fd)
 	setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &timeout, sizeof(timeout));
 }
 
-static void turn_away(struct conn *c, int status, const char *why)
+static void refuse_conn(struct conn *c, int status, const char *why)
 {
 	struct conns *set = c->set;
 
@@ -376,19 +373,20 @@ void conns_accept(struct conns *set, int fd, const union address *from)
 	if (!c->source || !c->readable || !c->writable || event_add(c->readable, NULL) < 0)
 		conn_close(c);
 	else if (!settings_allow(set->settings, &ip))
-		turn_away(c, 403, "this address is not in the server's allow list");
+		refuse_conn(c, 403, "this address is not in the server's allow list");
 	else if (c->source->count > set->settings->server->max_connections_per_address)
-		turn_away(
+		refuse_conn(
 			c, 429,
 			"too many connections from this address; see max_connections_per_address");
 	else if (set->count - set->being_refused > set->limit)
-		turn_away(c, 503,
-			  "too many connections; see max_connections and the limit of open files");
+		refuse_conn(
+			c, 503,
+			"too many connections; see max_connections and the limit of open files");
 	else
 		let_in(c);
 }
 
-/* A request that waits for a busy server has been sent in time. */
+/* If input is waiting, the server was slow and not the client, so the request is not late. */
 static bool has_unread_input(const struct conn *c)
 {
 	char byte;
@@ -415,7 +413,7 @@ static void conn_tick(struct conn *c)
 	}
 }
 
-/* It takes a share at a time, so that 10,000 heartbeats hold up no event. */
+/* Visits only some of the connections in each tick, so that 10,000 heartbeats delay no event. */
 void conns_tick(struct conns *set)
 {
 	set->now = clock_mono();
@@ -430,7 +428,7 @@ void conns_tick(struct conns *set)
 
 void conns_configure(struct conns *set, const struct settings *settings, size_t limit)
 {
-	/* A session that was set up under other terms cannot be judged again. */
+	/* A handshake cannot be checked again, so stricter TLS settings close every connection. */
 	bool close_all = set->settings && settings_change_handshake(set->settings, settings);
 
 	set->settings = settings;

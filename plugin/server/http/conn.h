@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The clients' connections and the limits on them. Each has one request and one
- * answer. Output goes straight to the socket, and is buffered only where that
- * does not take it. All of this is the main thread's.
+ * The clients' connections and the limits on them. Each has one request and one answer. Output goes
+ * straight to the socket, and only what the socket does not take is buffered. Only the main thread
+ * uses connections.
  */
-#ifndef IBHERALD_SERVER_HTTP_CONN_H
-#define IBHERALD_SERVER_HTTP_CONN_H
+#ifndef IBHERALD_PLUGIN_SERVER_HTTP_CONN_H
+#define IBHERALD_PLUGIN_SERVER_HTTP_CONN_H
 
 #include <event2/event.h>
 #include <sys/queue.h>
@@ -31,7 +31,7 @@ struct conns {
 	TAILQ_HEAD(, conn) all;
 	struct index sources;
 	size_t count, being_refused;
-	size_t memory; /* that all hold in requests, filters and output */
+	size_t memory; /* bytes that all connections hold in requests, filters and output */
 	uint64_t refusals, stalls;
 };
 
@@ -51,24 +51,23 @@ void conns_tick(struct conns *set);
 
 /* Whether the settings let the client in. @token is NULL if it gave none. */
 bool conn_authorise(struct conn *c, const char *token);
-/* Whether it is let in for no better reason than that it comes from this host. */
-bool conn_is_unguarded(const struct conn *c);
+const struct settings *conn_settings(const struct conn *c);
 void conn_set_responder(struct conn *c, const struct responder *responder, void *arg);
 /* Whether the budget for all connections has so many bytes left. */
 bool conn_can_afford(const struct conn *c, size_t bytes);
 
 /* These two return false if they have closed the connection. */
 bool conn_write(struct conn *c, const char *data, size_t len);
-/* Counts @bytes that its responder holds against the budget, in place of the last such count. */
+/* Sets how many @bytes the connection's responder holds, which count against the budget. */
 bool conn_charge(struct conn *c, size_t bytes);
 
 bool conn_has_output(const struct conn *c);
-/* The time since it last took output. */
+/* The time since the socket last accepted output. */
 int64_t conn_idle_time(const struct conn *c);
 /* Has on_drained() called in a later turn of the loop. */
 void conn_ask_for_turn(struct conn *c);
 
-/* Closes it once the output has gone. */
+/* Closes the connection once its output has been sent. */
 void conn_finish(struct conn *c);
 void conn_close(struct conn *c);
 void conn_count_refusal(struct conn *c);

@@ -8,7 +8,7 @@
 #include "plugin/server/http/listener.h"
 
 #define BACKLOG 16384
-/* The others wait in the kernel until these have been served. */
+/* Further connections wait in the kernel until these have been served. */
 #define ADMITTED_AT_ONCE 4
 
 static void admit(struct listeners *set, struct listener *l, int most)
@@ -23,7 +23,10 @@ static void admit(struct listeners *set, struct listener *l, int most)
 			conns_accept(set->conns, fd, &from);
 			continue;
 		}
-		/* Out of descriptors the socket stays readable, so it rests until the next tick. */
+		/*
+		 * Without a free descriptor the socket stays readable, so pause it until the next
+		 * tick.
+		 */
 		l->paused = errno != EAGAIN && errno != EINTR && errno != ECONNABORTED;
 		if (l->paused)
 			event_del(l->handle);
@@ -49,7 +52,7 @@ void listeners_admit_one(struct listeners *set)
 	}
 }
 
-static void complain(const struct listeners *set, const struct listener *l)
+static void log_listen_error(const struct listeners *set, const struct listener *l)
 {
 	char address[ADDRESS_TEXT_LEN], guid[GUID_TEXT_LEN];
 	union address other = l->address;
@@ -58,7 +61,7 @@ static void complain(const struct listeners *set, const struct listener *l)
 	    address_format(address, &l->address), strerror(l->error));
 	if (l->error != EADDRINUSE)
 		return;
-	/* It suggests a port nearby. Both families keep the port in the same place. */
+	/* Suggest a nearby port. IPv4 and IPv6 addresses keep the port at the same offset. */
 	other.v4.sin_port = htons(ntohs(other.v4.sin_port) % 65000 + 2);
 	say("if another OpenSM on this host has that address, add these two lines to %s:",
 	    set->conns->settings->config->path);
@@ -67,7 +70,7 @@ static void complain(const struct listeners *set, const struct listener *l)
 }
 
 /* [::] takes IPv4 too, unless that has an address of its own on the port. */
-static bool has_v4_twin(const struct listeners *set, const struct listener *l)
+static bool has_v4_on_same_port(const struct listeners *set, const struct listener *l)
 {
 	for (size_t i = 0; i < set->count; i++) {
 		const union address *a = &set->all[i].address;
@@ -81,7 +84,7 @@ static bool has_v4_twin(const struct listeners *set, const struct listener *l)
 static void try_listen(struct listeners *set, struct listener *l)
 {
 	int fd = socket(l->address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	int yes = 1, only = has_v4_twin(set, l), was = l->error;
+	int yes = 1, only = has_v4_on_same_port(set, l), was = l->error;
 	char address[ADDRESS_TEXT_LEN];
 
 	if (fd >= 0) {
@@ -94,7 +97,7 @@ static void try_listen(struct listeners *set, struct listener *l)
 	}
 	l->error = l->handle ? 0 : errno;
 	if (l->handle) {
-		event_priority_set(l->handle, PRIORITY_NEWCOMERS);
+		event_priority_set(l->handle, PRIORITY_ACCEPT);
 		event_add(l->handle, NULL);
 		say("listening on %s%s", address_format(address, &l->address),
 		    set->conns->settings->tls ? " with TLS" : "");
@@ -103,7 +106,7 @@ static void try_listen(struct listeners *set, struct listener *l)
 	if (fd >= 0)
 		close(fd);
 	if (l->error != was)
-		complain(set, l);
+		log_listen_error(set, l);
 	/* Only a new server, which starts as root, can take a low port. */
 	if (l->error == EACCES && set->began_as_root && geteuid() != 0)
 		child_give_up("starting again to get that port");

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/model/sight.h"
+#include "common/model/store/server_view.h"
 #include "common/util/text.h"
 #include "plugin/server/http/request.h"
 
@@ -35,9 +35,9 @@ static bool begins_with(const char *text, const char *start)
 }
 
 /*
- * A page's script can change User-Agent and Accept-Language, but cannot leave
- * out the latter. Node's fetch() sends that too, with Sec-Fetch-Mode, which no
- * script can set, and without Sec-Fetch-Site, which a browser would add.
+ * Also decides whether the client is a browser. A page's script can change User-Agent, but cannot
+ * leave out Accept-Language. Node's fetch() sends Accept-Language too, but it sends Sec-Fetch-Mode
+ * (which no script can set) without Sec-Fetch-Site (which a browser would add).
  */
 static void read_headers(char *lines, struct request *r)
 {

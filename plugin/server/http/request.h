@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Parses the head of an HTTP request. */
-#ifndef IBHERALD_SERVER_HTTP_REQUEST_H
-#define IBHERALD_SERVER_HTTP_REQUEST_H
+#ifndef IBHERALD_PLUGIN_SERVER_HTTP_REQUEST_H
+#define IBHERALD_PLUGIN_SERVER_HTTP_REQUEST_H
 
 #include "common/util/base.h"
 
@@ -28,7 +28,7 @@ struct request {
 size_t request_head_len(const char *data, size_t len, size_t from);
 /* Changes @head, which ends with a NUL. */
 void request_parse(char *head, struct request *r);
-/* Refuses with the words: "WHAT" WHY. @what is the client's own text. */
+/* Sets @refusal to @status and the message "WHAT" WHY. @what may be untrusted text. */
 void refuse_quoting(struct refusal *refusal, int status, const char *what, const char *why);
 
 #endif

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* A client's socket, with or without TLS. No call blocks. */
-#ifndef IBHERALD_SERVER_HTTP_TRANSPORT_H
-#define IBHERALD_SERVER_HTTP_TRANSPORT_H
+#ifndef IBHERALD_PLUGIN_SERVER_HTTP_TRANSPORT_H
+#define IBHERALD_PLUGIN_SERVER_HTTP_TRANSPORT_H
 
 #include <openssl/ssl.h>
 

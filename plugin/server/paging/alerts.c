@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * The pager for Alertmanager's /api/v2/alerts. What it has been told is what it has
- * firing, whichever engine has told it.
+ * The pager for Alertmanager's /api/v2/alerts. It saves nothing across a restart. Instead it asks
+ * Alertmanager which alerts are firing, whichever engine sent them.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -15,32 +15,41 @@
 
 /* Alertmanager forgets its alerts when it restarts. */
 #define RENEW_INTERVAL (30 * SEC)
-/* If nobody is left to renew an alert, it must not pass for mended. */
+/*
+ * An alert expires this long after its last post. The time is long, so that an alert does not look
+ * resolved merely because no engine is left to renew it.
+ */
 #define LIFETIME DAY
 #define ASK_INTERVAL (16 * SEC)
-/* An alert that has not been renewed for this long is no engine's any more. */
-#define ORPHAN_TIME (45 * SEC)
+/* If another engine's alert is not renewed for this long, that engine has abandoned it. */
+#define ABANDONED_TIME (45 * SEC)
 #define GATHER_TIME (100 * MSEC)
 #define ALERTS_PER_POST 500
 
 struct alert {
-	json_t *labels; /* it keeps those that it was fired with */
+	json_t *labels; /* these stay as they were when the alert was fired */
 	char summary[EVENT_TEXT_LEN];
 	int64_t from, until; /* by the wall clock; @until is NEVER while it fires */
 	int64_t renewed_at;
 	bool is_about_fabric, is_unposted, is_in_post, is_wanted;
 };
 
-/* An alert that Alertmanager has firing, and we have not. */
-struct stray {
-	int64_t updated_at; /* by its clock */
-	int64_t seen_at; /* by ours, when it was first seen with that time */
+/* An alert that another engine has fired, and that we would resolve if it were abandoned. */
+struct foreign_alert {
+	int64_t updated_at; /* by Alertmanager's clock */
+	int64_t seen_at; /* by our clock, when we first saw that @updated_at */
 };
 
 struct alerts {
-	struct map all; /* ours by labels_key(), and strays that we resolve by their fingerprint */
-	/* By their fingerprint, as of the last answer. The other of the two is empty. */
-	struct map strays[2];
+	/*
+	 * Our alerts by labels_key(), and those that we only resolve by their fingerprint's hash.
+	 */
+	struct map all;
+	/*
+	 * foreign[answers % 2] holds those of the last answer, by the hash of their fingerprint.
+	 * The other map is empty, and is filled from the next answer.
+	 */
+	struct map foreign[2];
 	size_t answers;
 	uint64_t sm;
 	bool is_pushing;
@@ -68,7 +77,7 @@ static void alerts_destroy(void *pager)
 	struct alerts *set = pager;
 
 	map_free(&set->all, alert_free);
-	map_free(&set->strays[set->answers % 2], free);
+	map_free(&set->foreign[set->answers % 2], free);
 	free(set);
 }
 
@@ -92,7 +101,8 @@ static struct alert *add_alert(struct alerts *set, uint64_t key, json_t *labels)
 	return a;
 }
 
-static struct alert *alert_of(struct alerts *set, const struct scene *s, const struct fault *f)
+static struct alert *alert_of(struct alerts *set, const struct visible_faults *visible,
+			      const struct fault *f)
 {
 	struct alert *a = map_get(&set->all, labels_key(f));
 
@@ -100,20 +110,23 @@ static struct alert *alert_of(struct alerts *set, const struct scene *s, const s
 		return a;
 	a = add_alert(set, labels_key(f), labels_of(f));
 	if (a) {
-		a->from = f->from ? MIN(f->from, s->wall) : MIN(f->until, s->wall);
+		a->from = f->from ? MIN(f->from, visible->wall) : MIN(f->until, visible->wall);
 		a->is_about_fabric = is_about_fabric(f);
-		fault_text(f, a->summary);
+		fault_text(f, TENSE_PRESENT, a->summary);
 	}
 	return a;
 }
 
-/* A host that is down with its switch has its alert, so that whoever owns it is paged too. */
-static bool is_folded(const struct scene *s, const struct fault *f)
+/*
+ * Whether another fault's alert stands for @f. A host that is down with its switch still gets its
+ * own alert, so that the host's owner is paged too.
+ */
+static bool is_covered(const struct visible_faults *visible, const struct fault *f)
 {
-	const struct fault *cause = scene_cause(s, f);
+	const struct fault *cause = visible_faults_cause(visible, f);
 
-	return fault_is_absorbed(f) || (cause && (cause->event.type != EVENT_SWITCH_DOWN ||
-						  f->event.type == EVENT_LINK_DOWN));
+	return fault_is_redundant(f) || (cause && (cause->event.type != EVENT_SWITCH_DOWN ||
+						   f->event.type == EVENT_LINK_DOWN));
 }
 
 /* Another engine or an earlier run may have fired what is over or silenced by now. */
@@ -126,51 +139,57 @@ static bool may_be_firing(const struct alerts *set, const struct fault *f)
 	return f->serial > set->serial && !fault_is_open(f) && !f->event.id.seq;
 }
 
-/* A host that is back is not well until its other links are, or have their own alerts. */
-static bool awaits_ports(const struct scene *s, const struct fault *whole)
+/* The alert of a host that is back stays until its other links are up or have their own alerts. */
+static bool awaits_ports(const struct visible_faults *visible, const struct fault *whole)
 {
 	if (!whole->is_whole_host)
 		return false;
-	foreach_fault_at(f, &s->history->ledger.set, place_of_host(&whole->event.port)) {
+	foreach_fault_at(f, &visible->history->fault_record.set, key_of_host(&whole->event.port)) {
 		if (f->cause == whole->id && fault_is_open(f) && !f->is_silenced)
 			return true;
 	}
 	return false;
 }
 
-/* An engine that is cut off from the fabric would fire again what another has seen mended. */
-static bool is_to_renew(const struct alerts *set, const struct scene *s, const struct alert *a,
-			int64_t now)
+/*
+ * An engine that is cut off renews alerts about the fabric only to keep them from expiring, as it
+ * would otherwise fire again what another engine has resolved.
+ */
+static bool should_renew(const struct alerts *set, const struct visible_faults *visible,
+			 const struct alert *a, int64_t now)
 {
-	enum reason lost_for = s->history->outlook.lost_for;
+	enum reason lost_for = visible->history->engine_view.lost_for;
 
 	if (a->is_about_fabric && (lost_for == REASON_ISOLATED || lost_for == REASON_CUT_OFF))
 		return now - a->renewed_at > LIFETIME / 2;
 	return now >= set->renew_at;
 }
 
-static int take_fault(struct alerts *set, const struct scene *s, const struct fault *f, int64_t now)
+static int take_fault(struct alerts *set, const struct visible_faults *visible,
+		      const struct fault *f, int64_t now)
 {
-	if ((s->leaves_pushing && is_about_fabric(f)) || !scene_has(s, f) || is_folded(s, f))
+	if ((visible->leaves_pushing && is_about_fabric(f)) || !visible_faults_has(visible, f) ||
+	    is_covered(visible, f))
 		return 0;
 	const struct alert *known = map_get(&set->all, labels_key(f));
 	bool is_firing = known && known->until == NEVER;
 	bool is_over =
-		!(scene_is_open(s, f) || (is_firing && awaits_ports(s, f))) || f->is_silenced;
+		!(visible_faults_is_open(visible, f) || (is_firing && awaits_ports(visible, f))) ||
+		f->is_silenced;
 
 	if (is_over ? known || !may_be_firing(set, f) :
-		      !is_firing && (!fault_is_open(f) || scene_wait(s, f)))
+		      !is_firing && (!fault_is_open(f) || visible_faults_wait(visible, f)))
 		return 0;
-	struct alert *a = alert_of(set, s, f);
+	struct alert *a = alert_of(set, visible, f);
 
 	if (!a)
 		return -1;
-	if (!is_firing || is_to_renew(set, s, a, now)) {
+	if (!is_firing || should_renew(set, visible, a, now)) {
 		a->renewed_at = now;
-		fault_text(f, a->summary);
+		fault_text(f, TENSE_PRESENT, a->summary);
 		mark_unposted(set, a, now);
 	}
-	a->until = is_over ? s->wall : NEVER;
+	a->until = is_over ? visible->wall : NEVER;
 	a->is_wanted = !is_over;
 	return 0;
 }
@@ -189,28 +208,28 @@ static bool is_left_to_master(const struct alert *a)
 	return a->is_about_fabric && a->until == NEVER;
 }
 
-static int alerts_compare(void *pager, const struct scene *s, int64_t now)
+static int alerts_compare(void *pager, const struct visible_faults *visible, int64_t now)
 {
 	struct alerts *set = pager;
 
-	set->sm = s->history->outlook.sm;
-	if (s->leaves_pushing)
+	set->sm = visible->history->engine_view.sm;
+	if (visible->leaves_pushing)
 		drop_alerts(set, is_left_to_master);
-	foreach_fault(f, &s->history->ledger.set) {
-		if (take_fault(set, s, f, now) < 0)
+	foreach_fault(f, &visible->history->fault_record.set) {
+		if (take_fault(set, visible, f, now) < 0)
 			return -1;
 	}
 	map_foreach(struct alert, a, &set->all) {
 		if (a->until == NEVER && !a->is_wanted) {
-			a->until = MAX(s->wall, a->from);
+			a->until = MAX(visible->wall, a->from);
 			mark_unposted(set, a, now);
 		}
 		a->is_wanted = false;
 	}
 	if (now >= set->renew_at)
 		set->renew_at = now + RENEW_INTERVAL;
-	set->serial = s->history->ledger.set.serial;
-	set->is_pushing = !s->leaves_pushing;
+	set->serial = visible->history->fault_record.set.serial;
+	set->is_pushing = !visible->leaves_pushing;
 	return 0;
 }
 
@@ -234,46 +253,51 @@ static void find_cable(struct fault *f, const struct store *store)
 	f->event.peer = (struct peer){ 0 };
 }
 
-/* Its subject is well or silenced, or we have another alert in its place. */
-static bool is_needless(const struct alerts *set, const struct scene *s, const json_t *labels,
-			struct fault *f)
+/*
+ * Whether the firing alert with @labels should be resolved: its subject is well or silenced, or
+ * another alert of ours has replaced it.
+ */
+static bool should_resolve(const struct alerts *set, const struct visible_faults *visible,
+			   const json_t *labels, struct fault *f)
 {
 	const struct alert *ours = map_get(&set->all, labels_key(f));
-	const struct store *store = &s->history->store;
+	const struct store *store = &visible->history->store;
 
 	if (ours)
 		return ours->until == NEVER && !json_equal(ours->labels, labels);
 	if (event_subject(&f->event) == SUBJECT_LINK)
 		find_cable(f, store);
-	struct standing standing = standing_of(f, store);
+	struct subject_state state = subject_state_of(f, store);
 	const struct fault *open =
-		fault_set_find(&s->history->ledger.set, fault_topic(&standing.subject));
-	const struct fault *cause = open && is_folded(s, open) ? scene_cause(s, open) : NULL;
+		fault_set_find(&visible->history->fault_record.set, fault_topic(&state.subject));
+	const struct fault *cause =
+		open && is_covered(visible, open) ? visible_faults_cause(visible, open) : NULL;
 
 	/* A crashed host's alert has the labels of its first port, which may be down. */
-	f->is_whole_host |= f->event.type == EVENT_HOST_DOWN && (!open || fault_is_absorbed(open));
-	f->event.port = standing.subject.port;
-	return scene_shows_well(s, f) || standing.silence ||
+	f->is_whole_host |= f->event.type == EVENT_HOST_DOWN && (!open || fault_is_redundant(open));
+	f->event.port = state.subject.port;
+	return visible_faults_shows_well(visible, f) || state.silence ||
 	       (cause && map_get(&set->all, labels_key(cause)));
 }
 
-/* Returns for how long nobody has renewed it, and notes it in @seen. */
-static int64_t note_stray(const struct alerts *set, struct map *seen, uint64_t key,
-			  int64_t updated_at, int64_t now)
+/* Notes a foreign alert in @seen, and returns for how long no engine has renewed it. */
+static int64_t note_foreign(const struct alerts *set, struct map *seen, uint64_t key,
+			    int64_t updated_at, int64_t now)
 {
-	const struct stray *before = map_get(&set->strays[set->answers % 2], key);
-	struct stray *stray = map_get(seen, key) ? NULL : malloc(sizeof(*stray));
+	const struct foreign_alert *before = map_get(&set->foreign[set->answers % 2], key);
+	struct foreign_alert *alert = map_get(seen, key) ? NULL : malloc(sizeof(*alert));
 
-	if (!stray || map_put(seen, key, stray) < 0) {
-		free(stray);
+	if (!alert || map_put(seen, key, alert) < 0) {
+		free(alert);
 		return 0;
 	}
-	*stray = before && before->updated_at == updated_at ? *before :
-							      (struct stray){ updated_at, now };
-	return now - stray->seen_at;
+	*alert = before && before->updated_at == updated_at ?
+			 *before :
+			 (struct foreign_alert){ updated_at, now };
+	return now - alert->seen_at;
 }
 
-static int resolve_stray(struct alerts *set, uint64_t key, const json_t *entry, int64_t now)
+static int resolve_firing(struct alerts *set, uint64_t key, const json_t *entry, int64_t now)
 {
 	const json_t *annotations = json_object_get(entry, "annotations");
 	struct alert *a = add_alert(set, key, json_incref(json_object_get(entry, "labels")));
@@ -281,7 +305,9 @@ static int resolve_stray(struct alerts *set, uint64_t key, const json_t *entry, 
 	if (!a)
 		return -1;
 	text_clean(a->summary, sizeof(a->summary), json_get_text(annotations, "summary"), SIZE_MAX);
-	/* It takes an end that is later than its own clock for no end, so this one is by that. */
+	/*
+	 * Alertmanager keeps firing until endsAt by its own clock, so use a time from that clock.
+	 */
 	a->until = json_get_time(entry, "updatedAt");
 	a->from = MIN(json_get_time(entry, "startsAt"), a->until);
 	mark_unposted(set, a, now);
@@ -289,7 +315,7 @@ static int resolve_stray(struct alerts *set, uint64_t key, const json_t *entry, 
 }
 
 static int take_firing(struct alerts *set, struct map *seen, const json_t *entry,
-		       const struct scene *s, int64_t now)
+		       const struct visible_faults *visible, int64_t now)
 {
 	const char *fingerprint = json_get_text(entry, "fingerprint");
 	uint64_t key = text_hash(fingerprint, strlen(fingerprint));
@@ -300,24 +326,25 @@ static int take_firing(struct alerts *set, struct map *seen, const json_t *entry
 		return 0;
 	if (f.event.type == EVENT_SM_MISSING)
 		f.event.sm = sender;
-	if (!is_needless(set, s, json_object_get(entry, "labels"), &f))
+	if (!should_resolve(set, visible, json_object_get(entry, "labels"), &f))
 		return 0;
-	/* Another engine may know what we do not, for as long as it goes on saying so. */
+	/* Another engine may know more than we do, so leave its alert while it still renews it. */
 	if (sender != set->sm &&
-	    note_stray(set, seen, key, json_get_time(entry, "updatedAt"), now) < ORPHAN_TIME)
+	    note_foreign(set, seen, key, json_get_time(entry, "updatedAt"), now) < ABANDONED_TIME)
 		return 0;
-	return resolve_stray(set, key, entry, now);
+	return resolve_firing(set, key, entry, now);
 }
 
-static int alerts_take_answer(void *pager, const json_t *firing, const struct scene *s, int64_t now)
+static int alerts_take_answer(void *pager, const json_t *firing,
+			      const struct visible_faults *visible, int64_t now)
 {
 	struct alerts *set = pager;
-	struct map *seen = &set->strays[(set->answers + 1) % 2];
+	struct map *seen = &set->foreign[(set->answers + 1) % 2];
 	int rc = 0;
 
 	for (size_t i = 0; i < json_array_size(firing); i++)
-		rc |= take_firing(set, seen, json_array_get(firing, i), s, now);
-	map_free(&set->strays[set->answers++ % 2], free);
+		rc |= take_firing(set, seen, json_array_get(firing, i), visible, now);
+	map_free(&set->foreign[set->answers++ % 2], free);
 	return rc;
 }
 

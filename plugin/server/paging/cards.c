@@ -10,8 +10,8 @@
 #define SLACK_BLOCK_MAX 3000
 
 /*
- * Both services are asked for plain text. Others take the same body, and find
- * mentions and links in any text, so the marks that begin one are broken up.
+ * Slack and Teams are asked for plain text. Other services accept the same body but find mentions
+ * and links in any text, so a zero-width space breaks up whatever could begin one.
  */
 static void defang(struct buffer *out, const char *text, bool escapes)
 {
@@ -26,7 +26,7 @@ static void defang(struct buffer *out, const char *text, bool escapes)
 	}
 }
 
-/* Those marks make a text longer. This cuts it at the start of a character. */
+/* Cuts @text to @max bytes between UTF-8 characters, as defang() may have made it too long. */
 static void cut_to(struct buffer *text, size_t max)
 {
 	if (text->len <= max)
@@ -36,7 +36,7 @@ static void cut_to(struct buffer *text, size_t max)
 	text->data[max] = '\0';
 }
 
-/* "text" is what a notification shows, and the block is what the channel does. */
+/* A notification shows "text", and the channel shows the block. */
 static json_t *slack_message(const char *text, const char *escaped)
 {
 	return json_pack("{ss sb sb sb ss s[{ss s{ss ss sb}}]}", "text", escaped, "mrkdwn", false,

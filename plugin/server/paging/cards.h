@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Plain text as the body that a chat service takes, where none of it can mention or link. */
-#ifndef IBHERALD_SERVER_PAGING_CARDS_H
-#define IBHERALD_SERVER_PAGING_CARDS_H
+/* Wraps plain text as a Slack or Teams message, in which it cannot become a mention or a link. */
+#ifndef IBHERALD_PLUGIN_SERVER_PAGING_CARDS_H
+#define IBHERALD_PLUGIN_SERVER_PAGING_CARDS_H
 
 #include "common/config/config.h"
 

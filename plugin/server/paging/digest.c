@@ -4,9 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/model/place.h"
-#include "common/util/array.h"
-#include "common/util/fold.h"
+#include "common/model/address/place.h"
 #include "common/util/quantity.h"
 #include "common/util/text.h"
 
@@ -15,24 +13,6 @@
 #define LINE_LEN 1000
 #define ENDING "And more; run: ibherald log --since 1h"
 
-void names_add(struct names *names, const char *name)
-{
-	char **added = *name ? ARRAY_APPEND(names->all, names->count) : NULL;
-
-	if (!*name)
-		names->nameless++;
-	else if (!added || !(*added = strdup(name)))
-		names->has_failed = true;
-}
-
-void names_free(struct names *names)
-{
-	while (names->count)
-		free(names->all[--names->count]);
-	free(names->all);
-	*names = (struct names){ 0 };
-}
-
 void digest_name(char name[LABEL_LEN], const struct event *e)
 {
 	char room[NAME_LEN];
@@ -40,58 +20,45 @@ void digest_name(char name[LABEL_LEN], const struct event *e)
 	if (event_subject(e) == SUBJECT_LINK)
 		text_format(name, LABEL_LEN, "%s:%u", switch_short_name(room, e->peer.name),
 			    e->peer.num);
-	else if (event_subject(e) == SUBJECT_SWITCH)
+	else if (event_is_finding(e) && !*e->port.host && e->port.num)
+		text_format(name, LABEL_LEN, "%s:%u", switch_short_name(room, e->port.name),
+			    e->port.num);
+	else if (event_subject(e) == SUBJECT_SWITCH || (event_is_finding(e) && !e->port.num))
 		text_copy(name, LABEL_LEN, switch_short_name(room, e->port.name));
 	else
 		text_copy(name, LABEL_LEN, e->port.host);
 }
 
-static void write_names(struct buffer *out, struct names *names)
+static void write_ports(struct buffer *out, const struct digest_entry *first, size_t count)
 {
-	out->failed |= names->has_failed;
-	if (!names->count || out->failed)
-		return;
-	buffer_printf(out, ": ");
-	hostlist_fold(out, names->all, names->count);
-	if (names->nameless)
-		buffer_printf(out, " and %zu with no name", names->nameless);
-}
+	struct host_names hosts = { 0 };
 
-static void write_ports(struct buffer *out, const struct piece *first, size_t count)
-{
-	struct names hosts = { 0 };
-
-	for (const struct piece *p = first; p < first + count && p->ports; p++) {
-		hosts.nameless += p->ports->nameless;
-		hosts.has_failed |= p->ports->has_failed;
-		for (size_t i = 0; !hosts.has_failed && i < p->ports->count; i++)
-			names_add(&hosts, p->ports->all[i]);
+	for (const struct digest_entry *entry = first; entry < first + count && entry->ports;
+	     entry++) {
+		hosts.nameless += entry->ports->nameless;
+		hosts.has_failed |= entry->ports->has_failed;
+		for (size_t i = 0; !hosts.has_failed && i < entry->ports->count; i++)
+			host_names_add(&hosts, entry->ports->all[i]);
 	}
-	size_t ports = hosts.count + hosts.nameless;
-
-	if (ports)
-		buffer_printf(out, "; %zu %s %s with %s", ports,
-			      plural(ports, "port is", "ports are"), first->ports_are,
-			      plural(count, "it", "them"));
-	write_names(out, &hosts);
-	names_free(&hosts);
+	host_names_write_with(out, &hosts, first->ports_are, plural(count, "it", "them"));
+	host_names_free(&hosts);
 }
 
-static void write_line(struct buffer *out, const struct piece *first, size_t count)
+static void write_line(struct buffer *out, const struct digest_entry *first, size_t count)
 {
 	char lasted[DURATION_TEXT_LEN];
-	struct names subjects = { 0 };
+	struct host_names subjects = { 0 };
 
-	if (first->course == COURSE_STILL)
+	if (first->change == CHANGE_STILL_OPEN)
 		buffer_printf(out, "Still not mended: ");
-	else if (first->course == COURSE_BRIEF)
+	else if (first->change == CHANGE_BRIEF)
 		buffer_printf(out, "Over again after %s: ", duration_format(lasted, first->lasted));
 	if (count > 1) {
 		buffer_printf(out, "%zu %s", count, first->many);
 		for (size_t i = 0; i < count; i++)
-			names_add(&subjects, first[i].name);
-		write_names(out, &subjects);
-		names_free(&subjects);
+			host_names_add(&subjects, first[i].name);
+		host_names_write(out, &subjects);
+		host_names_free(&subjects);
 	} else {
 		buffer_printf(out, "%s", first->text);
 		if (first->times > 1)
@@ -100,14 +67,14 @@ static void write_line(struct buffer *out, const struct piece *first, size_t cou
 	write_ports(out, first, count);
 }
 
-/* One piece, or several alike. */
-struct line {
-	const struct piece *first;
+/* One entry, or several entries of one kind that are merged. */
+struct digest_line {
+	const struct digest_entry *first;
 	size_t count;
 };
 
-/* Returns false if there is no room for it. */
-static bool add_line(struct buffer *text, struct line line)
+/* Returns false, and appends ENDING instead, if @line does not fit. */
+static bool add_line(struct buffer *text, struct digest_line line)
 {
 	struct buffer whole = { 0 };
 	char cut[LINE_LEN];
@@ -124,16 +91,16 @@ static bool add_line(struct buffer *text, struct line line)
 	return fits;
 }
 
-static int compare_kinds(const struct piece *a, const struct piece *b)
+static int compare_kinds(const struct digest_entry *a, const struct digest_entry *b)
 {
-	int order = compare_numbers(a->course, b->course);
+	int order = compare_numbers(a->change, b->change);
 
 	return order ? order : strcmp(a->many ? a->many : "", b->many ? b->many : "");
 }
 
-static int compare_pieces(const void *x, const void *y)
+static int compare_entries(const void *x, const void *y)
 {
-	const struct piece *a = x, *b = y;
+	const struct digest_entry *a = x, *b = y;
 	int order = compare_kinds(a, b);
 
 	return order ? order : compare_numbers((uint64_t)a->time, (uint64_t)b->time);
@@ -142,16 +109,16 @@ static int compare_pieces(const void *x, const void *y)
 /* What is wrong now comes first, so that it is what a phone shows and is never cut off. */
 static int compare_lines(const void *x, const void *y)
 {
-	const struct piece *a = ((const struct line *)x)->first,
-			   *b = ((const struct line *)y)->first;
-	int order = compare_numbers(a->course > COURSE_STILL, b->course > COURSE_STILL);
+	const struct digest_entry *a = ((const struct digest_line *)x)->first,
+				  *b = ((const struct digest_line *)y)->first;
+	int order = compare_numbers(a->change > CHANGE_STILL_OPEN, b->change > CHANGE_STILL_OPEN);
 
 	if (!order)
 		order = b->is_critical - a->is_critical;
 	return order ? order : compare_numbers((uint64_t)a->time, (uint64_t)b->time);
 }
 
-static size_t count_alike(const struct piece *first, const struct piece *end)
+static size_t count_alike(const struct digest_entry *first, const struct digest_entry *end)
 {
 	size_t count = 1;
 
@@ -160,18 +127,19 @@ static size_t count_alike(const struct piece *first, const struct piece *end)
 	return count > ALIKE_MAX ? count : 1;
 }
 
-int digest_write(struct piece *pieces, size_t count, struct buffer *text)
+int digest_write(struct digest_entry *entries, size_t count, struct buffer *text)
 {
-	struct line *lines = calloc(count + 1, sizeof(*lines));
+	struct digest_line *lines = calloc(count + 1, sizeof(*lines));
 	size_t line_count = 0, written = 0;
 
 	if (!lines)
 		return -1;
 	if (count)
-		qsort(pieces, count, sizeof(*pieces), compare_pieces);
+		qsort(entries, count, sizeof(*entries), compare_entries);
 	for (size_t at = 0; at < count; at += lines[line_count++].count)
 		lines[line_count] =
-			(struct line){ &pieces[at], count_alike(&pieces[at], pieces + count) };
+			(struct digest_line){ &entries[at],
+					      count_alike(&entries[at], entries + count) };
 	qsort(lines, line_count, sizeof(*lines), compare_lines);
 	while (written < line_count && add_line(text, lines[written]))
 		written++;

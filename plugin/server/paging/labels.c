@@ -6,10 +6,10 @@
 
 #include "common/model/json.h"
 
-/* A host that has lost all its links has not been seen to crash. */
+/* The alert for a host that has lost all its links, which is not known to be a crash. */
 #define HOST_DOWN_ALERT "InfinibandHostDown"
 
-/* A host's cable may come back in another port, so its place is no label of the host's alerts. */
+/* A host's cable may come back in another switch port, so its alerts have no switch labels. */
 static json_t *subject_labels(const struct event *e)
 {
 	switch (event_subject(e)) {
@@ -24,6 +24,10 @@ static json_t *subject_labels(const struct event *e)
 		return json_pack("{ss so so}", "switch", e->peer.name, "switch_guid",
 				 json_guid(e->peer.node_guid), "switch_port",
 				 json_sprintf("%u", e->peer.num));
+	case SUBJECT_FINDING:
+		return json_pack("{so so ss*}", "guid", json_guid(e->port.guid), "port",
+				 json_sprintf("%u", e->port.num), "host",
+				 *e->port.host ? e->port.host : NULL);
 	case SUBJECT_VIEW:
 		return json_pack("{so}", "sm", json_guid(e->sm));
 	default:
@@ -66,6 +70,7 @@ bool labels_to_fault(const json_t *labels, struct fault *f)
 	e->port.guid = json_get_guid(labels, "guid");
 	if (event_subject(e) == SUBJECT_SWITCH)
 		e->port.node_guid = json_get_guid(labels, "switch_guid");
+	e->port.num = (uint8_t)strtoul(json_get_text(labels, "port"), NULL, 10);
 	e->peer.node_guid = json_get_guid(labels, "switch_guid");
 	e->peer.num = (uint8_t)strtoul(json_get_text(labels, "switch_port"), NULL, 10);
 	return e->type != EVENT_UNKNOWN && !strcmp(json_get_text(labels, "source"), "ibherald");
@@ -76,7 +81,9 @@ uint64_t labels_key(const struct fault *f)
 	const struct event *e = &f->event;
 	uint64_t fields[] = { e->type, 0, 0 };
 
-	if (event_changes_port(e)) {
+	if (event_is_finding(e)) {
+		fields[1] = finding_key(e);
+	} else if (event_changes_port(e)) {
 		fields[1] = e->port.guid;
 	} else if (event_subject(e) == SUBJECT_SWITCH) {
 		fields[1] = e->port.node_guid;

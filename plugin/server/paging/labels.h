@@ -3,8 +3,8 @@
  * The labels of a fault's alert. They come from the fabric alone, so any engine can
  * renew or resolve what another has fired.
  */
-#ifndef IBHERALD_SERVER_PAGING_LABELS_H
-#define IBHERALD_SERVER_PAGING_LABELS_H
+#ifndef IBHERALD_PLUGIN_SERVER_PAGING_LABELS_H
+#define IBHERALD_PLUGIN_SERVER_PAGING_LABELS_H
 
 #include "common/faults/fault.h"
 #include "common/util/json.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-/* Shows a subscriber's pager the faults when they have changed, and the news that is no fault. */
-#ifndef IBHERALD_SERVER_PAGING_PAGING_H
-#define IBHERALD_SERVER_PAGING_PAGING_H
+/* Drives a subscriber's pager: gives it the faults when they change, and the other events. */
+#ifndef IBHERALD_PLUGIN_SERVER_PAGING_PAGING_H
+#define IBHERALD_PLUGIN_SERVER_PAGING_PAGING_H
 
 #include "plugin/server/paging/pager.h"
 
@@ -13,16 +13,23 @@ struct paging {
 	struct buffer told; /* as the pager last saved it, in this run or an earlier one */
 	bool told_has_changed;
 
+	/* The faults in earlier runs' events after the subscriber's cursor, or NULL. */
+	struct unsettled *unsettled;
+
 	uint64_t serial; /* of the faults, when they were last compared */
 	int64_t may_compare_at, must_compare_at;
 };
 
-/* Drops whatever it holds back. What was told stays only if there was no pager yet. */
+/*
+ * Destroys the pager, with anything that it has not posted. @told is kept only if no pager had been
+ * created yet.
+ */
 void paging_reset(struct paging *p, enum format format);
 
 /* These return -1 without memory. */
-int paging_take_item(struct paging *p, const struct filter *filter, const struct item *item);
-/* It does nothing unless that is due, or @at_once. */
+int paging_take_item(struct paging *p, const struct subscriber_config *config, struct history *h,
+		     const struct item *item);
+/* Has the pager compare the faults if that is due. @at_once skips the pause between comparisons. */
 int paging_compare(struct paging *p, const struct subscriber_config *config, struct history *h,
 		   bool at_once);
 int paging_take_answer(struct paging *p, const struct subscriber_config *config, struct history *h,

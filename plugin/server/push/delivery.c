@@ -13,7 +13,7 @@
  */
 #define READ_PERIOD (60 * SEC)
 /* One step waits this long for the engine to take a role. */
-#define ROLE_PATIENCE (250 * MSEC)
+#define ROLE_WAIT (250 * MSEC)
 
 static const struct sink_ops *const sinks[SCHEMES] = {
 	[SCHEME_UDP] = &udp_sink,      [SCHEME_TCP] = &tcp_sink,
@@ -34,8 +34,11 @@ void delivery_init(struct delivery *d, struct history *history, struct event_id 
 
 static void settle(struct delivery *d)
 {
-	/* What the pager holds back is taken in again after a restart. */
-	if (paging_due(&d->paging, true) != NEVER)
+	/*
+	 * While the pager has something to post, the cursor stays, so that a restart reads it
+	 * again.
+	 */
+	if (paging_due(&d->paging, true) != NEVER || d->paging.unsettled)
 		return;
 	d->settled = d->passed;
 	d->settled_count = d->sent;
@@ -55,13 +58,20 @@ void delivery_disconnect(struct delivery *d, bool after_failure)
 	d->ops->close(d->sink);
 	d->sink = NULL;
 	feed_seek(&d->feed, d->passed);
-	d->making_up_until = (struct event_id){ 0 };
+	d->resending_until = (struct event_id){ 0 };
 	settle(d);
 }
 
 void delivery_finish(struct delivery *d)
 {
 	delivery_disconnect(d, sink_state(d) == SINK_BROKEN);
+}
+
+void delivery_stop_sink(struct delivery *d)
+{
+	if (d->lasting)
+		d->ops->stop(d->lasting);
+	d->lasting = NULL;
 }
 
 static bool same_text(const char *a, const char *b)
@@ -75,26 +85,52 @@ static bool same_connection(const struct subscriber_config *a, const struct subs
 	       same_text(a->credentials_file.text, b->credentials_file.text);
 }
 
-void delivery_set_destination(struct delivery *d, const struct destination *destination)
+/* What start() makes depends on the fabric, and on whether there is a filter. */
+static bool same_start(const struct subscriber_config *a, const struct subscriber_config *b)
 {
-	if (d->sink && !same_connection(d->destination->config, destination->config))
+	return same_text(a->fabric, b->fabric) && !a->filter.items == !b->filter.items;
+}
+
+void delivery_set_destination(struct delivery *d, struct settings *settings,
+			      const struct destination *destination)
+{
+	const struct subscriber_config *old = d->destination ? d->destination->config : NULL;
+
+	if (old && (!same_connection(old, destination->config) ||
+		    (d->lasting && !same_start(old, destination->config)))) {
 		delivery_disconnect(d, sink_state(d) != SINK_SETTLED);
+		delivery_stop_sink(d);
+	}
 	if (destination->config->format != d->paging.format) {
 		d->passed = d->settled;
 		feed_seek(&d->feed, d->passed);
 		paging_reset(&d->paging, destination->config->format);
 	}
+	d->settings = settings;
 	d->destination = destination;
 	d->feed.takes_notices = filter_takes_type(&destination->config->filter, EVENT_TRAP_NOTICE);
 	d->ops = sinks[destination->config->scheme];
+}
+
+static enum delivery_result lack_memory(struct delivery *d)
+{
+	text_copy(d->problem, sizeof(d->problem), "out of memory");
+	return DELIVERY_FAILED;
 }
 
 int delivery_prepare(struct delivery *d)
 {
 	int64_t now = clock_mono();
 
+	if (d->ops->start && !d->lasting) {
+		d->lasting = d->ops->start(d->history, d->settings, d->destination);
+		if (!d->lasting) {
+			lack_memory(d);
+			return -1;
+		}
+	}
 	if (!d->sink) {
-		d->sink = d->ops->open(d->destination, d->problem);
+		d->sink = d->ops->open(d->destination, d->lasting, d->problem);
 		if (!d->sink)
 			return -1;
 		d->surely_read = d->nearly_read = d->passed;
@@ -118,20 +154,14 @@ int delivery_prepare(struct delivery *d)
 	return 0;
 }
 
-static enum delivery_result send_parcel(struct delivery *d, const struct parcel *parcel)
+static enum delivery_result send_message(struct delivery *d, const struct push_message *message)
 {
-	if (d->ops->send(d->sink, d->destination->config, parcel, d->problem) < 0) {
+	if (d->ops->send(d->sink, d->destination->config, message, d->problem) < 0) {
 		d->not_before = d->ops->pause ? clock_mono() + d->ops->pause(d->sink) : 0;
 		return DELIVERY_FAILED;
 	}
 	d->sent_at = clock_mono();
 	return DELIVERY_SENT;
-}
-
-static enum delivery_result lack_memory(struct delivery *d)
-{
-	text_copy(d->problem, sizeof(d->problem), "out of memory");
-	return DELIVERY_FAILED;
 }
 
 static enum delivery_result send_page(struct delivery *d)
@@ -144,7 +174,8 @@ static enum delivery_result send_page(struct delivery *d)
 	if (p->ops->write(p->pager, &body, clock_mono()) == 0) {
 		snprintf(name, sizeof(name), "%s-page-%016" PRIx64, id_format(id, d->passed),
 			 text_hash(body.data, body.len));
-		result = send_parcel(d, &(struct parcel){ name, "page", 0, body.data, body.len });
+		result = send_message(
+			d, &(struct push_message){ name, "page", 0, body.data, body.len });
 	} else {
 		result = lack_memory(d);
 	}
@@ -171,13 +202,14 @@ static enum delivery_result send_frame(struct delivery *d, json_t *frame, struct
 		/* A port's entry may change while the id does not, so its text counts too. */
 		snprintf(name, sizeof(name), "%s-%s-%016" PRIx64, id_format(cursor, id), type,
 			 text_hash(line.data, line.len));
-		result = send_parcel(d, &(struct parcel){ name, type, guid, line.data, line.len });
+		result = send_message(
+			d, &(struct push_message){ name, type, guid, line.data, line.len });
 	}
 	buffer_free(&line);
 	return result;
 }
 
-/* A receiver that takes posts and answers no question is still of use. */
+/* A failed query is only logged, as a receiver that accepts posts is still of use. */
 static enum delivery_result ask_receiver(struct delivery *d, const char *query)
 {
 	const struct subscriber_config *config = d->destination->config;
@@ -194,13 +226,13 @@ static enum delivery_result ask_receiver(struct delivery *d, const char *query)
 	return rc < 0 ? lack_memory(d) : DELIVERY_MOVED_ON;
 }
 
-/* A pager goes by what is open, so it has missed nothing that it still has to tell. */
+/* A pager compares the open faults, so it can skip a gap in the events. */
 static enum delivery_result pass_gap(struct delivery *d)
 {
 	monitor_lock(&d->history->monitor);
 	feed_seek_end(d->history, &d->feed);
 	monitor_unlock(&d->history->monitor);
-	d->making_up_until = (struct event_id){ 0 };
+	d->resending_until = (struct event_id){ 0 };
 	d->passed = d->feed.cursor;
 	return DELIVERY_MOVED_ON;
 }
@@ -209,17 +241,17 @@ static enum delivery_result pass_gap(struct delivery *d)
 static enum delivery_result send_gap(struct delivery *d)
 {
 	const struct filter *filter = &d->destination->config->filter;
-	struct snapshot ports;
+	struct port_list ports;
 
 	/* The state at the start would call every port unknown, and name none that is down. */
-	d->owes_gap = !history_await_role(d->history, clock_mono() + ROLE_PATIENCE);
+	d->owes_gap = !history_await_role(d->history, clock_mono() + ROLE_WAIT);
 	if (d->owes_gap)
 		return DELIVERY_IDLE;
 	if (d->paging.ops)
 		return pass_gap(d);
 	if (feed_snapshot(d->history, &d->feed, filter, PORTS_TROUBLED, &ports) < 0)
 		return DELIVERY_FAILED;
-	d->making_up_until = (struct event_id){ 0 };
+	d->resending_until = (struct event_id){ 0 };
 	struct event_id id = d->feed.cursor;
 	enum delivery_result result = send_frame(d, gap_frame_new(), id, 0);
 
@@ -232,7 +264,7 @@ static enum delivery_result send_gap(struct delivery *d)
 		result = send_frame(d, frame_new("synced", id), id, 0);
 	if (result == DELIVERY_SENT)
 		d->passed = id;
-	snapshot_free(&ports);
+	port_list_free(&ports);
 	return result;
 }
 
@@ -240,21 +272,22 @@ static enum delivery_result send_if_wanted(struct delivery *d, const struct item
 {
 	/* A type that this version does not know has no name to be sent under. */
 	const char *type = event_types[item->keys->type].name;
-	bool is_news = !item->note && !item->is_repeat;
+	bool is_new_event = !item->note && !item->is_repeat;
+	const struct subscriber_config *config = d->destination->config;
 	char id[ID_TEXT_LEN];
 
-	const struct filter *filter = &d->destination->config->filter;
-
-	if (!is_news || !type)
+	if (!is_new_event || !type)
 		return DELIVERY_MOVED_ON;
 	if (d->paging.ops)
-		return paging_take_item(&d->paging, filter, item) < 0 ? lack_memory(d) :
-									DELIVERY_MOVED_ON;
-	if (!filter_match(filter, item->keys))
+		return paging_take_item(&d->paging, config, d->history, item) < 0 ?
+			       lack_memory(d) :
+			       DELIVERY_MOVED_ON;
+	if (!filter_match(&config->filter, item->keys))
 		return DELIVERY_MOVED_ON;
-	struct parcel parcel = { id_format(id, item->id), type, item->guid, item->line, item->len };
+	struct push_message message = { id_format(id, item->id), type, item->guid, item->line,
+					item->len };
 
-	if (send_parcel(d, &parcel) == DELIVERY_FAILED)
+	if (send_message(d, &message) == DELIVERY_FAILED)
 		return DELIVERY_FAILED;
 	d->last_sent = item->id;
 	d->sent++;
@@ -262,23 +295,23 @@ static enum delivery_result send_if_wanted(struct delivery *d, const struct item
 }
 
 /*
- * A standby passes over what the master pushes too. When it learns that the
- * master was gone by then, it goes back and sends those events first. Its
- * cursor stays meanwhile, so that a failure makes it begin that again.
+ * A standby skips the events that the master pushes too. If it learns that the master was already
+ * gone, it goes back and sends those events first. @d->passed does not move meanwhile, so that
+ * after a failure it goes back again.
  */
 static enum delivery_result send_item(struct delivery *d, const struct item *item)
 {
 	bool holds_back = !d->destination->config->from_always;
 	enum delivery_result result = DELIVERY_MOVED_ON;
 
-	if (d->making_up_until.run && !id_equal(item->id, d->making_up_until))
+	if (d->resending_until.run && !id_equal(item->id, d->resending_until))
 		return item->beside_master ? send_if_wanted(d, item) : DELIVERY_MOVED_ON;
-	if (holds_back && item->held_after.run && !d->making_up_until.run) {
-		d->making_up_until = item->id;
+	if (holds_back && item->held_after.run && !d->resending_until.run) {
+		d->resending_until = item->id;
 		feed_seek(&d->feed, item->held_after);
 		return DELIVERY_MOVED_ON;
 	}
-	d->making_up_until = (struct event_id){ 0 };
+	d->resending_until = (struct event_id){ 0 };
 	if (!holds_back || !item->beside_master)
 		result = send_if_wanted(d, item);
 	if (result != DELIVERY_FAILED)
@@ -286,7 +319,7 @@ static enum delivery_result send_item(struct delivery *d, const struct item *ite
 	return result;
 }
 
-/* It says what was sent, so that the receiver can tell what it has not got. */
+/* A heartbeat has the count and the last id of what was sent, so the receiver can detect loss. */
 static enum delivery_result send_heartbeat(struct delivery *d)
 {
 	json_t *frame = frame_new("heartbeat", d->passed);
@@ -303,6 +336,9 @@ enum delivery_result delivery_step(struct delivery *d)
 
 	if (d->owes_gap)
 		return send_gap(d);
+	/* At the start every port is unknown, and none is down. */
+	if (d->paging.ops && !history_await_role(d->history, clock_mono() + ROLE_WAIT))
+		return DELIVERY_IDLE;
 	if (paging_compare(&d->paging, d->destination->config, d->history, d->is_ending) < 0)
 		return lack_memory(d);
 	if (clock_mono() >= paging_due(&d->paging, false))

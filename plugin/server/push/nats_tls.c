@@ -51,6 +51,6 @@ natsStatus nats_connect(natsConnection **connection, natsOptions *options, X509_
 	natsStatus status = natsConnection_Connect(connection, options);
 
 	attempt = NULL;
-	/* A libnats with an OpenSSL of its own would have gone past us. */
+	/* If libnats has its own copy of OpenSSL, our callback did not run, so fail. */
 	return !status && authorities && !this.has_own_trust ? NATS_SSL_ERROR : status;
 }

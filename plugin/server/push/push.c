@@ -56,7 +56,7 @@ static void note_success(struct push *p)
 	monitor_unlock(&p->worker.monitor);
 }
 
-/* New settings, or the end, cut the wait short. */
+/* New settings, or a request to stop, cut the wait short. */
 static void note_failure_and_wait(struct push *p)
 {
 	const struct subscriber_config *config = p->delivery.destination->config;
@@ -82,7 +82,7 @@ static void idle(struct push *p)
 {
 	struct delivery *d = &p->delivery;
 
-	/* With nothing to send, staying connected for a while has to do as proof. */
+	/* With nothing to send, a connection that has lasted a while counts as a success. */
 	if (clock_mono() - d->sent_at >= IDLE_CHECK)
 		note_success(p);
 	feed_wait(d->history, &d->feed,
@@ -90,7 +90,7 @@ static void idle(struct push *p)
 		      d->owes_gap ? NEVER : paging_due(&d->paging, false)));
 }
 
-enum order { GO_ON, FINISH, VANISH };
+enum order { GO_ON, FINISH, REMOVE };
 
 /* Takes any new settings, and returns what the main thread wants. */
 static enum order take_orders(struct push *p)
@@ -101,11 +101,11 @@ static enum order take_orders(struct push *p)
 	enum order order = p->worker.stop ? FINISH : GO_ON;
 
 	if (p->removed)
-		order = VANISH;
+		order = REMOVE;
 	p->next_settings = NULL;
 	monitor_unlock(&p->worker.monitor);
 	if (settings) {
-		delivery_set_destination(&p->delivery, destination);
+		delivery_set_destination(&p->delivery, settings, destination);
 		settings_release(p->settings);
 		p->settings = settings;
 	}
@@ -126,7 +126,7 @@ static void *run(void *arg)
 	struct push *p = arg;
 	enum order order;
 
-	while ((order = take_orders(p)) != VANISH) {
+	while ((order = take_orders(p)) != REMOVE) {
 		if (order == FINISH && clock_mono() < p->delivery.not_before)
 			break;
 		p->delivery.is_ending = order == FINISH;
@@ -144,8 +144,9 @@ static void *run(void *arg)
 	}
 	delivery_finish(&p->delivery);
 	report_progress(p);
+	delivery_stop_sink(&p->delivery);
 	paging_reset(&p->delivery.paging, FORMAT_JSON);
-	if (order == VANISH) {
+	if (order == REMOVE) {
 		buffer_free(&p->told);
 		settings_release(p->settings);
 		free(p);

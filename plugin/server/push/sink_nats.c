@@ -2,188 +2,86 @@
 /*
  * The nats subscriber. Each event is published to JetStream and acknowledged
  * before the next, under its own id, so a retry is neither late nor a duplicate.
+ * The relay for the client library runs beside that, on the same connection.
  */
-#include <nats/nats.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include "common/util/text.h"
-#include "plugin/server/push/nats_tls.h"
+#include "plugin/server/push/relay.h"
 #include "plugin/server/push/sink.h"
 
-#define SERVERS_MAX 32
-#define WAIT_MS 2000
-#define NANOSECONDS (1000 * SEC)
-
 struct nats_sink {
-	natsConnection *connection;
-	jsCtx *js;
-	int credentials; /* a file in memory, as the library wants a path */
+	struct nats_link *link;
+	struct relay *relay; /* or NULL */
 };
 
-static natsStatus set_servers(natsOptions *options, const char *url)
+static void nats_stop(void *lasting)
 {
-	char *copy = strdup(url + strlen("nats://")), *rest = copy;
-	const char *servers[SERVERS_MAX];
-	int count = 0;
+	struct nats_sink *sink = lasting;
 
-	while (count < SERVERS_MAX && (servers[count] = text_item(&rest)))
-		count++;
-	natsStatus status = copy ? natsOptions_SetServers(options, servers, count) : NATS_NO_MEMORY;
-
-	free(copy);
-	return status;
-}
-
-static natsStatus set_credentials(struct nats_sink *sink, natsOptions *options, const char *text)
-{
-	char word[TOKEN_LEN_MAX + 1];
-	size_t len = strlen(text);
-
-	if (strstr(text, "BEGIN NATS USER JWT")) {
-		sink->credentials = memfd_create("credentials", MFD_CLOEXEC);
-		if (sink->credentials < 0 || write(sink->credentials, text, len) != (ssize_t)len)
-			return NATS_SYS_ERROR;
-		snprintf(word, sizeof(word), "/proc/self/fd/%d", sink->credentials);
-		return natsOptions_SetUserCredentialsFromFiles(options, word, NULL);
-	}
-	const char *token = token_next(&text, &len);
-
-	text_copy(word, MIN(sizeof(word), len + 1), token ? token : "");
-	char *password = strchr(word, ':');
-
-	if (!password)
-		return natsOptions_SetToken(options, word);
-	*password++ = '\0';
-	return natsOptions_SetUserInfo(options, word, password);
-}
-
-static void ignore_error(natsConnection *c UNUSED, natsSubscription *sub UNUSED,
-			 natsStatus status UNUSED, void *arg UNUSED)
-{
-}
-
-static void nats_close(void *arg)
-{
-	struct nats_sink *sink = arg;
-
-	jsCtx_Destroy(sink->js);
-	natsConnection_Destroy(sink->connection);
-	if (sink->credentials >= 0)
-		close(sink->credentials);
+	relay_stop(sink->relay);
+	nats_link_free(sink->link);
 	free(sink);
 }
 
-static void *nats_open(const struct destination *to, char *problem)
+static void *nats_start(struct history *history, struct settings *settings,
+			const struct destination *to)
 {
-	const struct subscriber_config *config = to->config;
-	struct nats_sink *sink = malloc(sizeof(*sink));
-	natsOptions *options = NULL;
-	natsStatus status = sink ? natsOptions_Create(&options) : NATS_NO_MEMORY;
+	struct nats_sink *sink = calloc(1, sizeof(*sink));
+	/* The library judges a peer by all its ports, and a filter is to keep some off the bus. */
+	bool relays = !to->config->filter.items;
 
-	if (sink)
-		*sink = (struct nats_sink){ .credentials = -1 };
-	if (!status) {
-		natsOptions_SetName(options, "ibherald");
-		natsOptions_SetSendAsap(options, true);
-		natsOptions_SetErrorHandler(options, ignore_error, NULL);
-		/* The library would keep messages for later, and so out of order. */
-		natsOptions_SetAllowReconnect(options, false);
-		status = set_servers(options, config->url);
-	}
-	if (!status && config->ca_file.text)
-		status = natsOptions_SetSecure(options, true);
-	if (!status && config->ca_file.text)
-		status = natsOptions_SetCATrustedCertificates(options, config->ca_file.text);
-	if (!status && config->credentials_file.text)
-		status = set_credentials(sink, options, config->credentials_file.text);
-	if (!status)
-		status = nats_connect(&sink->connection, options, to->authorities);
-	if (!status)
-		status = natsConnection_JetStream(&sink->js, sink->connection, NULL);
-	natsOptions_Destroy(options);
-	if (!status)
+	if (!sink)
+		return NULL;
+	sink->link = nats_link_new(settings, to);
+	if (sink->link && relays)
+		sink->relay = relay_start(history, sink->link, to->config->name);
+	if (relays ? sink->relay != NULL : sink->link != NULL)
 		return sink;
-	snprintf(problem, SINK_PROBLEM_LEN, "%s", natsStatus_GetText(status));
-	if (sink)
-		nats_close(sink);
+	nats_stop(sink);
 	return NULL;
 }
 
-/* For a site that has made no stream. One that exists is left as it is. */
-static natsStatus add_stream(struct nats_sink *sink, const char *url)
+static void *nats_open(const struct destination *to UNUSED, void *lasting, char *problem)
 {
-	const char *subjects[] = { "ibherald.>" };
-	jsOptions options;
-	jsStreamConfig config;
-	jsErrCode code = 0;
+	struct nats_sink *sink = lasting;
 
-	jsOptions_Init(&options);
-	options.Wait = WAIT_MS;
-	jsStreamConfig_Init(&config);
-	config.Name = "ibherald";
-	config.Subjects = subjects;
-	config.SubjectsLen = 1;
-	config.Storage = js_FileStorage;
-	config.MaxAge = NANOSECONDS * 86400 * 7;
-	config.Duplicates = NANOSECONDS * 86400;
-	config.Replicas = 3;
-	natsStatus status = js_AddStream(NULL, sink->js, &config, &options, &code);
-
-	/* If the url names three servers, the third is only late. */
-	bool is_too_small = (code == JSInsufficientResourcesErr || code == JSClusterNoPeersErr) &&
-			    strchr(url, ',') == strrchr(url, ',');
-
-	if (code != JSStreamReplicasNotSupportedErr && !is_too_small)
-		return status;
-	config.Replicas = is_too_small ? 2 : 1;
-	return js_AddStream(NULL, sink->js, &config, &options, &code);
+	return nats_link_connect(sink->link, problem) < 0 ? NULL : sink;
 }
 
-/* A cluster that gets two requests at once may mix the replicas of one with the other's count. */
-static natsStatus add_stream_in_turn(struct nats_sink *sink, const char *url)
+/* The link replaces its own connection when that is of no more use. */
+static void nats_close(void *sink UNUSED)
 {
-	static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-
-	pthread_mutex_lock(&turn);
-	natsStatus status = add_stream(sink, url);
-
-	pthread_mutex_unlock(&turn);
-	return status;
 }
 
-static int nats_send(void *arg, const struct subscriber_config *config, const struct parcel *parcel,
-		     char *problem)
+static int nats_send(void *arg, const struct subscriber_config *config UNUSED,
+		     const struct push_message *message, char *problem)
 {
 	struct nats_sink *sink = arg;
-	const char *fabric = config->fabric ? config->fabric : "default";
+	const char *fabric = nats_link_fabric(sink->link), *subjects[] = { "ibherald.>" };
 	char subject[256], id[256], guid[GUID_TEXT_LEN];
-	jsPubOptions options;
-	natsStatus status;
+	struct nats_message stored = { subject, message->id, message->line, message->len };
+	jsStreamConfig stream;
 
-	snprintf(subject, sizeof(subject), "ibherald.%s.%s%s%s", fabric, parcel->type,
-		 parcel->guid ? "." : "", parcel->guid ? guid_format(guid, parcel->guid) : "");
-	jsPubOptions_Init(&options);
-	/* One stream takes every fabric's subjects, and drops an id that it has had on any. */
-	snprintf(id, sizeof(id), "%s.%s", fabric, parcel->id);
-	options.MsgId = strcmp(fabric, "default") != 0 ? id : parcel->id;
-	options.MaxWait = WAIT_MS;
-	for (int try = 0; try < 2; try++) {
-		status = js_Publish(NULL, sink->js, subject, parcel->line, (int)parcel->len,
-				    &options, NULL);
-		if (!status)
-			return 0;
-		if (status != NATS_NO_RESPONDERS || add_stream_in_turn(sink, config->url))
-			break;
-	}
-	snprintf(problem, SINK_PROBLEM_LEN, "%s",
-		 status == NATS_NO_RESPONDERS ? "no JetStream stream takes its subjects just now" :
-						natsStatus_GetText(status));
-	return -1;
+	jsStreamConfig_Init(&stream);
+	stream.Name = "ibherald";
+	stream.Subjects = subjects;
+	stream.SubjectsLen = 1;
+	stream.Storage = js_FileStorage;
+	stream.MaxAge = NANOSECONDS * 86400 * 7;
+	stream.Duplicates = NANOSECONDS * 86400;
+	snprintf(subject, sizeof(subject), "ibherald.%s.%s%s%s", fabric, message->type,
+		 message->guid ? "." : "", message->guid ? guid_format(guid, message->guid) : "");
+	/* All fabrics share one stream, which drops repeated ids, so the id includes the fabric. */
+	snprintf(id, sizeof(id), "%s.%s", fabric, message->id);
+	if (strcmp(fabric, "default") != 0)
+		stored.id = id;
+	return nats_link_store(sink->link, &stream, &stored, problem) < 0 ? -1 : 0;
 }
 
-const struct sink_ops nats_sink = { .open = nats_open, .send = nats_send, .close = nats_close };
+const struct sink_ops nats_sink = { .start = nats_start,
+				    .stop = nats_stop,
+				    .open = nats_open,
+				    .send = nats_send,
+				    .close = nats_close };

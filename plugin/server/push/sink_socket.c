@@ -40,7 +40,7 @@ static int connect_to(const struct addrinfo *a)
 	return -1;
 }
 
-/* Tries the addresses of IPv4, or else the others, until one takes a connection. */
+/* Tries the IPv4 addresses if @ipv4, and otherwise the rest, until one takes a connection. */
 static void connect_to_any(const struct addrinfo *all, bool ipv4, struct socket_sink *sink)
 {
 	for (const struct addrinfo *a = all; a && sink->fd < 0; a = a->ai_next) {
@@ -51,7 +51,7 @@ static void connect_to_any(const struct addrinfo *all, bool ipv4, struct socket_
 	}
 }
 
-static void *socket_open(const struct destination *to, char *problem)
+static void *socket_open(const struct destination *to, void *lasting UNUSED, char *problem)
 {
 	const struct subscriber_config *config = to->config;
 	struct addrinfo hints = { .ai_socktype =
@@ -80,14 +80,15 @@ static void *socket_open(const struct destination *to, char *problem)
 }
 
 static int socket_send(void *arg, const struct subscriber_config *config,
-		       const struct parcel *parcel, char *problem)
+		       const struct push_message *message, char *problem)
 {
 	struct socket_sink *sink = arg;
 	bool udp = config->scheme == SCHEME_UDP;
 
-	for (size_t done = 0; done < parcel->len;) {
-		ssize_t n = sendto(sink->fd, parcel->line + done, parcel->len - done, MSG_NOSIGNAL,
-				   udp ? &sink->to.any : NULL, udp ? address_len(&sink->to) : 0);
+	for (size_t done = 0; done < message->len;) {
+		ssize_t n =
+			sendto(sink->fd, message->line + done, message->len - done, MSG_NOSIGNAL,
+			       udp ? &sink->to.any : NULL, udp ? address_len(&sink->to) : 0);
 
 		if (n < 0) {
 			snprintf(problem, SINK_PROBLEM_LEN,

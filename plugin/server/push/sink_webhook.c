@@ -7,9 +7,9 @@
 #include <string.h>
 
 #include "common/config/crypto.h"
+#include "common/util/quantity.h"
 #include "common/util/text.h"
 #include "plugin/server/push/sink.h"
-#include "common/util/quantity.h"
 
 #define ANSWER_MAX (8 * MIB)
 
@@ -34,7 +34,7 @@ struct webhook {
 #define PAUSE_MAX HOUR
 #define RETRY_AFTER "Retry-After:"
 
-/* Its value is a count of seconds, or a date. */
+/* Reads the Retry-After header, whose value is a count of seconds or a date. */
 static size_t take_header(char *data, size_t size, size_t count, void *arg)
 {
 	size_t len = size * count, skipped = strlen(RETRY_AFTER);
@@ -73,13 +73,16 @@ static CURLcode use_authorities(CURL *curl UNUSED, void *context, void *authorit
 {
 	SSL_CTX *tls = context;
 
-	/* libcurl too trusts an intermediate certificate that it is given, without its root. */
+	/* As libcurl does, trust a given intermediate certificate without its root. */
 	X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(tls), X509_V_FLAG_PARTIAL_CHAIN);
 	return SSL_CTX_set1_verify_cert_store(tls, authorities) == 1 ? CURLE_OK :
 								       CURLE_OUT_OF_MEMORY;
 }
 
-/* Handed the file's text, libcurl would keep a copy for each subscriber, and parse it each time. */
+/*
+ * Shares one parsed store. Given the ca_file's text, libcurl would keep a copy for each subscriber,
+ * and parse it for each connection.
+ */
 static CURLcode trust_only(struct webhook *hook, X509_STORE *authorities)
 {
 	const char *library = curl_version_info(CURLVERSION_NOW)->ssl_version;
@@ -95,7 +98,7 @@ static CURLcode trust_only(struct webhook *hook, X509_STORE *authorities)
 	return curl_easy_setopt(hook->curl, CURLOPT_SSL_CTX_FUNCTION, use_authorities);
 }
 
-static void *webhook_open(const struct destination *to, char *problem)
+static void *webhook_open(const struct destination *to, void *lasting UNUSED, char *problem)
 {
 	struct webhook *hook = calloc(1, sizeof(*hook));
 	CURLcode rc = CURLE_OUT_OF_MEMORY;
@@ -141,7 +144,7 @@ static void add_signatures(struct buffer *header, const char *secrets, const str
 }
 
 static struct curl_slist *make_headers(const struct subscriber_config *config,
-				       const struct parcel *parcel)
+				       const struct push_message *message)
 {
 	long long now = clock_wall() / SEC;
 	struct buffer lines = { 0 }, content = { 0 };
@@ -150,10 +153,10 @@ static struct curl_slist *make_headers(const struct subscriber_config *config,
 	buffer_printf(
 		&lines,
 		"Content-Type: application/json\nExpect:\nwebhook-id: %s\nwebhook-timestamp: %lld",
-		parcel->id, now);
+		message->id, now);
 	if (config->secret_file.text) {
-		buffer_printf(&content, "%s.%lld.", parcel->id, now);
-		buffer_add(&content, parcel->line, parcel->len);
+		buffer_printf(&content, "%s.%lld.", message->id, now);
+		buffer_add(&content, message->line, message->len);
 		buffer_add(&lines, "\n", 1);
 		add_signatures(&lines, config->secret_file.text, &content);
 	}
@@ -177,10 +180,10 @@ static struct curl_slist *make_headers(const struct subscriber_config *config,
 }
 
 /* The method and the URL have been set. @answer may be NULL. */
-static int perform(CURL *curl, const struct subscriber_config *config, const struct parcel *parcel,
-		   struct buffer *answer, char *problem)
+static int perform(CURL *curl, const struct subscriber_config *config,
+		   const struct push_message *message, struct buffer *answer, char *problem)
 {
-	struct curl_slist *headers = make_headers(config, parcel);
+	struct curl_slist *headers = make_headers(config, message);
 	long status = 0;
 
 	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
@@ -200,14 +203,14 @@ static int perform(CURL *curl, const struct subscriber_config *config, const str
 }
 
 static int webhook_send(void *arg, const struct subscriber_config *config,
-			const struct parcel *parcel, char *problem)
+			const struct push_message *message, char *problem)
 {
 	struct webhook *hook = arg;
 
 	hook->pause = 0;
-	curl_easy_setopt(hook->curl, CURLOPT_POSTFIELDSIZE, (long)parcel->len);
-	curl_easy_setopt(hook->curl, CURLOPT_POSTFIELDS, parcel->line);
-	return perform(hook->curl, config, parcel, NULL, problem);
+	curl_easy_setopt(hook->curl, CURLOPT_POSTFIELDSIZE, (long)message->len);
+	curl_easy_setopt(hook->curl, CURLOPT_POSTFIELDS, message->line);
+	return perform(hook->curl, config, message, NULL, problem);
 }
 
 static int webhook_ask(void *arg, const struct subscriber_config *config, const char *query,
@@ -219,8 +222,8 @@ static int webhook_ask(void *arg, const struct subscriber_config *config, const 
 	buffer_printf(&url, "%s%c%s", config->url, strchr(config->url, '?') ? '&' : '?', query);
 	curl_easy_setopt(curl, CURLOPT_URL, url.failed ? config->url : url.data);
 	curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
-	int rc = perform(curl, config, &(struct parcel){ .id = "question", .line = "" }, answer,
-			 problem);
+	int rc = perform(curl, config, &(struct push_message){ .id = "question", .line = "" },
+			 answer, problem);
 
 	curl_easy_setopt(curl, CURLOPT_URL, config->url);
 	buffer_free(&url);

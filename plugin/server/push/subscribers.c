@@ -12,12 +12,12 @@
 /* The rest of the room is for the cursors themselves. */
 #define TOLD_MAX (CURSORS_MAX * 3 / 4)
 
-/* No history has this one, so a subscriber that resumes from it gets a gap. */
+/* No event has this id, so a subscriber that resumes from it gets a gap. */
 static const struct event_id lost_cursor = { 0, 0 };
 
 enum lookup { CURSOR_FOUND, CURSOR_ABSENT, CURSORS_DAMAGED };
 
-/* What a subscriber has been told comes before its cursor. */
+/* Finds a subscriber's saved cursor, and appends to @told its pager's lines, which come first. */
 static enum lookup find_saved(const struct buffer *cursors, const char *name,
 			      struct event_id *cursor, struct buffer *told)
 {
@@ -60,7 +60,7 @@ static struct event_id first_cursor(struct subscribers *set, const struct subscr
 		return set->start.origin;
 	if (lookup == CURSORS_DAMAGED)
 		cursor = lost_cursor;
-	/* A datagram is for now, so none is sent for an earlier run. */
+	/* UDP is for live events only, so the events of an earlier run are not sent. */
 	if (config->scheme == SCHEME_UDP && cursor.run != set->start.run)
 		return set->start.origin;
 	if (lookup == CURSORS_DAMAGED) {
@@ -129,7 +129,7 @@ bool subscribers_update_cursors(struct subscribers *set)
 		return false;
 	for (size_t i = 0; i < set->count; i++)
 		push_write_told(set->pushes[i], &told);
-	/* Of too many lines the first are kept, and the rest is told once again after a restart. */
+	/* Lines beyond TOLD_MAX are dropped, and their incidents are told again after a restart. */
 	size_t kept = told.len <= TOLD_MAX ? told.len :
 					     strcspn(told.data + TOLD_MAX, "\n") + TOLD_MAX + 1;
 

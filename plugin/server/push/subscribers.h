@@ -4,8 +4,8 @@
  * for us as text: the line "cursors 1", and then "NAME ID" for each. Version 2 also
  * has a line "NAME TYPE GUID NUM" for each incident that a chat has been told of.
  */
-#ifndef IBHERALD_SERVER_PUSH_SUBSCRIBERS_H
-#define IBHERALD_SERVER_PUSH_SUBSCRIBERS_H
+#ifndef IBHERALD_PLUGIN_SERVER_PUSH_SUBSCRIBERS_H
+#define IBHERALD_PLUGIN_SERVER_PUSH_SUBSCRIBERS_H
 
 #include "plugin/proto/messages.h"
 #include "plugin/server/push/push.h"
@@ -14,7 +14,7 @@ struct subscribers {
 	struct history *history;
 	struct history_start start;
 	struct buffer cursors; /* as the engine has them */
-	int64_t found_damaged_at; /* those cursors, or 0 */
+	int64_t found_damaged_at; /* when the saved cursors were found to be damaged, or 0 */
 
 	struct push **pushes; /* NULL until the first settings */
 	size_t count;
@@ -24,7 +24,7 @@ struct subscribers {
 int subscribers_update(struct subscribers *set, struct settings *settings);
 /* Brings @set->cursors up to date. Returns whether they have changed. */
 bool subscribers_update_cursors(struct subscribers *set);
-/* Lets them deliver what they can until @deadline. */
+/* Lets the subscribers deliver what they can until @deadline. */
 void subscribers_stop(struct subscribers *set, int64_t deadline);
 
 #endif

@@ -8,25 +8,49 @@ export const hostAddress = (port) => `#/host/${port.node_guid}`;
 export const cableAddress = (end) => `#/cable/${endKey(end)}`;
 export const searchAddress = (text) => `#/search/${encodeURIComponent(text)}`;
 
-export function readAddress(hash) {
-  const [, view, text] = /^#\/(switch|host|cable|search)\/(.+)$/.exec(hash) ?? [];
+// The same view at a past time. The word is "at" or "around", as the command has them.
+export const timedAddress = (address, word, time) => `${address.split('?')[0]}?${word}=${time}`;
+
+// An address that was cut short in a ticket may end within an escape.
+function decode(text) {
   try {
-    return view && { view, text: decodeURIComponent(text) };
+    return decodeURIComponent(text);
   } catch (error) {
-    // An address that was cut short in a ticket may end within an escape.
-    return { view, text };
+    return text;
   }
+}
+
+// Gives { view, text } and perhaps { word, time }, or nothing if no view is named.
+export function readAddress(hash) {
+  const [, view, text, word, time] =
+    /^#\/(switch|host|cable|search)\/(.+?)(?:\?(at|around)=([^?]+))?$/.exec(hash) ?? [];
+  return view && { view, text: decode(text), word, time: time && decode(time) };
+}
+
+function subjectAddress(fault) {
+  if (fault.switch) return switchAddress(fault.switch);
+  if (/^link\.|congestion$|discards$|bit_errors$/.test(fault.type)) return cableAddress(fault.port);
+  if (fault.port) return hostAddress(fault.port);
+  if (fault.peer) return switchAddress(fault.peer);
+  const isIsolated = fault.type === 'sm.isolated' || fault.reason === 'isolated';
+  return isIsolated ? searchAddress(fault.sm) : null;
+}
+
+// One that is over leads to the time at which it began. Some have no subject, and so no address.
+export function faultAddress(fault) {
+  const address = subjectAddress(fault);
+  return address && fault.until && fault.from ? timedAddress(address, 'at', fault.from) : address;
 }
 
 export const nodeLink = (fabric, end) =>
-  link((fabric.switches.has(end.node_guid) ? switchAddress : hostAddress)(end), fabric.nameOf(end));
+  link((fabric.switches.has(end.node_guid) ? switchAddress : hostAddress)(end),
+    fabric.deviceName(end));
 
-export const endName = (fabric, end) => `${fabric.nameOf(end)} port ${end.num}`;
-
-// A host's cable goes by the switch port to walk to.
-export function cableName(fabric, { port, peer }) {
-  if (fabric.switches.has(port.node_guid)) {
-    return `${endName(fabric, port)} – ${endName(fabric, peer)}`;
-  }
-  return `${fabric.nameOf(port)} – ${endName(fabric, peer)}`;
+// An adapter's first port goes without saying.
+export function endName(fabric, end) {
+  const isPlain = end.num === 1 && end.host;
+  return isPlain ? fabric.deviceName(end) : `${fabric.deviceName(end)} port ${end.num}`;
 }
+
+export const cableName = (fabric, { port, peer }) =>
+  `${endName(fabric, port)} – ${endName(fabric, peer)}`;

@@ -10,7 +10,12 @@ export const MARKS = {
   degraded: 'm2.2 3.4l2.3 2.6 2.3-2.6',
   unknown: 'm1.6 4.5a2.9 2.9 0 1 0 5.8 0a2.9 2.9 0 1 0-5.8 0',
   silenced: 'm3.1 2.5v4m2.8-4v4',
+  planned: 'm2.6 4.5h3.8',
   up: '',
+};
+const LABELS = {
+  crashed: 'no answer', silenced: 'silenced fault', planned: 'silenced, up',
+  heat0: 'idle', heat1: 'low', heat2: 'medium', heat3: 'high', heat4: 'highest',
 };
 const ORDER = Object.keys(MARKS);
 const SQUARE = 'm1.5 0h6q1.5 0 1.5 1.5v6q0 1.5-1.5 1.5h-6q-1.5 0-1.5-1.5v-6q0-1.5 1.5-1.5z';
@@ -21,36 +26,39 @@ export const rank = (condition) => ORDER.indexOf(condition);
 export const worstOf = (conditions) =>
   conditions.reduce((a, b) => (rank(b) < rank(a) ? b : a), 'up');
 
-export const isTrouble = (condition) => rank(condition) < rank('unknown');
+export const isTrouble = (condition) => condition in MARKS && rank(condition) < rank('unknown');
 
-// Planned work hides a fault, but never that something cannot be seen.
-function qualify(feed, condition, isSilenced) {
-  if (condition === 'unknown' || (condition === 'up' && !feed.seesAll)) return 'unknown';
-  return isSilenced ? 'silenced' : condition;
+// What was last heard to be up is not known to be so while the view is lost.
+const qualify = (feed, condition) => (condition === 'up' && !feed.seesAll ? 'unknown' : condition);
+
+// How it looks in the picture. Planned work quiets a fault, but not that something cannot be seen.
+export function lookOf(condition, { silence }) {
+  if (!silence || condition === 'unknown') return condition;
+  return condition === 'up' ? 'planned' : 'silenced';
 }
 
-function ownCondition(port) {
+export function conditionOfPortAlone(port) {
   if (port.state === 'up' && port.host_state === 'down') return 'crashed';
   // An up port has a reason only while its host cannot be judged.
   return port.state === 'up' && port.reason ? 'unknown' : port.state;
 }
 
-export const PROBLEM_CONDITIONS = {
-  down: 'down', flapping: 'down', errors: 'erring', unreliable: 'erring', degraded: 'degraded',
-};
+const PROBLEM_CONDITIONS = { down: 'down', flapping: 'down', degraded: 'degraded' };
 
 export function conditionOfCable(feed, cable) {
-  const condition = worstOf([cable.state, ...feed.fabric.portsOf(cable).map(ownCondition),
-    ...cable.problems.map((problem) => PROBLEM_CONDITIONS[problem] ?? 'erring')]);
-  return qualify(feed, condition, cable.silence);
+  return qualify(feed, worstOf([cable.state,
+    ...feed.fabric.portsOf(cable).map(conditionOfPortAlone),
+    ...cable.problems.map((problem) => PROBLEM_CONDITIONS[problem] ?? 'erring')]));
 }
+
+export const lookOfCable = (feed, cable) => lookOf(conditionOfCable(feed, cable), cable);
 
 export function conditionOfPort(feed, port) {
   const cable = feed.fabric.cableAt(port);
-  return cable ? conditionOfCable(feed, cable) : qualify(feed, ownCondition(port), port.silence);
+  return cable ? conditionOfCable(feed, cable) : qualify(feed, conditionOfPortAlone(port));
 }
 
-export const conditionOfSwitch = (feed, sw) => qualify(feed, sw.state, sw.silence);
+export const conditionOfSwitch = (feed, sw) => qualify(feed, sw.state);
 
 // Draws many cells of one condition, each scaled about its middle.
 export function cells(condition, corners, scale = 1) {
@@ -63,6 +71,9 @@ export function cells(condition, corners, scale = 1) {
 
 export const sign = (condition) =>
   svg('svg', { class: 'sign', viewBox: '0 0 9 9', 'aria-hidden': true },
-    cells(condition, [{ x: 0, y: 0 }]));
+    cells(condition === 'note' ? 'empty' : condition, [{ x: 0, y: 0 }]));
 
-export const badge = (condition) => html('span', { class: 'badge' }, sign(condition), condition);
+export const labelOf = (condition) => LABELS[condition] ?? condition;
+
+export const badge = (condition, label = labelOf(condition)) =>
+  html('span', { class: 'badge' }, sign(condition), label);

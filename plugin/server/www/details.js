@@ -1,25 +1,22 @@
-// What is shown of one host, switch or cable, or of a search that found several.
-// Each view has a title, a body, the cables to draw, and for its history a filter and a test.
+// What is shown of one host, switch or cable, as it is now.
+// Each view has a title, a body, the cables to draw, what to ask "why" about, and the filter for
+// its history.
 
+import { cableAddress, cableName, endName, nodeLink } from './addresses.js';
 import {
-  cableAddress, cableName, endName, hostAddress, nodeLink, switchAddress,
-} from './addresses.js';
-import { silenceNote } from './answer.js';
-import {
-  badge, conditionOfCable, conditionOfPort, conditionOfSwitch, rank, sign, worstOf,
+  badge, conditionOfCable, conditionOfPort, conditionOfSwitch, rank,
 } from './conditions.js';
 import { html, link, note, table } from './dom.js';
 import { endKey, farEnd } from './fabric.js';
-import { explainProblem } from './incidents.js';
-import { clockTime, count, duration, number, rate } from './words.js';
+import { silenceNote } from './incidents.js';
+import { clockTime, duration, number, rate } from './words.js';
 
-const RESULTS_SHOWN = 200;
-const RESULTS_DRAWN = 16;
 const KERNEL = { up: 'answers', down: 'does not answer', unknown: 'is not known to answer' };
+const HOST_SIGNS = { partial: 'degraded' };
 
 const code = (text) => html('code', {}, text);
-const heading = (text) => html('h3', {}, text);
 const facts = (rows) => html('div', { class: 'facts' }, table([], rows));
+const silenceRow = (feed, { silence }) => silence && ['Planned', silenceNote(feed, silence)];
 
 // Its state is the server's last word, which is not passed on as "up" while the view is lost.
 function stateSince(feed, { state, since }) {
@@ -27,6 +24,10 @@ function stateSince(feed, { state, since }) {
   const time = Date.parse(since);
   return `${state} since ${clockTime(time)} (${duration(feed.now() - time)})`;
 }
+
+// A long name may break between its words, and nowhere else.
+const counterName = (name) =>
+  name.split(/(?<=[a-z])(?=[A-Z])/).map((word) => [word, html('wbr')]);
 
 function counterTable(fabric, cable) {
   const { port, peer } = cable.counters;
@@ -38,70 +39,91 @@ function counterTable(fabric, cable) {
     return html(reading ? 'b' : 'span', {}, number(reading), isStuck && ' (saturated)');
   };
   return html('div', { class: 'counters' },
-    table(['Counter', fabric.nameOf(cable.port), fabric.nameOf(cable.peer)],
-      Object.keys(port ?? peer).map((name) => [name, value('port', name), value('peer', name)])));
+    table(['Counter', endName(fabric, cable.port), endName(fabric, cable.peer)],
+      Object.keys(port ?? peer)
+        .map((name) => [counterName(name), value('port', name), value('peer', name)])));
 }
 
-function problemRows(feed, cable) {
-  const explain = (problem) => html('b', {}, explainProblem(feed.fabric, cable, problem));
-  return [...cable.problems.map((problem) => ['Problem', explain(problem)]),
-    cable.silence && ['Planned', silenceNote(feed, cable.silence)]];
+const MODULE_ROWS = [['Vendor', 'vendor'], ['Part', 'part'], ['Serial', 'serial'],
+  ['°C', 'celsius'], ['Receives, dBm', 'received_dbm'], ['Sends, dBm', 'sent_dbm']];
+const BIT_ROWS = [['Raw bit error rate', 'raw'], ['After FEC', 'effective'],
+  ['After all correction', 'symbol'], ['Uncorrectable blocks', 'uncorrectable_blocks']];
+
+function moduleTable(fabric, cable) {
+  const cell = (value) => [value ?? '–'].flat().join(' ');
+  const rowsOf = (ends, rows) => rows
+    .filter(([, key]) => (ends?.port?.[key] ?? ends?.peer?.[key]) !== undefined)
+    .map(([label, key]) => [label, cell(ends.port?.[key]), cell(ends.peer?.[key])]);
+  const rows = [...rowsOf(cable.modules, MODULE_ROWS), ...rowsOf(cable.bit_errors, BIT_ROWS)];
+  return rows.length > 0 && html('div', { class: 'counters modules' },
+    table(['Module', endName(fabric, cable.port), endName(fabric, cable.peer)], rows));
 }
 
-function cableRows(feed, cable) {
-  const end = (e) => [nodeLink(feed.fabric, e), ` port ${e.num}`, e.lid > 0 && `, LID ${e.lid}`,
-    html('br'), code(e.guid)];
-  return [['From', end(cable.port)], ['To', end(cable.peer)], ['Link', stateSince(feed, cable)],
-    ['Rate', rate(cable)], ...problemRows(feed, cable)];
-}
+const readings = (fabric, cable) => [moduleTable(fabric, cable), counterTable(fabric, cable)];
 
-const isAt = (event, keys) => [event.port, event.peer].some((end) => end && keys.has(endKey(end)));
-
-function cableView(feed, cable) {
-  const ends = [cable.port, cable.peer];
-  const keys = new Set(ends.map(endKey));
+export function cableView(feed, cable) {
+  const { fabric } = feed;
+  const ends = [cable.peer, cable.port];
+  const onSwitch = ends.find((end) => fabric.switches.has(end.node_guid));
+  const endRow = (label, end) => [label, [nodeLink(fabric, end), ` port ${end.num}`,
+    end.lid > 0 && `, LID ${end.lid}`, html('br'), code(end.guid)]];
   return {
     kind: 'Cable',
-    title: cableName(feed.fabric, cable),
-    condition: conditionOfCable(feed, cable),
+    title: cableName(fabric, cable),
+    badge: badge(conditionOfCable(feed, cable)),
     cables: [cable],
-    body: () => facts(cableRows(feed, cable)),
-    appendix: () => counterTable(feed.fabric, cable),
-    filter: ends.map((end) => (feed.fabric.portAt(end) ? end.guid : endKey(end))).join(','),
-    concerns: (event) => isAt(event, keys) ||
-      (cable.trunk && ends.some((end) => end.node_guid === event.switch?.node_guid)),
+    body: () => facts([endRow('From', cable.port), endRow('To', cable.peer),
+      ['Link', stateSince(feed, cable)], ['Rate', rate(cable)], silenceRow(feed, cable)]),
+    appendix: () => readings(fabric, cable),
+    question: onSwitch ? endKey(onSwitch) : ends.map((end) => end.guid).join(','),
+    filter: ends.map((end) => (fabric.portAt(end) ? end.guid : endKey(end))).join(','),
   };
 }
+
+const cableLink = (fabric, port) => link(cableAddress(port), endName(fabric, port.peer));
 
 function portFacts(feed, port) {
   const cable = feed.fabric.cableAt(port);
-  const far = cable && farEnd(cable, port);
   const kernel = port.host_state === 'up' && !feed.seesAll ? 'unknown' : port.host_state;
-  return [heading([sign(conditionOfPort(feed, port)), ` ${port.name}, port ${port.num}`]), facts([
-    far && ['Cable', [link(cableAddress(port), endName(feed.fabric, far)), `, ${rate(cable)}`]],
+  return facts([['Adapter', `${feed.fabric.deviceName(port)}, port ${port.num}`],
+    cable && ['Cable', [cableLink(feed.fabric, port), `, ${rate(cable)}`]],
     ['Link', stateSince(feed, port)],
     port.state === 'up' && ['Kernel', KERNEL[kernel]],
-    ...(cable ? problemRows(feed, cable) : []),
-    ['Address', [`LID ${port.lid}, `, code(port.guid), html('br'), code(port.gid)]]])];
+    silenceRow(feed, port),
+    ['Address', [`LID ${port.lid}, `, code(port.guid), html('br'), code(port.gid)]]]);
 }
 
-function hostView(feed, ports) {
+const worstFirst = (rows) => rows.sort((a, b) => rank(a.condition) - rank(b.condition));
+
+function railTable(feed, ports) {
+  const rails = worstFirst(ports.map((port) => ({ port, condition: conditionOfPort(feed, port) })));
+  const silences = new Set(ports.map((port) => port.silence).filter(Boolean));
+  return [table(['Adapter', '', 'Cabled to', 'LID'], rails.map(({ port, condition }) =>
+    [endName(feed.fabric, port), badge(condition), cableLink(feed.fabric, port), port.lid])),
+  [...silences].map((id) => note(silenceNote(feed, id)))];
+}
+
+// The host is an entry of /v1/hosts. Its ports are shown as the stream has them, which is sooner.
+export function hostView(feed, host) {
   const { fabric } = feed;
+  const ports = host.ports.map((port) => fabric.portAt(port) ?? port);
   const cables = ports.map((port) => fabric.cableAt(port)).filter(Boolean);
-  const keys = new Set(ports.map(endKey));
+  const state = host.state === 'up' && !feed.seesAll ? 'unknown' : host.state;
+  const guids = ports.map((port) => port.guid).join(',');
   return {
     kind: 'Host',
-    title: fabric.nameOf(ports[0]),
-    condition: worstOf(ports.map((port) => conditionOfPort(feed, port))),
+    title: host.name,
+    badge: badge(HOST_SIGNS[state] ?? state, state),
     cables,
-    body: () => ports.map((port) => portFacts(feed, port)),
-    appendix: () => cables.map((cable) => counterTable(fabric, cable)),
-    filter: ports.map((port) => port.guid).join(','),
-    concerns: (event) => isAt(event, keys),
+    body: () => (ports.length > 1 ? html('div', { class: 'rails' }, railTable(feed, ports)) :
+      portFacts(feed, ports[0])),
+    appendix: () => cables.length === 1 && readings(fabric, cables[0]),
+    question: guids,
+    filter: guids,
   };
 }
 
-function switchView(feed, sw) {
+export function switchView(feed, sw) {
   const { fabric } = feed;
   const plugged = fabric.cablesOf(sw)
     .map((cable, i) => ({ cable, end: { node_guid: sw.node_guid, num: i + 1 } }))
@@ -111,52 +133,19 @@ function switchView(feed, sw) {
     return [link(cableAddress(end), `port ${end.num}`), badge(condition),
       [nodeLink(fabric, far), ` port ${far.num}`], rate(cable)];
   };
-  const rows = () => plugged
-    .map((each) => ({ ...each, condition: conditionOfCable(feed, each.cable) }))
-    .sort((a, b) => rank(a.condition) - rank(b.condition)).map(row);
+  const rows = () => worstFirst(plugged
+    .map((each) => ({ ...each, condition: conditionOfCable(feed, each.cable) }))).map(row);
   return {
     kind: 'Switch',
     title: fabric.nameOf(sw),
-    condition: conditionOfSwitch(feed, sw),
+    badge: badge(conditionOfSwitch(feed, sw)),
     sw,
     cables: plugged.map(({ cable }) => cable),
     body: () => [facts([['Name', sw.name], ['State', stateSince(feed, sw)],
       ['Address', [`LID ${sw.lid}, `, code(sw.node_guid)]],
-      ['Ports', `${plugged.length} of ${sw.ports} are cabled`],
-      sw.silence && ['Planned', silenceNote(feed, sw.silence)]]),
+      ['Ports', `${plugged.length} of ${sw.ports} are cabled`], silenceRow(feed, sw)]),
     html('div', { class: 'scroller' }, table([], rows()))],
+    question: sw.node_guid,
     filter: `switch:${sw.node_guid}`,
-    concerns: (event) => [event.switch, event.port, event.peer]
-      .some((node) => node?.node_guid === sw.node_guid),
-  };
-}
-
-export function viewOf(feed, { port, sw, end }) {
-  if (sw) return switchView(feed, sw);
-  return end ? cableView(feed, feed.fabric.cableAt(end)) :
-    hostView(feed, feed.fabric.portsOfHost(port));
-}
-
-export function addressOf({ port, sw, end }) {
-  if (sw) return switchAddress(sw);
-  return end ? cableAddress(end) : hostAddress(port);
-}
-
-export function resultsView(feed, text, { found, taken, remarks }) {
-  const views = found.slice(0, RESULTS_SHOWN).map((target) => ({ target, ...viewOf(feed, target) }))
-    .sort((a, b) => rank(a.condition) - rank(b.condition));
-  const place = ({ kind, cables }) =>
-    (kind === 'Host' && cables.length ? endName(feed.fabric, cables[0].peer) : kind);
-  const row = (view) =>
-    [link(addressOf(view.target), view.title), badge(view.condition), place(view)];
-  return {
-    kind: 'Search',
-    title: found.length ? count(found.length, 'match', 'matches') : 'Nothing on the fabric matches',
-    cables: views.filter((view) => !view.sw).slice(0, RESULTS_DRAWN).flatMap((view) => view.cables),
-    body: () => [note(code(text.slice(0, 300))),
-      taken.length > 0 && note(`Taken from the line: ${taken.join(', ')}.`),
-      remarks.map((remark) => note(remark)),
-      html('div', { class: 'scroller' }, table([], views.map(row))),
-      found.length > RESULTS_SHOWN && note(`Only the first ${RESULTS_SHOWN} are shown.`)],
   };
 }

@@ -25,7 +25,11 @@ export const link = (href, ...children) => html('a', { href }, children);
 export const note = (...children) => html('p', { class: 'note' }, children);
 
 export function table(headings, rows) {
-  const row = (tag, cells) => html('tr', {}, cells.map((cell) => html(tag, {}, cell)));
+  const row = (tag, cells) => {
+    const element = html('tr', {}, cells.map((cell) => html(tag, {}, cell)));
+    const address = element.querySelector('a')?.getAttribute('href');
+    return fill(element, { 'data-key': address }, []);
+  };
   return html('table', {}, headings.length > 0 && html('thead', {}, row('th', headings)),
     html('tbody', {}, rows.filter(Boolean).map((cells) => row('td', cells))));
 }
@@ -37,22 +41,35 @@ function copyAttributes(element, model) {
   for (const { name, value } of model.attributes) element.setAttribute(name, value);
 }
 
+// An element with a key stands for one subject, and is never turned into that of another.
+const keyOf = (node) => node.getAttribute?.('data-key') ?? node.getAttribute?.('href') ?? null;
+
+function patch(parent, wanted) {
+  const keyed = new Map([...parent.children].map((child) => [keyOf(child), child]));
+  const plain = [...parent.childNodes].filter((child) => !keyOf(child));
+  const nodes = wanted.map((node) => {
+    const old = keyOf(node) ? keyed.get(keyOf(node)) : plain.shift();
+    keyed.delete(keyOf(node));
+    if (old?.isEqualNode(node)) return old;
+    if (old?.nodeName !== node.nodeName || !(old instanceof Element)) return node;
+    copyAttributes(old, node);
+    patch(old, [...node.childNodes]);
+    return old;
+  });
+  const kept = new Set(nodes);
+  [...parent.childNodes].filter((child) => !kept.has(child)).forEach((child) => child.remove());
+  nodes.forEach((node, i) => {
+    if (parent.childNodes[i] !== node) parent.insertBefore(node, parent.childNodes[i] ?? null);
+  });
+}
+
 // Gives an element these children. What is unchanged stays, with its focus and its selection.
 export function update(parent, ...children) {
-  const wanted = flatten(children)
-    .map((child) => (child instanceof Node ? child : new Text(child)));
-  wanted.forEach((node, i) => {
-    const old = parent.childNodes[i];
-    if (!old) {
-      parent.append(node);
-    } else if (old.isEqualNode(node)) {
-      return;
-    } else if (old.nodeName === node.nodeName && old instanceof Element) {
-      copyAttributes(old, node);
-      update(old, [...node.childNodes]);
-    } else {
-      old.replaceWith(node);
-    }
-  });
-  while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
+  const focused = document.activeElement;
+  const asNode = (child) => (child instanceof Node ? child : new Text(child));
+  patch(parent, flatten(children).map(asNode));
+  // An element loses the focus when it is moved.
+  if (focused?.isConnected && focused !== document.activeElement) {
+    focused.focus({ preventScroll: true });
+  }
 }

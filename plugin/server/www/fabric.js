@@ -39,18 +39,13 @@ export class Fabric {
 
   // The name of a switch, or else of the host.
   nameOf(end) {
-    const sw = this.switches.get(end.node_guid);
-    const name = sw ? shortName(sw.name) : end.host ?? this.portAt(end)?.host ?? end.name.trim();
-    return name || end.node_guid;
+    return end.host ?? this.portAt(end)?.host ?? this.deviceName(end);
   }
 
-  // Two machines may have one name, but one machine has only one adapter of a name.
-  portsOfHost(port) {
-    const all = [...this.ports.values()];
-    const named = all.filter((p) => port.host && p.host?.toLowerCase() === port.host.toLowerCase());
-    const hasTwins = named.some((a) => named.some((b) =>
-      a.name === b.name && a.name.includes(' ') && a.node_guid !== b.node_guid));
-    return named.length && !hasTwins ? named : all.filter((p) => p.node_guid === port.node_guid);
+  // The name of a switch, or else of the adapter. A switch that is forgotten keeps its short name.
+  deviceName(end) {
+    const node = this.switches.get(end.node_guid) ?? end;
+    return shortName(node.name ?? '') || end.node_guid;
   }
 
   touch(cable) {

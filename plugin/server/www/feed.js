@@ -11,21 +11,29 @@ const STATUS_INTERVAL = 2 * SECOND;
 const SILENCE_MAX = 6 * SECOND;
 // The status may be a moment behind an event.
 const STATUS_LAG = SECOND / 2;
+const INCIDENTS_AT_FIRST = 7;
+const INCIDENTS_MORE = 100;
+const INCIDENTS_MAX = 10000;
 
 export class Feed {
-  // The listener has changed(), synced() and event(event).
+  // The listener has changed(), and synced() for when the page follows the server anew.
   constructor(listener) {
     this.listener = listener;
     this.fabric = new Fabric();
     this.phase = 'connecting'; // or live, lost, locked (for want of a token) or paused
     this.problem = '';
-    this.lostAt = 0;
+    this.heardAt = 0;
+    this.events = { count: 0, lastAt: 0 };
+    this.changes = 0; // grows with each frame and status, as the headline may change with those
     this.status = null;
     this.silences = [];
-    this.faults = new Asker(() => listener.changed(), 1);
+    this.incidents = new Asker(() => this.takeIncidents(), { rest: 1, ageMax: Infinity });
+    this.lastIncidents = null; // stays in view while the server is lost
+    this.incidentsShown = INCIDENTS_AT_FIRST;
     this.viewLost = null; // { reason, heardAt }
     this.clockOffset = 0;
     this.run = null;
+    this.isPaused = false;
   }
 
   // By the server's clock, which the events have.
@@ -33,14 +41,33 @@ export class Feed {
     return Date.now() + this.clockOffset;
   }
 
+  // It changes with each event, and ever more rarely after one, as faults settle and grow older.
+  get revision() {
+    const age = Math.max(performance.now() - this.events.lastAt, SECOND);
+    return `${this.events.count}.${Math.floor(Math.log2(age / SECOND))}`;
+  }
+
   get seesAll() {
     return this.phase === 'live' && !this.viewLost;
   }
 
   setPhase(phase, problem = '') {
-    if (phase === 'lost' && this.phase !== 'lost') this.lostAt = this.now();
     Object.assign(this, { phase, problem });
     this.listener.changed();
+  }
+
+  askForIncidents() {
+    this.incidents.follow(`v1/incidents?limit=${this.incidentsShown}`, ++this.changes);
+  }
+
+  takeIncidents() {
+    this.lastIncidents = this.incidents.answer ?? this.lastIncidents;
+    this.listener.changed();
+  }
+
+  showMoreIncidents() {
+    this.incidentsShown = Math.min(this.incidentsShown + INCIDENTS_MORE, INCIDENTS_MAX);
+    this.askForIncidents();
   }
 
   stop() {
@@ -52,6 +79,8 @@ export class Feed {
 
   start() {
     const run = this.stop();
+    this.isPaused = false;
+    this.incidents.forget();
     if (this.phase !== 'lost') this.setPhase('connecting');
     this.follow(run);
     this.pollStatus(run);
@@ -61,7 +90,8 @@ export class Feed {
   pause() {
     if (this.phase === 'locked') return;
     const run = this.stop();
-    this.setPhase('paused');
+    if (this.phase !== 'lost') this.setPhase('paused');
+    this.isPaused = true;
     this.pollStatus(run);
   }
 
@@ -69,6 +99,7 @@ export class Feed {
     if (run !== this.run) return;
     this.stop();
     this.status = null;
+    this.incidents.forget();
     if (error.status === 401) {
       this.setPhase('locked');
       return;
@@ -87,6 +118,7 @@ export class Feed {
     try {
       await readStream('state=live&with=links,switches', run.signal, (frame) => {
         heardAt = performance.now();
+        this.heardAt = this.now();
         this.take(fabric, frame, run);
       });
       this.fail(run, new Error('closed'));
@@ -108,16 +140,17 @@ export class Feed {
     if (frame.type === 'view.lost') this.noteView(true, frame.reason);
     if (frame.type === 'view.restored') this.noteView(false);
     if (/^(sm|view)\./.test(frame.type)) this.readStatus(run);
-    if (isEvent(frame)) this.listener.event(frame);
-    // A silence and the flags change with no event, and are asked for with the status.
-    if (isEvent(frame) || frame.type === 'synced') this.faults.ask('v1/faults');
+    if (isEvent(frame) || frame.type === 'synced') {
+      this.events = { count: this.events.count + 1, lastAt: performance.now() };
+    }
     if (frame.type === 'synced') {
       this.fabric = fabric;
-      this.setPhase('live');
       this.listener.synced();
-    } else if (fabric === this.fabric) {
-      this.listener.changed();
+      this.setPhase('live');
     }
+    if (fabric !== this.fabric) return;
+    this.askForIncidents();
+    this.listener.changed();
   }
 
   async readStatus(run) {
@@ -133,7 +166,9 @@ export class Feed {
       if (status.view_lost && !this.viewLost) this.noteView(true, status.reason);
       if (!status.view_lost && !isOutdated) this.noteView(false);
       this.status = status;
-      if (this.phase === 'live') this.faults.ask('v1/faults');
+      this.heardAt = this.now();
+      if (this.isPaused) this.setPhase('paused');
+      this.askForIncidents();
       this.silences = status.silences ? (await get('v1/silences', run.signal)).silences : [];
       this.listener.changed();
     } catch (error) {

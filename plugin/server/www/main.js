@@ -1,15 +1,15 @@
 // Joins the parts of the page, and decides when each is drawn.
 
-import { searchAddress } from './addresses.js';
-import { drawAnswer, showMoreIncidents } from './answer.js';
-import { byId } from './dom.js';
+import { readAddress, searchAddress, timedAddress } from './addresses.js';
+import { drawAnswer } from './answer.js';
+import { byId, update } from './dom.js';
 import { Feed } from './feed.js';
 import { Panel } from './panel.js';
-import { Past } from './past.js';
 import { Picture } from './picture.js';
 import { currentToken, setToken } from './server.js';
-import { drawTimeline } from './timeline.js';
-import { SECOND } from './words.js';
+import { Timeline } from './timeline.js';
+import { Traffic } from './traffic.js';
+import { SECOND, utcOffset } from './words.js';
 import { Worst } from './worst.js';
 
 const HIDDEN_TIME_MAX = 5 * SECOND;
@@ -40,18 +40,12 @@ function changed() {
   askForPast();
 }
 
-const past = new Past(changed);
-const feed = new Feed({
-  changed,
-  synced: () => past.load(feed.now()),
-  event: (event) => {
-    past.add(event);
-    panel.take(event);
-  },
-});
-const panel = new Panel(feed, past, changed);
-const picture = new Picture(feed);
-const worst = new Worst(feed, changed);
+const feed = new Feed({ changed, synced: () => panel.forget() });
+const traffic = new Traffic(feed, changed);
+const panel = new Panel(feed, traffic, changed);
+const picture = new Picture(feed, traffic);
+const worst = new Worst(feed, askForPast);
+const timeline = new Timeline(feed, askForPast);
 
 function drawLogin() {
   const isLocked = feed.phase === 'locked';
@@ -71,13 +65,33 @@ function drawPresent() {
   const selection = panel.select();
   panel.draw();
   picture.draw(selection);
-  if (panel.view && revealed !== location.hash) picture.reveal(selection);
-  revealed = panel.view && location.hash;
+  const isFound = selection.sw || selection.cables.length > 0;
+  if (isFound && revealed !== location.hash) picture.reveal(selection);
+  revealed = isFound && location.hash;
 }
 
 function drawPast() {
-  worst.draw(past);
-  drawTimeline(past);
+  update(byId('worst'), worst.content());
+  update(byId('timeline'), timeline.content());
+}
+
+// The fields show what the address has, also after Back.
+function fillFields() {
+  const { view, text, word, time } = readAddress(location.hash) ?? {};
+  const fields = byId('when').elements;
+  const at = Date.parse(time);
+  byId('search').elements[0].value = view === 'search' ? text : '';
+  fields.word.value = word ?? 'around';
+  fields.time.value = at ? new Date(at + utcOffset(at)).toISOString().slice(0, 19) : '';
+  byId('present').hidden = !word;
+  byId('present').href = location.hash.split('?')[0];
+}
+
+// A tall panel would be scrolled to its middle by the focus alone.
+function showDetails() {
+  const { top } = byId('details').getBoundingClientRect();
+  byId('details').focus({ preventScroll: true });
+  if (top < 0 || top > window.innerHeight / 3) byId('details').scrollIntoView();
 }
 
 // Closing the details gives the focus back to what opened them.
@@ -85,14 +99,17 @@ let opener = null;
 
 function navigate() {
   if (!byId('details').contains(document.activeElement)) opener = document.activeElement;
-  panel.reset();
+  fillFields();
   drawPresent();
-  (byId('details').hidden ? opener : byId('details'))?.focus();
+  if (byId('details').hidden) opener?.focus();
+  else showDetails();
 }
 
 function press(event) {
   if (event.key === 'Escape' && !byId('details').hidden) location.hash = '#/';
-  if (event.key === '/' && !(event.target instanceof HTMLInputElement)) {
+  const isTyping = event.target instanceof HTMLInputElement &&
+    (event.target.type !== 'search' || event.target.value);
+  if (event.key === '/' && !isTyping) {
     event.preventDefault();
     byId('search').elements[0].select();
   }
@@ -101,7 +118,7 @@ function press(event) {
 function onSubmit(id, take) {
   byId(id).addEventListener('submit', (event) => {
     event.preventDefault();
-    take(event.target.elements[0]);
+    take(...event.target.elements);
   });
 }
 
@@ -110,22 +127,27 @@ let pauseTimer;
 function followVisibility() {
   clearTimeout(pauseTimer);
   if (document.hidden) pauseTimer = setTimeout(() => feed.pause(), HIDDEN_TIME_MAX);
-  else if (feed.phase === 'paused') feed.start();
+  else if (feed.isPaused && feed.phase !== 'locked') feed.start();
 }
 
 onSubmit('search', ({ value }) => {
   location.hash = value.trim() ? searchAddress(value.trim()) : '#/';
 });
+onSubmit('when', (word, time) => {
+  // With no seconds it stands for the whole minute, as it does for the command.
+  const text = new Date(time.value).toISOString().replace(/(:00)?\.000Z$/, 'Z');
+  location.hash = timedAddress(location.hash, word.value, text);
+});
 onSubmit('login', (input) => {
-  setToken(input.value.trim());
+  const problem = setToken(input.value);
   input.value = '';
+  byId('login-note').textContent = problem;
+  if (problem) return;
   feed.start();
   drawLogin();
 });
 byId('incidents').addEventListener('click', (event) => {
-  if (event.target.id !== 'more') return;
-  showMoreIncidents();
-  changed();
+  if (event.target.id === 'more') feed.showMoreIncidents();
 });
 window.addEventListener('hashchange', navigate);
 window.addEventListener('resize', changed);
@@ -133,5 +155,6 @@ document.addEventListener('keydown', press);
 document.addEventListener('visibilitychange', followVisibility);
 // The ages grow.
 setInterval(changed, SECOND);
+fillFields();
 if (document.hidden) feed.pause();
 else feed.start();

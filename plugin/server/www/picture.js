@@ -2,18 +2,22 @@
 
 import { cableAddress, cableName } from './addresses.js';
 import { drawCables } from './cables.js';
-import { MARKS, badge, conditionOfCable } from './conditions.js';
-import { byId, html, note, update } from './dom.js';
+import { MARKS, badge, conditionOfCable, isTrouble, labelOf, rank, sign } from './conditions.js';
+import { byId, html, link, note, update } from './dom.js';
 import { findTiers } from './tiers.js';
 import { Tile } from './tiles.js';
-import { compareNames, number } from './words.js';
+import { compareNames, count, number } from './words.js';
 
 const TILE_PADDING = 24;
+// More lines and names than these would hide the switches. The cells still show every fault.
+const TROUBLED_MAX = 16;
+const TREES_MAX = 4;
+const STRIP_MAX = 12;
 // The more ports there are, the smaller is each cell. The name is a class in the style sheet.
 const LAYOUTS = [
   { portsMax: 150, name: 'roomy', cell: 28, columns: 20, letterWidth: 7.3 },
   { portsMax: 700, name: 'roomy', cell: 14, columns: 21, letterWidth: 7.3 },
-  { portsMax: 3000, name: 'close', cell: 8, columns: 17, letterWidth: 6.1 },
+  { portsMax: 3000, name: 'compact', cell: 8, columns: 17, letterWidth: 6.1 },
   { portsMax: Infinity, name: 'dense', cell: 6, columns: 17, letterWidth: 5.8 },
 ];
 
@@ -37,9 +41,10 @@ function loneAdapters(fabric) {
 }
 
 export class Picture {
-  constructor(feed) {
-    Object.assign(this, { feed, tiles: new Map(), sawAll: false, width: 0 });
-    update(byId('legend'), Object.keys(MARKS).map((condition) => html('li', {}, badge(condition))));
+  constructor(feed, traffic) {
+    Object.assign(this, {
+      feed, traffic, tiles: new Map(), captioned: [], sawAll: false, width: 0,
+    });
     byId('tiers').addEventListener('click', (event) => this.click(event));
     byId('tiers').addEventListener('pointermove', (event) => this.hover(event));
     byId('tiers').addEventListener('keydown', (event) => this.press(event));
@@ -68,7 +73,8 @@ export class Picture {
     const tile = this.tileOf(event);
     const { end, cable } = this.cableUnder(event);
     if (cable) {
-      tile.element.title = `${cableName(fabric, cable)}: ${conditionOfCable(this.feed, cable)}`;
+      const label = labelOf(conditionOfCable(this.feed, cable));
+      tile.element.title = `${cableName(fabric, cable)}: ${label}${this.traffic.labelOf(cable)}`;
     } else if (tile) {
       tile.element.title = end ? `${tile.name} port ${end.num}: empty` : tile.name;
     }
@@ -127,9 +133,37 @@ export class Picture {
     const frame = byId('fabric').getBoundingClientRect();
     const box = tile?.element.getBoundingClientRect();
     const bottom = Math.min(frame.bottom, window.innerHeight);
-    if (box && (box.top < frame.top || box.bottom > bottom)) {
-      byId('fabric').scrollTop += box.top - (frame.top + bottom) / 2;
+    const top = byId('key').getBoundingClientRect().bottom;
+    if (box && (box.top < top || box.bottom > bottom)) {
+      byId('fabric').scrollTop += box.top - (top + bottom) / 2;
     }
+  }
+
+  // The picture may be taller than the window, so each switch with a fault is named above it.
+  drawStrip() {
+    const tiles = [...this.tiles.values()].filter((tile) => isTrouble(tile.trouble))
+      .sort((a, b) => b.isDead - a.isDead || rank(a.trouble) - rank(b.trouble));
+    const more = tiles.length - STRIP_MAX;
+    const chip = (tile) => html('li', { 'data-key': tile.guid },
+      link(tile.element.getAttribute('href'), sign(tile.trouble), tile.name,
+        html('small', {}, tile.isDead ? 'down' : count(tile.troubled.length, 'port'))));
+    update(byId('strip'), tiles.slice(0, STRIP_MAX).map(chip),
+      more > 0 && html('li', {}, `and ${number(more)} more`));
+  }
+
+  drawCaptions(cables) {
+    const byTile = Map.groupBy(cables.filter((cable) => !this.tiles.has(cable.port.node_guid)),
+      (cable) => this.tiles.get(cable.peer.node_guid));
+    for (const tile of new Set([...this.captioned, ...byTile.keys()])) {
+      tile?.caption(this.feed, byTile.get(tile) ?? []);
+    }
+    this.captioned = [...byTile.keys()];
+  }
+
+  drawLegend() {
+    const heats = this.traffic.legend();
+    const looks = heats.length ? heats : Object.keys(MARKS).map((condition) => [condition]);
+    update(byId('legend'), looks.map((look) => html('li', {}, badge(...look))));
   }
 
   // The selection has the cables to draw, and perhaps a switch.
@@ -139,14 +173,24 @@ export class Picture {
     const isNew = fabric.hasNewShape || width !== this.width;
     this.width = width;
     if (isNew) this.build();
-    const changed = isNew || seesAll !== this.sawAll ? this.tiles.keys() : fabric.changedNodes;
-    for (const guid of changed) this.tiles.get(guid)?.draw(this.feed);
+    const hasNewColours = this.traffic.refresh();
+    if (hasNewColours) this.drawLegend();
+    const changed = isNew || hasNewColours || seesAll !== this.sawAll ? this.tiles.keys() :
+      fabric.changedNodes;
+    for (const guid of changed) this.tiles.get(guid)?.draw(this.feed, this.traffic);
     fabric.changedNodes.clear();
     fabric.hasNewShape = false;
     this.sawAll = seesAll;
     for (const [guid, tile] of this.tiles) {
       tile.element.toggleAttribute('data-selected', guid === selection.sw?.node_guid);
     }
-    drawCables(this.feed, this.tiles, selection);
+    const troubled = new Set([...this.tiles.values()].flatMap((tile) => tile.troubled));
+    const drawn = troubled.size > TROUBLED_MAX ? [] : [...troubled];
+    this.drawStrip();
+    const trees = this.traffic.treesOf(selection.cables).slice(0, TREES_MAX);
+    this.drawCaptions([...new Set([...(selection.sw ? [] : selection.cables), ...drawn,
+      ...trees.flatMap((tree) => tree.cables)])]);
+    drawCables(this.feed, this.tiles, selection,
+      drawn.filter((cable) => !selection.cables.includes(cable)), trees);
   }
 }

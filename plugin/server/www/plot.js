@@ -1,70 +1,75 @@
-// Outages and errors over time.
+// A subject's faults over time, in a lane for each kind.
 
-import { svg } from './dom.js';
-import { MINUTE, clockTime, duration, number } from './words.js';
+import { faultAddress } from './addresses.js';
+import { html, svg } from './dom.js';
+import { spanText } from './incidents.js';
+import { DAY, HOUR, MINUTE, SECOND, clockTime, utcOffset } from './words.js';
 
-const [WIDTH, LEFT, LANE_HEIGHT, GAP] = [400, 66, 18, 6];
-const LANES = [['Down', 'down', 'flapping'], ['Crashed', 'crashed'], ['Errors', 'erring'],
-  ['Degraded', 'degraded'], ['Unwatched', 'unknown']];
-const BARS_MAX = 400;
-const KIND_OF_TYPE = {
-  'port.down': 'down',
-  'link.down': 'down',
-  'switch.down': 'down',
-  'link.flapping': 'flapping',
-  'host.down': 'crashed',
-  'link.errors': 'erring',
-  'link.degraded': 'degraded',
-  'view.lost': 'unknown',
-  'sm.stopped': 'unknown',
-};
+const LANE_HEIGHT = 18;
+const LANES = { down: 'Down', crashed: 'No answer', erring: 'Errors', degraded: 'Degraded' };
+const ORDER = [...Object.values(LANES), 'Its ports', 'Unwatched'];
+const STEPS = [30 * SECOND, MINUTE, 2 * MINUTE, 5 * MINUTE, 15 * MINUTE, 30 * MINUTE, HOUR,
+  3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 7 * DAY, 14 * DAY];
+const TICKS_MAX = 4;
+// In percent of the width. A bar must be wide enough to see, and a label must clear the edges.
+const BAR_MIN = 1;
+const [LABEL_FIRST, LABEL_LAST] = [7, 82];
 
-// A host that has lost all its links has a fault for each, and has not been seen to crash.
-const spellOf = (fault) => ({
-  kind: fault.host && fault.reason === 'link_down' ? null : KIND_OF_TYPE[fault.type],
-  from: Date.parse(fault.from) || 0,
-  until: Date.parse(fault.until) || Infinity,
-  errors: fault.type === 'link.errors' ? fault.count : 0,
-});
+// What befalls a switch's cables and hosts has not befallen the switch.
+function laneOf(incident, view) {
+  if (incident.sign === 'unknown') return 'Unwatched';
+  return view.sw && !incident.switch ? 'Its ports' : LANES[incident.sign];
+}
 
-function bar(spell, x, y, mostErrors, now) {
-  // A spell of errors is as high as their number, by its logarithm.
-  const share = spell.kind === 'erring' ? Math.log1p(spell.errors) / Math.log1p(mostErrors) : 1;
-  const height = Math.max(share * LANE_HEIGHT, 3);
-  const until = Math.min(spell.until, now);
-  const left = Math.min(x(spell.from), WIDTH - 2);
-  const errors = spell.kind === 'erring' ? `, ${number(spell.errors)} errors` : '';
-  return svg('rect', {
-    class: spell.kind,
-    x: left,
-    y: y + LANE_HEIGHT - height,
-    width: Math.max(x(until) - left, 2),
-    height,
-  }, svg('title', {}, `${clockTime(spell.from)}, for ${duration(until - spell.from)}${errors}`));
+const beginningOf = (incident) => Date.parse(incident.from) || 0;
+
+function bar(incident, percent, now) {
+  const left = Math.min(percent(beginningOf(incident)), 100 - BAR_MIN);
+  const width = Math.max(percent(Date.parse(incident.until) || now) - left, BAR_MIN);
+  const label = `${incident.title}: ${spanText(incident)}`;
+  return svg('a', { href: faultAddress(incident) ?? undefined, 'aria-label': label },
+    svg('title', {}, label),
+    svg('rect', { class: incident.sign, x: `${left}%`, width: `${width}%`, height: LANE_HEIGHT }));
+}
+
+function tickLabel(time, step) {
+  const [date, clock] = new Date(time + utcOffset(time)).toISOString().split('T');
+  const isMidnight = clock.startsWith('00:00:00');
+  return step >= DAY || isMidnight ? date.slice(5) : clock.slice(0, step < MINUTE ? 8 : 5);
+}
+
+// The ticks are at round times of the local clock.
+function axis(from, now, percent) {
+  const step = STEPS.find((each) => (now - from) / each <= TICKS_MAX) ?? STEPS.at(-1);
+  const offset = utcOffset(now);
+  const ticks = [];
+  for (let time = Math.ceil((from + offset) / step) * step - offset; time < now; time += step) {
+    const x = `${percent(time)}%`;
+    const hasRoom = percent(time) > LABEL_FIRST && percent(time) < LABEL_LAST;
+    ticks.push(svg('line', { x1: x, x2: x, y2: 4 }),
+      hasRoom && svg('text', { x, y: 15, 'text-anchor': 'middle' }, tickLabel(time, step)));
+  }
+  return svg('svg', { class: 'axis', height: LANE_HEIGHT, 'aria-hidden': true }, ticks,
+    svg('text', { x: '100%', y: 15, 'text-anchor': 'end' }, 'now'));
 }
 
 // It begins a little before the first fault, so that those of the last minutes are not one line.
-export function plot(record, beginning, now) {
-  const spells = record.map(spellOf).filter((spell) => spell.kind);
-  const faults = spells.filter((spell) => spell.kind !== 'unknown');
-  const wanted = faults.length ? Math.max(1.15 * (now - faults[0].from), 2 * MINUTE) : Infinity;
-  const from = Math.max(beginning, now - wanted);
-  const x = (time) => LEFT + (WIDTH - LEFT) * Math.max(time - from, 0) / Math.max(now - from, 1);
-  const mostErrors = faults.reduce((most, spell) => Math.max(most, spell.errors), 1);
-  const lanes = LANES.map(([name, ...kinds]) => ({
-    name, spells: spells.filter((spell) => kinds.includes(spell.kind) && spell.until > from),
-  })).filter((lane) => lane.spells.length || ['Down', 'Errors'].includes(lane.name));
-  const bottom = lanes.length * (LANE_HEIGHT + GAP) + 10;
-  const summary = lanes.map((lane) => `${lane.name}: ${lane.spells.length} times`).join('; ');
-  const viewBox = `0 0 ${WIDTH} ${bottom + 4}`;
-
-  return svg('svg', { class: 'plot', viewBox, role: 'img', 'aria-label': summary },
-    lanes.map((lane, i) => {
-      const y = i * (LANE_HEIGHT + GAP);
-      return svg('g', {}, svg('text', { x: 0, y: y + 13 }, lane.name),
-        svg('rect', { class: 'lane', x: LEFT, y, width: WIDTH - LEFT, height: LANE_HEIGHT }),
-        lane.spells.slice(-BARS_MAX).map((spell) => bar(spell, x, y, mostErrors, now)));
-    }),
-    svg('text', { x: LEFT, y: bottom }, clockTime(from)),
-    svg('text', { x: WIDTH, y: bottom, 'text-anchor': 'end' }, 'now'));
+export function plot(incidents, view, beginning, now) {
+  const first = incidents.findLast((incident) => incident.sign !== 'unknown');
+  const wanted = first ? 1.15 * (now - beginningOf(first)) : Infinity;
+  const from = Math.min(Math.max(beginning, now - wanted), now - 2 * MINUTE);
+  const percent = (time) => Number((100 * Math.max(time - from, 0) / (now - from)).toFixed(1));
+  const unwatched = from < beginning && {
+    type: 'sm.stopped', sign: 'unknown', title: 'Before the journal',
+    until: new Date(beginning).toISOString(),
+  };
+  const shown = [unwatched, ...incidents.toReversed()]
+    .filter((incident) => incident && !(Date.parse(incident.until) <= from));
+  const lanes = ORDER.map((name) => [name, shown.filter((each) => laneOf(each, view) === name)])
+    .filter(([name, some]) => some.length || name === 'Down');
+  return html('div', { class: 'plot', role: 'group', 'aria-label': `Since ${clockTime(from)}` },
+    lanes.map(([name, some]) => [html('span', {}, name),
+      svg('svg', { class: 'lane', height: LANE_HEIGHT, 'data-key': name },
+        some.map((incident) => bar(incident, percent, now)))]),
+    html('span'), axis(from, now, percent));
 }

@@ -7,6 +7,7 @@ export class Refusal extends Error {
   }
 }
 
+const TOKEN_BYTES_MAX = 1024;
 let token = null;
 
 // A browser may forbid storage. Then the token is asked for again after a reload.
@@ -20,9 +21,16 @@ function withStorage(use) {
 
 export const currentToken = () => token ?? withStorage((storage) => storage.getItem('token'));
 
-export function setToken(text) {
-  token = text;
-  withStorage((storage) => storage.setItem('token', text));
+// Takes a line of the token file, whose comment is left out. Gives why it cannot, or nothing.
+export function setToken(line) {
+  const [word] = line.trim().split(/[ \t]/, 1);
+  if (!word || word.startsWith('#')) return 'That line has no token.';
+  if (new TextEncoder().encode(word).length > TOKEN_BYTES_MAX || /\p{Cc}/u.test(word)) {
+    return 'That is no token: one has at most 1,024 bytes, and no control characters.';
+  }
+  token = word;
+  withStorage((storage) => storage.setItem('token', word));
+  return '';
 }
 
 // A header holds bytes, and fetch() takes each character for one.
@@ -38,7 +46,7 @@ async function request(route, signal) {
 
 export const get = async (route, signal) => (await request(route, signal)).json();
 
-// Hands on the lines of /v1/events as they come, until it ends or take() returns false.
+// Hands on the lines of /v1/events as they come, until it ends.
 export async function readStream(query, signal, take) {
   const answer = await request(`v1/events?${query}`, signal);
   const reader = answer.body.getReader();
@@ -48,7 +56,7 @@ export async function readStream(query, signal, take) {
     for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
       const lines = (rest + decoder.decode(chunk.value, { stream: true })).split('\n');
       rest = lines.pop();
-      if (!lines.every((line) => take(JSON.parse(line)) !== false)) return;
+      lines.forEach((line) => take(JSON.parse(line)));
     }
   } finally {
     reader.cancel().catch(() => {});

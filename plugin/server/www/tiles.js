@@ -3,7 +3,7 @@
 
 import { hostAddress, switchAddress } from './addresses.js';
 import {
-  MARKS, cells, conditionOfCable, conditionOfSwitch, isTrouble, worstOf,
+  MARKS, cells, conditionOfSwitch, isTrouble, labelOf, lookOf, lookOfCable, sign, worstOf,
 } from './conditions.js';
 import { html, svg, update } from './dom.js';
 
@@ -13,6 +13,7 @@ const WIDTH_MIN = 64;
 const MARK_SIZE_MIN = 9;
 const ENLARGED_MAX = 8;
 const NUMBERED_SIZE_MIN = 24;
+const CAPTIONS_MAX = 4;
 
 export class Tile {
   // The node is a switch, or an adapter that is cabled straight to another.
@@ -25,6 +26,8 @@ export class Tile {
     this.rows = this.ports <= 4 ? 1 : 2 * Math.ceil(this.ports / 2 / layout.columns);
     this.cell = layout.cell;
     this.troubled = []; // cables
+    this.trouble = 'up'; // the worst of those and of itself
+    this.captions = html('ul');
     const columns = Math.ceil(this.ports / this.rows);
     this.panel = svg('svg', {
       width: columns * this.cell,
@@ -38,7 +41,7 @@ export class Tile {
       href: (this.isSwitch ? switchAddress : hostAddress)(node),
       tabindex: -1,
       'data-guid': this.guid,
-    }, html('span', {}, label), this.panel);
+    }, html('span', {}, label), this.panel, this.captions);
   }
 
   place(num) {
@@ -63,18 +66,18 @@ export class Tile {
 
   cellsOf(condition, corners) {
     if (!MARKS[condition] && this.cell >= NUMBERED_SIZE_MIN) {
-      return svg('g', { class: condition }, condition === 'up' && cells(condition, corners),
+      return svg('g', { class: condition }, condition !== 'empty' && cells(condition, corners),
         corners.map(({ x, y, num }) => svg('text', { x: x + 4.5, y: y + 5.9 }, num)));
     }
     const isFew = MARKS[condition] && corners.length <= ENLARGED_MAX;
     return cells(condition, corners, isFew ? Math.max(MARK_SIZE_MIN / this.cell, 1) : 1);
   }
 
-  draw(feed) {
+  draw(feed, traffic) {
     const corners = {};
     this.troubled = [];
     feed.fabric.cablesOf({ node_guid: this.guid, ports: this.ports }).forEach((cable, i) => {
-      const condition = cable ? conditionOfCable(feed, cable) : 'empty';
+      const condition = cable ? traffic.lookOf(cable, lookOfCable(feed, cable)) : 'empty';
       const { column, row } = this.place(i + 1);
       corners[condition] = corners[condition] ?? [];
       corners[condition].push({ x: column * PITCH, y: row * PITCH, num: i + 1 });
@@ -85,11 +88,23 @@ export class Tile {
     update(this.panel, Object.keys(corners).sort((a, b) => Boolean(MARKS[a]) - Boolean(MARKS[b]))
       .map((condition) => this.cellsOf(condition, corners[condition])));
 
-    const own = this.isSwitch ? conditionOfSwitch(feed, feed.fabric.switches.get(this.guid)) : 'up';
-    const worst = worstOf(this.troubled.map((cable) => conditionOfCable(feed, cable)));
-    const counts = Object.entries(corners).map(([condition, all]) => `${all.length} ${condition}`);
-    this.element.className = own === 'down' ? 'tile dead' : `tile edge-${worstOf([own, worst])}`;
+    const sw = feed.fabric.switches.get(this.guid);
+    const own = sw ? lookOf(conditionOfSwitch(feed, sw), sw) : 'up';
+    const worst = worstOf(this.troubled.map((cable) => lookOfCable(feed, cable)));
+    const counts = Object.entries(corners).map(([look, all]) => `${all.length} ${labelOf(look)}`);
+    this.isDead = own === 'down';
+    this.trouble = worstOf([own, worst]);
+    this.element.className = this.isDead ? 'tile dead' : `tile edge-${this.trouble}`;
     this.element.setAttribute('aria-label',
-      `${this.name}${own === 'up' ? '' : ` is ${own}`}; ports: ${counts.join(', ')}`);
+      `${this.name}${own === 'up' ? '' : `: ${labelOf(own)}`}; ports: ${counts.join(', ')}`);
+  }
+
+  // A host has no place of its own, so its name stands in the tile of its switch.
+  caption(feed, cables) {
+    const more = cables.length - CAPTIONS_MAX;
+    update(this.captions, cables.slice(0, CAPTIONS_MAX).map((cable) =>
+      html('li', {}, sign(lookOfCable(feed, cable)),
+        `${cable.peer.num} ${feed.fabric.nameOf(cable.port)}`)),
+    more > 0 && html('li', {}, `and ${more} more`));
   }
 }

@@ -1,83 +1,45 @@
-// Lists events, the newest first, with a switch's ports folded into its own line.
+// The incidents of the last 30 days, the newest first: of the whole fabric, or of one subject.
 
-import { cableAddress, hostAddress, switchAddress } from './addresses.js';
-import { sign } from './conditions.js';
-import { byId, html, link, note, update } from './dom.js';
-import { portsWithIt } from './hostlist.js';
-import { MINUTE, clockTime, duration, number } from './words.js';
+import { Asker } from './asker.js';
+import { html, note } from './dom.js';
+import { pastIncident } from './incidents.js';
+import { DAY, MINUTE, duration, number } from './words.js';
 
-const LINES_SHOWN = 20;
-// The ports of a switch that has come back need this long to train and to be routed.
-const RETURN_TIME = MINUTE;
+// It moves once a day, so that the same question has the same route.
+export const historyStart = (feed) =>
+  new Date((Math.floor(feed.now() / DAY) - 30) * DAY).toISOString();
 
-const SIGNS = [
-  [/^host\.down/, 'crashed'], [/\.(down|flapping|missing)$/, 'down'],
-  [/\.(errors|unreliable)$/, 'erring'], [/\.degraded$/, 'degraded'],
-  [/\.(lost|isolated|stopped|forgotten)$/, 'unknown'],
-];
+// The server reads its whole journal for each answer, so it is left alone for most of the time.
+export const journalAsker = (changed) => new Asker(changed, { rest: 5, ageMax: MINUTE });
 
-function foldEvents(events) {
-  const lines = [];
-  const deaths = new Map();
-  const returns = new Map();
-  for (const event of events) {
-    const back = event.type === 'port.up' && returns.get(event.peer.node_guid);
-    const leader = back && event.at - back.event.at < RETURN_TIME ? back : deaths.get(event.cause);
-    if (leader) {
-      leader.ports.push(event.port);
-      continue;
-    }
-    lines.push({ event, ports: [] });
-    if (event.type === 'switch.down') deaths.set(event.id, lines.at(-1));
-    if (event.type === 'switch.up') returns.set(event.switch.node_guid, lines.at(-1));
-    // A port may not move ahead of an earlier line of its own.
-    if (event.type === 'port.down') returns.delete(event.peer.node_guid);
-  }
-  return lines;
+export const waitingNote = (asker) => note(asker.problem || 'Reading the journal…');
+
+export function spanNote(feed, asker) {
+  if (!asker.answer) return waitingNote(asker);
+  const gap = asker.answer.has_gap ? ', with some events missing' : '';
+  return note(`known for ${duration(feed.now() - Date.parse(asker.answer.since))}${gap}`);
 }
 
-function addressOf(event) {
-  if (event.switch) return switchAddress(event.switch);
-  if (!event.port) return null;
-  return event.type.startsWith('link.') ? cableAddress(event.port) : hostAddress(event.port);
-}
-
-function lineItem({ event, ports }) {
-  const condition = SIGNS.find(([pattern]) => pattern.test(event.type))?.[1];
-  const text = event.text +
-    (ports.length ? `; ${portsWithIt(ports, event.type.split('.')[1])}` : '') +
-    (event.silenced ? ` (silenced: ${event.silenced})` : '');
-  const parts = [sign(condition ?? 'empty'),
-    html('time', { datetime: event.time, title: event.time }, clockTime(event.at)),
-    html('span', {}, text)];
-  return html('li', {}, addressOf(event) ? link(addressOf(event), parts) : html('div', {}, parts));
-}
-
-export function eventList(events) {
-  const lines = foldEvents(events);
-  const older = lines.length - LINES_SHOWN;
-  return [html('ol', { class: 'events' }, lines.slice(-LINES_SHOWN).reverse().map(lineItem)),
+export function incidentList(incidents, older) {
+  return [html('ol', { class: 'items past' }, incidents.map(pastIncident)),
+    !incidents.length && note('There are none.'),
     older > 0 && note(`${number(older)} older; `, html('code', {}, 'ibherald log'), ' has them.')];
 }
 
-// The journal may be younger than the span that was asked for.
-export function beginningOf(past) {
-  const [first] = past.events;
-  const isFirstRun = first?.type.startsWith('sm.') && !first.unwatched_since;
-  return isFirstRun && past.isWhole ? first.at : past.since;
-}
+const LINES_SHOWN = 12;
 
-export function spanNote(feed, past) {
-  if (!past.since) return note('Reading the journal…');
-  const gap = past.hasGap ? ', with some events missing' : '';
-  return note(`the last ${duration(feed.now() - beginningOf(past))}${gap}`);
-}
+export class Timeline {
+  constructor(feed, changed) {
+    Object.assign(this, { feed, asker: journalAsker(changed) });
+  }
 
-let drawnRevision = -1;
-
-export function drawTimeline(past) {
-  if (drawnRevision === past.revision) return;
-  drawnRevision = past.revision;
-  update(byId('timeline'), html('h2', {}, 'Recent events'),
-    past.since && !past.events.length ? note('There are none.') : eventList(past.events));
+  content() {
+    const { feed, asker } = this;
+    if (feed.phase === 'live') {
+      asker.follow(`v1/incidents?since=${historyStart(feed)}&limit=${LINES_SHOWN}`, feed.revision);
+    }
+    return [html('div', { class: 'heading' }, html('h2', {}, 'Recent incidents'),
+      spanNote(feed, asker)),
+    asker.answer && incidentList(asker.answer.incidents, asker.answer.count - LINES_SHOWN)];
+  }
 }

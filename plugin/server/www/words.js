@@ -11,7 +11,8 @@ export const number = (value) => numbers.format(value);
 export const count = (n, one, several = `${one}s`) => `${number(n)} ${n === 1 ? one : several}`;
 
 export function duration(time) {
-  if (time < 2 * MINUTE) return `${Math.max(Math.floor(time / SECOND), 0)} s`;
+  if (time < SECOND) return 'under 1 s';
+  if (time < 2 * MINUTE) return `${Math.round(time / SECOND)} s`;
   if (time < 2 * HOUR) return `${Math.floor(time / MINUTE)} min`;
   return time < 2 * DAY ? `${Math.floor(time / HOUR)} h` : `${Math.floor(time / DAY)} days`;
 }
@@ -25,6 +26,16 @@ export function clockTime(time) {
   if (at.toDateString() === new Date().toDateString()) return clock;
   return `${at.getFullYear()}-${twoDigits(at.getMonth() + 1)}-${twoDigits(at.getDate())} ${clock}`;
 }
+
+export const utcOffset = (time) => -new Date(time).getTimezoneOffset() * MINUTE;
+
+export function offsetName(offset) {
+  const minutes = Math.abs(offset) / MINUTE;
+  const clock = [Math.floor(minutes / 60), minutes % 60].map(twoDigits).join(':');
+  return offset ? `UTC${offset < 0 ? '−' : '+'}${clock}` : 'UTC';
+}
+
+export const zoneName = () => offsetName(utcOffset(Date.now()));
 
 // "MF0;leaf2:MQM8700/U1" is leaf2.
 export const shortName = (name) => (/^[^;]*;(.+):/.exec(name)?.[1] ?? name).trim();

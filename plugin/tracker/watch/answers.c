@@ -5,8 +5,8 @@
 /* Unresponsive is this many failures in a row, over at least this long. */
 #define UNRESPONSIVE_FAILURES 8
 #define UNRESPONSIVE_TIME (500 * MSEC)
-/* An end port is silent when it has failed by so many routes, or so often by its only one. */
-#define SILENT_ROUTES 3
+/* An end port is given up when it has failed by this many routes, or this often by its only one. */
+#define FAILED_ROUTES_MAX 3
 
 void answers_set_unresponsive(struct answer_watch *w, struct node *n, bool unresponsive)
 {
@@ -33,7 +33,7 @@ static void note_loss(void *watch, struct cable *c)
 	c->loss_seen_at = w->now->mono;
 }
 
-void answers_note_sms_loss(struct answer_watch *w, struct node *n)
+void answers_note_opensm_loss(struct answer_watch *w, struct node *n)
 {
 	if (w->now->mono - n->hub->loss_noted_at < SEC || w->graph->routes_outdated ||
 	    !hub_is_routable(n))
@@ -51,15 +51,15 @@ static void note_own_loss(struct answer_watch *w, const struct node *n)
 	}
 }
 
-bool answers_find_port_silent(struct answer_watch *w, struct node *n)
+bool answers_confirm_unresponsive(struct answer_watch *w, struct node *n)
 {
 	const struct node *hub = graph_uplink(w->graph, n);
 
 	if (is_being_read(n) || w->now->mono - n->answered_at < UNRESPONSIVE_TIME)
 		return false;
 	if (n->failures >= QUESTION_TRIES && n->failing_from >= n->missing_since) {
-		/* A route that does not even reach its switch says nothing of it. */
-		if (hub->answered_at >= n->failing_from && ++n->silent_routes >= SILENT_ROUTES)
+		/* A route that does not even reach the switch says nothing about the port. */
+		if (hub->answered_at >= n->failing_from && ++n->failed_routes >= FAILED_ROUTES_MAX)
 			return true;
 		reach_avoid_route(w->reach, hub);
 	}
@@ -80,7 +80,7 @@ static void try_another_route(struct answer_watch *w, struct node *n, struct cab
 
 static void count_failure(struct answer_watch *w, struct node *n, struct cable *last)
 {
-	/* The count goes on past the limit, as it also takes the routes in turn. */
+	/* The count goes on past the limit, as it also decides when to try another route. */
 	n->failures = n->failures < UINT16_MAX ? n->failures + 1 : UNRESPONSIVE_FAILURES;
 	if (n->hub && last && n->failures % FAILURES_PER_ROUTE == 0)
 		try_another_route(w, n, last);
@@ -94,7 +94,8 @@ static void take_failure(struct answer_watch *w, const struct read *read)
 	struct node *n = read->node;
 
 	w->timeouts++;
-	/* It went by a route that is no longer the one, so it says nothing of the node. */
+	keyring_try_other(w->scheduler->keyring, KEY_M, n);
+	/* The routes have changed since the read was sent, so its loss says nothing of the node. */
 	if (read->route_version != w->reach->version || w->graph->routes_outdated)
 		return;
 	struct cable *last = reach_last_cable(w->reach, n);
@@ -129,7 +130,7 @@ static void take_hubs_answer(struct answer_watch *w, const struct read *read, en
 		.reporter = n,
 	};
 
-	/* One that OpenSM has dropped is back only with the next sweep. */
+	/* A hub that OpenSM has dropped stays unresponsive until a sweep finds it again. */
 	if (!n->missing_since || role_reads_alone(w->role))
 		answers_set_unresponsive(w, n, false);
 	if (!is_switch(n) && state == PORT_ACTIVE)
@@ -140,10 +141,10 @@ static void take_hubs_answer(struct answer_watch *w, const struct read *read, en
 		links_read_down(w->links, c, down);
 	else
 		links_read_empty(w->links, (struct end){ n, read->num }, state);
-	/* With no sweep of its own to come, a port that only has a link is of no use yet. */
-	bool is_useless = role_reads_alone(w->role) ? state != PORT_ACTIVE : state == PORT_DOWN;
+	/* Without sweeps of our own, the SM's port counts as down until it is Active. */
+	bool counts_as_down = role_reads_alone(w->role) ? state != PORT_ACTIVE : state == PORT_DOWN;
 
-	if (n == w->graph->root && is_useless)
+	if (n == w->graph->root && counts_as_down)
 		links_own_port_down(w->links);
 }
 
@@ -180,10 +181,12 @@ bool answers_note(struct answer_watch *w, const struct read *read, const struct 
 
 	if (answer_is_usable(read, reply)) {
 		n->answered_at = w->now->mono;
-		n->failures = n->silent_routes = 0;
+		n->failures = n->failed_routes = 0;
 		return true;
 	}
-	/* An old node may take the flag for a bad port number. If that was not it, this is undone.
+	/*
+	 * An old node may take the flag for extended speeds as a bad port number, so the next read
+	 * omits the flag. If that read is refused too, the flag is used again.
 	 */
 	if (reply->result == PROBE_ANSWERED && reply->mad_status && read->question == ASK_PORT)
 		n->is_asked_plainly = !read->plain;
@@ -198,6 +201,8 @@ bool answers_note(struct answer_watch *w, const struct read *read, const struct 
 void answers_take_port(struct answer_watch *w, const struct read *read,
 		       const struct port_reply *port)
 {
+	graph_note_port(w->graph, (struct end){ read->node, read->num }, port->state,
+			port->is_disabled, port->mtu);
 	if (read->node->hub)
 		take_hubs_answer(w, read, port->state);
 	else if (!role_reads_alone(w->role))

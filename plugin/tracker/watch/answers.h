@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * What the reply to a read means. A timeout never takes a cable down. It has
- * the hop before the node read, and only while that hop keeps answering does it
- * count against the node, which in the end is called unresponsive.
+ * Interprets the reply to a read. A timeout never takes a cable down. Instead the hop before the
+ * node is read, and timeouts count against the node only while that hop keeps answering. After
+ * enough of them the node is called unresponsive.
  */
-#ifndef IBHERALD_TRACKER_WATCH_ANSWERS_H
-#define IBHERALD_TRACKER_WATCH_ANSWERS_H
+#ifndef IBHERALD_PLUGIN_TRACKER_WATCH_ANSWERS_H
+#define IBHERALD_PLUGIN_TRACKER_WATCH_ANSWERS_H
 
 #include "plugin/tracker/watch/links.h"
 
-/* An end port is asked a question at most this often. */
+/* An end port is asked the same question at most this many times. */
 #define QUESTION_TRIES 3
 
 struct answer_watch {
@@ -30,9 +30,9 @@ bool answers_note(struct answer_watch *w, const struct read *read, const struct 
 void answers_take_port(struct answer_watch *w, const struct read *read,
 		       const struct port_reply *port);
 /* OpenSM has lost a datagram to the hub @n or beyond, on a way that we do not know. */
-void answers_note_sms_loss(struct answer_watch *w, struct node *n);
-/* Keeps asking an end port that OpenSM has dropped. Returns true once it answers by no route. */
-bool answers_find_port_silent(struct answer_watch *w, struct node *n);
+void answers_note_opensm_loss(struct answer_watch *w, struct node *n);
+/* Keeps asking an end port that OpenSM has dropped. Returns true once several routes failed. */
+bool answers_confirm_unresponsive(struct answer_watch *w, struct node *n);
 void answers_set_unresponsive(struct answer_watch *w, struct node *n, bool unresponsive);
 
 #endif

@@ -11,8 +11,8 @@ struct pace {
 };
 
 /*
- * OpenSM sends next to nothing while it routes, and that is mostly over in a moment.
- * So this draws on the burst, and the budget slows it down if the routing lasts.
+ * OpenSM sends almost nothing while it routes, and routing is usually brief. So this pace exceeds
+ * the rate and uses up the budget's burst. The budget slows it down if the routing lasts.
  */
 static const struct pace while_routing = { 1.5, 10 * MSEC, MSEC };
 static const struct pace without_master = { CHANGES_SHARE, 200 * MSEC, 20 * MSEC };
@@ -62,7 +62,7 @@ static void take_turns(struct change_watch *w)
 	}
 }
 
-/* An SM has cleared every switch's answer since it was last asked. */
+/* An SM has cleared every switch's PortStateChange since this watch last ran. */
 static void begin(struct change_watch *w, const struct pace *pace)
 {
 	foreach_node(sw, &w->graph->switches)
@@ -102,20 +102,22 @@ void changes_take_reply(struct change_watch *w, const struct probe_reply *reply)
 {
 	struct read read;
 
-	if (!schedule_land_read(w->scheduler, reply, &read))
+	if (!schedule_finish_read(w->scheduler, reply, &read))
 		return;
 	if (read.question != ASK_CHANGES || reply->result != PROBE_ANSWERED || reply->mad_status)
 		return;
 
 	struct node *sw = read.node;
 
-	if (reply->link_has_changed && !sw->hub->shows_change) {
+	if (reply->switch_info.link_has_changed && !sw->hub->shows_change) {
 		if (role_reads_alone(w->role) && sw != w->graph->root)
 			schedule_question(w->scheduler, sw, ASK_IDENTITY, READ_SOON);
 		schedule_switch(w->scheduler, sw, READ_SOON);
 	}
-	/* It can show no second change. Without a master the patrol finds that. */
-	if (reply->link_has_changed && sm_is_routing(w))
+	/*
+	 * The set bit hides further changes, so the switch is polled, by the patrol if no master.
+	 */
+	if (reply->switch_info.link_has_changed && sm_is_routing(w))
 		traps_poll_once_more(w->traps, sw);
-	sw->hub->shows_change = reply->link_has_changed;
+	sw->hub->shows_change = reply->switch_info.link_has_changed;
 }

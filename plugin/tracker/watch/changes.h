@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Asks each switch whether any of its links has changed, for as long as no trap
- * can come: while OpenSM routes with its lock held, and while there is no master.
- * That takes one probe where reading its ports takes dozens. The answer is a
- * hint, as a trap is. Only an SM clears it, so it shows just the first change.
+ * Asks each switch whether any of its links has changed, for as long as no trap can come: while
+ * OpenSM routes with its lock held, and while there is no master. Reading PortStateChange takes one
+ * probe, where reading the ports takes dozens. Like a trap, the bit only causes reads of the ports.
+ * Only an SM clears the bit, so it shows just the first change.
  */
 #ifndef IBHERALD_PLUGIN_TRACKER_WATCH_CHANGES_H
 #define IBHERALD_PLUGIN_TRACKER_WATCH_CHANGES_H
@@ -11,7 +11,7 @@
 #include "plugin/tracker/watch/master.h"
 #include "plugin/tracker/watch/traps.h"
 
-/* Its share of the rate while there is no master. The patrol leaves it that. */
+/* This watch's share of the probe rate while there is no master, taken from the patrol's. */
 #define CHANGES_SHARE 0.07
 
 struct change_watch {

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <string.h>
+
 #include "plugin/tracker/reach.h"
 #include "plugin/tracker/watch/counters.h"
-#include <string.h>
 
 #define READS_PER_SWITCH 4
 /* Hosts that do not answer must leave room for the switches. */
@@ -9,6 +10,8 @@
 /* After so many failures in a row, a node takes only one turn in RARE_TURNS. */
 #define EAGER_TRIES 3
 #define RARE_TURNS 8
+#define NARROW_BITS ((UINT32_C(1) << NARROW_COUNTERS) - 1)
+#define DATA_BITS (((UINT32_C(1) << PORT_COUNTERS) - 1) & ~NARROW_BITS)
 #define BATCH_INTERVAL (20 * MSEC)
 /* The prober reports every timeout long before this. */
 #define READ_TIME_MAX (10 * SEC)
@@ -55,8 +58,7 @@ static bool has_been_counted(const struct node *n)
 	return false;
 }
 
-/* Counters are read by LID, and on some adapters it is the kernel that answers. */
-static bool can_ask(const struct node *n)
+bool counters_can_ask(const struct node *n)
 {
 	if (!n->routed || !n->port.lid)
 		return false;
@@ -69,6 +71,25 @@ static void ask_for_all(struct counter_watch *w, struct node *n)
 {
 	n->meter.sums_are_due = true;
 	enqueue(w, n);
+}
+
+/* Data is counted at the switches, or at both of two hosts that are back to back. */
+static void give_turn(struct counter_watch *w, struct node *n)
+{
+	bool reads_data =
+		w->errors->limits.reads_traffic &&
+		(is_switch(n) || (own_cable(n) && !is_switch(far_end(own_cable(n), n)->node)));
+
+	n->meter.turn_has_failed = false;
+	ask_for_all(w, n);
+	for (unsigned int i = 0; reads_data && i < slot_count(n); i++)
+		n->slots[i].data_is_due = n->slots[i].cable && n->slots[i].cable->state == LINK_UP;
+}
+
+void counters_read_anew(struct counter_watch *w)
+{
+	foreach_node(sw, &w->graph->switches)
+		sw->meter.sums = 0;
 }
 
 void counters_note_up(struct counter_watch *w, const struct cable *c)
@@ -85,16 +106,19 @@ static void mark_every_port(struct node *n)
 		n->slots[i].counters_are_due = n->slots[i].cable != NULL;
 }
 
-/* Returns false if a limit holds it back. */
+/* Returns false if a limit holds the read back. */
 static bool send_read(struct counter_watch *w, struct node *n, enum probe_kind kind, uint8_t num)
 {
 	if (w->in_flight >= (is_switch(n) ? COUNTER_WINDOW : HOST_READS_MAX))
 		return false;
 	while (w->reads[w->serial % COUNTER_WINDOW].guid)
 		w->serial++;
-	struct probe probe = {
-		.kind = kind, .lid = n->port.lid, .sl = n->sm_sl, .port = num, .token = w->serial
-	};
+	struct probe probe = { .kind = kind,
+			       .lid = n->port.lid,
+			       .sl = n->sm_sl,
+			       .port = num,
+			       .token = w->serial,
+			       .key = keyring_key_of(w->scheduler->keyring, KEY_PM, n) };
 
 	if (!schedule_counter_read(w->scheduler, probe))
 		return false;
@@ -106,31 +130,56 @@ static bool send_read(struct counter_watch *w, struct node *n, enum probe_kind k
 	return true;
 }
 
-/* Returns false if a limit stopped it. Each reply to @n has it served again. */
-static bool serve(struct counter_watch *w, struct node *n)
+/* A node with wide error counters gives those and its data in one reply. */
+static bool send_port_reads(struct counter_watch *w, struct node *n, unsigned int index)
 {
-	enum probe_kind kind = n->meter.is_wide ? PROBE_WIDE_COUNTERS : PROBE_COUNTERS;
+	struct slot *slot = &n->slots[index];
+	uint8_t num = slot_num(n, index);
+
+	if (n->meter.is_wide)
+		slot->data_is_due |= slot->counters_are_due;
+	else if (slot->counters_are_due && !send_read(w, n, PROBE_COUNTERS, num))
+		return false;
+	slot->counters_are_due = false;
+	if (slot->data_is_due && (n->meter.is_wide || n->meter.has_data) &&
+	    !send_read(w, n, PROBE_WIDE_COUNTERS, num))
+		return false;
+	slot->data_is_due = false;
+	return true;
+}
+
+/*
+ * Sends the reads of @n that are due. Returns false if a limit holds one back. A switch with more
+ * to be read is queued again by each reply.
+ */
+static bool send_node_reads(struct counter_watch *w, struct node *n)
+{
+	bool reads_traffic = w->errors->limits.reads_traffic;
+	bool is_read_anyway = n->meter.is_wide && reads_traffic;
 
 	if (!n->meter.is_known)
 		return n->meter.in_flight || send_read(w, n, PROBE_COUNTER_CLASS, 0);
-	if (n->meter.sums_are_due && !n->meter.sums_ports)
+	if (n->meter.tick_is_due && reads_traffic && !send_read(w, n, PROBE_TICK, 1))
+		return false;
+	n->meter.tick_is_due &= !reads_traffic;
+	if (n->meter.sums_are_due && (!n->meter.sums_ports || is_read_anyway))
 		mark_every_port(n);
-	else if (n->meter.sums_are_due && !send_read(w, n, kind, ALL_PORTS))
+	else if (n->meter.sums_are_due &&
+		 !send_read(w, n, n->meter.is_wide ? PROBE_WIDE_COUNTERS : PROBE_COUNTERS,
+			    ALL_PORTS))
 		return false;
 	n->meter.sums_are_due = false;
 	for (unsigned int i = 0; i < slot_count(n) && n->meter.in_flight < READS_PER_SWITCH; i++) {
-		if (n->slots[i].counters_are_due &&
-		    !send_read(w, n, kind, is_switch(n) ? i : n->port.num))
+		if (!send_port_reads(w, n, i))
 			return false;
-		n->slots[i].counters_are_due = false;
 	}
 	return true;
 }
 
-static bool serve_queue(struct counter_watch *w, struct node_queue *queue)
+static bool send_queued_reads(struct counter_watch *w, struct node_queue *queue)
 {
 	for (struct node *n; (n = TAILQ_FIRST(queue));) {
-		if (can_ask(n) && !serve(w, n))
+		if (counters_can_ask(n) && !send_node_reads(w, n))
 			return false;
 		counters_forget(w, n);
 	}
@@ -162,7 +211,7 @@ static void take_turns(struct counter_watch *w)
 			return;
 		}
 		if (++n->meter.turns % RARE_TURNS == 0 || n->meter.failures < EAGER_TRIES)
-			ask_for_all(w, n);
+			give_turn(w, n);
 		w->next++;
 		w->turns_due--;
 	}
@@ -171,14 +220,15 @@ static void take_turns(struct counter_watch *w)
 static void note_failure(struct node *n)
 {
 	n->meter.failures = MIN(n->meter.failures + 1, EAGER_TRIES);
-	/* What its ports have not said is asked for on its next turn. */
+	/* The ports that were not read are left for the node's next turn. */
+	n->meter.turn_has_failed = true;
 	n->meter.sums = 0;
 	for (unsigned int i = 0; i < slot_count(n); i++)
-		n->slots[i].counters_are_due = false;
+		n->slots[i].counters_are_due = n->slots[i].data_is_due = false;
 }
 
 /* Returns the node that was asked, or NULL if it is gone. */
-static struct node *land(struct counter_watch *w, struct counter_read *read)
+static struct node *finish_read(struct counter_watch *w, struct counter_read *read)
 {
 	struct node *n = graph_find(w->graph, read->guid);
 
@@ -193,7 +243,7 @@ static void abandon_reads(struct counter_watch *w, int64_t before)
 {
 	for (size_t i = 0; w->in_flight && i < COUNTER_WINDOW; i++) {
 		struct node *n = w->reads[i].guid && w->reads[i].sent < before ?
-					 land(w, &w->reads[i]) :
+					 finish_read(w, &w->reads[i]) :
 					 NULL;
 
 		if (n)
@@ -201,13 +251,13 @@ static void abandon_reads(struct counter_watch *w, int64_t before)
 	}
 }
 
-/* The first pass does not wait for its turns. */
+/* The first pass queues every node at once, instead of spreading them over the interval. */
 static void start(struct counter_watch *w)
 {
 	foreach_node(sw, &w->graph->switches)
-		ask_for_all(w, sw);
+		give_turn(w, sw);
 	foreach_node(n, &w->graph->ports)
-		ask_for_all(w, n);
+		give_turn(w, n);
 	w->ran_at = w->pass_from = w->now->mono;
 	w->next = 0;
 }
@@ -229,47 +279,93 @@ int64_t counters_send(struct counter_watch *w)
 		abandon_reads(w, now - READ_TIME_MAX);
 		take_turns(w);
 	}
-	return serve_queue(w, &w->switches) && serve_queue(w, &w->ports) ? NEVER :
-									   now + BATCH_INTERVAL;
+	return send_queued_reads(w, &w->switches) && send_queued_reads(w, &w->ports) ?
+		       NEVER :
+		       now + BATCH_INTERVAL;
 }
 
-static uint8_t saturated_in(const struct probe_reply *reply)
+static uint32_t saturated_in(const struct probe_reply *reply)
 {
-	static const uint64_t narrow_max[CABLE_COUNTERS] = {
-		[COUNTER_SYMBOL] = UINT16_MAX,	[COUNTER_RECOVERY] = UINT8_MAX,
-		[COUNTER_RECEIVE] = UINT16_MAX, [COUNTER_INTEGRITY] = 15,
-		[COUNTER_OVERRUN] = 15,
+	static const uint8_t narrow_bits[NARROW_COUNTERS] = {
+		[COUNTER_SYMBOL] = 16,
+		[COUNTER_RECOVERY] = 8,
+		[COUNTER_RECEIVE] = 16,
+		[COUNTER_INTEGRITY] = 4,
+		[COUNTER_OVERRUN] = 4,
+		[COUNTER_LINK_DOWNED] = 8,
+		[COUNTER_UPSTREAM] = 16,
+		[COUNTER_DISCARDS] = 16,
+		[COUNTER_RELAY] = 16,
+		[COUNTER_SENT_CONSTRAINT] = 8,
+		[COUNTER_RECEIVED_CONSTRAINT] = 8,
+		[COUNTER_VL15_DROPPED] = 16,
+		[COUNTER_QP1_DROPPED] = 16,
+		[COUNTER_WAIT] = 32,
 	};
-	uint8_t bits = 0;
+	uint32_t bits = 0;
 
-	for (int i = 0; i < CABLE_COUNTERS; i++) {
+	for (int i = 0; i < PORT_COUNTERS; i++) {
+		bool is_narrow = reply->kind == PROBE_COUNTERS && i < NARROW_COUNTERS;
+
 		if (reply->counters[i] ==
-		    (reply->kind == PROBE_COUNTERS ? narrow_max[i] : UINT64_MAX))
-			bits |= 1 << i;
+		    (is_narrow ? (UINT64_C(1) << narrow_bits[i]) - 1 : UINT64_MAX))
+			bits |= UINT32_C(1) << i;
 	}
 	return bits;
+}
+
+static void take_reading(struct counter_watch *w, struct end end, enum probe_kind kind,
+			 struct counter_reading reading)
+{
+	const struct node *n = end.node;
+	struct cable *c = graph_cable_at(end);
+	bool has_errors = kind == PROBE_COUNTERS || n->meter.is_wide;
+	uint32_t has = (has_errors ? NARROW_BITS : 0) | (kind == PROBE_COUNTERS ? 0 : DATA_BITS);
+
+	if (has_errors)
+		errors_take(w->errors, c, end_index(c, end), reading);
+	loads_take(w->loads, c, end_index(c, end), reading,
+		   n->meter.has_wait ? has : has & ~(UINT32_C(1) << COUNTER_WAIT));
+}
+
+static bool was_zero(const struct counter_watch *w, const struct cable *c, int end)
+{
+	const struct egress_meters *meters = c->traffic ? &c->traffic[end] : NULL;
+
+	return !has_counted(c, end) &&
+	       (!w->errors->limits.reads_traffic ||
+		(meters && meters->discards.read_at[0] && !meters->waiting.value));
 }
 
 static void take_sums(struct counter_watch *w, struct node *sw, const struct counter_read *read,
 		      const struct probe_reply *reply)
 {
-	static const uint64_t zeros[COUNTERS];
-	uint64_t sums = hash_numbers(reply->counters, COUNTERS) | 1;
-	bool are_zero = !memcmp(reply->counters, zeros, sizeof(zeros));
-	bool are_unchanged = sums == sw->meter.sums && !saturated_in(reply);
-	/* One counter may have been cleared as another rose, so each port is read now and then. */
+	static const uint64_t zeros[PORT_COUNTERS];
+	bool reads_traffic = w->errors->limits.reads_traffic;
+	size_t count = reads_traffic ? NARROW_COUNTERS : COUNTERS;
+	uint32_t watched = reads_traffic ? NARROW_BITS : (1U << CABLE_COUNTERS) - 1;
+	uint64_t sums = hash_numbers(reply->counters, count) | 1;
+	bool are_zero = !memcmp(reply->counters, zeros, count * sizeof(*zeros));
+	bool are_unchanged = sums == sw->meter.sums && !(saturated_in(reply) & watched);
+	/*
+	 * One counter may have been cleared as another rose, and a switch may sum wrongly, so each
+	 * port is read now and then.
+	 */
 	unsigned int sampled = sw->meter.turns % slot_count(sw);
 
 	sw->meter.sums = sums;
 	for (unsigned int num = 1; num < slot_count(sw); num++) {
 		struct cable *c = sw->slots[num].cable;
-		int end = c ? end_index(c, (struct end){ sw, num }) : 0;
+		struct end end = { sw, (uint8_t)num };
 
 		if (!c)
 			continue;
-		if (are_zero || (are_unchanged && has_baseline(c, end) && num != sampled))
-			errors_take(
-				w->errors, c, end,
+		bool is_known = are_zero ? was_zero(w, c, end_index(c, end)) :
+					   are_unchanged && has_baseline(c, end_index(c, end));
+
+		if (is_known && num != sampled)
+			take_reading(
+				w, end, reply->kind,
 				(struct counter_reading){ read->sent, are_zero ? zeros : NULL, 0 });
 		else
 			sw->slots[num].counters_are_due = c->state == LINK_UP || !are_unchanged;
@@ -280,22 +376,32 @@ static void take_answer(struct counter_watch *w, struct node *n, const struct co
 			const struct probe_reply *reply)
 {
 	bool has_port = read->num < slot_count(n) || !is_switch(n);
-	struct cable *c = has_port ? slot_at(n, read->num)->cable : NULL;
 
 	if (read->kind == PROBE_COUNTER_CLASS) {
 		n->meter.is_known = n->meter.sums_are_due = true;
 		n->meter.sums_ports = is_switch(n) && reply->counter_class.sums_ports;
 		n->meter.is_wide = reply->counter_class.is_wide;
+		n->meter.has_fec = reply->counter_class.has_fec;
+		w->nodes_with_fec += n->meter.has_fec;
+		n->meter.has_data = reply->counter_class.has_data;
+		n->meter.has_wait = reply->counter_class.has_wait || n->meter.is_wide;
+		/* ibsim hands what it cannot answer to a subnet manager on that switch, which dies
+		 * of it. */
+		n->meter.tick_is_due =
+			is_switch(n) && n->meter.has_wait && !n->has_sm && n != w->graph->root;
 	} else if (read->num == ALL_PORTS) {
 		take_sums(w, n, read, reply);
-	} else if (c) {
-		errors_take(w->errors, c, end_index(c, (struct end){ n, read->num }),
-			    (struct counter_reading){ read->sent, reply->counters,
-						      saturated_in(reply) });
+	} else if (has_port && slot_at(n, read->num)->cable) {
+		take_reading(w, (struct end){ n, read->num }, read->kind,
+			     (struct counter_reading){ read->sent, reply->counters,
+						       saturated_in(reply) });
 	}
 }
 
-/* A node may refuse what it has claimed that it can do. Returns whether there is a plainer way. */
+/*
+ * A node may refuse a kind of read that it claims to support. Switches to a simpler kind, and
+ * returns false if there is none.
+ */
 static bool fall_back(struct node *n, const struct counter_read *read)
 {
 	if (read->kind == PROBE_COUNTER_CLASS) {
@@ -304,6 +410,8 @@ static bool fall_back(struct node *n, const struct counter_read *read)
 		n->meter.sums_ports = false;
 	} else if (read->kind == PROBE_WIDE_COUNTERS && n->meter.is_wide && !has_been_counted(n)) {
 		n->meter.is_wide = false;
+	} else if (read->kind == PROBE_WIDE_COUNTERS && !n->meter.is_wide) {
+		n->meter.has_data = false;
 	} else {
 		return false;
 	}
@@ -315,12 +423,29 @@ void counters_take_reply(struct counter_watch *w, const struct probe_reply *repl
 {
 	struct counter_read *entry = &w->reads[reply->token % COUNTER_WINDOW], read = *entry;
 	bool is_awaited = read.guid && read.token == reply->token && read.kind == reply->kind;
-	struct node *n = is_awaited ? land(w, entry) : NULL;
+	struct node *n = is_awaited ? finish_read(w, entry) : NULL;
 
 	if (!n)
 		return;
+	if (read.kind == PROBE_TICK) {
+		n->meter.tick =
+			reply->result == PROBE_ANSWERED && !reply->mad_status ? reply->tick : 0;
+		enqueue(w, n);
+		return;
+	}
+	/* The errors are still read where only the counters of data fail. */
+	if (reply->result != PROBE_ANSWERED && read.kind == PROBE_WIDE_COUNTERS &&
+	    !n->meter.is_wide) {
+		w->timeouts++;
+		for (unsigned int i = 0; i < slot_count(n); i++)
+			n->slots[i].data_is_due = false;
+		enqueue(w, n);
+		return;
+	}
 	if (reply->result != PROBE_ANSWERED || (reply->mad_status && !fall_back(n, &read))) {
 		w->timeouts++;
+		if (!n->meter.turn_has_failed)
+			keyring_try_other(w->scheduler->keyring, KEY_PM, n);
 		note_failure(n);
 		return;
 	}

@@ -1,20 +1,21 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "plugin/tracker/watch/crashes.h"
 
-/* With this many, even a path that loses half its packets does not lose them all. */
+/* With this many probes, even a path that loses half its packets does not lose them all. */
 #define MISSES_FOR_DOWN 20
-#define MISSES_FOR_SILENT 3
-/* Many is this few hosts if they are over a quarter of those that answer, or else this many. */
+#define MISSES_FOR_UNANSWERED 3
+/*
+ * "Many hosts" are MANY_ALWAYS or more, or at least MANY_MIN if they are over a quarter of the
+ * hosts that have been answering.
+ */
 #define MANY_MIN ((size_t)3)
 #define MANY_ALWAYS ((size_t)32)
 /* These three count from the end of a host's timeout. */
-#define SWEEP_PATIENCE (5 * SEC)
+#define SWEEP_WAIT_MAX (5 * SEC)
 #define HOLD_AFTER (10 * SEC)
 #define HOLD_UNTIL (15 * SEC)
 /* A reading of a host's link confirms a crash for this long. */
 #define CONFIRMATION_AGE SEC
-/* Another master does not say when it has repaired the routes, and is allowed this long. */
-#define REPAIR_TIME (15 * SEC)
 
 struct path_check {
 	struct scheduler *scheduler;
@@ -52,7 +53,7 @@ static bool check_lid(struct crash_watch *w, struct node *n)
 
 	if (n->answered_at > since && !is_being_read(n))
 		return true;
-	/* Some adapters need their kernel to answer even this. */
+	/* Some adapters need their kernel to answer even a Get of PortInfo. */
 	if (n->failing_from > since && n->failures >= QUESTION_TRIES)
 		return true;
 	schedule_question(w->scheduler, n, ASK_PORT, READ_SOON);
@@ -66,7 +67,7 @@ static bool check_lid(struct crash_watch *w, struct node *n)
 static bool confirm_link(struct crash_watch *w, struct node *n)
 {
 	int64_t age_max = MAX(CONFIRMATION_AGE, 5 * hosts_repeat_interval(w->hosts));
-	struct host *host = &n->host;
+	struct host_state *host = &n->host;
 	struct cable *c = own_cable(n);
 
 	if (!host->confirming_from || w->now->mono - host->confirming_from > age_max) {
@@ -87,15 +88,15 @@ static bool has_answered(const struct node *n)
 	       has_kernel(n);
 }
 
-static bool is_silent(const struct node *n)
+static bool is_unanswered(const struct node *n)
 {
-	return n->host.awaited && n->host.misses >= MISSES_FOR_SILENT;
+	return n->host.awaited && n->host.misses >= MISSES_FOR_UNANSWERED;
 }
 
-/* Hosts that boot together are silent together, so those whose link is new do not count. */
-static bool has_fallen_silent(const struct node *n)
+/* Hosts that boot together all miss probes, so only those that answered on this link count. */
+static bool has_stopped_answering(const struct node *n)
 {
-	return n->host.answered && is_silent(n);
+	return n->host.answered && is_unanswered(n);
 }
 
 static int64_t unexplained_for(const struct crash_watch *w, const struct node *n)
@@ -108,14 +109,14 @@ static int64_t past_timeout(const struct crash_watch *w, const struct node *n)
 	return w->now->mono - n->host.unanswered_from - w->hosts->timeout;
 }
 
-static bool many_are_silent(const struct crash_watch *w)
+static bool many_stopped_answering(const struct crash_watch *w)
 {
-	size_t silent = hosts_count(w->hosts, has_fallen_silent, MANY_ALWAYS);
+	size_t unanswered = hosts_count(w->hosts, has_stopped_answering, MANY_ALWAYS);
 
-	if (silent < MANY_MIN)
+	if (unanswered < MANY_MIN)
 		return false;
-	return silent >= MANY_ALWAYS ||
-	       hosts_count(w->hosts, has_answered, 4 * silent) < 4 * silent;
+	return unanswered >= MANY_ALWAYS ||
+	       hosts_count(w->hosts, has_answered, 4 * unanswered) < 4 * unanswered;
 }
 
 /* The fault is not ours if other hosts have kept answering, or if there are too few to say. */
@@ -150,7 +151,7 @@ static enum sm_use use_by_sm(void *watch, const struct cable *c)
 	return c->state == LINK_UP ? SM_USES : SM_AVOIDS;
 }
 
-/* A host whose probe has only just gone out is awaited too. */
+/* Whether an answer is overdue. A host is also awaited when its probe has only just gone out. */
 static bool is_late(const struct crash_watch *w, const struct node *n)
 {
 	return w->now->mono - n->host.unanswered_from >= hosts_repeat_interval(w->hosts);
@@ -164,10 +165,10 @@ static bool route_crosses_failure(const struct crash_watch *w, const struct node
 }
 
 /*
- * A sweep may be changing the routes, and one that had errors may have left them
- * wrong. Discovery changes nothing, and may well be waiting for the very host.
+ * A sweep may be changing the routes, and one that had errors may have left them wrong. Discovery
+ * changes no routes, and may itself be waiting for the crashed host, so it delays nothing.
  */
-static bool sweeps_allow_verdict(const struct crash_watch *w, const struct node *n)
+static bool sweeps_allow_host_down(const struct crash_watch *w, const struct node *n)
 {
 	const struct sweeps *sweeps = w->sweeps;
 	bool is_routing = sweeps->under_way && sweeps->discovered > sweeps->routed;
@@ -175,15 +176,15 @@ static bool sweeps_allow_verdict(const struct crash_watch *w, const struct node 
 	/* Two hosts back to back have no routes. */
 	if (!w->graph->switches.count)
 		return true;
-	return !sweeps->had_errors && (!is_routing || past_timeout(w, n) >= SWEEP_PATIENCE);
+	return !sweeps->had_errors && (!is_routing || past_timeout(w, n) >= SWEEP_WAIT_MAX);
 }
 
 static void judge(struct crash_watch *w, struct node *n, bool many, bool not_ours)
 {
-	struct host *host = &n->host;
+	struct host_state *host = &n->host;
 	int64_t timeout = w->hosts->timeout;
 
-	if ((many && is_silent(n)) || past_timeout(w, n) >= HOLD_AFTER)
+	if ((many && is_unanswered(n)) || past_timeout(w, n) >= HOLD_AFTER)
 		hosts_hold(w->hosts, n,
 			   host->route_is_broken ? REASON_NO_ROUTE : REASON_HOSTS_SILENT);
 	bool found_broken =
@@ -198,16 +199,16 @@ static void judge(struct crash_watch *w, struct node *n, bool many, bool not_our
 
 	if (!may_be_judged || unexplained_for(w, n) < timeout / 2)
 		return;
-	/* These checks begin at half time, so that they add nothing to the wait. */
+	/* These checks begin after half the timeout, so that they add nothing to the wait. */
 	bool path_checked = check_path(w, n, host->unexplained_from);
 	bool lid_checked = check_lid(w, n);
 	bool route_checked = routes_check(w->routes, n);
 	bool overdue = unexplained_for(w, n) >= timeout && host->misses >= MISSES_FOR_DOWN &&
-		       hosts_were_patient(w->hosts, n);
+		       hosts_waited_long_enough(w->hosts, n);
 
 	if (!path_checked || !lid_checked || !route_checked || !overdue)
 		return;
-	if (!host->held_for && !sweeps_allow_verdict(w, n))
+	if (!host->held_for && !sweeps_allow_host_down(w, n))
 		return;
 	if (!confirm_link(w, n))
 		return;
@@ -217,13 +218,16 @@ static void judge(struct crash_watch *w, struct node *n, bool many, bool not_our
 	graph_mark_node(w->graph, n);
 }
 
-/* No trap tells a patrol that their switch has died, and its turn may be seconds away. */
-static void check_paths_of_silent(struct crash_watch *w)
+/*
+ * Reads the paths to the hosts that do not answer. Without sweeps no trap says that their switch
+ * has died, and the patrol may not reach it for seconds.
+ */
+static void check_unanswered_paths(struct crash_watch *w)
 {
 	const struct node *n, *checked = NULL;
 
 	TAILQ_FOREACH(n, &w->hosts->awaited, host.awaited_link) {
-		if (!is_silent(n) || n->host.held_for || graph_uplink(w->graph, n) == checked)
+		if (!is_unanswered(n) || n->host.held_for || graph_uplink(w->graph, n) == checked)
 			continue;
 		checked = graph_uplink(w->graph, n);
 		check_path(w, n, n->host.unanswered_from + w->hosts->timeout / 4);
@@ -243,7 +247,7 @@ void crashes_review(struct crash_watch *w)
 	TAILQ_FOREACH(n, &hosts->awaited, host.awaited_link) {
 		if (is_late(w, n))
 			any_late = true;
-		if (is_silent(n) && unexplained_for(w, n) >= hosts->timeout / 2)
+		if (is_unanswered(n) && unexplained_for(w, n) >= hosts->timeout / 2)
 			any_half_way = true;
 		if (unexplained_for(w, n) >= hosts->timeout)
 			any_timed_out = true;
@@ -251,12 +255,12 @@ void crashes_review(struct crash_watch *w)
 	/* These take a pass over all switches or ports, so they are done only when it matters. */
 	if (any_late)
 		reach_mark_sm_routes(w->reach, use_by_sm, w);
-	bool many = any_half_way && many_are_silent(w);
+	bool many = any_half_way && many_stopped_answering(w);
 	bool not_ours = hosts_held(hosts) && fault_is_not_ours(w);
 
 	if (many && role_reads_alone(w->role))
-		check_paths_of_silent(w);
-	/* Many are held only when the first of them would have been called down. */
+		check_unanswered_paths(w);
+	/* Many hosts are shown as unknown only when the first would have been called down. */
 	if (many && !any_timed_out)
 		return;
 	for (n = TAILQ_FIRST(&hosts->awaited); n; n = next) {

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Judges a host that has stopped answering. It is down only when nothing else
- * explains its silence: not the routes, a sweep, its link, its LID, nor a
- * fault of ours that has silenced many at once.
+ * Judges a host that has stopped answering. It is down only when nothing else explains the
+ * unanswered probes: not the routes, a sweep, its link or its LID, nor a fault on our side that
+ * keeps many hosts from answering at once.
  */
-#ifndef IBHERALD_TRACKER_WATCH_CRASHES_H
-#define IBHERALD_TRACKER_WATCH_CRASHES_H
+#ifndef IBHERALD_PLUGIN_TRACKER_WATCH_CRASHES_H
+#define IBHERALD_PLUGIN_TRACKER_WATCH_CRASHES_H
 
 #include "plugin/tracker/watch/answers.h"
 #include "plugin/tracker/watch/routes.h"
@@ -23,7 +23,7 @@ struct crash_watch {
 	int64_t reviewed_at;
 };
 
-/* Looks at every host that is awaited, if that is due. */
+/* Judges every host that has an unanswered probe, if a review is due. */
 void crashes_review(struct crash_watch *w);
 
 #endif

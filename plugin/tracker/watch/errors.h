@@ -3,8 +3,8 @@
  * Judges the error counters of each cable. Only a rise counts, and only between
  * two readings with no retraining in between.
  */
-#ifndef IBHERALD_TRACKER_WATCH_ERRORS_H
-#define IBHERALD_TRACKER_WATCH_ERRORS_H
+#ifndef IBHERALD_PLUGIN_TRACKER_WATCH_ERRORS_H
+#define IBHERALD_PLUGIN_TRACKER_WATCH_ERRORS_H
 
 #include "common/config/limits.h"
 #include "plugin/tracker/graph.h"
@@ -20,8 +20,8 @@ struct error_watch {
 
 struct counter_reading {
 	int64_t asked_at;
-	const uint64_t *values; /* NULL if they are as they were */
-	uint8_t saturated; /* a bit for each */
+	const uint64_t *values; /* NULL if they have not changed since the last reading */
+	uint32_t saturated; /* a bit for each counter that is at its maximum */
 };
 
 /* Whether the next reading of that end can be compared with its last. */
@@ -32,13 +32,22 @@ static inline bool has_baseline(const struct cable *c, int end)
 
 static inline bool is_erring(const struct cable *c)
 {
-	return c->wear && c->wear->is_erring;
+	return c->error_history && c->error_history->is_erring;
 }
 
+/* Whether any error counter of that end was above zero when it was last read. */
+bool has_counted(const struct cable *c, int end);
 void errors_take(struct error_watch *w, struct cable *c, int end, struct counter_reading reading);
-/* An earlier run has told of @errors, and not of their end. */
+/* Restores @errors, which an earlier run has told of and which had not ended. */
 void errors_restore(struct cable *c, struct error_count errors, int64_t now);
-/* Returns false once no cable of @n is under suspicion. */
+/* Takes the unjudged errors out of @counters, which are those of @c, to be saved. */
+void errors_save_judged(const struct cable *c, struct counters counters[2]);
+void errors_restore_judged(struct cable *c, const struct counters counters[2]);
+/* The cable has been replaced, so its errors so far no longer count. */
+void errors_forget(struct cable *c);
+/* Whether the counters of @c have shown something that errors_forget() would excuse. */
+bool errors_are_unjudged(const struct cable *c);
+/* Returns false once no cable of @n has errors that wait for a check of its link. */
 bool errors_tick(struct error_watch *w, struct node *n);
 
 #endif

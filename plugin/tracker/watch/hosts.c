@@ -1,20 +1,21 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "common/model/host_set.h"
 #include "plugin/tracker/watch/hosts.h"
+#include "common/model/store/host_set.h"
 
 /* Host probes go out in batches, at most this often. */
 #define BATCH_INTERVAL (10 * MSEC)
 #define REPEATS_PER_TIMEOUT 30
-/* A port that has never answered gets a few tries, and then one this often. */
+/* A port that has never answered gets this many tries, and then one in each RARE_INTERVAL. */
 #define EAGER_TRIES 5
-/* By the third of those, the first two have gone unanswered. */
-#define MISSES_FOR_UNHEARD 3
 #define RARE_INTERVAL (9 * SEC)
-/* A patient probe waits for as long as the timeout, within these bounds. */
-#define PATIENCE_MIN SEC
-#define PATIENCE_MAX (10 * SEC)
-/* So many may wait at once. The second half is for those that a verdict needs. */
-#define PATIENT_MAX (HOST_WINDOW / 2)
+/* A probe with a long timeout waits for the configured timeout, within these bounds. */
+#define LONG_TIMEOUT_MIN SEC
+#define LONG_TIMEOUT_MAX (10 * SEC)
+/*
+ * This many probes with a long timeout may be in flight. Half of them are kept for hosts that need
+ * such a probe before they can be called down.
+ */
+#define LONG_WAITS_MAX (HOST_WINDOW / 2)
 
 /* The prober answers the poll of the SM's port on every tick. */
 #define PROBER_LATE (3 * TICK)
@@ -52,10 +53,10 @@ bool hosts_are_probed(const struct host_watch *w)
 	return w->interval && s->has_prober && w->now->mono - s->heard_at <= PROBER_LATE;
 }
 
-bool hosts_were_patient(const struct host_watch *w, const struct node *n)
+bool hosts_waited_long_enough(const struct host_watch *w, const struct node *n)
 {
-	return n->host.patient_from &&
-	       w->now->mono - n->host.patient_from >= MIN(w->timeout, PATIENCE_MAX);
+	return n->host.long_wait_from &&
+	       w->now->mono - n->host.long_wait_from >= MIN(w->timeout, LONG_TIMEOUT_MAX);
 }
 
 bool hosts_can_ask(const struct host_watch *w, const struct node *n)
@@ -74,7 +75,7 @@ void hosts_stop_awaiting(struct host_watch *w, struct node *n)
 	n->host.awaited = false;
 	n->host.misses = 0;
 	n->host.route_is_broken = false;
-	n->host.confirming_from = n->host.patient_from = n->host.route_checked_at = 0;
+	n->host.confirming_from = n->host.long_wait_from = n->host.route_checked_at = 0;
 }
 
 void hosts_hold(struct host_watch *w, struct node *n, enum reason reason)
@@ -127,7 +128,7 @@ bool hosts_are_unheard(const struct host_watch *w)
 	return false;
 }
 
-void hosts_lose_sight(struct host_watch *w, struct node *n)
+void hosts_lose_view(struct host_watch *w, struct node *n)
 {
 	hosts_stop_awaiting(w, n);
 	hosts_hold(w, n, REASON_NONE);
@@ -137,12 +138,12 @@ void hosts_lose_sight(struct host_watch *w, struct node *n)
 
 void hosts_reset(struct host_watch *w, struct node *n)
 {
-	hosts_lose_sight(w, n);
+	hosts_lose_view(w, n);
 	n->host.answered = false;
 	n->host.asked_at = 0;
 }
 
-void hosts_excuse_all(struct host_watch *w)
+void hosts_restart_timeouts(struct host_watch *w)
 {
 	while (!TAILQ_EMPTY(&w->awaited))
 		hosts_stop_awaiting(w, TAILQ_FIRST(&w->awaited));
@@ -167,10 +168,10 @@ size_t hosts_count(const struct host_watch *w, bool (*pick)(const struct node *n
 
 void hosts_take_reply(struct host_watch *w, const struct probe_reply *reply)
 {
-	struct node *n = graph_find_lid(w->graph, schedule_land_host_probe(w->scheduler, reply));
+	struct node *n = graph_find_lid(w->graph, schedule_finish_host_probe(w->scheduler, reply));
 	int64_t now = w->now->mono;
 
-	/* Any reply is the kernel's, whatever its status and however late. */
+	/* Any reply shows that the kernel is alive, whatever its status and however late. */
 	if (reply->result != PROBE_ANSWERED || !w->interval)
 		return;
 	if (!n || !n->host.asked_at || !hosts_can_ask(w, n))
@@ -196,20 +197,21 @@ void hosts_take_reply(struct host_watch *w, const struct probe_reply *reply)
 /* Returns false if the scheduler does not allow it yet. */
 static bool ask(struct host_watch *w, struct node *n, enum probe_class class)
 {
-	struct host *host = &n->host;
+	struct host_state *host = &n->host;
 	/* Our own kernel is alive, or we would not be asking. */
 	bool is_expected =
 		host->has_ever_answered && host->state != STATE_DOWN && n != w->graph->root;
-	bool needs_patience = is_expected && !host->patient_from;
-	bool is_patient = w->scheduler->host_window.patient_count <
-			  (needs_patience ? PATIENT_MAX : PATIENT_MAX / 2);
-	int64_t patience = is_patient ? MIN(MAX(w->timeout, PATIENCE_MIN), PATIENCE_MAX) : 0;
+	bool needs_long_wait = is_expected && !host->long_wait_from;
+	bool waits_long = w->scheduler->host_window.long_wait_count <
+			  (needs_long_wait ? LONG_WAITS_MAX : LONG_WAITS_MAX / 2);
+	int64_t long_timeout =
+		waits_long ? MIN(MAX(w->timeout, LONG_TIMEOUT_MIN), LONG_TIMEOUT_MAX) : 0;
 
-	if (!schedule_host_probe(w->scheduler, n, class, patience))
+	if (!schedule_host_probe(w->scheduler, n, class, long_timeout))
 		return false;
 	host->asked_at = w->now->mono;
-	if (needs_patience && is_patient)
-		host->patient_from = host->asked_at;
+	if (needs_long_wait && waits_long)
+		host->long_wait_from = host->asked_at;
 	if (host->awaited)
 		TAILQ_REMOVE(&w->awaited, n, host.awaited_link);
 	else
@@ -224,6 +226,7 @@ static bool ask(struct host_watch *w, struct node *n, enum probe_class class)
 	return true;
 }
 
+/* Without traps, a probe that is not answered may be the first sign of a pulled cable. */
 static void ask_again(struct host_watch *w)
 {
 	int64_t asked_before = w->now->mono - hosts_repeat_interval(w);
@@ -234,6 +237,8 @@ static void ask_again(struct host_watch *w)
 			hosts_stop_awaiting(w, n);
 		else if (!ask(w, n, CLASS_HOST_REPEAT))
 			return;
+		else if (n->host.misses == 2 && role_reads_alone(w->scheduler->role))
+			schedule_cable(w->scheduler, own_cable(n), READ_POLL);
 	}
 }
 
@@ -249,9 +254,9 @@ static bool takes_its_turn(const struct host_watch *w, const struct node *n)
 }
 
 /*
- * The start of a sweep is left to OpenSM. The pause is as long as each port's
- * turn can slip without its crash being told later than two intervals past the
- * timeout, and a whole round comes between two pauses.
+ * Host probes pause at the start of a sweep, to stay out of OpenSM's way. The pause is short enough
+ * that a crash is still told within two intervals past the timeout. A whole round comes between two
+ * pauses.
  */
 static bool pause_for_sweep(struct host_watch *w)
 {
@@ -333,7 +338,7 @@ int64_t hosts_send(struct host_watch *w)
 
 void hosts_configure(struct host_watch *w, int64_t interval, int64_t timeout)
 {
-	/* Every port must have had its turn before one is judged to be silent alone. */
+	/* Every port must have had its turn, to show whether one host or many do not answer. */
 	timeout = MAX(timeout, interval);
 	if (interval == w->interval && timeout == w->timeout)
 		return;
@@ -345,7 +350,7 @@ void hosts_configure(struct host_watch *w, int64_t interval, int64_t timeout)
 	w->timeout = timeout;
 	w->ran_at = w->now->mono;
 	w->round_time = 0;
-	hosts_excuse_all(w);
+	hosts_restart_timeouts(w);
 	foreach_node(n, &w->graph->ports) {
 		if (!interval)
 			hosts_reset(w, n);

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <string.h>
 
+#include "plugin/tracker/planes.h"
 #include "plugin/tracker/watch/links.h"
 
 /* A real link takes from 5 to 30 s to train. */
 #define TRAINING_TIME_MIN (3 * SEC)
-#define TRAINING_TIME_MAX (35 * SEC)
 /* FLAP_FALLS within this time, apart from training, is flapping. A reboot makes at most four. */
 #define FLAP_WINDOW_SECONDS 30
 #define SETTLE_TIME (10 * SEC)
@@ -21,8 +21,6 @@
 
 /* Events wait at most this long for urgent reads. */
 #define DOUBT_TIME SEC
-/* The cables of a switch that comes back do not all train at once. */
-#define RETURN_TIME (TRAINING_TIME_MAX + 5 * SEC)
 
 static bool is_own_cable(const struct link_watch *w, const struct cable *c)
 {
@@ -93,8 +91,8 @@ static void count_fall(struct link_watch *w, struct cable *c)
 		start_flapping(w, c);
 }
 
-/* A link cannot fall while it trains, so its earlier falls are moved on by that time. */
-static void excuse_training(struct link_watch *w, struct cable *c)
+/* A link cannot fall while it trains, so that time is left out of the window for flapping. */
+static void discount_training_time(struct link_watch *w, struct cable *c)
 {
 	int64_t training = MIN(w->now->mono - c->changed_at, TRAINING_TIME_MAX);
 
@@ -106,7 +104,7 @@ static void excuse_training(struct link_watch *w, struct cable *c)
 static void set_state(struct link_watch *w, struct cable *c, enum link_state state)
 {
 	if (c->state == LINK_DOWN)
-		excuse_training(w, c);
+		discount_training_time(w, c);
 	if (state < c->state)
 		c->rate_is_current = false;
 	c->state = state;
@@ -143,8 +141,8 @@ static void read_urgently(void *watch, struct cable *c)
 }
 
 /*
- * Either switch of a @fallen cable may have died. The ports that face it tell
- * that soonest. Only the @reporter is known to have outlived the cable.
+ * Either switch of a @fallen cable may have died. Reading its neighbours' ports that face it shows
+ * that soonest. Only the @reporter is known to have answered after the cable fell.
  */
 static void check_switches(struct link_watch *w, struct cable *fallen, const struct node *reporter)
 {
@@ -165,13 +163,24 @@ static void check_switches(struct link_watch *w, struct cable *fallen, const str
 	}
 }
 
+/* A cable that is pulled takes all its planes down, so the port is not called degraded first. */
+static void check_planes(struct link_watch *w, const struct node *n)
+{
+	foreach_cable(c, n) {
+		if (is_active(c))
+			read_urgently(w, c);
+	}
+}
+
 static void fall(struct link_watch *w, struct cable *c, const struct node *reporter)
 {
 	outages_note_fall(w->outages, c);
 	for (int i = 0; i < 2; i++) {
 		struct node *n = c->end[i].node;
 
-		if (is_switch(n))
+		if (n->has_planes)
+			check_planes(w, n);
+		if (is_switch(n) || (n->has_planes && plane_works(own_cable(n))))
 			continue;
 		n->fell = true;
 		hosts_reset(w->hosts, n);
@@ -193,15 +202,15 @@ static bool may_have_risen(void *watch, const struct cable *c)
 	const struct link_watch *w = watch;
 	const struct sweeps *sweeps = w->sweeps;
 
-	/* There is no use in a doubt that no read can settle. */
+	/* Without probes the cable could not be checked, so it stays down. */
 	if (!w->scheduler->has_prober || !role_traits(w->role)->may_probe)
 		return false;
 	if (is_active(c))
 		return false;
-	/* Another SM may have set it up since its last turn, in place of one that fell. */
+	/* Another SM may have activated it since the last read, to replace a cable that fell. */
 	if (role_reads_alone(w->role) && c->down_at < w->switch_cable_fell_at)
 		return true;
-	/* A standby has no sweeps, but for the one with which it is taking over. */
+	/* A standby has no sweeps, except the one with which it takes over as master. */
 	if (role_reads_alone(w->role) && !sweeps->unsettled)
 		return false;
 	if (c->active_in == sweeps->routed && c->read_at < sweeps->routed_at)
@@ -240,7 +249,7 @@ void links_read_down(struct link_watch *w, struct cable *c, struct down_reading 
 	note_traps(w, c);
 	if (was_up)
 		fall(w, c, reading.reporter);
-	/* At the start it may have fallen at any time before. */
+	/* With nothing in view, the cable may have fallen at any earlier time. */
 	if (was != LINK_DOWN && role_traits(w->role)->scope != SEES_NOTHING)
 		count_fall(w, c);
 }
@@ -332,7 +341,7 @@ void links_doubt(struct link_watch *w, struct cable *c)
 
 void links_swept_active(struct link_watch *w, struct cable *c, int64_t from)
 {
-	/* If it has been down since the sweep began, either of the two may be the newer. */
+	/* If @c was read down after the sweep began, only a new read shows which is right. */
 	if (c->down_at <= from)
 		links_raise(w, c, BY_SWEEP);
 	else if (c->state != LINK_UP)
@@ -347,7 +356,7 @@ void links_keep_down(struct link_watch *w, struct node *n)
 	}
 }
 
-static void pull_out(struct link_watch *w, struct end end)
+void links_pull_out(struct link_watch *w, struct end end)
 {
 	struct cable *c = graph_cable_at(end);
 	int64_t now = w->now->mono;
@@ -366,8 +375,8 @@ struct cable *links_join(struct link_watch *w, struct end a, struct end b)
 
 	if (c)
 		return c;
-	pull_out(w, a);
-	pull_out(w, b);
+	links_pull_out(w, a);
+	links_pull_out(w, b);
 	c = graph_join(w->graph, a, b);
 	if (c)
 		note_traps(w, c);
@@ -379,8 +388,9 @@ static void on_opened(void *watch, struct node *sw, enum reach before)
 	struct link_watch *w = watch;
 
 	/*
-	 * Its traps could not be followed up while it was hidden. One that was cut
-	 * off comes back with a sweep, which has read it, unless that is an old one.
+	 * A switch that probes could not get to has had no reads after its traps, so it is read
+	 * now. A switch that no path reached comes back with a sweep, which has read it, unless
+	 * that sweep is older than this tracker.
 	 */
 	if (before == REACH_UNCERTAIN || w->role->state == CHECKING)
 		schedule_switch(w->scheduler, sw, READ_SOON);
@@ -427,12 +437,12 @@ static bool settle_cables(struct link_watch *w, struct node *n)
 }
 
 /*
- * A cable can bounce faster than any look. If a switch has sent a whole chain
- * of traps, and one cable alone has been seen to change, they were that one's.
+ * A cable can bounce faster than it is read. If a switch has sent a whole chain of traps, and only
+ * one cable has been seen to change, that cable is taken to be flapping.
  */
 static bool blame_traps(struct link_watch *w, struct node *sw)
 {
-	struct cable *c = traps_take_culprit(w->traps, sw);
+	struct cable *c = traps_take_blamed_cable(w->traps, sw);
 
 	if (!c || !c->falls[0] || c->state != LINK_INIT)
 		return false;
@@ -456,10 +466,24 @@ static bool await_activation(struct link_watch *w, struct node *n)
 	return awaits;
 }
 
+/* Returns whether the planes of a port that has come back still have time to train. */
+static bool await_planes(struct link_watch *w, struct node *n)
+{
+	struct plane_rates rates = plane_rates(n);
+
+	n->planes_have_trained = rate_equal(rates.now, rates.could_be) ||
+				 w->now->wall - n->told.since >= RETURN_TIME;
+	if (n->planes_have_trained)
+		graph_mark_node(w->graph, n);
+	return !n->planes_have_trained;
+}
+
 bool links_tick(struct link_watch *w, struct node *n)
 {
 	bool flapping = settle_cables(w, n), is_reset = await_activation(w, n);
 
+	if (n->has_planes && n->told.state == STATE_UP && !n->planes_have_trained)
+		return await_planes(w, n) || flapping || is_reset;
 	if (!is_switch(n))
 		return flapping || is_reset;
 	if (blame_traps(w, n))

@@ -6,12 +6,16 @@
  * Every reading has its time, so that one which is overtaken on its way cannot
  * undo a newer one.
  */
-#ifndef IBHERALD_TRACKER_WATCH_LINKS_H
-#define IBHERALD_TRACKER_WATCH_LINKS_H
+#ifndef IBHERALD_PLUGIN_TRACKER_WATCH_LINKS_H
+#define IBHERALD_PLUGIN_TRACKER_WATCH_LINKS_H
 
 #include "plugin/tracker/watch/hosts.h"
-#include "plugin/tracker/watch/traps.h"
 #include "plugin/tracker/watch/outages.h"
+#include "plugin/tracker/watch/traps.h"
+
+#define TRAINING_TIME_MAX (35 * SEC)
+/* The cables of a switch that comes back do not all train at once. */
+#define RETURN_TIME (TRAINING_TIME_MAX + 5 * SEC)
 
 struct link_watch {
 	const struct moment *now;
@@ -24,8 +28,8 @@ struct link_watch {
 	struct host_watch *hosts;
 	struct outage_watch *outages;
 
-	int64_t switch_cable_fell_at; /* the last of those between two switches */
-	int64_t wait_until; /* for urgent reads, before anything is told */
+	int64_t switch_cable_fell_at; /* when a cable between two switches last fell */
+	int64_t wait_until; /* events wait for urgent reads until then at most */
 	uint16_t reach_evidence; /* for the last change that bears on reach */
 };
 
@@ -38,22 +42,24 @@ struct down_reading {
 };
 
 void links_read_down(struct link_watch *w, struct cable *c, struct down_reading reading);
-/* A probe that was sent at @from found it Active. */
+/* A probe that was sent at @from found @c Active. */
 void links_read_active(struct link_watch *w, struct cable *c, int64_t from);
-/* A sweep that began at @from found it Active, and where it leads. */
+/* A sweep that began at @from found @c Active, and where it leads. */
 void links_swept_active(struct link_watch *w, struct cable *c, int64_t from);
 /* A port in which no cable is known was read as @state. */
 void links_read_empty(struct link_watch *w, struct end end, enum port_state state);
 /* The SM's own port was read as Down. No cable need be known in it yet. */
 void links_own_port_down(struct link_watch *w);
-/* @c was up, but that was before a time in which it could not be read. */
 /* OpenSM takes @c back to Init, which is no failure if it soon activates it again. */
 void links_note_reset(struct link_watch *w, struct cable *c);
+/* @c was up, but that was before a time in which it could not be read. */
 void links_doubt(struct link_watch *w, struct cable *c);
 void links_raise(struct link_watch *w, struct cable *c, unsigned int evidence);
-/* Counts each cable of @n that is not up as read so just now, so that no older sweep raises it. */
+/* Treats each cable of @n that is not up as read down just now, so no older sweep brings it up. */
 void links_keep_down(struct link_watch *w, struct node *n);
-/* The cable between two ends. Whatever else was in them has been pulled. May be NULL. */
+/* Takes any cable in @end as down, and out of its ports. */
+void links_pull_out(struct link_watch *w, struct end end);
+/* Finds or adds the cable between @a and @b, and unplugs any other in them. May return NULL. */
 struct cable *links_join(struct link_watch *w, struct end a, struct end b);
 
 /* Brings the routes up to date, and asks for the reads that the new ones call for. */

@@ -3,20 +3,18 @@
 
 #define PROBE_INTERVAL SEC
 #define LATE_TIME (PROBE_INTERVAL + 3 * TICK)
-#define SILENCE_MAX (5 * SEC)
-/* A new master knows nothing of what failed before its first sweep. */
+#define UNANSWERED_MAX (5 * SEC)
+/* A master counts as new for this long, as it knows nothing of faults before its first sweep. */
 #define NEW_TIME (5 * SEC)
-/* An SM that restarts between two probes forgets the subscription unseen. */
+/* The subscription is renewed, as an SM that restarts between two probes loses it unnoticed. */
 #define RENEWAL_INTERVAL (10 * SEC)
 
-enum tag { OWN_SM, OTHER_SM };
-
-static int64_t silence_since(const struct master_watch *w, int64_t answered_at)
+static int64_t unanswered_for(const struct master_watch *w, int64_t answered_at)
 {
 	return w->now->mono - MAX(answered_at, w->counted_from);
 }
 
-void master_excuse(struct master_watch *w)
+void master_restart_timeouts(struct master_watch *w)
 {
 	w->counted_from = w->now->mono;
 }
@@ -26,7 +24,7 @@ bool master_is_late(const struct master_watch *w)
 	if (w->changed_at && w->now->mono - w->changed_at < NEW_TIME)
 		return true;
 	return w->role->master_is_missing ||
-	       silence_since(w, w->role->master_answered_at) > LATE_TIME;
+	       unanswered_for(w, w->role->master_answered_at) > LATE_TIME;
 }
 
 static void note_master(struct master_watch *w, uint64_t guid)
@@ -47,7 +45,8 @@ void master_note_own_sm(struct master_watch *w, bool is_master)
 {
 	w->own_answered_at = w->now->mono;
 	w->own_is_master = is_master;
-	w->role->sm_is_silent = false;
+	w->own_master_from = is_master ? w->own_master_from ?: w->now->mono : 0;
+	w->role->sm_stopped_answering = false;
 	w->was_master = false;
 	if (is_master)
 		note_master(w, w->graph->root->port.guid);
@@ -59,7 +58,7 @@ void master_take_reply(struct master_watch *w, const struct probe_reply *reply)
 
 	if (reply->kind == PROBE_SUBSCRIBE && !is_good)
 		w->forwards_notices = false;
-	if (reply->kind == PROBE_SUBSCRIBE || !is_good)
+	if (reply->kind == PROBE_SUBSCRIBE || !is_good || (uint8_t)reply->token == ANY_SM)
 		return;
 	if ((uint8_t)reply->token == OTHER_SM) {
 		if (reply->sm.is_master && !w->own_is_master) {
@@ -68,7 +67,7 @@ void master_take_reply(struct master_watch *w, const struct probe_reply *reply)
 		}
 		return;
 	}
-	/* It goes on from the sweep that it had made before it fell silent. */
+	/* Our SM answers again as master, so the last sweep that it made still holds. */
 	if (w->was_master && reply->sm.is_master)
 		role_step(w->role, SM_HAS_ROUTED);
 	master_note_own_sm(w, reply->sm.is_master);
@@ -91,23 +90,23 @@ void master_tick(struct master_watch *w)
 	struct role_machine *role = w->role;
 
 	if (!role_sees_fabric(role) || !w->scheduler->has_prober) {
-		master_excuse(w);
+		master_restart_timeouts(w);
 		return;
 	}
 	if (w->now->mono - w->asked_at >= PROBE_INTERVAL)
 		ask(w);
-	if (!role->has_opensm && role->master && !role->master_is_missing &&
-	    w->now->mono >= w->subscribe_at) {
+	if (!role->has_opensm && w->scheduler->may_subscribe && role->master &&
+	    !role->master_is_missing && w->now->mono >= w->subscribe_at) {
 		w->subscribe_at = w->now->mono + RENEWAL_INTERVAL;
 		schedule_subscription(w->scheduler, role->master_lid);
 	}
-	if (role->has_opensm && !role->sm_is_silent &&
-	    silence_since(w, w->own_answered_at) >= SILENCE_MAX) {
+	if (role->has_opensm && !role->sm_stopped_answering &&
+	    unanswered_for(w, w->own_answered_at) >= UNANSWERED_MAX) {
 		w->was_master = role->state == MASTER;
 		w->own_is_master = false;
-		role->sm_is_silent = true;
+		role->sm_stopped_answering = true;
 		role_step(role, SM_GIVES_NO_HINTS);
 	}
-	if (silence_since(w, role->master_answered_at) >= SILENCE_MAX)
+	if (unanswered_for(w, role->master_answered_at) >= UNANSWERED_MAX)
 		role->master_is_missing = true;
 }

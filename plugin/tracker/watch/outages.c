@@ -5,26 +5,26 @@
 
 #define UNRELIABLE_TIME (12 * HOUR)
 /* Falls are judged once nothing has changed for this long. */
-#define CALM_TIME (3 * SEC)
+#define STABLE_TIME (3 * SEC)
 /* A link trains sooner than this, and a server takes longer to boot. */
 #define REBOOT_TIME MINUTE
 /* The ports of a host that goes down all fall within this time. */
 #define TOGETHER_TIME (10 * SEC)
-#define MISSES_FOR_SILENT 3
+#define MISSES_FOR_UNANSWERED 3
 
-enum blame { BLAME_UNDECIDED, BLAME_CABLE, BLAME_OTHER };
+enum fall_cause { BLAME_UNDECIDED, BLAME_CABLE, BLAME_OTHER };
 
 static bool expects_kernel(const struct outage_watch *w, const struct node *n)
 {
 	return w->hosts->interval && n->host.has_ever_answered && n != w->graph->root;
 }
 
-/* Its link has been up, and no kernel has been behind it. */
-static bool kernel_is_away(const struct outage_watch *w, const struct node *n)
+/* Whether the kernel behind @n did not answer while its link was up. */
+static bool kernel_is_unanswered(const struct outage_watch *w, const struct node *n)
 {
 	if (n->host.state == STATE_DOWN)
 		return true;
-	return expects_kernel(w, n) && !n->host.answered && n->host.misses >= MISSES_FOR_SILENT;
+	return expects_kernel(w, n) && !n->host.answered && n->host.misses >= MISSES_FOR_UNANSWERED;
 }
 
 static bool switch_explains(const struct outage_watch *w, const struct cable *c,
@@ -40,7 +40,7 @@ static bool switch_explains(const struct outage_watch *w, const struct cable *c,
 
 void outages_note_fall(struct outage_watch *w, struct cable *c)
 {
-	/* At the start it may have fallen at any time before. */
+	/* With nothing in view, the cable may have fallen at any earlier time. */
 	if (role_traits(w->role)->scope == SEES_NOTHING)
 		return;
 	if (!c->unjudged_falls) {
@@ -52,17 +52,18 @@ void outages_note_fall(struct outage_watch *w, struct cable *c)
 		const struct node *n = c->end[i].node;
 
 		if (is_switch(n) ? n->told.state != STATE_UP || n->hub->returned_at > c->up_at :
-				   kernel_is_away(w, n))
+				   kernel_is_unanswered(w, n))
 			c->falls_are_excused = true;
 	}
 	graph_start_timer(w->graph, c->end[1].node);
 }
 
 /* A host that kept another link did not reboot, and one that lost them all together did. */
-static enum blame blame_by_other_ports(const struct outage_watch *w, const struct cable *fallen)
+static enum fall_cause blame_by_other_ports(const struct outage_watch *w,
+					    const struct cable *fallen)
 {
 	struct node *siblings[HOST_PORTS_MAX];
-	enum blame blame = BLAME_UNDECIDED;
+	enum fall_cause blame = BLAME_UNDECIDED;
 
 	for (size_t i = graph_siblings(w->graph, fallen->end[0].node, siblings); i--;) {
 		const struct node *n = siblings[i];
@@ -78,27 +79,27 @@ static enum blame blame_by_other_ports(const struct outage_watch *w, const struc
 	return blame;
 }
 
-static enum blame judge_hosts_cable(struct outage_watch *w, const struct cable *c)
+static enum fall_cause judge_hosts_cable(struct outage_watch *w, const struct cable *c)
 {
 	const struct node *n = c->end[0].node;
 	bool is_back = c->state == LINK_UP;
 	bool is_long = (is_back ? c->up_at : w->now->mono) - c->fell_at >= REBOOT_TIME;
 	bool awaits_kernel = expects_kernel(w, n) && !n->host.answered;
 
-	if (kernel_is_away(w, n))
+	if (kernel_is_unanswered(w, n))
 		return BLAME_OTHER;
 	if (!is_long && (!is_back || awaits_kernel))
 		return BLAME_UNDECIDED;
-	enum blame blame = n == w->graph->root ? BLAME_CABLE : blame_by_other_ports(w, c);
+	enum fall_cause blame = n == w->graph->root ? BLAME_CABLE : blame_by_other_ports(w, c);
 
 	if (blame != BLAME_UNDECIDED)
 		return blame;
 	return is_long ? BLAME_OTHER : BLAME_CABLE;
 }
 
-static enum blame judge(struct outage_watch *w, const struct cable *c)
+static enum fall_cause judge(struct outage_watch *w, const struct cable *c)
 {
-	if (c->flapping || w->now->mono - MAX(c->fell_at, c->up_at) < CALM_TIME ||
+	if (c->flapping || w->now->mono - MAX(c->fell_at, c->up_at) < STABLE_TIME ||
 	    !role_sees_fabric(w->role))
 		return BLAME_UNDECIDED;
 	if (c->falls_are_excused || switch_explains(w, c, c->end[0].node) ||
@@ -127,7 +128,7 @@ static void judge_falls(struct outage_watch *w, struct cable *c)
 	/* A spell of flapping is one failure. */
 	if (c->flapping)
 		c->unjudged_falls = 1;
-	enum blame blame = judge(w, c);
+	enum fall_cause blame = judge(w, c);
 
 	for (; blame != BLAME_UNDECIDED && c->unjudged_falls; c->unjudged_falls--) {
 		if (blame == BLAME_CABLE)
@@ -135,7 +136,7 @@ static void judge_falls(struct outage_watch *w, struct cable *c)
 	}
 }
 
-static bool has_held(const struct outage_watch *w, const struct cable *c)
+static bool has_stayed_up(const struct outage_watch *w, const struct cable *c)
 {
 	int64_t up_since = joins_switches(c) ? c->told.since : c->end[0].node->told.since;
 
@@ -150,7 +151,7 @@ bool outages_tick(struct outage_watch *w, struct node *n)
 	foreach_cable(c, n) {
 		if (c->unjudged_falls)
 			judge_falls(w, c);
-		if (c->is_unreliable && has_held(w, c)) {
+		if (c->is_unreliable && has_stayed_up(w, c)) {
 			c->is_unreliable = false;
 			graph_mark_cable(w->graph, c);
 		}

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Counts the falls of each cable that were its own, and calls it unreliable
- * after three in 12 hours. A fall is judged a moment later, when it shows
- * whether a switch has died or a host is rebooting. docs/cables.md has the rules.
+ * Counts the times that each cable went down by its own fault, and calls it unreliable after three
+ * in 12 hours. Each fall is judged a moment later, once it is clear whether a switch has died or a
+ * host is rebooting. docs/cables.md has the rules.
  */
-#ifndef IBHERALD_TRACKER_WATCH_OUTAGES_H
-#define IBHERALD_TRACKER_WATCH_OUTAGES_H
+#ifndef IBHERALD_PLUGIN_TRACKER_WATCH_OUTAGES_H
+#define IBHERALD_PLUGIN_TRACKER_WATCH_OUTAGES_H
 
 #include "plugin/tracker/role.h"
 #include "plugin/tracker/watch/hosts.h"

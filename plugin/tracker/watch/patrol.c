@@ -1,17 +1,32 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "plugin/tracker/watch/changes.h"
 #include "plugin/tracker/watch/patrol.h"
+#include "plugin/tracker/watch/changes.h"
 
-/* Its share of the rate: beside a master that tells of faults or forwards them, and otherwise. */
-#define CALM_SHARE 0.18
-#define HASTY_SHARE 0.54
+/*
+ * The patrol's share of the probe rate. It is low while a master can be relied on to tell of faults
+ * or to forward traps, and high otherwise.
+ */
+#define LOW_SHARE 0.18
+#define HIGH_SHARE 0.54
 #define BATCH_INTERVAL (20 * MSEC)
 #define ROUND_TIME_MIN (500 * MSEC)
 /* Switches send their traps to the old master until the new one has set them up. */
 #define HANDOVER_TIME (5 * SEC)
-/* In one round of so many, each cable's far end is asked for its identity, names and address. */
+/*
+ * Once in this many rounds, each cable's far end is asked for its identity, name and address. A
+ * fabric that is small enough has the probes to do that more often.
+ */
 #define RECHECK_ROUNDS 32
+#define RECHECK_ROUNDS_SMALL 4
 #define RECHECK_COST 5
+
+/* A host probe that is not answered has its cable read, so that needs only every other round. */
+static bool is_left_to_host_probes(const struct patrol *p, const struct cable *c, unsigned int num)
+{
+	return !p->is_small && (p->round + num) % 2 && c && c->state == LINK_UP &&
+	       c->end[0].node->host.state == STATE_UP && !c->end[0].node->has_planes &&
+	       hosts_interval(p->hosts) <= 2 * SEC;
+}
 
 /* Returns how many probes the turn of this port takes. */
 static int take_turn(struct patrol *p, struct node *sw, unsigned int num)
@@ -21,24 +36,39 @@ static int take_turn(struct patrol *p, struct node *sw, unsigned int num)
 
 	if (c && (nearer_end(c)->node != sw || nearer_end(c)->num != num))
 		return 0;
+	if (is_left_to_host_probes(p, c, num))
+		return 0;
 	schedule_ask(p->scheduler, end, ASK_PORT, READ_POLL);
 	if (!c || c->state != LINK_UP || !role_reads_alone(p->role) ||
-	    sw->slots[num].peer_failures || (p->round + num) % RECHECK_ROUNDS)
+	    sw->slots[num].peer_failures ||
+	    (p->round + num) % (p->is_small ? RECHECK_ROUNDS_SMALL : RECHECK_ROUNDS))
 		return 1;
 	schedule_ask(p->scheduler, end, ASK_PEER, READ_POLL);
-	/* The far end may no longer have enabled what the cable lacks. */
+	/* The cable is not degraded if the far end has since disabled the higher rate. */
 	if (c->told.has[DEFECT_DEGRADED] && joins_switches(c))
 		schedule_ask(p->scheduler, *far_end(c, sw), ASK_PORT, READ_POLL);
 	return 1 + RECHECK_COST;
 }
 
-/* Returns false if it is too soon for another. */
+static double count_switch_ports(const struct graph *g)
+{
+	double count = 0;
+
+	foreach_node(sw, &g->switches)
+		count += sw->port.num;
+	return count;
+}
+
+/* Returns false if it is too soon for another round. */
 static bool begin_round(struct patrol *p)
 {
 	struct node *root = p->graph->root;
 
 	if (p->now->mono - p->round_from < ROUND_TIME_MIN)
 		return false;
+	p->is_small = count_switch_ports(p->graph) * (RECHECK_ROUNDS_SMALL + RECHECK_COST) /
+			      RECHECK_ROUNDS_SMALL <=
+		      LOW_SHARE * (double)p->scheduler->budget.rate * ROUND_TIME_MIN / SEC;
 	p->round_from = p->now->mono;
 	p->place = p->num = 0;
 	p->round++;
@@ -77,7 +107,7 @@ int64_t patrol_run(struct patrol *p)
 	if (now - p->ran_at < BATCH_INTERVAL)
 		return p->ran_at + BATCH_INTERVAL;
 	bool has_help = p->role->has_opensm ? !is_master : p->master->forwards_notices;
-	double share = has_help && !master_is_late(p->master) ? CALM_SHARE : HASTY_SHARE;
+	double share = has_help && !master_is_late(p->master) ? LOW_SHARE : HIGH_SHARE;
 	if (!is_master && master_is_late(p->master))
 		share -= CHANGES_SHARE;
 

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Reads every port of every switch in turn, while no SM of our own reports their traps. */
-#ifndef IBHERALD_TRACKER_WATCH_PATROL_H
-#define IBHERALD_TRACKER_WATCH_PATROL_H
+#ifndef IBHERALD_PLUGIN_TRACKER_WATCH_PATROL_H
+#define IBHERALD_PLUGIN_TRACKER_WATCH_PATROL_H
 
+#include "plugin/tracker/watch/hosts.h"
 #include "plugin/tracker/watch/master.h"
 
 struct patrol {
@@ -11,12 +12,14 @@ struct patrol {
 	const struct role_machine *role;
 	struct scheduler *scheduler;
 	const struct master_watch *master;
+	const struct host_watch *hosts;
 
-	size_t place; /* of the switch whose turn it is */
+	size_t place; /* the index of the switch whose turn it is */
 	unsigned int num, round;
+	bool is_small; /* a round with frequent rechecks fits in the shortest time of one */
 	double turns_due;
 	int64_t ran_at, round_from;
-	int64_t until; /* a new master goes on until then */
+	int64_t until; /* after our SM becomes the master, the patrol goes on until then */
 };
 
 /* Asks for the reads that are due, and returns when more will be. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
-#include "plugin/proto/sweep.h"
 #include "plugin/tracker/watch/rates.h"
+#include "plugin/proto/sweep.h"
 
 static bool may_hide_speed(const struct cable *c, struct rate rate)
 {
@@ -28,7 +28,7 @@ static void take(struct rate_watch *w, struct cable *c, struct rate rate)
 }
 
 void rates_take_swept(struct rate_watch *w, struct cable *c, struct rate rate,
-		      struct ability of_both)
+		      struct port_capability of_both)
 {
 	if (!rate.lanes)
 		return;
@@ -44,8 +44,8 @@ void rates_take_swept(struct rate_watch *w, struct cable *c, struct rate rate,
 
 static void update_ceiling(struct rate_watch *w, struct cable *c)
 {
-	struct ability first = slot_at(c->end[0].node, c->end[0].num)->ability;
-	struct ability second = slot_at(c->end[1].node, c->end[1].num)->ability;
+	struct port_capability first = slot_at(c->end[0].node, c->end[0].num)->ability;
+	struct port_capability second = slot_at(c->end[1].node, c->end[1].num)->ability;
 
 	if (first.widths && second.widths)
 		update(w, c, &c->ceiling, rate_of_ability(ability_of_both(first, second)));
@@ -63,11 +63,43 @@ void rates_take_read(struct rate_watch *w, struct cable *c, struct rate rate)
 		take(w, c, rate);
 }
 
-void rates_take_ability(struct rate_watch *w, struct end end, struct ability ability)
+void rates_take_ability(struct rate_watch *w, struct end end, struct port_capability ability)
 {
 	struct slot *slot = slot_at(end.node, end.num);
 
 	slot->ability = ability;
 	if (slot->cable)
 		update_ceiling(w, slot->cable);
+}
+
+/* Two cables are of a kind if both join switches, or both lead to hosts that are named alike. */
+static bool are_of_a_kind(const struct cable *a, const struct cable *b)
+{
+	if (joins_switches(a) || joins_switches(b))
+		return joins_switches(a) == joins_switches(b) &&
+		       a->is_management == b->is_management;
+	return host_family(a->end[0].node->port.host) == host_family(b->end[0].node->port.host);
+}
+
+bool is_limited_like_others(const struct cable *c)
+{
+	size_t same_in_all = 0;
+
+	if (!c->rate.lanes || rate_is_lower(c->rate, c->best) ||
+	    !rate_is_lower(c->rate, c->ceiling))
+		return false;
+	for (int i = 0; i < 2; i++) {
+		size_t same = 0, others = 0;
+
+		foreach_cable(other, c->end[i].node) {
+			if (other == c || !other->rate.lanes || !are_of_a_kind(c, other))
+				continue;
+			others++;
+			same += rate_equal(other->rate, c->rate);
+		}
+		if (3 * same < 2 * others)
+			return false;
+		same_in_all += same;
+	}
+	return same_in_all >= 2;
 }

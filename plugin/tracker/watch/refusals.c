@@ -5,7 +5,7 @@
 
 #define LOOK_INTERVAL (3 * SEC)
 
-static bool is_silent(const struct refusal_watch *w, const struct node *n, uint8_t beyond)
+static bool is_unanswered(const struct refusal_watch *w, const struct node *n, uint8_t beyond)
 {
 	if (!beyond)
 		return n->failures >= QUICK_RETRIES && n->hub->reach != REACH_NONE &&
@@ -21,7 +21,7 @@ static bool find_at(struct refusal_watch *w, const struct node *n)
 	unsigned int last = is_switch(n) ? n->port.num : 1;
 
 	for (unsigned int num = 0; num <= last; num++) {
-		if (is_silent(w, n, num)) {
+		if (is_unanswered(w, n, num)) {
 			w->suspect = n->port.guid;
 			w->beyond = num;
 			return true;
@@ -49,7 +49,7 @@ void refusals_tick(struct refusal_watch *w)
 	const struct node *suspect = graph_find(w->graph, w->suspect);
 
 	w->looked_at = w->now->mono;
-	if (suspect && is_silent(w, suspect, w->beyond)) {
+	if (suspect && is_unanswered(w, suspect, w->beyond)) {
 		describe(w, suspect);
 		return;
 	}

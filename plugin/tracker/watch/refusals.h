@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Looks for a node that has a link and does not answer us, while nothing says
- * that it does not answer its SM. A node that refuses an M_Key does just that.
+ * Looks for a node that may be refusing our M_Key: one that has a link and does not answer our
+ * probes, while nothing suggests that it does not answer its SM.
  */
-#ifndef IBHERALD_TRACKER_WATCH_REFUSALS_H
-#define IBHERALD_TRACKER_WATCH_REFUSALS_H
+#ifndef IBHERALD_PLUGIN_TRACKER_WATCH_REFUSALS_H
+#define IBHERALD_PLUGIN_TRACKER_WATCH_REFUSALS_H
 
 #include "plugin/tracker/schedule.h"
 
@@ -17,8 +17,8 @@ struct refusal_watch {
 
 	int64_t looked_at;
 	uint64_t suspect; /* the GUID of a hub, or 0 */
-	uint8_t beyond; /* its port whose far end is silent, or 0 if it is so itself */
-	char place[PLACE_LEN]; /* the suspect in words once two looks have found it, or empty */
+	uint8_t beyond; /* its port whose peer does not answer, or 0 if the hub itself does not */
+	char place[PLACE_LEN]; /* the suspect as text, once two checks have found it; or empty */
 };
 
 void refusals_tick(struct refusal_watch *w);

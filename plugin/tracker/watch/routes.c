@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "plugin/tracker/watch/routes.h"
 
-/* A trace that takes longer makes room for others. */
+/* A trace that takes longer than this is dropped, to make room for others. */
 #define TRACE_TIME_MAX (3 * SEC)
 
 static const struct node *destination_of(const struct route_watch *w, const struct trace *t,
@@ -29,7 +29,7 @@ static uint64_t first_hop(const struct node *n)
 	return own_cable(n) ? far_end(own_cable(n), n)->node->port.guid : 0;
 }
 
-static void go_on(struct route_watch *w, struct trace *t, struct node *host)
+static void continue_trace(struct route_watch *w, struct trace *t, struct node *host)
 {
 	if (!t->is_way_back && t->at == host->port.guid) {
 		t->is_way_back = true;
@@ -44,7 +44,7 @@ static void go_on(struct route_watch *w, struct trace *t, struct node *host)
 		t->token = schedule_route_read(w->scheduler, at, to->port.lid);
 }
 
-/* Takes the port @num by which @sw sends on. */
+/* Follows the forwarding table entry of @sw, which names its port @num. */
 static void follow_entry(struct route_watch *w, struct trace *t, struct node *host,
 			 const struct node *sw, uint8_t num)
 {
@@ -56,12 +56,12 @@ static void follow_entry(struct route_watch *w, struct trace *t, struct node *ho
 	    t->hops == HOPS_MAX) {
 		finish(w, t, host, sw);
 	} else if (joins_switches(c) && c->read_at < host->host.unexplained_from) {
-		/* The entry is read again once its cable has been. */
+		/* The cable is read first, and the table entry is then read again. */
 		schedule_cable(w->scheduler, c, READ_SOON);
 	} else {
 		t->at = next->port.guid;
 		t->hops++;
-		go_on(w, t, host);
+		continue_trace(w, t, host);
 	}
 }
 
@@ -113,6 +113,6 @@ bool routes_check(struct route_watch *w, struct node *n)
 	struct trace *t = trace_for(w, n);
 
 	if (t && !t->token)
-		go_on(w, t, n);
+		continue_trace(w, t, n);
 	return false;
 }

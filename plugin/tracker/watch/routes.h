@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
- * Follows the route to a silent host, and the route back, through the forwarding
+ * Follows the route to a host that does not answer, and the route back, through the forwarding
  * tables as the switches really have them. OpenSM knows only what it wrote.
  */
-#ifndef IBHERALD_TRACKER_WATCH_ROUTES_H
-#define IBHERALD_TRACKER_WATCH_ROUTES_H
+#ifndef IBHERALD_PLUGIN_TRACKER_WATCH_ROUTES_H
+#define IBHERALD_PLUGIN_TRACKER_WATCH_ROUTES_H
 
 #include "plugin/tracker/watch/hosts.h"
 
 #define TRACES_MAX 16
 
-/* It names nodes by GUID, as a pointer could outlive its node. */
+/* One check of a host's routes. It names nodes by GUID, as a pointer could outlive its node. */
 struct trace {
 	uint64_t host; /* 0 if this trace is free */
 	uint64_t at; /* the node that it has come to */
@@ -30,8 +30,8 @@ struct route_watch {
 };
 
 /*
- * Whether both routes have been found whole since @n fell silent. If they have not
- * been followed since then, this begins that or goes on with it.
+ * Whether the routes to @n and back have been found intact since @n stopped answering. If they have
+ * not been traced since then, this begins or continues the trace.
  */
 bool routes_check(struct route_watch *w, struct node *n);
 void routes_take_reply(struct route_watch *w, const struct probe_reply *reply);

@@ -32,7 +32,7 @@ void traps_take(struct trap_watch *w, struct node *sw)
 	hub->last_look_at = now + TRAP_PAUSE;
 	graph_start_timer(w->graph, sw);
 	schedule_switch(w->scheduler, sw, READ_SOON);
-	/* Before one cable is blamed for them all, newcomers must be ruled out. */
+	/* Before one cable is blamed for the chain, ports with no known cable are read too. */
 	for (unsigned int num = 1; hub->traps == TRAPS_REPORTED && num < slot_count(sw); num++)
 		schedule_port(w->scheduler, sw, num, READ_SOON);
 }
@@ -65,9 +65,9 @@ void traps_note_change(struct trap_watch *w, struct node *sw, uint8_t num)
 
 void traps_note_empty_port(struct trap_watch *w, struct node *sw, uint8_t num, bool has_link)
 {
-	if (sw->slots[num].has_stranger != has_link)
+	if (sw->slots[num].has_unknown_link != has_link)
 		traps_note_change(w, sw, num);
-	sw->slots[num].has_stranger = has_link;
+	sw->slots[num].has_unknown_link = has_link;
 }
 
 bool traps_are_recent(const struct trap_watch *w, const struct node *n)
@@ -75,7 +75,7 @@ bool traps_are_recent(const struct trap_watch *w, const struct node *n)
 	return n->hub && n->hub->trap_at && w->now->mono - n->hub->trap_at < EVIDENCE_TIME;
 }
 
-struct cable *traps_take_culprit(struct trap_watch *w, struct node *sw)
+struct cable *traps_take_blamed_cable(struct trap_watch *w, struct node *sw)
 {
 	struct hub *hub = sw->hub;
 	bool all_read = w->scheduler->has_prober && hub_is_seen(sw) && sw->queued <= READ_POLL &&
@@ -83,7 +83,7 @@ struct cable *traps_take_culprit(struct trap_watch *w, struct node *sw)
 
 	if (hub->traps < TRAPS_REPORTED || !all_read)
 		return NULL;
-	/* It takes one more trap to ask again. */
+	/* The next answer needs another trap. */
 	hub->traps = TRAPS_REPORTED - 1;
 	return hub->several_changed ? NULL : sw->slots[hub->changed_port].cable;
 }

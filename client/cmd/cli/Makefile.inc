@@ -1,0 +1,3 @@
+ibherald_SOURCES += \
+	%D%/die.c %D%/die.h \
+	%D%/options.c %D%/options.h

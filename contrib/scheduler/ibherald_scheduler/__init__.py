@@ -1,0 +1,1 @@
+"""What ibherald-slurm and ibherald-kubernetes are made of. It runs on Python 3.6 and later."""

@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* Finds the cables that correct too many bits, or fail to correct some. */
+#include "plugin/tracker/check/inspections.h"
+#include "plugin/tracker/physical/readings.h"
+
+/* A raw rate is far worse than its like at this many times their median. */
+#define WORSE_FACTOR 1000
+/* No link is compared with fewer ends than this, or below this share of its limit. */
+#define LIKE_MIN 8
+#define COMPARED_SHARE 0.05
+/* An open finding lasts until its rate is this many times below what would begin it. */
+#define HYSTERESIS 3
+#define MAGNITUDES 20
+
+/* For each speed, how many ends have a raw rate of each power of ten. */
+struct raw_rates {
+	uint32_t counts[SPEEDS][MAGNITUDES];
+};
+
+/* A tenth of what IEEE 802.3 expects the two Reed-Solomon codes to cope with. */
+static double raw_limit(struct rate rate)
+{
+	return rate.speed >= SPEED_HDR ? 2.4e-5 : 5e-6;
+}
+
+static unsigned int magnitude_of(double rate)
+{
+	unsigned int magnitude = 0;
+
+	for (; rate < 0.999 && magnitude < MAGNITUDES - 1; magnitude++)
+		rate *= 10;
+	return magnitude;
+}
+
+/* The median is below this. Returns 1 if there are too few to say. */
+static double usual_rate(const struct raw_rates *rates, struct rate rate)
+{
+	const uint32_t *counts = rates->counts[rate.speed];
+	uint32_t all = 0, worse = 0;
+	double bound = 10;
+
+	for (int i = 0; i < MAGNITUDES; i++)
+		all += counts[i];
+	if (all < LIKE_MIN)
+		return 1;
+	for (int i = 0; 2 * (worse += counts[i]) < all; i++)
+		bound /= 10;
+	return bound;
+}
+
+/* Says in @e what is wrong at that end, if anything. @factor makes the limits stricter. */
+static bool judge_end(const struct inspected *in, const struct raw_rates *rates,
+		      const struct cable *c, int end, double factor, struct event *e)
+{
+	const struct bit_errors *bits = &c->physical->ends[end].shown.bits;
+	double raw = bits->has_raw ? factor * bits->raw : 0, limit = raw_limit(c->rate);
+	bool has_lost =
+		bits->uncorrected_at && in->now->wall - bits->uncorrected_at < SYMBOL_PERIOD;
+	char here[END_NAME_LEN], far[END_NAME_LEN];
+
+	if (!has_lost && !bits->is_past_limit && raw <= limit * COMPARED_SHARE)
+		return false;
+	end_name(here, c->end[end]);
+	end_name(far, c->end[!end]);
+	if (has_lost)
+		finding_say(e, "%s has received blocks from %s that FEC could not correct", here,
+			    far);
+	else if (bits->is_past_limit)
+		finding_say(
+			e,
+			"%s receives from %s with a bit error rate of %.1g after correction, and the limit is %.1g",
+			here, far, bits->symbol, symbol_rate_limit(c->rate));
+	else if (raw > limit)
+		finding_say(
+			e,
+			"%s receives from %s with a raw bit error rate of %.1g, and the limit is %.2g",
+			here, far, bits->raw, limit);
+	else if (raw >= WORSE_FACTOR * usual_rate(rates, c->rate))
+		finding_say(
+			e,
+			"%s receives from %s with a raw bit error rate of %.1g, and most links like it have less than %.1g",
+			here, far, bits->raw, usual_rate(rates, c->rate));
+	return *e->finding;
+}
+
+static bool has_brought_errors(const struct inspected *in, const struct cable *c, struct event *e)
+{
+	int64_t at = c->physical->brought_errors_at;
+	char first[END_NAME_LEN], second[END_NAME_LEN];
+
+	if (at && in->now->wall - at < SYMBOL_PERIOD)
+		finding_say(e,
+			    "the cable from %s to %s had too many bit errors in its former place",
+			    end_name(first, c->end[0]), end_name(second, c->end[1]));
+	return *e->finding;
+}
+
+static void judge_cable(const struct inspected *in, const struct raw_rates *rates, struct cable *c)
+{
+	const char *told = finding_told(in->findings, EVENT_CHECK_BIT_ERRORS, c->end[0]);
+	double factor = told ? HYSTERESIS : 1;
+	bool was_erring = c->physical->erring_at;
+	struct event e;
+
+	*e.finding = '\0';
+	bool is_erring = judge_end(in, rates, c, 0, factor, &e) ||
+			 judge_end(in, rates, c, 1, factor, &e) || has_brought_errors(in, c, &e);
+
+	c->physical->erring_at = is_erring ? in->now->wall : 0;
+	if (is_erring != was_erring)
+		graph_mark_cable(in->graph, c);
+	/* A rate that changes makes no new finding. */
+	if (is_erring)
+		finding_on(in->findings, EVENT_CHECK_BIT_ERRORS, c, 0, "%s", told ?: e.finding);
+}
+
+void inspect_bit_errors(const struct inspected *in)
+{
+	struct raw_rates rates = { 0 };
+
+	if (!in->physical->limits.interval)
+		return;
+	foreach_node(sw, &in->graph->switches) {
+		foreach_cable(c, sw) {
+			for (int end = 0; c->physical && is_first_end(c, sw) && end < 2; end++) {
+				const struct bit_errors *bits = &c->physical->ends[end].shown.bits;
+
+				rates.counts[c->rate.speed][magnitude_of(bits->raw)] +=
+					bits->has_raw;
+			}
+		}
+	}
+	foreach_node(sw, &in->graph->switches) {
+		foreach_cable(c, sw) {
+			if (c->physical && is_first_end(c, sw) && is_cable_listed(c))
+				judge_cable(in, &rates, c);
+		}
+	}
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: BSD-2-Clause */
+/* What is kept of a cable whose ports say more of it than their error counters do. */
+#ifndef IBHERALD_PLUGIN_TRACKER_PHYSICAL_PHYSICAL_H
+#define IBHERALD_PLUGIN_TRACKER_PHYSICAL_PHYSICAL_H
+
+#include "common/config/limits.h"
+#include "plugin/tracker/node.h"
+
+struct physical {
+	struct physical_end {
+		struct link_health shown;
+
+		/* reader.c */
+		int64_t asked_at[ATTRIBUTES];
+		uint8_t answered, refused; /* a bit for each attribute */
+		uint8_t fec_mode;
+		uint32_t trouble; /* a digest of the cable's trouble when the module was last asked
+				     for */
+
+		/* readings.c: the last readings, and the one from which symbol errors count. */
+		int64_t fec_read_at, bits_read_at;
+		uint32_t corrected_symbols;
+		struct bit_reply last, excused;
+	} ends[2];
+
+	/* readings.c: a module has another serial number, or one for the first time. */
+	bool is_replaced, has_new_module;
+	int64_t brought_errors_at; /* when a module had too many bit errors in its former place, or
+				      0 */
+	int64_t erring_at; /* check/bit_errors.c: when it last had too many, or 0 */
+};
+
+static inline bool has_bit_errors(const struct cable *c)
+{
+	return c->physical && c->physical->erring_at;
+}
+
+static inline bool ensure_physical(struct cable *c)
+{
+	if (!c->physical)
+		c->physical = calloc(1, sizeof(*c->physical));
+	return c->physical != NULL;
+}
+
+#endif
