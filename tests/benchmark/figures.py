@@ -1,6 +1,5 @@
 """Each figure beside its baseline. The two take turns, in rounds, as the machine is noisy."""
 import os
-import re
 import signal
 import statistics
 import subprocess
@@ -8,10 +7,14 @@ import time
 from collections import namedtuple
 from pathlib import Path
 
+from congestion import congestion, traffic
 from harness import FAST_PROBES, Fabric
+from nats import nats
 from page import page
+from plans import plans
 from rig import IP, TOOLS, Rig, memory, now
 from roles import observer, standby, takeover
+from routes import routes
 from search import search
 from simulation.simulator import stop
 from simulation.topology import Topology, fat_tree
@@ -220,13 +223,10 @@ def fanout(report):
                 f"{idle / 1024:.1f} KiB; {filtered / 1024:.1f} KiB")
 
 
-def packets_sent(rig):
-    return int(re.search(r"PortXmitPkts:\.*(\d+)", rig.sim.tool("node0000", "perfquery"))[1])
-
-
 def probes_sent(rig):
     """By the master's engine and the standby's."""
     return sum(status["probes"]["host"] + status["probes"]["link"] + status["counters"]["reads"]
+               + status["routes"]["reads"]
                for status in map(rig.status, (7865, 7866)))
 
 
@@ -299,9 +299,9 @@ def idle(report):
         rates = [(last["probes"][kind] - first["probes"][kind]) / (time.monotonic() - began)
                  for kind in ("host", "link")]
         rig.stop()
-        before = packets_sent(rig)
+        before = rig.packets_sent()
         rig.sim.tool("node0000", "iblinkinfo")
-        datagrams = packets_sent(rig) - before
+        datagrams = rig.packets_sent() - before
     report.fact("Longest callback, 2,048 hosts (a copy of OpenSM's tables)",
                 f"{last['plugin']['longest_callback_us'] / 1000:.1f} ms")
     report.fact("Datagrams when idle, 2,048 hosts; against iblinkinfo",
@@ -319,18 +319,18 @@ def counters(report):
     ours, theirs = [], []
     with Rig(2048) as rig:
         for _ in range(report.rounds):
-            rig.start(product=True, conf=f"[probe]\nhost_interval = off\n"
-                                         f"[counters]\ninterval = {interval}s\n")
+            rig.start(product=True, conf=f"[probe]\nhost_interval = off\n[routes]\nread = off\n"
+                                         f"[counters]\ninterval = {interval}s\ntraffic = off\n")
             time.sleep(3 * interval)
-            before = packets_sent(rig)
+            before = rig.packets_sent()
             time.sleep(passes * interval)
-            ours.append([(packets_sent(rig) - before) / passes])
+            ours.append([(rig.packets_sent() - before) / passes])
             rig.stop()
-            before = packets_sent(rig)
+            before = rig.packets_sent()
             rig.sim.tool("node0000", "ibqueryerrors")
-            theirs.append([packets_sent(rig) - before])
-    report.ratio("Datagrams for a pass over the counters, 2,048 hosts; against ibqueryerrors", ours,
-                 theirs, 0.2, unit="thousand")
+            theirs.append([rig.packets_sent() - before])
+    report.ratio("Datagrams for a pass over errors alone; against ibqueryerrors", ours, theirs,
+                 0.2, unit="thousand")
 
 
 def resident(hosts):
@@ -415,5 +415,5 @@ def roles(report):
 
 
 FIGURES = {f.__name__: f for f in (pull, routing, size, leaf, roles, takeover, fanout, sweep, idle,
-                                   counters, tracker, footprint,
-                                   search, waits, page, deadlines)}
+                                   counters, tracker, footprint, routes, traffic, congestion,
+                                   search, waits, page, plans, nats, deadlines)}

@@ -33,7 +33,7 @@ def painted(browser, headline):
     return browser.driver.execute_async_script("""
         const [wanted, done] = arguments;
         const timer = setInterval(() => {
-          const found = headlines.find(([text]) => text.startsWith(wanted));
+          const found = headlines.find(([text]) => text.includes(wanted));
           if (found) { clearInterval(timer); headlines.length = 0; done(found); }
         }, 50);""", headline)
 
@@ -67,7 +67,7 @@ def time_to_show_pull(rig, browser):
     shown = []
 
     def wait():
-        shown.append(painted(browser, "1 host port is down")[1] - time_of_last("port.down"))
+        shown.append(painted(browser, " is down")[1] - time_of_last("port.down"))
         return 0
 
     rig.fault(rig.victim(), wait)
@@ -79,11 +79,11 @@ def lose_half(rig, browser):
     """Each cable goes by itself, so that there are as many incidents."""
     browser.run("longestPause = 0")
     rig.sim.do(*(f'Unlink "node{n:04}"' for n in range(1, 2048, 2)))
-    late = painted(browser, "1,024 host ports are down")[1] - time_of_last("port.down")
+    late = painted(browser, "1024 ports are down")[1] - time_of_last("port.down")
     time.sleep(1)
     pause = browser.run("return longestPause")
     browser.open(f"{IP}:7865")
-    return late, pause, painted(browser, "1,024 host ports are down")[2]
+    return late, pause, painted(browser, "1024 ports are down")[2]
 
 
 def page(report):

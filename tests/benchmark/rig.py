@@ -2,6 +2,7 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -104,9 +105,15 @@ class Rig:
         if product:
             until(lambda: self.status(7866)["hosts"]["up"] == self.leaves * self.per_leaf)
 
-    def status(self, port=7865):
-        with urllib.request.urlopen(f"http://{IP}:{port}/v1/status") as answer:
+    def get(self, route, port=7865):
+        with urllib.request.urlopen(f"http://{IP}:{port}{route}") as answer:
             return json.load(answer)
+
+    def status(self, port=7865):
+        return self.get("/v1/status", port)
+
+    def packets_sent(self):
+        return int(re.search(r"PortXmitPkts:\.*(\d+)", self.sim.tool("node0000", "perfquery"))[1])
 
     def ready(self):
         try:

@@ -10,7 +10,7 @@ from pathlib import Path
 import outputs
 from cluster import HOSTS, RAILS, Cluster, adapters, leaf_of
 from jobs import Job
-from outputs import HOST, LEAF, RAIL, UPLINK
+from outputs import HOLE, HOST, LEAF, RAIL, UPLINK, WORN
 
 COUNTS = ["false all-clears", "false alarms", "misses", "wrong blame"]
 DISTURBANCES = ["takeover", "split", "kill", "freeze", "silence", "full_disk", "damaged_files"]
@@ -39,7 +39,7 @@ class Campaign:
     def choose_faults(self):
         """Each is its truth, the hosts that it bears on, and how to make it and to mend it."""
         c, chance = self.cluster, self.chance
-        off, crashed, lamed = chance.sample(HOSTS, 3)
+        off, crashed, lamed, worn = chance.sample(HOSTS, 4)
         rail = chance.choice(adapters(lamed)[:RAILS])
         leaf = chance.choice(sorted({leaf_of(a) for host in HOSTS for a in adapters(host)[:RAILS]}
                                     - {leaf_of(rail)}))
@@ -50,6 +50,7 @@ class Campaign:
                 c.fabric.crash if how == "Unlink" else c.fabric.revive)(*adapters(crashed))),
             ((RAIL, lamed), [lamed], lambda how: c.do(how, [rail])),
             ((LEAF, leaf), [a.split("-")[0] for a in on_leaf], lambda how: c.do(how, [leaf])),
+            ((WORN, worn), [worn], lambda how: c.wear(how, worn)),
             ((UPLINK, "store0"), HOSTS, lambda how: c.uplink(how, "store0"))]
         chosen = chance.sample(faults, chance.randint(2, 3))
         truth = {fault[0] for fault in chosen}
@@ -71,6 +72,7 @@ class Campaign:
         for engine in c.engines:
             self.judge(f"/v1/faults of {engine.node}", lambda: outputs.of_faults(engine), truth)
             self.judge(f"/metrics of {engine.node}", lambda: outputs.of_metrics(engine), truth)
+        self.judge("check", lambda: outputs.of_check(c.servers), truth)
         verdicts = {("fault", host) for host in affected}
         self.judge("why", lambda: outputs.of_why(c.servers), verdicts)
         self.past.append((datetime.now(timezone.utc).isoformat(), verdicts))
@@ -101,6 +103,17 @@ class Campaign:
         self.disturb()
         self.check_present(set(), [])
 
+    def break_a_route(self):
+        """This has a round of its own, as the sweeps for other faults would mend it by chance."""
+        c, victim = self.cluster, self.chance.choice(HOSTS[3:])
+        leaf = leaf_of(self.chance.choice(adapters(HOSTS[0])[:RAILS]))
+        print(f"round with a wrong entry for {victim} in {leaf}", flush=True)
+        right = c.route(leaf, f"{victim}-0", 1)
+        self.chance.choice([c.kill, c.freeze, c.silence])()
+        self.check_present({(HOLE, leaf)}, {*HOSTS[:3], victim})
+        c.route(leaf, f"{victim}-0", right)
+        self.check_present(set(), [])
+
     def check_past(self):
         servers = self.cluster.servers
         for moment, verdicts in self.past:
@@ -115,8 +128,10 @@ def main(seed, rounds):
         cluster = Cluster(Path(folder))
         try:
             campaign = Campaign(cluster, seed)
-            for _ in range(rounds):
+            for number in range(rounds):
                 campaign.run_round()
+                if number % 4 == 0:
+                    campaign.break_a_route()
             campaign.check_past()
         finally:
             cluster.close()

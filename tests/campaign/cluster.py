@@ -1,10 +1,12 @@
 """A cluster under three engines, and all that can be done to it."""
 import os
+import re
 import shutil
 import signal
 import subprocess
 
 from harness import FAST_PROBES, QUICK_TAKEOVER, Fabric, gone, ibherald, until
+from judges import directed_route
 from pagers import Alertmanager, Chat
 from simulation.topology import rail_fabric
 
@@ -72,6 +74,20 @@ class Cluster:
         cables = self.fabric.topology.nodes[leaf].cables
         [num] = [num for num, (far, _, _) in cables.items() if far == "spine0"]
         self.fabric.sim.do(f'{command} "{leaf}"[{num}]')
+
+    def wear(self, command, host):
+        """The host's cable for storage retrains unseen, with many errors; or they are cleared."""
+        is_worn = command == "Unlink"
+        self.fabric.count("store0", HOSTS.index(host) + 1, LinkDownedCounter=int(is_worn),
+                          SymbolErrorCounter=40000 * is_worn)
+
+    def route(self, leaf, adapter, port):
+        """Sets the leaf's entry for that adapter, and returns the port that it had."""
+        lid, sm = self.master.entry(adapter)["lid"], self.master.node
+        way = directed_route(self.fabric.topology, sm, leaf)
+        shown = self.fabric.sim.tool(sm, "ibroute", "-D", "-n", way, str(lid), str(lid))
+        self.fabric.misroute(sm, way, lid, port)
+        return int(re.search(rf"0x{lid:04x} (\d+)", shown)[1])
 
     def takeover(self):
         if not self.priority:

@@ -10,6 +10,8 @@ HOST = "host"
 RAIL = "rail"
 LEAF = "leaf"
 UPLINK = "uplink"
+WORN = "worn"
+HOLE = "black_hole"
 # A cable that the trial pulls again and again is rightly called unreliable, which is left out.
 REPEATED = "unreliable"
 
@@ -19,8 +21,11 @@ def leaf_end(link):
 
 
 def of_faults(engine):
+    return summarise(engine.get("/v1/faults")["faults"])
+
+
+def summarise(faults):
     found = set()
-    faults = engine.get("/v1/faults")["faults"]
     ids = {fault["id"] for fault in faults}
     for fault in faults:
         if fault["cause"] in ids or fault["type"].endswith(REPEATED):
@@ -29,11 +34,23 @@ def of_faults(engine):
             found.add((HOST, fault["host"]))
         elif fault["type"] == "switch.down":
             found.add((LEAF, fault["switch"]["name"]))
+        elif fault["type"] == "check.worn":
+            found.add((WORN, fault["port"]["host"]))
+        elif fault["type"].startswith("check."):
+            found.add((fault["type"].removeprefix("check."), fault["place"]))
         elif fault["type"] == "link.down":
             found.add((UPLINK, leaf_end(fault)))
         else:
             found.add((RAIL, fault["port"]["host"]) if "port" in fault else (fault["type"], ""))
     return found
+
+
+def of_check(servers):
+    """The same from the command, which also has to give the exit status that goes with it."""
+    done = ibherald("check", "--json", "-s", servers, status=None)
+    faults = json.loads(done.stdout)["faults"]
+    is_right = done.returncode == any(fault["severity"] != "note" for fault in faults)
+    return summarise(faults) | (set() if is_right else {("status", done.returncode)})
 
 
 def of_metrics(engine):
@@ -46,6 +63,7 @@ def of_metrics(engine):
     partial = {s["host"] for s in series("rail_down")}
     return {*((RAIL, s["host"]) for s in series("rail_down") if s["reason"] != "unreachable"),
             *((HOST, s["host"]) for s in series("(?:port|host)_down") if s["host"] not in partial),
+            *((s["type"].removeprefix("check."), s["name"]) for s in series("finding")),
             *((LEAF, s["switch"]) for s in series("switch_down")),
             *((UPLINK, leaf_end({"port": {"name": s["peer"]}, "peer": {"name": s["switch"]}}))
               for s in series("link_down"))}
@@ -62,6 +80,10 @@ def of_alerts(alertmanager):
             found.add((HOST, labels["host"]))
         elif name == "SwitchDown":
             found.add((LEAF, labels["switch"]))
+        elif name == "BlackHole":
+            found.add((HOLE, labels["switch"]))
+        elif name == "LinkWorn":
+            found.add((WORN, labels["host"]))
         elif name == "LinkDown":
             found.add((UPLINK, re.search(r"leaf\S+|store0|edge\d", summary)[0]))
         elif name != "PortDown" or "which no path reaches" not in summary:
@@ -83,8 +105,10 @@ class LastWords:
 
     SENTENCES = [
         (HOST, r"(gpu\d+) is down:|\d+ hosts are down: (\S+)",
-         r"(gpu\d+) is up again|\d+ hosts are up: (\S+)"),
+         r"(gpu\d+) is (?:up again|back with)|\d+ hosts are up: (\S+)"),
         (RAIL, r"(gpu\d+) has lost", r"(gpu\d+) mlx5_\d port 1 is up"),
+        (WORN, r"the link from (gpu\d+) .* is worn", r"no longer found: the link from (gpu\d+)"),
+        (HOLE, r"switch (\S+) sends LID", r"no longer found: switch (\S+) sends LID"),
         (LEAF, r"switch (\S+) is down", r"switch (\S+) is up"),
         (UPLINK, r"the link from (store0) .* is down", r"the link from (store0) .* is up")]
 

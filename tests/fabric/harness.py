@@ -130,7 +130,7 @@ def on_host(name):
 def ibherald(*args, status=0, **env):
     done = subprocess.run([PREFIX / "bin/ibherald", *map(str, args)], env=environment(**env),
                           capture_output=True, text=True, timeout=PATIENCE)
-    assert done.returncode == status, done.stdout + done.stderr
+    assert status in (None, done.returncode), done.stdout + done.stderr
     assert not sanitizer_reports(done.stderr)
     return done
 
@@ -181,6 +181,12 @@ class Lines:
     def expect_any_order(self, *briefs):
         frames = self.take(len(briefs))
         assert sorted(map(brief, frames)) == sorted(briefs), frames
+        return frames
+
+    def expect_types(self, *types):
+        """Events of these types come next, in this order."""
+        frames = self.take(len(types))
+        assert [frame["type"] for frame in frames] == list(types), frames
         return frames
 
     def through(self, wanted):
@@ -347,6 +353,10 @@ class Manager:
     def cli(self, *args, **options):
         return ibherald(*args, "--server", self.address, **options)
 
+    def why(self, *args):
+        """The command's answer, whatever its status."""
+        return json.loads(self.cli("why", "--json", *args, status=None).stdout)
+
     def stop(self):
         self.process.terminate()
         assert self.process.wait(PATIENCE) == 0
@@ -369,8 +379,8 @@ class Manager:
 class Daemon(Manager):
     """ibheraldd, with no OpenSM."""
 
-    def launch(self, preload=""):
-        env = {**self.fabric.sim.environment(self.node), **sanitized(preload)}
+    def launch(self, preload="", **more):
+        env = {**self.fabric.sim.environment(self.node), **sanitized(preload), **more}
         with open(self.folder / "opensm.out", "ab") as out:
             self.process = launch([f"{PREFIX}/sbin/ibheraldd", "--conf_file", str(self.conf_file)],
                                   env=env, cwd=self.folder, stdout=out, stderr=out)

@@ -18,13 +18,13 @@ class Chat(Webhook):
         super().__init__()
         self.conf = f"[subscriber {service}]\nurl = {self.url}\nformat = {service}\n{more}\n"
 
-    def body(self):
-        self.raw.append(self.queue.get(timeout=2 * PATIENCE))
+    def body(self, timeout=2 * PATIENCE):
+        self.raw.append(self.queue.get(timeout=timeout))
         return json.loads(self.raw[-1])
 
-    def message(self):
+    def message(self, timeout=2 * PATIENCE):
         """The text of the next one, in either service's form."""
-        body = self.body()
+        body = self.body(timeout)
         if "blocks" in body:
             [block] = body["blocks"]
             assert block["text"]["type"] == "plain_text" and body["mrkdwn"] is False

@@ -5,13 +5,14 @@ import socket
 import subprocess
 
 from harness import PREFIX, ROOT, environment, loopback, until
-from simulation.simulator import program
+from simulation.simulator import program, stop
 
 
 class Slurm:
     """A slurmctld and the handler, and a slurmd for each node if it is to run jobs."""
 
-    def __init__(self, fabric, sm, timeout=0, nodes=range(16), runs_jobs=False):
+    def __init__(self, fabric, sm, timeout=0, nodes=range(16), runs_jobs=False, name="node",
+                 conf=""):
         self.fabric, folder = fabric, fabric.folder
         (folder / "munge.key").write_bytes(os.urandom(64))
         fabric.daemon(program("munged"), "-F", "-f", f"--socket={folder}/munge", *(
@@ -26,22 +27,32 @@ class Slurm:
             f"SlurmdTimeout={timeout}\nSlurmdSpoolDir={folder}/%n\nSlurmdPidFile={folder}/%n.pid\n"
             f"StateSaveLocation={folder}\nSlurmctldPidFile={folder}/slurmctld.pid\n"
             "RebootProgram=/bin/true\nProctrackType=proctrack/linuxproc\nMailProg=/bin/true\n"
-            + "".join(f"NodeName=node{n:02} NodeAddr={'127.0.0.1' if runs_jobs else loopback()} "
+            + "".join(f"NodeName={name}{n:02} NodeAddr={'127.0.0.1' if runs_jobs else loopback()} "
                       f"Port={port + 1 + i} State=IDLE\n" for i, n in enumerate(nodes))
-            + "PartitionName=all Nodes=ALL Default=YES\n")
+            + "PartitionName=all Nodes=ALL Default=YES\n" + conf)
         self.env = environment(SLURM_CONF=str(folder / "slurm.conf"), IBHERALD_SERVER=sm.address,
                                PATH=f"{PREFIX}/bin:{os.environ['PATH']}")
-        fabric.daemon(program("slurmctld-wlm"), "-D", env=self.env)
-        until(lambda: "UP" in self.control("ping", check=False))
+        # Under any other name it runs no prolog.
+        (folder / "slurmctld").symlink_to(program("slurmctld-wlm"))
+        self.launch()
         for n in nodes if runs_jobs else ():
-            (folder / f"node{n:02}").mkdir()
-            fabric.daemon(program("slurmd-wlm"), "-D", "-N", f"node{n:02}", "-d",
+            (folder / f"{name}{n:02}").mkdir()
+            fabric.daemon(program("slurmd-wlm"), "-D", "-N", f"{name}{n:02}", "-d",
                           program("slurmstepd-wlm"), env=self.env)
         self.handler = [ROOT / "contrib/slurm/ibherald-slurm", "--state-file", folder / "own.json"]
 
+    def launch(self):
+        self.process = self.fabric.daemon(self.fabric.folder / "slurmctld", "-D", env=self.env)
+        until(lambda: "UP" in self.control("ping", check=False))
+
+    def restart(self):
+        stop(self.process)
+        self.launch()
+
     def start_handler(self, *options):
-        self.fabric.daemon(*self.handler, "--resume-after", "1", *options, env=self.env)
+        handler = self.fabric.daemon(*self.handler, "--resume-after", "1", *options, env=self.env)
         until((self.fabric.folder / "own.json").exists)
+        return handler
 
     def control(self, *args, check=True):
         return subprocess.run(["scontrol", *args], env=self.env, check=check, text=True,
@@ -69,5 +80,12 @@ class Slurm:
         found = re.search(r"Reason=(.*) \[", self.control("show", "node", node))
         return found and found[1]
 
-    def await_said(self, words):
-        until(lambda: words in (self.fabric.folder / "ibherald-slurm.out").read_text(), words)
+    def reasons(self):
+        lines = subprocess.check_output(["sinfo", "-RNh", "-o", "%N %E"], env=self.env, text=True)
+        return dict(line.split(" ", 1) for line in lines.splitlines())
+
+    def said(self):
+        return (self.fabric.folder / "ibherald-slurm.out").read_text()
+
+    def await_said(self, words, count=1):
+        until(lambda: self.said().count(words) >= count, words)

@@ -1,11 +1,11 @@
-"""Links and switches as things to ask about; error counters, cabling and the report."""
+"""Links and switches as things to ask about; error counters and the report."""
 import csv
 import json
 import re
 
 import pytest
 from harness import (FAST_COUNTERS, FAST_PROBES, NO_SWEEPS, PREFIX, brief, ibherald, until)
-from simulation.topology import Topology, fat_tree
+from simulation.topology import fat_tree
 
 
 @pytest.fixture
@@ -25,7 +25,10 @@ def test_links_and_switches_say_what_is_down_and_what_is_unknown(fabric, sm):
     fabric.pull("leaf1", 5)
     fabric.pull("node09")
     fabric.pull("leaf3")
-    sm.events.take(7)
+    sm.events.expect_any_order("link.down leaf1 spine0", "port.down node09 link_down",
+                               "switch.down leaf3", "port.down node12 unreachable",
+                               "port.down node13 unreachable", "port.down node14 unreachable",
+                               "port.down node15 unreachable")
     until(lambda: len(sm.problems()) == 8)
     assert (sm.link("leaf1:5")["reason"], sm.link("leaf3:5")["reason"]) == ("link_down",
                                                                             "unreachable")
@@ -62,7 +65,7 @@ def test_switch_and_cable_are_targets_in_every_spelling(named):
     watch.through("synced")
     for cable in ["node09"], ["leaf1", 6], ["node05"]:
         named.pull(*cable)
-        sm.events.take(1)
+        sm.events.expect_types("link.down" if cable[1:] else "port.down")
     watch.expect("port.down node05 link_down")
     until(lambda: len(sm.journal()) == 4 and (sm.journal_dir / "state").exists())
 
@@ -152,7 +155,9 @@ def test_repeat_offenders_are_told_and_ranked(build):
     sm.events.expect("host.down node09")
     fabric.pull("node09")
     fabric.pull("leaf3")
-    sm.events.take(6)
+    sm.events.expect_any_order("port.down node09 link_down", "switch.down leaf3",
+                               "port.down node12 unreachable", "port.down node13 unreachable",
+                               "port.down node14 unreachable", "port.down node15 unreachable")
     until(lambda: sm.journal()[-1] == sm.events.raw[-1])
     for source in ["--server", sm.address], ["--state-dir", sm.state_dir]:
         def report(*args):
@@ -187,61 +192,6 @@ def test_notices_do_not_push_faults_out_of_the_journal(fabric):
     assert list(map(brief, sm.stream(f"after={down['id']}").through("synced"))) == [
         "hello", "port.up node05", "sm.stopped", "sm.master", "synced"]
     assert "gap" in map(brief, sm.stream(f"type=*&after={down['id']}").through("synced"))
-
-
-def findings(sm, plan, status):
-    answer = json.loads(sm.cli("verify", "--json", plan, status=status).stdout)
-    return [f"{f['kind']}: {f['text']}" for f in answer["findings"]]
-
-
-def test_verify_lists_each_difference(build, tmp_path):
-    t = fat_tree(4, 4, 2, spare=2)
-    t.host("spare", "leaf0")
-    t.host("stranger")
-    fabric = build(t)
-    fabric.pull("spare")
-    sm = fabric.manager(opensm=["force_link_width 0"]).start()
-    plan = tmp_path / "plan"
-    plan.write_text(fabric.sim.tool("node00", "ibnetdiscover"))
-    assert not findings(sm, plan, 0)
-    fabric.sim.do('Unlink "node06"', 'Link "spare"[1] "leaf1"[3]')
-    sm.events.through("port.up spare")
-    until(lambda: sm.link("leaf1:3")["state"] == "up")
-    [note] = findings(sm, plan, 0)
-    assert note.startswith("replaced: spare mlx5_0") and "node06" in note
-    fabric.sim.tool("node00", "ibportstate", "-D", "0,1", "2", "width", "1")
-    fabric.sim.do('Unlink "leaf2"[5]', 'Unlink "node05"', 'Link "node05"[1] "leaf3"[7]',
-                  'Link "stranger"[1] "leaf3"[8]')
-    sm.sweep()
-    until(lambda: len(findings(sm, plan, 1)) == 5)
-    missing, miswired, unexpected, slower, _ = findings(sm, plan, 1)
-    assert missing.startswith("missing: ") and "leaf2 port 5" in missing
-    assert miswired == ("miswired: node05 mlx5_0 port 1 is cabled to leaf3 port 7, "
-                        "and should be to leaf1 port 2")
-    assert unexpected == "unexpected: leaf3 port 8 to stranger mlx5_0 port 1"
-    assert "node01" in slower and slower.endswith("is 1x EDR, and should be 4x EDR")
-
-
-def test_plan_is_read_as_people_keep_it(fabric, sm, tmp_path):
-    plain = fabric.sim.tool("node00", "ibnetdiscover")
-    grouped = fabric.sim.tool("node00", "ibnetdiscover", "-g")
-    pasted = ("[root@sm ~]# ibnetdiscover\nibwarn: [77] mad_rpc: failed\n"
-              + "".join(f"  \x1b[0m{line.expandtabs()} \r\n" for line in plain.splitlines())
-              + "[root@sm ~]# ")
-    chassis = "Chassis 1 (guid 0x8f10400412b1e)\nHostname: core\n\n# Spine Nodes\n" + re.sub(
-        r'(?m)^(\[\d+\])(\t"S-\w+"\[\d+\])', r"\1[ext 7]\2[ext 9]", plain)
-    cables = {name: node.cables for name, node in Topology.parse(plain.encode()).nodes.items()}
-    assert sum(map(len, cables.values())) == 48
-    for data in [text.encode() for text in (grouped, pasted, chassis)] + [plain.encode("utf-16")]:
-        (tmp_path / "plan").write_bytes(data)
-        assert "as in the file: 24 cables" in sm.cli("verify", tmp_path / "plan").stdout
-        assert {name: node.cables for name, node in Topology.parse(data).nodes.items()} == cables
-    other = plain.replace('"[1]', '"[7]', 1)
-    for text, words in [("", "has no cables"), (plain + other, "two files in one"),
-                        (plain[:plain.index('"H-') + 6], "damaged or cut off"),
-                        (plain[plain.index("[1]"):], "start of the file is missing")]:
-        (tmp_path / "plan").write_text(text)
-        assert words in sm.cli("verify", tmp_path / "plan", status=2).stderr
 
 
 def test_mixed_speeds_raise_nothing(build):

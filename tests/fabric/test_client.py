@@ -15,7 +15,7 @@ EXAMPLES = PREFIX / "share/doc/ibherald/contrib/examples"
 def test_peers_in_every_spelling_added_and_removed(fabric, sm):
     port = sm.ports()["node05"]
     fabric.pull("node06")
-    sm.events.take(1)
+    sm.events.expect("port.down node06 link_down")
     client = Subscriber(fabric, sm.address)
     names = [port["gid"], port["guid"], str(port["lid"]), "NODE05"]
     for name, state in [(n, "up") for n in names] + [("node06", "down"), ("nobody", "unknown")]:
@@ -41,11 +41,11 @@ def test_what_was_missed_is_replayed_and_only_the_outcome_is_acted_on(fabric, sm
     sm.events.rest()
     sm.events = sm.stream()
     sm.events.through("synced")
-    for step in fabric.pull, fabric.plug:
+    for step, kind in (fabric.pull, "port.down"), (fabric.plug, "port.up"):
         step("node05")
-        sm.events.take(1)
+        sm.events.expect_types(kind)
     fabric.pull("node06")
-    sm.events.take(1)
+    sm.events.expect("port.down node06 link_down")
     client.program.process.send_signal(signal.SIGCONT)
     assert client.peers(1) == [("node06", "down")]
     assert client.seen == ["hello", "port.down*", "port.up*", "port.down*", "state", "synced"]
@@ -172,7 +172,7 @@ def test_program_in_the_man_page(fabric, sm, tmp_path):
 def test_examples(fabric, sm, tmp_path, example):
     gid = sm.ports()["node05"]["gid"]
     fabric.pull("node05")
-    sm.events.take(1)
+    sm.events.expect("port.down node05 link_down")
     if example == "python":
         argv = [EXAMPLES / "subscriber.py", sm.address, "node05"]
     else:

@@ -11,7 +11,7 @@ from harness import PREFIX, brief, environment, ibherald, loopback, until
 
 def test_ports_and_status(fabric, sm):
     fabric.pull("node05")
-    sm.events.take(1)
+    sm.events.expect("port.down node05 link_down")
     table = sm.cli("ports").stdout.splitlines()
     assert len(table) == 17 and len({line.index(" 0x") for line in table[1:]}) == 1
     [_, down] = sm.cli("ports", "--down").stdout.splitlines()
@@ -29,7 +29,7 @@ def test_watch(fabric, sm):
     for node in "node06", "node05":
         fabric.pull(node)
         [event] = sm.events.take(1)
-    machine.take(1)
+    machine.expect("port.down node05 link_down")
     assert machine.raw[-1] == sm.events.raw[-1]
     assert human.queue.get(timeout=30).decode().endswith(f"port.down      {event['text']}\n")
 
@@ -41,7 +41,7 @@ def test_watch_runs_a_program_for_each_event_in_order(fabric, sm, tmp_path):
                        f'rmdir {tmp_path}/alone\n')
     handler.chmod(0o755)
     fabric.pull("node09")
-    sm.events.take(1)
+    sm.events.expect("port.down node09 link_down")
     fabric.run(PREFIX / "bin/ibherald", "watch", "--server", sm.address, "--exec", handler)
     until(out.exists)
     fabric.pull("leaf1")
@@ -67,13 +67,14 @@ def test_why(fabric, sm):
                  port["guid"], port["guid"].upper(), digits.lstrip("0"), port["node_guid"],
                  ":".join(digits[i:i + 4] for i in range(0, 16, 4)), port["gid"],
                  ipaddress.ip_address(port["gid"]).exploded.upper(), f"lid {port['lid']}"]
-    [text] = {sm.cli("why", spelling).stdout for spelling in spellings}
+    text, *others = (sm.cli("why", spelling).stdout for spelling in spellings)
+    assert all(other == text for other in others), {text, *others}
     assert text.startswith("fault: since ") and text.splitlines()[0].endswith(down["text"])
     assert "\nnode05 mlx5_0 port 1 is down (link_down)" in text
     assert f"cause:    {down['text']}" in text and "cable:    leaf1 port 2" in text
     assert before["text"] in text.split("other failed cables on leaf1:")[1]
     fabric.plug("node05")
-    sm.events.take(1)
+    sm.events.expect("port.up node05")
     for event, state in (before, "up"), (down, "down"):
         answer = json.loads(sm.cli("why", port["lid"], "--at", event["time"], "--json").stdout)
         assert [p["state"] for p in answer["ports"]] == [state]
@@ -84,12 +85,15 @@ def test_why(fabric, sm):
 
 def test_log_from_the_journal_and_through_a_server(fabric, sm):
     fabric.pull("leaf1")
-    sm.events.take(5)
+    sm.events.expect_any_order("switch.down leaf1", "port.down node04 unreachable",
+                               "port.down node05 unreachable", "port.down node06 unreachable",
+                               "port.down node07 unreachable")
     sm.sweep()
     fabric.pull("node09")
     [middle] = sm.events.take(1)
     fabric.plug("leaf1")
-    sm.events.take(5)
+    sm.events.expect_any_order("switch.up leaf1", "port.up node04", "port.up node05",
+                               "port.up node06", "port.up node07")
     until(lambda: len(sm.journal()) == 12)
     for source in ["--server", sm.address], ["--conf-file", sm.conf_file]:
         def log(*args):

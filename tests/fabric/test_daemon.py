@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from harness import FAST_PROBES, NO_SWEEPS, PREFIX, TAKE_NOTICES, brief, environment, until
+from test_doctor import doctor
 
 
 def test_gives_the_same_events_as_the_plugin(fabric):
@@ -79,3 +80,33 @@ def test_errors_say_what_to_do(args, status, words):
     done = subprocess.run([PREFIX / "sbin/ibheraldd", *args], env=environment(), text=True,
                           capture_output=True, timeout=30)
     assert done.returncode == status and words in done.stdout + done.stderr
+
+
+def test_limited_member_is_told_which_line_to_add(fabric):
+    partitions = fabric.folder / "partitions"
+    partitions.write_text("Default=0x7fff : ALL, SELF=full ;\n")
+    opensm = fabric.stock_opensm("node00", [f"partition_config_file {partitions}"])
+    daemon = fabric.observer("node01").start("observer")
+    [warning] = until(lambda: daemon.status()["warnings"])
+    line = f"Default=0x7fff : {daemon.guid}=full ;"
+    assert warning.endswith(line) and line in doctor(fabric, "-s", daemon.address, status=None)
+    partitions.write_text(partitions.read_text() + line + "\n")
+    opensm.send_signal(signal.SIGHUP)
+    until(lambda: not daemon.status()["warnings"])
+
+
+@pytest.mark.parametrize("text", [
+    '# names\n{} "rack7-leaf #1"\n\n{}\t"oss9 mlx5_0" # storage\n',
+    '\ufeff{},"rack7-leaf #1"\r\n{} oss9 mlx5_0\r\n'])
+def test_takes_a_node_name_map_and_follows_it(fabric, text):
+    names = fabric.folder / "names"
+    names.write_text(text.format(*(f"0x{fabric.topology.nodes[node].guid:016X}"
+                                   for node in ("leaf1", "node05"))))
+    fabric.stock_opensm("node00", NO_SWEEPS)
+    daemon = fabric.observer("node08", conf=f"[probe]\nnode_name_map = {names}\n").start("observer")
+    assert daemon.ports()["oss9"]["peer"]["name"] == "rack7-leaf #1"
+    names.write_text("oss9\n")
+    until(lambda: "names:1: expected a node" in str(daemon.status()["warnings"]))
+    assert "oss9" in daemon.ports()
+    names.write_text("")
+    until(lambda: daemon.entry("node05")["host"] == "node05")

@@ -111,7 +111,7 @@ def test_journal_stays_under_its_cap_and_an_old_cursor_gets_a_gap(wide):
                       opensm=NO_SWEEPS).start()
     events = churn(wide, sm, 1)
     wide.pull("node007")
-    sm.events.take(1)
+    sm.events.expect("port.down node007 link_down")
     sm.stop()
     files = list(sm.journal_dir.glob("*.v1.jsonl"))
     assert len(files) > 4 and 48 << 10 < sum(f.stat().st_size for f in files) <= 64 << 10
@@ -167,8 +167,8 @@ def test_tcp_and_webhook_catch_up_in_order_across_a_restart(fabric):
     tcp.listen().serve()
     hook.status = 200
     for receiver in tcp, hook:
-        receiver.take(13)
-        assert receiver.raw == until(lambda: sm.journal()[12:] and sm.journal())
+        journal = until(lambda: sm.journal()[12:] and sm.journal())
+        assert receiver.take(13) == list(map(json.loads, journal)) and receiver.raw == journal
     sm.stop()
     sm.start()
     for receiver in tcp, hook:
@@ -186,7 +186,9 @@ def test_run_that_began_with_a_bad_file_gives_its_subscribers_a_gap(fabric):
     fabric.pull("node05")
     sm.await_log("ibherald: port.down")
     sm.configure(conf)
-    hook.expect("gap", "state node05 down", "synced")
+    # A server that starts before the saved state is read is replaced, and may have begun its gap.
+    told = list(map(brief, hook.through("synced")))
+    assert told[0] == "gap" and told[-3:] == ["gap", "state node05 down", "synced"]
 
 
 def test_tcp_receiver_that_dies_with_events_unread_gets_them_again(fabric):
@@ -233,7 +235,7 @@ def test_hanging_subscriber_and_name_lookup_hold_up_no_other(fabric, tmp_path):
     sm.start()
     fabric.pull("node05")
     hook.expect("sm.master", "port.down node05 link_down")
-    sm.events.take(1)
+    sm.events.expect("port.down node05 link_down")
     assert [(s["delivered"], s["failures"]) for s in sm.status()["subscribers"][:2]] == [(0, 0)] * 2
     sm.finish()
 
@@ -252,6 +254,6 @@ def test_subscribers_are_reloaded_and_a_bad_file_changes_nothing(fabric, sm):
     sm.await_status(lambda s: s["subscribers"][0]["name"] == "second" and not s["warnings"])
     fabric.pull("node06")
     second.expect("port.down node06 link_down")
-    sm.events.take(2)
+    sm.events.expect_any_order("port.down node05 link_down", "port.down node06 link_down")
     sm.finish()
     assert all(json.loads(line)["type"] == "heartbeat" for line in first.queue.queue)

@@ -7,13 +7,13 @@ from harness import (GUARD_PORTS, NO_SWEEPS, PREFIX, ROOT, environment, key_line
                      sanitized, sanitizer_reports, until)
 
 
-def doctor(fabric, *args, preload="", status=0):
+def doctor(fabric, *args, preload="", status=0, **more):
     """Runs it on node01, and returns what it printed."""
     done = subprocess.run([PREFIX / "bin/ibherald", "doctor", *args], cwd=fabric.folder, text=True,
                           env=environment(**{**fabric.sim.environment("node01"),
-                                             **sanitized(preload)}),
+                                             **sanitized(preload), **more}),
                           capture_output=True, timeout=60)
-    assert done.returncode == status, done.stdout + done.stderr
+    assert status in (None, done.returncode), done.stdout + done.stderr
     assert not sanitizer_reports(done.stderr)
     return done.stdout
 

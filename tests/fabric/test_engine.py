@@ -68,7 +68,9 @@ def test_next_engine_does_not_believe_tables_that_are_out_of_date(fabric):
     sm.events.expect("host.down node02")
     fabric.pull("node05")
     fabric.pull("leaf2")
-    sm.events.take(6)
+    sm.events.expect_any_order("port.down node05 link_down", "switch.down leaf2",
+                               "port.down node08 unreachable", "port.down node09 unreachable",
+                               "port.down node10 unreachable", "port.down node11 unreachable")
     cursor, engine = await_disk(sm), sm.helper("engine")
     os.kill(engine, signal.SIGSTOP)
     fabric.pull("node06")
@@ -224,7 +226,7 @@ def test_server_says_that_the_view_is_lost_while_engine_and_opensm_are_frozen(fa
     sm = fabric.manager(conf=f"[subscriber a]\nurl = {tcp.url}", opensm=NO_SWEEPS).start()
     fabric.pull("node05")
     tcp.expect("sm.master", "port.down node05 link_down")
-    sm.events.take(1)
+    sm.events.expect("port.down node05 link_down")
     frozen = [sm.process.pid, sm.helper("engine")]
     for pid in frozen:
         os.kill(pid, signal.SIGSTOP)
@@ -235,6 +237,7 @@ def test_server_says_that_the_view_is_lost_while_engine_and_opensm_are_frozen(fa
         assert (lost["ports"], lost["hosts"]) == (14, 14)
         assert (sm.states()["node05"], sm.states()["node06"]) == ("down", "unknown")
         assert b"ibherald_view_lost 1" in sm.request("/metrics").read()
+        assert sm.request("/healthz").status == 503
         assert "lost: stalled" in sm.cli("status", "--check", status=1).stdout
     finally:
         for pid in reversed(frozen):

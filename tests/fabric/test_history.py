@@ -76,7 +76,7 @@ def test_what_two_watchers_both_see_is_shown_once(fabric):
 
 def test_time_before_the_journal_is_unknown(fabric, sm):
     fabric.pull("node05")
-    sm.events.take(1)
+    sm.events.expect("port.down node05 link_down")
     weeks_ago = (datetime.now(timezone.utc) - timedelta(weeks=3)).isoformat()
     for source in ["--server", sm.address], ["--state-dir", sm.state_dir]:
         until(lambda: len(sm.journal()) == 2)

@@ -43,7 +43,7 @@ def test_prometheus_fires_once_and_stays_firing_through_a_takeover(fabric, tmp_p
     fabric.daemon(program("prometheus"), "--config.file=prometheus.yml", "--storage.tsdb.path=data",
                   f"--web.listen-address={address}", cwd=tmp_path)
     fabric.pull("node05")
-    first.events.take(1)
+    first.events.expect("port.down node05 link_down")
     metrics = first.request("/metrics").read()
     subprocess.run([program("promtool"), "check", "metrics"], input=metrics, check=True)
     assert set(re.findall(rb"node\d\d", metrics)) == {b"node05"}
@@ -57,12 +57,12 @@ def test_prometheus_fires_once_and_stays_firing_through_a_takeover(fabric, tmp_p
 
 
 def test_alert_rules(tmp_path):
-    def case(series, expected):
+    def case(series, expected, after="20m"):
         return {"interval": "1m",
                 "input_series": [{"series": s, "values": v} for s, v in series.items()],
                 "promql_expr_test": [{
                     "expr": 'count by (alertname) (ALERTS{alertstate="firing"})',
-                    "eval_time": "20m",
+                    "eval_time": after,
                     "exp_samples": [{"labels": f'{{alertname="{name}"}}', "value": 1}
                                     for name in expected]}]}
 
@@ -94,6 +94,11 @@ def test_alert_rules(tmp_path):
         *(case({**master, f'ibherald_link_{name.lower()}{{job="j",switch="s"}}': always},
                [f"InfinibandLink{name}"])
           for name in ("Down", "Flapping", "Errors", "Unreliable", "Degraded")),
+        case({role("master", "a"): "1x500",
+              'infiniband_switch_port_transmit_wait_total{job="p"}': "4294967295x500",
+              'ibherald_port_utilisation_ratio{job="p",port="2"}': "0.95x500",
+              'infiniband_switch_uplink_info{job="p",port="2",uplink_type="SW"}': "1x500"},
+             ["InfinibandLinkAlwaysFull", "InfinibandWaitCounterStuck"], "7h"),
         case({role("master", "a"): "1x5 stale"}, ["InfinibandNoMaster"]),
         case({**master, 'up{job="j",instance="b"}': "1x5 0x25", role("standby", "b"): "1x5 stale",
               'up{job="node",instance="c"}': "0x30"}, ["IbheraldNotScraped"]),
@@ -114,7 +119,7 @@ def test_the_example_takes_a_token_and_feeds_every_panel(fabric, tmp_path):
     refusing = fabric.observer("node08", server=f"token_file = {tmp_path}/other.token").launch()
     until(lambda: refusing.request("/metrics").status == 401)
     (tmp_path / RULES.name).write_text(re.sub(r"for: \w+", "for: 1s", RULES.read_text()))
-    example = (ROOT / "conf/prometheus.yml").read_text().replace("15s", "1s")
+    example = (ROOT / "conf/prometheus.yml").read_text().replace("15s", "1s").replace("60s", "1s")
     (tmp_path / "prometheus.yml").write_text(
         "global: {evaluation_interval: 1s}\n"
         + example.replace("sm1:7865", sm.address).replace("sm2:7865", refusing.address))
@@ -133,6 +138,8 @@ def test_the_example_takes_a_token_and_feeds_every_panel(fabric, tmp_path):
     shown = {panel["title"]: until(lambda: query(target["expr"].replace("$job", "ibherald")),
                                    panel["title"])
              for panel in panels for target in panel["targets"]}
+    subprocess.run([program("promtool"), "check", "metrics"], check=True,
+                   input=sm.request("/metrics/ports").read())
     figures = [shown[panel["title"]][0]["value"][1] for panel in panels if panel["type"] == "stat"]
     assert figures == ["1", "0", "1", "1", "4", "0"]
     assert sorted(row["metric"]["problem"] for row in shown["Cables in trouble"]) == [

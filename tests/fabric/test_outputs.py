@@ -25,8 +25,9 @@ def test_same_bytes_go_everywhere(fabric):
     tcp.expect("sm.master", "port.down node05 link_down")
     assert udp.raw[-1] == tcp.raw[-1] == sm.events.raw[-1] == until(lambda: sm.journal()[2:])[0]
     sm.await_log(f"ibherald: port.down: {event['text']}")
-    assert f"ibherald: version 0.1.0 started for port {sm.guid}, configuration {sm.conf_file}, " \
-        f"address {sm.address}" in sm.log()
+    version = (ROOT / "VERSION").read_text().strip()
+    assert f"ibherald: version {version} started for port {sm.guid}, " \
+        f"configuration {sm.conf_file}, address {sm.address}" in sm.log()
     beat = udp.frame(heartbeats=True)
     assert (beat["type"], beat["sent"], beat["last"]) == ("heartbeat", 3, event["id"])
 
@@ -61,7 +62,7 @@ def test_filters(fabric, sm):
     assert sm.get(f"/v1/ports?host=node05&lid={other['lid']}")["ports"] == []
     fabric.pull("node09")
     fabric.pull("node05")
-    sm.events.take(2)
+    sm.events.expect_any_order("port.down node09 link_down", "port.down node05 link_down")
     sm.stop()
     for stream in streams:
         stream.expect("port.down node05 link_down", "sm.stopped")

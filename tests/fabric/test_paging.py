@@ -90,6 +90,16 @@ def test_a_rail_and_a_host_read_differently(build):
     assert chat.message() == "gpu01 is up again"
 
 
+@pytest.mark.slow
+def test_a_host_that_returns_without_some_rails_is_not_called_up(build):
+    fabric, chat = build(rail_fabric(1, 3, 3, 0)), Chat()
+    fabric.manager("sm0", conf=chat.conf + FAST_PROBES).start()
+    fabric.sim.do(*(f'Unlink "gpu01-{n}"' for n in range(3)))
+    assert chat.message() == "gpu01 is down: it has lost all its 3 ports"
+    fabric.plug("gpu01-0")
+    assert "gpu01 is back with only 1 of its 3 ports" in chat.message(timeout=70)
+
+
 def test_a_leaf_that_dies_just_before_the_master_is_told(fabric):
     chat = Chat()
     first = fabric.manager(conf=chat.conf, opensm=MASTER).start()
@@ -160,6 +170,23 @@ def test_an_end_while_nothing_ran_is_told_also_within_a_silence(fabric):
     fabric.plug("node05")
     sm.start()
     until(lambda: "node05 mlx5_0 port 1 is up" in chat.message())
+
+
+def test_what_began_and_ended_in_runs_that_saved_nothing_is_told(fabric):
+    chat = Chat()
+    sm = fabric.manager(conf=chat.conf).start()
+    await_state(sm)
+    cursors = sm.journal_dir / "cursors"
+    until(lambda: ":1" in cursors.read_text())
+    before = cursors.read_text()
+    fabric.pull("node05")
+    assert "is down" in chat.message()
+    fabric.plug("node05")
+    until(lambda: "port.up" in sm.cli("log").stdout)
+    sm.kill()
+    cursors.write_text(before)
+    sm.start()
+    until(lambda: re.search("Over again after .*: node05 mlx5_0 port 1 is down", chat.message()))
 
 
 @pytest.mark.parametrize("service", ["slack", "teams"])
@@ -343,7 +370,7 @@ def test_what_is_forgotten_stays_so_and_its_return_is_told(fabric, sm):
     sm.events.expect_any_order("switch.down leaf2", *LEAF2)
     fabric.pull("node05")
     fabric.pull("leaf3", 5)
-    sm.events.take(2)
+    sm.events.expect_any_order("port.down node05 link_down", "link.down leaf3 spine0")
     live = sm.stream("state=live")
     live.through("synced")
     covered_by_their_switch = ["node08", "leaf2:2", "leaf2:5"]

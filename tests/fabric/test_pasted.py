@@ -53,7 +53,7 @@ def test_a_time_that_is_not_understood_is_not_now(fabric, sm):
         assert answer["verdict"] == "unknown" and "not understood" in answer["text"], line
         assert ask(sm, line, "--at", "now")["verdict"] == "healthy"
     fabric.pull("node05")
-    sm.events.take(1)
+    sm.events.expect("port.down node05 link_down")
     assert "not understood" in sm.cli("why", "[8123.456789] node05 ib0: timeout").stdout
 
 
@@ -81,7 +81,7 @@ def test_directed_routes(fabric, sm):
 def test_a_rail_is_judged_alone(rails):
     fabric, sm = rails
     fabric.pull("gpu01-2")
-    sm.events.take(1)
+    sm.events.expect("port.down gpu01 link_down")
     for rail, verdict, also in (3, "healthy", 1), (2, "fault", 0):
         for line in ["gpu01 mlx5_%d", "gpu01:mlx5_%d", "gpu01/mlx5_%d", "gpu01 mlx5_%d:1",
                      "gpu01 hca mlx5_%d", "gpu01 mlx5_%d port 1",
@@ -99,7 +99,8 @@ def test_a_rail_is_judged_alone(rails):
     absent = ask(sm, "gpu01:mlx5_9")
     assert absent["verdict"] == "fault" and "all its ports count" in absent["notes"][0]["text"]
     fabric.pull("leaf0-0")
-    sm.events.take(4)
+    sm.events.expect_any_order("switch.down leaf0-0", "port.down gpu00 unreachable",
+                               "port.down gpu01 unreachable", "port.down gpu02 unreachable")
     answer = ask(sm, "gpu00:mlx5_3")
     assert answer["verdict"] == "healthy" and answer["also"][0]["type"] == "switch.down"
 
@@ -108,14 +109,15 @@ def test_a_crash_bears_on_each_rail(rails):
     fabric, sm = rails
     sm.await_hosts()
     fabric.crash(*(f"gpu01-{n}" for n in range(4)))
-    sm.events.take(4)
+    sm.events.expect_any_order("host.down gpu01", "host.down gpu01", "host.down gpu01",
+                               "host.down gpu01")
     assert [ask(sm, f"gpu01:mlx5_{n}")["verdict"] for n in range(4)] == ["fault"] * 4
 
 
 def test_a_switch_port_is_judged_alone(fabric, sm):
     [leaf] = [s for s in sm.get("/v1/switches")["switches"] if s["name"] == "leaf1"]
     fabric.pull("node05")
-    sm.events.take(1)
+    sm.events.expect("port.down node05 link_down")
     for num, verdict, also in (3, "healthy", 1), (2, "fault", 0):
         for line in ["leaf1 port %d", "errors on leaf1:%d again",
                      f"GUID {leaf['node_guid']} port %d: [LinkDownedCounter == 1]",

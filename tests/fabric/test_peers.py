@@ -35,9 +35,9 @@ def test_every_down_is_told_while_other_peers_are_added(fabric, sm):
     # The new request is made at once, and the bounce falls before its answer is read.
     client.program.process.send_signal(signal.SIGSTOP)
     client.tell("watch node06")
-    for step in fabric.pull, fabric.plug:
+    for step, kind in (fabric.pull, "port.down"), (fabric.plug, "port.up"):
         step("node05")
-        sm.events.take(1)
+        sm.events.expect_types(kind)
     client.program.process.send_signal(signal.SIGCONT)
     changes = client.peers(3)
     assert [state for name, state in changes if name == "node05"] == ["down", "up"]

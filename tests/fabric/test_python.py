@@ -1,5 +1,4 @@
 """The Python package. Each script runs in a process of its own, on the plain library."""
-import configparser
 import subprocess
 import sys
 import textwrap
@@ -91,6 +90,5 @@ def test_example_aborts_its_worker(fabric):
 
 
 def test_version_is_the_projects():
-    setup = configparser.ConfigParser()
-    setup.read(ROOT / "client/python/setup.cfg")
-    assert ibherald("--version").stdout == f"ibherald {setup['metadata']['version']}\n"
+    assert ibherald("--version").stdout == "ibherald " + (ROOT / "VERSION").read_text()
+    assert (ROOT / "client/python/VERSION").samefile(ROOT / "VERSION")

@@ -59,7 +59,10 @@ def test_a_host_is_one_thing(gpus):
     fabric.pull("gpu00-3")
     fabric.sim.do(*(f'Unlink "{rail}"' for rail in rails("gpu01")))
     fabric.crash(*rails("gpu02"))
-    sm.events.take(9)
+    sm.events.expect_any_order("port.down gpu00 link_down", "port.down gpu01 link_down",
+                               "port.down gpu01 link_down", "port.down gpu01 link_down",
+                               "port.down gpu01 link_down", "host.down gpu02", "host.down gpu02",
+                               "host.down gpu02", "host.down gpu02")
     expected = [("gpu00", "partial"), ("gpu01", "down"), ("gpu02", "crashed"), ("gpu03", "up")]
     for hosts in (sm.get("/v1/hosts?host=gpu0[0-3]"),
                   json.loads(sm.cli("hosts", "gpu[00-03]", "--json").stdout)):
@@ -161,16 +164,17 @@ def test_a_kernel_that_was_never_heard_is_not_healthy(fabric, probes):
     fabric.crash("node05")
     sm = fabric.manager(conf=probes).start()
     answer = why("node05", "-s", sm.address)
-    assert answer["verdict"] == "unknown" and "kernel of node05" in answer["unchecked"][0]["text"]
+    verdict = "unknown" if "off" in probes else "fault"
+    assert answer["verdict"] == verdict and "kernel of node05" in answer["unchecked"][0]["text"]
     assert sm.get("/v1/hosts?host=node05")["hosts"][0]["state"] == "unknown"
-    assert sm.status()["hosts_unheard"] >= 1
+    assert not sm.cli("check", status=1).stdout.startswith("ok")
     unheard = now()
     sm.stop()
     fabric.revive("node05")
     sm.configure(FAST_PROBES)
     sm.start().await_hosts()
     assert [why("node05", *time, "-s", sm.address)["verdict"]
-            for time in ([], ["--at", unheard])] == ["healthy", "unknown"]
+            for time in ([], ["--at", unheard])] == ["healthy", verdict]
 
 
 def test_order_is_the_journals_when_the_clock_steps_back(fabric, sm):
@@ -191,9 +195,9 @@ def test_the_past_does_not_change_and_the_worst_cable_is_first(fabric):
     sm.await_counters()
     sm.await_hosts()
     calm = now()
-    for step in fabric.pull, fabric.plug:
+    for step, kind in (fabric.pull, "link.down"), (fabric.plug, "link.up"):
         step("leaf2", 5)
-        sm.events.take(1)
+        sm.events.expect_types(kind)
     fabric.count("leaf1", 5, SymbolErrorCounter=9000)
     sm.events.expect("link.errors leaf1 spine0")
     fabric.saturate("leaf1", 5)
@@ -293,13 +297,27 @@ def test_a_standby_that_is_cut_off_is_no_fault_of_other_hosts(fabric):
                f"{master.address},{standby.address}")["verdict"] == "healthy"
 
 
+def test_a_host_that_loses_two_switches_at_once_is_lost_once(gpus):
+    fabric, sm = gpus
+    leaves = "leaf0-1", "leaf0-2"
+    for act, state in (fabric.pull, "down"), (fabric.plug, "up"):
+        for leaf in leaves:
+            act(leaf)
+            sm.events.expect_types(f"switch.{state}", *[f"port.{state}"] * 5)
+    first, second = (answer := report(sm))["incidents"]
+    lasted = datetime.fromisoformat(second["until"]) - datetime.fromisoformat(first["from"])
+    assert answer["host_hours_lost"]["total"] == pytest.approx(5 * lasted.total_seconds() / 3600)
+
+
 def test_the_report_answers_a_manager(fabric, sm):
     fabric.pull("leaf2")
     down, *_ = sm.events.take(5)
     fabric.plug("leaf2")
     up, *_ = sm.events.take(5)
     fabric.pull("leaf3")
-    sm.events.take(5)
+    sm.events.expect_any_order("switch.down leaf3", "port.down node12 unreachable",
+                               "port.down node13 unreachable", "port.down node14 unreachable",
+                               "port.down node15 unreachable")
     seconds = (datetime.fromisoformat(up["time"])
                - datetime.fromisoformat(down["time"])).total_seconds()
     answer = report(sm)

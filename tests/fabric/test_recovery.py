@@ -30,7 +30,8 @@ def stop_with_faults_and_change_them(fabric, sm):
     fabric.pull("node05")
     fabric.pull("node06")
     fabric.pull("leaf3", 5)
-    sm.events.take(3)
+    sm.events.expect_any_order("port.down node05 link_down", "port.down node06 link_down",
+                               "link.down leaf3 spine0")
     sm.stop()
     fabric.plug("node05")
     fabric.plug("leaf3", 5)
@@ -97,7 +98,7 @@ def test_damaged_cursors_give_a_gap_and_the_state(fabric, damage):
     tcp = Tcp()
     sm = fabric.manager(conf=f"[subscriber late]\nurl = {tcp.url}").start()
     fabric.pull("node05")
-    sm.events.take(1)
+    sm.events.expect("port.down node05 link_down")
     cursors = sm.journal_dir / "cursors"
     until(cursors.exists)
     sm.stop()

@@ -1,33 +1,36 @@
 """What a release stored, and what was built against it, goes on working.
 
 released/COMMIT is the journal folder that the plugin of that commit left behind on the usual
-test fabric. Never write it anew: a later release gets a folder of its own.
+test fabric. Never write it anew: a later release gets a folder of its own. Beside those are the
+header and the exported symbols of the last release's library.
 """
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from harness import FAST_PROBES, PREFIX, ROOT, Program, brief, environment, ibherald, until
+from harness import FAST_PROBES, PREFIX, ROOT, brief, environment, ibherald, until
 from receivers import Webhook
 
-RELEASE = "7fd3816"
-STORED = Path(__file__).parent / "released" / RELEASE
-LINES = [line for file in sorted(STORED.glob("*.jsonl"))
-         for line in file.read_bytes().splitlines(True)]
-EVENTS = [json.loads(line) for line in LINES]
+RELEASED = Path(__file__).parent / "released"
 LEAF3 = [f"node{n}" for n in range(12, 16)]
 
 
-@pytest.fixture
-def upgraded(fabric):
-    """A manager that is about to start on the stored files, and the fabric as it was left.
+def lines_of(folder):
+    return [line for file in sorted(folder.glob("*.jsonl"))
+            for line in file.read_bytes().splitlines(True)]
 
-    The state has the first three faults. OpenSM was killed before it saved the last two, and
-    before it saved that node05 had come back, so those are only in the journal.
-    """
-    sm = fabric.manager(conf=FAST_PROBES)
+
+STORED = RELEASED / "7fd3816"
+LINES = lines_of(STORED)
+EVENTS = [json.loads(line) for line in LINES]
+
+
+def start_on(fabric, stored, conf=""):
+    """A manager that is about to start on those files, and the faults that both releases left."""
+    sm = fabric.manager(conf=FAST_PROBES + conf)
     # A stock OpenSM gives the ports their LIDs and makes the links Active.
     sm.process = fabric.sim.opensm(sm.folder, sm.node, PREFIX, ["force_log_flush TRUE"])
     sm.await_log("SUBNET UP")
@@ -36,8 +39,17 @@ def upgraded(fabric):
     fabric.pull("leaf2", 5)
     fabric.crash("node09")
     fabric.pull("leaf3")
+    shutil.copytree(stored, sm.journal_dir)
+    return sm
+
+
+@pytest.fixture
+def upgraded(fabric):
+    """The state of 7fd3816 has the first three faults. OpenSM was killed before it saved the last
+    two, and before it saved that node05 had come back, so those are only in the journal.
+    """
+    sm = start_on(fabric, STORED)
     fabric.crash("node02")
-    shutil.copytree(STORED, sm.journal_dir)
     return sm
 
 
@@ -84,62 +96,64 @@ def test_stored_cursor_resumes_its_subscriber(upgraded):
     hook.expect("sm.master")
 
 
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    """The release's command and library, and a program that was built against them."""
-    folder = tmp_path_factory.mktemp("release")
-    subprocess.run(["bash", "-euo", "pipefail", "-c", f"""
-        git -c safe.directory='*' -C {ROOT} archive {RELEASE} | tar -x
-        autoreconf -i
-        ./configure --disable-plugin --prefix=$PWD/prefix CFLAGS=-O0
-        make -j3 install
-        cc tests/tools/subscriber.c -Iprefix/include -Lprefix/lib -libherald-client -o subscriber
-        """], cwd=folder, check=True, timeout=600)
-    return folder
+def test_files_of_2303f76_open_whole(fabric):
+    stored, hook = RELEASED / "2303f76", Webhook()
+    events = [json.loads(line) for line in lines_of(stored)]
+    sm = start_on(fabric, stored, f"[subscriber late]\nurl = {hook.url}")
+    fabric.saturate("leaf1", 5)
+    # The stored silence has a fixed end, which only this copy is spared.
+    silences = sm.journal_dir / "silences"
+    silences.write_text(silences.read_text().replace('"until":"2027', '"until":"2227'))
+    sm.start()
+    assert hook.take(len(events) - 2) == events[2:]
+    hook.expect("sm.master")
+    [silence] = sm.get("/v1/silences")["silences"]
+    assert (silence["targets"], silence["reason"]) == ("node06", "new optics")
+    assert sm.ports()["node06"]["silence"] == silence["id"]
+    incidents = sm.get("/v1/incidents")["incidents"]
+    assert [each["type"] for each in incidents] == [
+        "switch.down", "host.down", "link.down", "link.errors", "port.down"]
+    # That release's state does not say since when a cable has had errors.
+    assert {each["from"] for each in incidents if each["type"] != "link.errors"} <= {
+        event["time"] for event in events}
+    shown = ibherald("log", "--json", "--type", "*", "--state-dir", stored)
+    assert shown.stdout.encode() == b"".join(lines_of(stored))
 
 
-@pytest.fixture(params=["its own library", "today's library"])
-def library(request, release):
-    return str((release / "prefix" if "own" in request.param else PREFIX) / "lib")
+def test_watched_of_2303f76_bounds_the_time_that_nobody_watched(tmp_path):
+    stored = shutil.copytree(RELEASED / "2303f76", tmp_path / "journal")
+    # Without its later events, the journal is that of an engine which was killed while idle.
+    [file] = stored.glob("*.jsonl")
+    file.write_bytes(b"".join(lines_of(stored)[:3]))
+    watched = (stored / "watched").read_text()[:23].replace("T", " ")
+    assert f"fabric since {watched}" in ibherald("log", "--state-dir", stored).stdout
+
+
+def test_library_keeps_the_released_symbols_and_constants():
+    listed = subprocess.check_output(["nm", "-D", "--defined-only", "--with-symbol-versions",
+                                      PREFIX / "lib/libibherald-client.so"], text=True)
+    assert set((RELEASED / "symbols").read_text().split()) <= set(listed.split())
+
+    def declarations(header):
+        code = re.sub(r"/\*.*?\*/", "", header.read_text(), flags=re.S)
+        return {" ".join(found.split()) for found in re.findall(
+            r"IBHERALD_\w+ = \d+|#define IBHERALD_.*|^\w[^;{}#]*\(.*?\);", code, re.M)}
+
+    released = declarations(RELEASED / "client.h")
+    assert len(released) > 30 and released <= declarations(ROOT / "include/ibherald/client.h")
 
 
 @pytest.mark.slow
-def test_released_command(fabric, sm, release, library):
-    command = release / "prefix/bin/ibherald"
-
-    def run(*args):
-        return subprocess.run([command, *args], env=environment(LD_LIBRARY_PATH=library),
-                              check=True, capture_output=True, text=True, timeout=30).stdout
-
-    watch = fabric.run(command, "watch", "--json", "--server", sm.address, LD_LIBRARY_PATH=library)
-    watch.expect("hello", "synced")
+def test_example_of_the_man_page_built_with_the_released_header(fabric, sm, tmp_path):
+    page = (ROOT / "docs/man/libibherald-client.3").read_text()
+    source = page.partition(".SH EXAMPLE")[2].split(".EX\n")[1].partition(".EE")[0]
+    (tmp_path / "example.c").write_text(source.replace("\\-", "-").replace("\\e", "\\"))
+    (tmp_path / "ibherald").symlink_to(RELEASED)
+    subprocess.run(["cc", "-I.", "example.c", f"-L{PREFIX}/lib", "-libherald-client"],
+                   cwd=tmp_path, check=True)
+    example = fabric.daemon(tmp_path / "a.out", "node[04-07]",
+                            env=environment(IBHERALD_SERVER=sm.address))
+    sm.await_status(lambda status: status["streams"]["open"] == 2)
     fabric.pull("node05")
-    fabric.pull("leaf2")
-    assert watch.take(6) == sm.events.take(6)
-    until(lambda: sm.journal()[-1] == sm.events.raw[-1])
-
-    server = ("--server", sm.address)
-    status = run("status", "--check", *server)
-    for words in "11 up, 5 down, 0 unknown", "running, 0 restarts":
-        assert words in status
-    until(lambda: "5 up, 1 down" in run("status", *server))
-    assert len(run("ports", "--down", *server).splitlines()) == 1 + 5
-    assert "is down (link_down)" in run("why", "node05", *server)
-    for source in server, ("--state-dir", sm.state_dir):
-        assert run("log", "--json", *source).encode() == b"".join(sm.journal())
-        assert "4 ports are down with it: node[08-11]" in run("log", *source)
-
-
-@pytest.mark.slow
-def test_program_built_against_the_released_library(fabric, sm, release, library):
-    program = Program(release / "subscriber", sm.address, LD_LIBRARY_PATH=library)
-    fabric.processes.append(program.process)
-    program.tell("watch node05")
-    program.through("peer.up node05")
-    assert f"{library}/libibherald-client" in Path(f"/proc/{program.process.pid}/maps").read_text()
-    fabric.pull("node05")
-    program.expect("port.down node05 link_down", "peer.down node05")
-    fabric.plug("node05")
-    program.expect("port.up node05", "peer.up node05")
-    sm.stop()
-    program.through("servers.lost")
+    until(lambda: example.poll() == 0)
+    assert "no link to leaf1 port 2" in (fabric.folder / "a.out.out").read_text()

@@ -170,7 +170,7 @@ def test_link_in_init_is_said_to_be_up_and_not_activated(fabric):
     sm = fabric.manager(opensm=NO_SWEEPS).start()
     fabric.pull("node13")
     fabric.pull("leaf1", 5)
-    sm.events.take(2)
+    sm.events.expect_any_order("port.down node13 link_down", "link.down leaf1 spine0")
     fabric.plug("node13")
     fabric.plug("leaf1", 5)
     until(lambda: "not_activated" in sm.ports()["node13"].keys() & sm.link("leaf1:5").keys())

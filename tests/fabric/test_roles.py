@@ -148,7 +148,7 @@ def test_frozen_opensm_leaves_an_observer(fabric):
         sm.events.expect("port.down node06 link_down")
     finally:
         sm.process.send_signal(signal.SIGCONT)
-    sm.events.expect("sm.found", "sm.master")
+    sm.events.expect("sm.master", "sm.found")
     sm.finish()
 
 

@@ -34,7 +34,7 @@ def test_a_host_counts_and_a_single_port_only_if_it_is_chosen(gpus, tmp_path):
     mistyped = Job(fabric, *usual, "--ports", "mlx5_[10-12]")
     assert json.loads((tmp_path / "culprits").read_text()) == {"hosts": "", "culprits": []}
     fabric.pull("gpu01-8")
-    sm.events.take(1)
+    sm.events.expect("port.down gpu01 link_down")
     sm.await_probes(200)
     assert compute.runs()
     fabric.pull("gpu01-1")
@@ -56,9 +56,9 @@ def test_port_that_was_down_at_the_start_is_named_and_never_counts(gpus):
     fabric.pull("gpu01-3")
     [down] = sm.events.take(1)
     job = Job(fabric, "-s", sm.address, "--peers", "gpu[00-03]", "--ports", "*", "--grace", "0")
-    for step in fabric.plug, fabric.pull:
+    for step, kind in (fabric.plug, "port.up"), (fabric.pull, "port.down"):
         step("gpu01-3")
-        sm.events.take(1)
+        sm.events.expect_types(kind)
     sm.await_probes(200)
     assert job.runs() and job.said() == [f"down from the start, and so not counted: {down['text']}"]
     fabric.pull("gpu01-4")
@@ -138,7 +138,7 @@ def test_job_that_fails_by_itself_gets_the_verdict(gpus, tmp_path):
                 script="trap 'kill $!; exit 3' USR1")
             for hosts, more in (("GPU[00-01]", ["--culprits", culprits]), ("gpu[02-03]", []))]
     fabric.pull("gpu01-3")
-    sm.events.take(1)
+    sm.events.expect("port.down gpu01 link_down")
     sm.await_probes(200)
     for job in jobs:
         job.process.send_signal(signal.SIGUSR1)

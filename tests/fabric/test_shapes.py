@@ -107,7 +107,7 @@ def test_host_names_itself_after_boot_and_keeps_its_name_through_the_next(build)
     assert "host" not in by_guid(sm)[guid]
     for gone, come in ("booting", "booted"), ("booted", "booting"):
         fabric.pull(gone)
-        sm.events.take(1)
+        sm.events.expect_types("port.down")
         sm.sweep()
         fabric.sim.do(f'Link "{come}"[1] "edge"[2]')
         [up] = sm.events.expect("port.up oss7")

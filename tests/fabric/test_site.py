@@ -1,6 +1,7 @@
 """Debian's Slurm and NATS, fed by the plugin."""
 import base64
 import binascii
+import errno
 import json
 import os
 import re
@@ -19,6 +20,7 @@ from receivers import certificate
 from simulation.simulator import program
 from simulation.topology import fat_tree
 from slurm import Slurm
+from subscriber import Subscriber
 
 pytestmark = pytest.mark.slow
 
@@ -43,8 +45,9 @@ def test_slurm_nodes_are_drained_and_resumed(fabric):
     fabric.crash("node09")
     for node in "node05", "node06", "node09":
         slurm.await_said(f"drained {node}")
-    assert slurm.reason("node05") == \
-        f"ibherald: link_down, port {fabric.topology.port_guid('node05')} on leaf1 port 2"
+    assert slurm.reason("node05") == (
+        "ibherald: node05 mlx5_0 port 1 is down: no link to leaf1 port 2 "
+        f"(port.down, {fabric.topology.port_guid('node05')})")
     fabric.pull("node10")
     slurm.await_said("node10 is down, but 3 drains a minute is the limit")
     assert not slurm.reason("node10")
@@ -55,7 +58,7 @@ def test_slurm_nodes_are_drained_and_resumed(fabric):
     slurm.await_said("undrained node05")
     slurm.await_said("node06 is up, but its reason is no longer ours")
     assert [slurm.reason(f"node0{n}") for n in (1, 5, 6)] == ["fan", None, "mine now"]
-    assert slurm.reason("node09").startswith("ibherald: no_answer")
+    assert "(host.down, " in slurm.reason("node09")
 
 
 def test_host_that_takes_anothers_name_drains_nobody(build):
@@ -112,8 +115,9 @@ def test_description_with_a_trailing_dot_names_its_node(build):
     slurm.await_said("drained node839")
 
 
-def test_slurm_unit_is_valid(tmp_path):
-    unit = (ROOT / "contrib/slurm/ibherald-slurm.service").read_text()
+@pytest.mark.parametrize("name", ["ibherald-slurm", "ibherald-slurm-silence"])
+def test_slurm_unit_is_valid(tmp_path, name):
+    unit = (ROOT / f"contrib/slurm/{name}.service").read_text()
     (tmp_path / "a.service").write_text(unit.replace("/usr/local/sbin", f"{ROOT}/contrib/slurm"))
     done = subprocess.run([program("systemd-analyze"), "verify", tmp_path / "a.service"],
                           capture_output=True, text=True, check=True)
@@ -158,10 +162,10 @@ def test_nats_cluster_loses_a_node_in_mid_stream(build):
     assert info["config"]["num_replicas"] == 3
     for leaf in "leaf1", "leaf2", "leaf3":
         fabric.pull(leaf)
-        sm.events.take(1)
+        sm.events.expect(f"switch.down {leaf}")
         if leaf == "leaf2":
             servers.pop(info["cluster"]["leader"]).kill()
-        sm.events.take(60)
+        sm.events.expect_types(*["port.down"] * 60)
         sm.sweep()
     until(lambda: sm.status()["subscribers"][0]["behind"] == 0, patience=120)
     subjects, lines = zip(*stored_messages(next(iter(servers)), 1 + 3 * 61))
@@ -299,3 +303,7 @@ def test_nats_with_a_creds_file(fabric, tmp_path):
     status = sm.await_status(lambda s: [(x["ok"], x["delivered"]) for x in s["subscribers"]]
                              == [(True, 1), (False, 0)])
     assert user.secret not in str(status) + sm.log()
+    right, wrong = (Subscriber(fabric, f"nats://{ip}", IBHERALD_TOKEN_FILE=f"{tmp_path}/{name}")
+                    for name in ("right", "wrong"))
+    right.program.through("synced")
+    assert wrong.program.expect("servers.lost")[0]["errno"] == errno.EACCES

@@ -61,7 +61,7 @@ def test_only_what_still_leads_to_the_dead_peer_is_failed(fabric, sm, verbs_user
             "reset 4 0", f"connect 4 {alive}", f"misconnect 5 {alive}", f"connect 6 {flapping}",
             f"two-paths 7 {dead}", "connect 8 999")
     fabric.pull("node06")
-    sm.events.take(1)
+    sm.events.expect("port.down node06 link_down")
     fabric.crash("node05")
     assert user.failed(2) == [1, 5]
     [crash] = sm.events.take(1)

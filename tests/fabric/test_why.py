@@ -12,6 +12,7 @@ from harness import (FAST_COUNTERS, NO_SWEEPS, PREFIX, environment, ibherald, un
 from simulation.topology import Topology, fat_tree
 
 NOON = datetime(2026, 1, 31, 12, tzinfo=timezone.utc)
+ADAPTIVE = "[routes]\nadaptive = on\n"
 
 
 def ask(sm, *args, **options):
@@ -45,9 +46,9 @@ def backdate(sm, times):
 def bounced(fabric, sm):
     """It was watched from 12:00 to 18:00, and node05 was away for 3 s at 14:02:29."""
     sm.await_hosts()
-    for act in fabric.pull, fabric.plug:
+    for act, kind in (fabric.pull, "port.down"), (fabric.plug, "port.up"):
         act("node05")
-        sm.events.take(1)
+        sm.events.expect_types(kind)
     outage = NOON + timedelta(hours=2, minutes=2, seconds=29)
     backdate(sm, [NOON, outage, outage + timedelta(seconds=3), NOON + timedelta(hours=6)])
     return sm
@@ -125,8 +126,8 @@ def test_pasted_lines(bounced, tmp_path):
     assert "no address" in why("it is all very slow", status=1)[0]["text"]
 
 
-def test_what_lies_between_the_hosts_counts(fabric):
-    sm = fabric.manager(conf=FAST_COUNTERS).start()
+def test_any_shortest_path_counts_where_routing_is_adaptive(fabric):
+    sm = fabric.manager(conf=FAST_COUNTERS + ADAPTIVE).start()
     sm.await_counters()
     fabric.saturate("leaf3", 5)
     sm.events.expect("link.errors leaf3 spine0")
@@ -139,7 +140,9 @@ def test_what_lies_between_the_hosts_counts(fabric):
     same_leaf = ask(sm, "node05", "node06")
     assert same_leaf["verdict"] == "healthy" and "spine1" in same_leaf["nearby"][0]["text"]
     fabric.pull("leaf2")
-    sm.events.take(5)
+    sm.events.expect_any_order("switch.down leaf2", "port.down node08 unreachable",
+                               "port.down node09 unreachable", "port.down node10 unreachable",
+                               "port.down node11 unreachable")
     lines = sm.cli("why", "node[04-11]").stdout.splitlines()
     assert lines[0].endswith("switch leaf2 is down: no path reaches it; down with it: node[08-11]")
     assert len([line for line in lines if line.startswith("also: ")]) == 1
@@ -155,13 +158,14 @@ def test_switch_far_from_both_hosts_is_between_them(build):
     for a, b in (0, 1), (1, 2), (2, 3), (3, 4), (1, 5), (2, 3):
         t.cable(f"s{a}", f"s{b}")
     fabric = build(t)
-    sm = fabric.manager().start()
+    sm = fabric.manager(conf=ADAPTIVE).start()
     fabric.pull("s2", 4)
     fabric.pull("s5")
-    sm.events.take(3)
+    sm.events.expect_any_order("link.down s2 s3", "switch.down s5", "port.down node05 unreachable")
     [fault] = ask(sm, "node00", "node04")["faults"]
     assert (fault["type"], fault["bearing"]) == ("link.down", "between")
-    assert ask(sm, "node00", "node02")["verdict"] == "healthy"
+    answer = ask(sm, "node00", "node02")
+    assert answer["verdict"] == "healthy", answer["text"]
 
 
 def test_host_with_four_adapters_is_one_answer(build):
@@ -173,7 +177,7 @@ def test_host_with_four_adapters_is_one_answer(build):
     fabric = build(t)
     sm = fabric.manager().start()
     fabric.pull("rail2")
-    sm.events.take(1)
+    sm.events.expect("port.down gpu7 link_down")
     text = sm.cli("why", "gpu7").stdout
     assert text.startswith("fault: ") and "gpu7 has 4 ports" in text and text.count("history") == 1
     assert [p["machine"] for p in ask(sm, "ubuntu")["ports"]] == [0, 1]
