@@ -45,8 +45,10 @@ static bool is_new(json_t *seen, const json_t *fault)
 	return true;
 }
 
-/* A server that has lost its view may hold faults that are over, so one that has it is believed. */
-/* Whether the server has lost its view, and one that has not watches the same subnet. */
+/*
+ * A server that has lost its view may hold faults that are over. So it is not believed if one that
+ * has its view watches the same subnet.
+ */
 static bool is_outdated(const struct reached *reached, size_t server)
 {
 	const json_t *status = reached->all[server].status;

@@ -73,9 +73,10 @@ static char *helper_request(const struct doctor *d)
 	const struct options *o = d->options;
 	const json_t *engine = json_object_get(json_object_get(d->status, "helpers"), "engine");
 	json_t *request =
-		json_pack("{ss* ss* ss* ss sI}", "opensm_conf", o->opensm_conf, "conf_file",
+		json_pack("{ss* ss* ss* ss ss sI}", "opensm_conf", o->opensm_conf, "conf_file",
 			  o->conf_file, "port", o->port, "sm", json_get_text(d->status, "sm"),
-			  "engine", (json_int_t)json_get_number(engine, "pid"));
+			  "role", json_get_text(d->status, "role"), "engine",
+			  (json_int_t)json_get_number(engine, "pid"));
 	char *text = json_dumps(request, 0);
 
 	if (!text)

@@ -60,13 +60,13 @@ static void print_as_json(const struct report *r)
 	json_decref(answer);
 }
 
-static const char *join_problems(char out[LABEL_LEN], const struct cable_counts *f)
+static const char *join_problems(char out[LABEL_LEN], const struct cable_totals *c)
 {
 	const char *words[PROBLEMS_MAX];
 	size_t len = 0;
 
 	*out = '\0';
-	for (size_t i = 0, count = totals_problems(f, words); i < count; i++)
+	for (size_t i = 0, count = totals_problems(c, words); i < count; i++)
 		len += (size_t)snprintf(out + len, LABEL_LEN - len, "%s%s", i ? " " : "", words[i]);
 	return out;
 }
@@ -95,7 +95,7 @@ static void print_modules(const struct report *r)
 			continue;
 		fputs(is_first ? "\nTheir ends, as last read:\n  " : "  ", stdout);
 		print_clean(peer_label(label, &end));
-		fputs(": ", stdout);
+		fputs(c->was_removed ? ", before it was replaced: " : ": ", stdout);
 		print_health(&c->health[i % 2], print_clean);
 		putchar('\n');
 		is_first = false;
@@ -118,7 +118,7 @@ static void print_as_csv(const struct report *r)
 		       guid_format(guid, c->peer.node_guid), c->peer.num, f->outages,
 		       (double)f->time_down / SEC, f->flaps, f->alarms, f->errors,
 		       f->last_failure ? time_format(time, f->last_failure) : "",
-		       join_problems(problems, f));
+		       join_problems(problems, c));
 		for (int end = 0; end < 2; end++) {
 			putchar(',');
 			print_health(&c->health[end], print_field);
@@ -153,7 +153,7 @@ static void print_cables(const struct report *r)
 		table_add(&t, "%" PRIu64, f->errors);
 		table_add(&t, "%s",
 			  f->last_failure ? local_time(text, f->last_failure, false) : "");
-		table_add(&t, "%s", join_problems(label, f));
+		table_add(&t, "%s", join_problems(label, c));
 	}
 	table_print(&t);
 	print_modules(r);

@@ -36,7 +36,7 @@ static void add_bit_errors(struct table *t, const json_t *bits)
 	else if (!json_get_number(bits, "ends"))
 		table_add(t, "in their first round");
 	else
-		table_add(t, "every %.0f s, at %" PRId64 " of %" PRId64 " ends of cables",
+		table_add(t, "every %.4g s, at %" PRId64 " of %" PRId64 " ends of cables",
 			  (double)json_get_number(bits, "interval_ms") / 1000,
 			  json_get_number(bits, "ends_read"), json_get_number(bits, "ends"));
 }

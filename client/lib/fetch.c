@@ -86,8 +86,7 @@ static struct server_address *best_server(const struct fetch_params *f)
 char *fetch(const struct fetch_params *f, const char *target)
 {
 	if (!f->options->server_count) {
-		fail_with(f->err, EOPNOTSUPP,
-			  "%s: NATS carries only the stream, so this needs a server's own address",
+		fail_with(f->err, EOPNOTSUPP, "%s: NATS carries only the stream of events",
 			  f->options->nats.nodes[0].label);
 		return NULL;
 	}

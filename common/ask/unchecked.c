@@ -280,6 +280,39 @@ static void check_traffic(struct unchecked *u, const struct analysis *a)
 	buffer_free(&stuck);
 }
 
+static bool gives_bit_errors(const struct link_status *link)
+{
+	return bit_errors_were_read(&link->health[0].bits) ||
+	       bit_errors_were_read(&link->health[1].bits);
+}
+
+/* On a fabric whose ports give no bit errors at all, nobody expects them to be checked. */
+static void check_bit_errors(struct unchecked *u, const struct analysis *a)
+{
+	const struct store *store = &a->snapshot->store;
+	const struct port *first = NULL;
+	bool are_usual = false;
+	size_t count = 0;
+
+	foreach_stored_link(link, store)
+		are_usual |= gives_bit_errors(link);
+	for (size_t i = 0; are_usual && i < a->port_count; i++) {
+		const struct port *port = &a->ports[i].status.port;
+		const struct link_status *link =
+			store_link(store, (struct link_end){ port->guid, port->num });
+
+		if (!link || !link->active ||
+		    (bit_errors_were_read(&link->health[0].bits) &&
+		     bit_errors_were_read(&link->health[1].bits)))
+			continue;
+		first = first ?: port;
+		count++;
+	}
+	if (first)
+		add(u, "bit errors on the cable of %s%s, where an end does not give them",
+		    first->name, count > 1 ? " and others" : "");
+}
+
 struct unchecked unchecked_find(struct analysis *a)
 {
 	struct unchecked u = { need(json_array()), 0 };
@@ -310,5 +343,7 @@ struct unchecked unchecked_find(struct analysis *a)
 		    a->question.is_now ? "are" : "of that time are");
 	if (!u.serious_count)
 		check_traffic(&u, a);
+	if (!u.serious_count && a->question.is_now)
+		check_bit_errors(&u, a);
 	return u;
 }

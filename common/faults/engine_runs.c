@@ -4,6 +4,8 @@
 #include "common/faults/engine_runs.h"
 #include "common/util/array.h"
 
+#define OBSERVER_LAG_MAX (10 * SEC)
+
 struct engine_run *engine_runs_find(const struct engine_runs *runs, uint64_t sm)
 {
 	for (size_t i = 0; i < runs->count; i++) {
@@ -73,6 +75,21 @@ static void take_role(struct engine_runs *runs, struct engine_run *engine, const
 	engine->role = role;
 }
 
+/* Each observer tells of a takeover, and so does the new master's own engine if it has one. */
+static void take_new_master(struct engine_runs *runs, const struct event *e)
+{
+	const struct engine_run *own = engine_runs_find(runs, e->master);
+	bool is_told =
+		e->master == runs->new_master && e->time - runs->new_master_at < OBSERVER_LAG_MAX;
+
+	runs->new_master = e->master;
+	runs->new_master_at = e->time;
+	if (is_told || (own && (own->role == ROLE_MASTER || own->role == ROLE_STANDBY)))
+		return;
+	open_lapse(runs, e, e->time);
+	end_lapse(runs, e);
+}
+
 void engine_runs_note_presence(struct engine_runs *runs, const struct event *e)
 {
 	struct engine_run *engine = engine_runs_find(runs, e->sm);
@@ -95,6 +112,8 @@ void engine_runs_note_presence(struct engine_runs *runs, const struct event *e)
 void engine_runs_take(struct engine_runs *runs, const struct event *e)
 {
 	engine_runs_note_presence(runs, e);
+	if (e->type == EVENT_SM_CHANGED)
+		take_new_master(runs, e);
 	struct engine_run *engine =
 		event_subject(e) == SUBJECT_SM ? engine_runs_find(runs, e->sm) : NULL;
 

@@ -18,6 +18,8 @@ struct engine_runs {
 	struct fault_set *set;
 	struct engine_run *all;
 	size_t count;
+	uint64_t new_master; /* of the last sm.changed */
+	int64_t new_master_at;
 };
 
 /* Takes every event, each engine's in order. */

@@ -111,6 +111,7 @@ const struct fault_kind fault_kinds[EVENT_TYPES] = {
 					   "The server's own link was down" } },
 	/* A change of the master and a new LID take no time, and may end a connection. */
 	[EVENT_SM_MASTER] = { SEVERITY_NOTE, SIGN_NOTE, .title = { "A takeover", "A takeover" } },
+	[EVENT_SM_CHANGED] = { SEVERITY_NOTE, SIGN_NOTE, .title = { "A takeover", "A takeover" } },
 	[EVENT_SM_STANDBY] = { SEVERITY_NOTE, SIGN_NOTE, .title = { "A handover", "A handover" } },
 	[EVENT_ADDRESS_CHANGED] = { SEVERITY_NOTE, SIGN_NOTE,
 				    .title = { "has a new LID", "has a new LID" } },

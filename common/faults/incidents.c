@@ -9,6 +9,11 @@
 #include "common/util/map.h"
 #include "common/util/text.h"
 
+/* So many switches that go down, each this soon after the last, have one cause, such as their
+ * power. */
+#define MANY_SWITCHES 8
+#define TOGETHER_TIME (5 * SEC)
+
 bool fault_list_add(struct fault_list *list, const struct fault *f)
 {
 	const struct fault **added =
@@ -158,6 +163,84 @@ static void join_cables(struct incidents *set)
 	drop_grouped(set);
 }
 
+static int compare_falls(const void *x, const void *y)
+{
+	const struct fault *a = (*(struct incident *const *)x)->fault,
+			   *b = (*(struct incident *const *)y)->fault;
+
+	return a->is_silenced != b->is_silenced ?
+		       a->is_silenced - b->is_silenced :
+		       compare_numbers((uint64_t)a->from, (uint64_t)b->from);
+}
+
+static bool fell_together(const struct fault *earlier, const struct fault *later)
+{
+	return earlier->is_silenced == later->is_silenced &&
+	       later->from - earlier->from <= TOGETHER_TIME;
+}
+
+/* Every engine chooses the same switch to stand for all: one at the edge of the loss. */
+static void join_wave(struct incidents *set, struct incident **wave, size_t count)
+{
+	struct incident *lead = wave[0];
+
+	for (size_t i = 1; i < count; i++) {
+		if (wave[i]->is_behind != lead->is_behind ?
+			    lead->is_behind :
+			    wave[i]->fault->topic < lead->fault->topic)
+			lead = wave[i];
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (wave[i] == lead)
+			continue;
+		set->has_failed |= !fault_list_add(&lead->switches, wave[i]->fault);
+		for (size_t k = 0; k < wave[i]->ports.count; k++)
+			set->has_failed |= !fault_list_add(&lead->ports, wave[i]->ports.all[k]);
+		wave[i]->fault = NULL;
+	}
+}
+
+static void join_switches(struct incidents *set)
+{
+	struct incident **falls = calloc(set->count + 1, sizeof(void *));
+	size_t count = 0;
+
+	set->has_failed |= !falls;
+	for (size_t i = 0; falls && i < set->count; i++) {
+		if (set->all[i].fault->event.type == EVENT_SWITCH_DOWN)
+			falls[count++] = &set->all[i];
+	}
+	if (count)
+		qsort(falls, count, sizeof(void *), compare_falls);
+	for (size_t first = 0, end; first < count; first = end) {
+		for (end = first + 1;
+		     end < count && fell_together(falls[end - 1]->fault, falls[end]->fault);)
+			end++;
+		if (end - first >= MANY_SWITCHES)
+			join_wave(set, falls + first, end - first);
+	}
+	free(falls);
+	drop_grouped(set);
+}
+
+void incidents_count(const struct fault_set *faults, size_t counts[SEVERITIES])
+{
+	struct fault_list own = { 0 };
+
+	foreach_fault(f, faults) {
+		if (!fault_is_open(f) || f->is_silenced || (f->cause && !f->outlasts_cause))
+			continue;
+		if (f->event.type != EVENT_SWITCH_DOWN || !fault_list_add(&own, f))
+			counts[fault_severity(f)]++;
+	}
+	struct incidents set = group_by_cause(&own);
+
+	join_switches(&set);
+	counts[fault_kinds[EVENT_SWITCH_DOWN].severity] += set.all ? set.count : own.count;
+	incidents_free(&set);
+	free(own.all);
+}
+
 struct incidents incidents_by_severity(const struct fault_list *faults, const struct store *store)
 {
 	struct incidents set = group_by_cause(faults);
@@ -165,6 +248,7 @@ struct incidents incidents_by_severity(const struct fault_list *faults, const st
 	drop_grouped(&set);
 	for (size_t i = 0; i < set.count; i++)
 		set.all[i].is_behind = are_all_neighbours_down(store, set.all[i].fault);
+	join_switches(&set);
 	if (set.count)
 		qsort(set.all, set.count, sizeof(*set.all), compare_severity);
 	join_cables(&set);
@@ -186,6 +270,7 @@ void incidents_free(struct incidents *set)
 	for (size_t i = 0; i < set->count; i++) {
 		free(set->all[i].ports.all);
 		free(set->all[i].also.all);
+		free(set->all[i].switches.all);
 	}
 	free(set->all);
 }
@@ -196,7 +281,7 @@ static void describe_ports(struct buffer *text, const struct incident *in)
 
 	for (size_t i = 0; i < in->ports.count; i++)
 		host_names_add(&hosts, in->ports.all[i]->event.port.host);
-	host_names_write_with(text, &hosts, "down", "it");
+	host_names_write_with(text, &hosts, "down", in->switches.count ? "them" : "it");
 	host_names_free(&hosts);
 }
 
@@ -234,14 +319,46 @@ static void describe_briefly(struct buffer *text, const struct fault *f)
 	buffer_printf(text, "%s", sentence);
 }
 
+static void describe_switches(struct buffer *text, const struct incident *in)
+{
+	struct host_names names = { 0 };
+	char name[NAME_LEN];
+
+	host_names_add(&names, switch_short_name(name, in->fault->event.port.name));
+	for (size_t i = 0; i < in->switches.count; i++)
+		host_names_add(&names,
+			       switch_short_name(name, in->switches.all[i]->event.port.name));
+	buffer_printf(text, "%zu switches have gone down together", in->switches.count + 1);
+	host_names_write(text, &names);
+	host_names_free(&names);
+}
+
+static json_t *json_switches(const struct fault_list *faults)
+{
+	json_t *list = faults->count ? json_array() : NULL;
+	char title[EVENT_TEXT_LEN];
+
+	for (size_t i = 0; i < faults->count; i++) {
+		json_t *entry = json_fault(faults->all[i], clock_wall());
+
+		fault_title(faults->all[i], title);
+		json_object_set_new(entry, "title", json_string(title));
+		json_array_append_new(list, entry);
+	}
+	return list;
+}
+
 static json_t *json_incident(const struct incident *in, const struct store *store)
 {
 	json_t *entry = json_fault(in->fault, clock_wall()), *also = json_array();
 	char title[EVENT_TEXT_LEN];
 	struct buffer text = { 0 };
 
-	describe_briefly(&text, in->fault);
-	if (in->is_behind)
+	if (in->switches.count)
+		describe_switches(&text, in);
+	else
+		describe_briefly(&text, in->fault);
+	if (in->is_behind && !in->switches.count)
 		buffer_printf(&text, ", as its neighbours are down");
 	/* A link.down has no blame only if the engine was cut off at the time. */
 	if (in->fault->event.type == EVENT_LINK_DOWN && in->fault->blame == BLAME_UNKNOWN)
@@ -251,8 +368,12 @@ static json_t *json_incident(const struct incident *in, const struct store *stor
 	for (size_t i = 0; i < in->also.count; i++)
 		json_array_append_new(also, json_fault(in->also.all[i], clock_wall()));
 	fault_title(in->fault, title);
-	if (json_merge(entry, json_pack("{ss so so}", "title", title, "text", json_take_text(&text),
-					"also", also)) == 0)
+	if (in->switches.count)
+		text_format(title, sizeof(title), "%zu %s", in->switches.count + 1,
+			    fault_phrase_for_many(in->fault));
+	if (json_merge(entry,
+		       json_pack("{ss so so so*}", "title", title, "text", json_take_text(&text),
+				 "also", also, "switches", json_switches(&in->switches))) == 0)
 		return entry;
 	json_decref(entry);
 	return NULL;

@@ -3,7 +3,7 @@
 #ifndef IBHERALD_COMMON_FAULTS_INCIDENTS_H
 #define IBHERALD_COMMON_FAULTS_INCIDENTS_H
 
-#include "common/faults/fault.h"
+#include "common/faults/fault_set.h"
 #include "common/util/json.h"
 
 struct fault_list {
@@ -15,6 +15,7 @@ struct incident {
 	const struct fault *fault;
 	struct fault_list ports; /* the ports that went down with its switch */
 	struct fault_list also; /* the other open faults of its cable */
+	struct fault_list switches; /* the others, if many switches have gone down together */
 	bool is_behind; /* it is a switch, and each of its neighbours is down too */
 };
 
@@ -35,6 +36,9 @@ struct incidents incidents_by_severity(const struct fault_list *faults, const st
 /* Groups the faults of a span, with the incident that began last first. */
 struct incidents incidents_by_time(const struct fault_list *faults);
 void incidents_free(struct incidents *set);
+
+/* Counts by severity the incidents that the open faults of @faults make, planned work aside. */
+void incidents_count(const struct fault_set *faults, size_t counts[SEVERITIES]);
 
 /* The first @limit incidents, as the list in /v1/incidents. */
 json_t *json_incidents(const struct incidents *set, size_t limit, const struct store *store);

@@ -37,18 +37,45 @@ static struct cable_totals *cable_of(struct totals *t, const struct event *e)
 	return c ? c : add_to(t, &t->by_ends, key, sizeof(*c));
 }
 
+static void note_removed(struct cable_totals *c, const struct event *e)
+{
+	c->was_removed = true;
+	memcpy(c->health, e->removed, sizeof(c->health));
+}
+
+/* A cable that is known to have been taken out keeps its row, as a warranty claim comes later. */
+static void begin_anew(struct totals *t, struct cable_totals *c, const struct event *e,
+		       bool is_removal)
+{
+	struct cable_totals *earlier = is_removal ? malloc(sizeof(*c)) : NULL;
+
+	t->has_failed |= is_removal && !earlier;
+	if (earlier) {
+		*earlier = *c;
+		note_removed(earlier, e);
+		t->removed_count++;
+	}
+	*c = (struct cable_totals){ .replaced_at = e->time, .earlier = earlier ?: c->earlier };
+}
+
 void totals_note_event(struct totals *t, const struct event *e)
 {
 	bool is_of_cable = event_subject(e) == SUBJECT_LINK || event_subject(e) == SUBJECT_PORT;
 
 	if (!is_of_cable || (e->reason != REASON_RETIRED && e->reason != REASON_REPLACED))
 		return;
+	bool is_removal = e->type == EVENT_LINK_CLEARED && e->reason == REASON_REPLACED;
 	struct cable_totals *c = cable_of(t, e);
 
-	if (c && e->time > t->until)
-		c->is_gone = true;
-	else if (c)
-		*c = (struct cable_totals){ .replaced_at = e->time };
+	if (!c)
+		return;
+	if (e->time <= t->until) {
+		begin_anew(t, c, e, is_removal);
+		return;
+	}
+	if (is_removal && !c->is_gone)
+		note_removed(c, e);
+	c->is_gone = true;
 }
 
 static void take_cable(struct totals *t, const struct fault *f)
@@ -56,7 +83,9 @@ static void take_cable(struct totals *t, const struct fault *f)
 	const struct event *e = &f->event;
 	struct cable_totals *c = cable_of(t, e);
 
-	if (!c || f->from < c->replaced_at)
+	while (c && f->from < c->replaced_at)
+		c = c->earlier;
+	if (!c)
 		return;
 	struct cable_counts *sum = &c->failings;
 	bool lasts = f->until > t->until;
@@ -122,7 +151,8 @@ static bool is_incident(const struct fault *f)
 	enum event_type type = f->event.type;
 
 	return type == EVENT_SWITCH_DOWN || type == EVENT_SM_MISSING || type == EVENT_SM_MASTER ||
-	       type == EVENT_SM_ISOLATED || (type == EVENT_SM_STOPPED && f->from);
+	       type == EVENT_SM_CHANGED || type == EVENT_SM_ISOLATED ||
+	       (type == EVENT_SM_STOPPED && f->from);
 }
 
 void totals_take(struct totals *t, const struct fault *f)
@@ -170,8 +200,10 @@ static int compare_cables(const void *x, const void *y)
 {
 	const struct cable_totals *a = *(struct cable_totals *const *)x,
 				  *b = *(struct cable_totals *const *)y;
-	int order = is_bad(&b->failings) - is_bad(&a->failings);
+	int order = a->was_removed - b->was_removed;
 
+	if (!order)
+		order = is_bad(&b->failings) - is_bad(&a->failings);
 	if (!order)
 		order = compare_numbers((uint64_t)weight_of(&b->failings),
 					(uint64_t)weight_of(&a->failings));
@@ -240,7 +272,8 @@ static bool is_wanted(const struct totals *t, const struct incident_totals *in,
 static void add_health(const struct totals *t, struct cable_totals *c)
 {
 	struct link_end end = { c->port.guid, c->port.num };
-	const struct link_status *link = c->is_gone ? NULL : store_link(t->store, end);
+	const struct link_status *link =
+		c->is_gone || c->was_removed ? NULL : store_link(t->store, end);
 
 	if (link && link->end[1].num == c->peer.num && link_end_equal(link->end[0], end))
 		memcpy(c->health, link->health, sizeof(c->health));
@@ -248,16 +281,18 @@ static void add_health(const struct totals *t, struct cable_totals *c)
 
 void totals_finish(struct totals *t, const struct sm_set *engines)
 {
-	t->cables = calloc(t->by_ends.index.count + 1, sizeof(void *));
+	t->cables = calloc(t->by_ends.index.count + t->removed_count + 1, sizeof(void *));
 	t->incidents = calloc(t->by_id.index.count + 1, sizeof(void *));
 	t->has_failed |= !t->cables || !t->incidents;
 	if (t->has_failed)
 		return;
-	map_foreach(struct cable_totals, c, &t->by_ends) {
-		if (!c->failings.is_listed)
-			continue;
-		add_health(t, c);
-		t->cables[t->cable_count++] = c;
+	map_foreach(struct cable_totals, latest, &t->by_ends) {
+		for (struct cable_totals *c = latest; c; c = c->earlier) {
+			if (!c->failings.is_listed)
+				continue;
+			add_health(t, c);
+			t->cables[t->cable_count++] = c;
+		}
 	}
 	map_foreach(struct incident_totals, in, &t->by_id) {
 		if (is_wanted(t, in, engines))
@@ -275,18 +310,29 @@ static void incident_free(void *incident)
 	free(incident);
 }
 
+static void cables_free(void *latest)
+{
+	for (struct cable_totals *c = latest, *earlier; c; c = earlier) {
+		earlier = c->earlier;
+		free(c);
+	}
+}
+
 void totals_free(struct totals *t)
 {
-	map_free(&t->by_ends, free);
+	map_free(&t->by_ends, cables_free);
 	map_free(&t->by_id, incident_free);
 	free(t->cables);
 	free(t->incidents);
 }
 
-size_t totals_problems(const struct cable_counts *f, const char *words[PROBLEMS_MAX])
+size_t totals_problems(const struct cable_totals *c, const char *words[PROBLEMS_MAX])
 {
+	const struct cable_counts *f = &c->failings;
 	size_t count = 0;
 
+	if (c->was_removed)
+		words[count++] = "replaced";
 	if (f->is_down)
 		words[count++] = "down";
 	for (int defect = 0; defect < DEFECTS; defect++) {
@@ -304,7 +350,7 @@ static json_t *json_cable(const struct cable_totals *c)
 	json_t *problems = json_array();
 	const char *words[PROBLEMS_MAX];
 
-	for (size_t i = 0, count = totals_problems(f, words); i < count; i++)
+	for (size_t i = 0, count = totals_problems(c, words); i < count; i++)
 		json_array_append_new(problems, json_string(words[i]));
 	json_t *cable = json_pack(
 		"{so so si sf si si sI so? so}", "port", json_port(&c->port), "peer",

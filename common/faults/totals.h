@@ -11,7 +11,7 @@
 #include "common/util/map.h"
 
 #define INCIDENTS_MAX 10000
-#define PROBLEMS_MAX (DEFECTS + 2)
+#define PROBLEMS_MAX (DEFECTS + 3)
 
 struct cable_totals {
 	struct port port;
@@ -27,6 +27,8 @@ struct cable_totals {
 	struct link_health health[2]; /* at @port and at @peer, as last read */
 	int64_t replaced_at; /* faults before this time were those of the previous cable */
 	bool is_gone; /* it has been replaced since the span */
+	bool was_removed; /* another serial number is in its place, and @health is its last */
+	struct cable_totals *earlier; /* the cable that was removed from this place, or NULL */
 };
 
 /* An incident of a switch or of a subnet manager. */
@@ -47,7 +49,7 @@ struct totals {
 	struct map by_ends, by_id;
 	/* totals_finish() leaves the cables that have failed, the worst first. */
 	struct cable_totals **cables;
-	size_t cable_count;
+	size_t cable_count, removed_count;
 	struct incident_totals **incidents; /* in the order of their beginnings */
 	size_t incident_count, incidents_left_out;
 	size_t departures; /* how often a single host left the fabric, outside a silence */
@@ -69,7 +71,7 @@ void totals_free(struct totals *t);
  * Fills @words with a cable's problems at the span's end, as /v1/links names them. Returns their
  * number.
  */
-size_t totals_problems(const struct cable_counts *f, const char *words[PROBLEMS_MAX]);
+size_t totals_problems(const struct cable_totals *c, const char *words[PROBLEMS_MAX]);
 /* The worst cables, at most @count. */
 json_t *json_worst_cables(const struct totals *t, size_t count);
 

@@ -131,6 +131,22 @@ static void counted_decode(const json_t *list, struct counters counters[2])
 			(uint32_t)json_integer_value(json_array_get(list, (size_t)i));
 }
 
+/* LinkDownedCounter of each end, or NULL if both are 0. */
+static json_t *falls_encode(const struct counters counters[2])
+{
+	json_int_t first = counters[0].values[COUNTER_LINK_DOWNED],
+		   second = counters[1].values[COUNTER_LINK_DOWNED];
+
+	return first || second ? json_pack("[II]", first, second) : NULL;
+}
+
+static void falls_decode(const json_t *list, struct counters counters[2])
+{
+	for (size_t i = 0; i < 2; i++)
+		counters[i].values[COUNTER_LINK_DOWNED] =
+			(uint32_t)json_integer_value(json_array_get(list, i));
+}
+
 static json_t *managers_encode(const struct known_managers *managers)
 {
 	json_t *list = managers->guids[0] ? json_array() : NULL;
@@ -151,13 +167,14 @@ static json_t *defects_encode(const struct link_status *l)
 {
 	bool was_better = !rate_equal(l->rate, l->best) && l->best.lanes;
 
-	return json_pack(
-		"{so* so* so* so* so* so* so* so*}", "best", was_better ? json_rate(l->best) : NULL,
-		"could_be", l->has[DEFECT_DEGRADED] ? json_rate(l->could_be) : NULL, "errors",
-		l->has[DEFECT_ERRORS] ? json_errors(l->errors) : NULL, "failures",
-		failures_encode(&l->failures), "unreliable", rare_flag(l->has[DEFECT_UNRELIABLE]),
-		"defect_since", defect_times_encode(l), "counted", counted_encode(l->counters),
-		"disabled", rare_flag(l->is_disabled));
+	return json_pack("{so* so* so* so* so* so* so* so* so*}", "best",
+			 was_better ? json_rate(l->best) : NULL, "could_be",
+			 l->has[DEFECT_DEGRADED] ? json_rate(l->could_be) : NULL, "errors",
+			 l->has[DEFECT_ERRORS] ? json_errors(l->errors) : NULL, "failures",
+			 failures_encode(&l->failures), "unreliable",
+			 rare_flag(l->has[DEFECT_UNRELIABLE]), "defect_since",
+			 defect_times_encode(l), "counted", counted_encode(l->counters), "falls",
+			 falls_encode(l->counters), "disabled", rare_flag(l->is_disabled));
 }
 
 static void defects_decode(const json_t *line, struct link_status *l)
@@ -178,6 +195,7 @@ static void defects_decode(const json_t *line, struct link_status *l)
 	l->has[DEFECT_UNRELIABLE] = json_get_flag(line, "unreliable");
 	l->is_disabled = json_get_flag(line, "disabled");
 	counted_decode(json_object_get(line, "counted"), l->counters);
+	falls_decode(json_object_get(line, "falls"), l->counters);
 	l->failures = failures_decode(json_object_get(line, "failures"));
 	for (int i = 0; times && i < DEFECTS; i++)
 		l->defect_since[i] = json_get_time(times, defect_names[i]);
@@ -224,13 +242,15 @@ static json_t *records_encode(const struct inventory *told)
 		const struct module_record *r = &told->records[i];
 
 		json_array_append_new(
-			list,
-			json_pack("{ss ss so si so* so* so* so*}", "vendor", r->module.vendor,
-				  "serial", r->module.serial, "guid", json_guid(r->place.guid),
-				  "num", r->place.num, "failures", failures_encode(&r->failures),
-				  "unreliable", rare_flag(r->is_unreliable), "errors",
-				  r->is_erring ? json_errors(r->errors) : NULL, "bit_errors_at",
-				  rare_time(r->bit_errors_at)));
+			list, json_pack("{ss ss so si so si so* so* so* so* so*}", "vendor",
+					r->module.vendor, "serial", r->module.serial, "guid",
+					json_guid(r->place.guid), "num", r->place.num, "far_guid",
+					json_guid(r->far.guid), "far_num", r->far.num, "failures",
+					failures_encode(&r->failures), "unreliable",
+					rare_flag(r->is_unreliable), "errors",
+					r->is_erring ? json_errors(r->errors) : NULL,
+					"bit_errors_at", rare_time(r->bit_errors_at),
+					"brought_errors_at", rare_time(r->brought_errors_at)));
 	}
 	return list;
 }
@@ -248,11 +268,14 @@ static bool records_decode(const json_t *list, struct inventory *told)
 		*r = (struct module_record){
 			.place = { json_get_guid(item, "guid"),
 				   (uint8_t)json_get_number(item, "num") },
+			.far = { json_get_guid(item, "far_guid"),
+				 (uint8_t)json_get_number(item, "far_num") },
 			.failures = failures_decode(json_object_get(item, "failures")),
 			.is_unreliable = json_get_flag(item, "unreliable"),
 			.is_erring = errors != NULL,
 			.errors = json_to_errors(errors),
 			.bit_errors_at = json_get_time(item, "bit_errors_at"),
+			.brought_errors_at = json_get_time(item, "brought_errors_at"),
 		};
 		text_copy(r->module.vendor, MODULE_TEXT_LEN, json_get_text(item, "vendor"));
 		text_copy(r->module.serial, MODULE_TEXT_LEN, json_get_text(item, "serial"));

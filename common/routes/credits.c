@@ -181,7 +181,7 @@ static int search_all(const struct loop_search *s, struct egress *loop)
 		for (unsigned int out = 1; out <= switches->all[i]->port_count; out++) {
 			struct egress first = { switches->all[i], (uint8_t)out }, found = { 0 };
 
-			if (credits_load(s->credits, first))
+			if (first.node->links[out].far && credits_load(s->credits, first))
 				found = search_from(s, first);
 			if (found.node)
 				return shortest_loop(s, found, loop);

@@ -1,5 +1,5 @@
 sbin_PROGRAMS = ibheraldd
-ibheraldd_SOURCES = %D%/main.c
+ibheraldd_SOURCES = %D%/engine.c %D%/engine.h %D%/main.c
 ibheraldd_LDADD = libprober.la libproto.la libcommon.la
 unitdir = $(prefix)/lib/systemd/system
 unit_DATA = ibheraldd.service

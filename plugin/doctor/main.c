@@ -125,14 +125,18 @@ int main(int argc, char **argv)
 	static struct sample sample;
 	json_t *request = argc == 2 ? json_loads(argv[1], 0, NULL) : NULL;
 	const char *conf_file = text_or_null(request, "conf_file");
+	const char *opensm_conf = text_or_null(request, "opensm_conf");
 	struct port_keys keys[KEY_CLASSES];
 
 	if (!request) {
 		fputs("Run 'ibherald doctor' instead.\n", stderr);
 		return 2;
 	}
-	opensm_check(text_or_null(request, "opensm_conf"),
-		     (pid_t)json_get_number(request, "engine"), &opensm);
+	if (opensm_conf || strcmp(json_get_text(request, "role"), role_names[ROLE_OBSERVER]) != 0)
+		opensm_check(opensm_conf, (pid_t)json_get_number(request, "engine"), &opensm);
+	else
+		print_finding(finding_new("plugin", GRADE_OK, NULL,
+					  "the server is ibheraldd, which needs no plugin"));
 	struct config *c =
 		check_config(!conf_file && *opensm.conf_file ? opensm.conf_file : conf_file);
 	uint64_t port = open_port(&sample.device, json_get_guid(request, "port"),

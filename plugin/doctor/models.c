@@ -77,8 +77,8 @@ static void print_attributes(const struct model *m)
 {
 	struct buffer text = { 0 };
 
-	list_attributes(&text, "; it answers ", m->answered);
-	list_attributes(&text, "; it does not answer ", m->lacked & ~m->answered);
+	list_attributes(&text, "; the first of them answers ", m->answered);
+	list_attributes(&text, "; the first does not answer ", m->lacked & ~m->answered);
 	print_finding(finding_new(
 		"attributes", m->counting ? GRADE_OK : GRADE_WARNING,
 		m->counting ?
@@ -86,7 +86,7 @@ static void print_attributes(const struct model *m)
 			"See that this port is a full member of the default partition. If the fabric has keys for performance datagrams, set pm_key_file in [probe].",
 		"%s (vendor 0x%06x, device 0x%04x): %zu of %zu give their counters%s",
 		model_name(m), m->vendor, m->device, m->counting, m->nodes,
-		text.len ? text.data : "; it was not asked for bit errors or modules"));
+		text.len ? text.data : "; none was asked for bit errors or modules"));
 	buffer_free(&text);
 }
 

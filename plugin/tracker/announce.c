@@ -485,6 +485,20 @@ static void announce_view(struct announcer *a)
 	publish_event(a->publisher, &event);
 }
 
+/* With no OpenSM beside the engine, nothing else shows a takeover that is too quick for sm.missing.
+ */
+static void announce_takeover(struct announcer *a)
+{
+	struct event event = { .type = EVENT_SM_CHANGED,
+			       .evidence = BY_SM_STATE,
+			       .master = a->role->master };
+
+	if (a->known_master && event.master && a->known_master != event.master &&
+	    a->told_role == ROLE_OBSERVER && !a->told_master_missing)
+		publish_event(a->publisher, &event);
+	a->known_master = event.master ?: a->known_master;
+}
+
 static void announce_master(struct announcer *a)
 {
 	bool is_missing = a->role->master_is_missing;
@@ -516,6 +530,7 @@ void announce(struct announcer *a)
 	else if (role_traits(a->role)->scope != a->shown_scope)
 		announce_review(a);
 	a->shown_scope = role_traits(a->role)->scope;
+	announce_takeover(a);
 	announce_master(a);
 	if (role_sees_fabric(a->role) && !links_are_in_doubt(a->links))
 		announce_fabric(a);

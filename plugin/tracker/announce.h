@@ -24,6 +24,7 @@ struct announcer {
 	enum role told_role;
 	enum scope shown_scope;
 	bool told_view_lost, told_master_missing;
+	uint64_t known_master; /* the last that answered in this run, or 0 */
 	int64_t lost_at, master_missed_at; /* as in struct view */
 	bool has_told_view, has_told_master; /* in an event of this run */
 	bool loss_is_inherited; /* an earlier run told that the view is lost */

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include "plugin/tracker/announce_links.h"
+
+#include <string.h>
+
 #include "plugin/tracker/node_state.h"
 #include "plugin/tracker/physical/readings.h"
 #include "plugin/tracker/planes.h"
@@ -102,6 +105,8 @@ static void tell_cleared(struct link_announcer *a, const struct cable *c, enum r
 
 	event.reason = reason;
 	event.evidence = reason == REASON_RETIRED ? BY_ADMINISTRATOR : BY_COUNTERS;
+	if (reason == REASON_REPLACED && c->physical->removed)
+		memcpy(event.removed, c->physical->removed, sizeof(event.removed));
 	publish_event(a->publisher, &event);
 }
 
@@ -130,6 +135,8 @@ static void follow_modules(struct link_announcer *a, struct cable *c)
 	if (p->has_new_module)
 		records_bring_along(a->records, c);
 	p->is_replaced = p->has_new_module = false;
+	free(p->removed);
+	p->removed = NULL;
 }
 
 void announce_forget_link(struct link_announcer *a, struct cable *c, enum reason reason)

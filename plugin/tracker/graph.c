@@ -5,6 +5,7 @@
 #include "common/model/store/host_set.h"
 #include "common/util/array.h"
 #include "plugin/tracker/graph.h"
+#include "plugin/tracker/physical/physical.h"
 
 struct node *graph_find(const struct graph *g, uint64_t guid)
 {
@@ -140,6 +141,8 @@ static void cable_free(struct cable *c)
 {
 	free(c->error_history);
 	free(c->traffic);
+	if (c->physical)
+		free(c->physical->removed);
 	free(c->physical);
 	free(c);
 }

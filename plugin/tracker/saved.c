@@ -2,6 +2,7 @@
 #include "plugin/tracker/saved.h"
 #include <string.h>
 
+#include "plugin/tracker/physical/readings.h"
 #include "plugin/tracker/planes.h"
 
 /* In a saved port, "up" means that its kernel has answered at some time. */
@@ -224,12 +225,13 @@ static void restore_health(struct cable *c, const struct link_status *saved)
 			continue;
 		struct link_health *shown = &c->physical->ends[i].shown;
 
+		c->physical->ends[i].saved_falls = saved->counters[i].values[COUNTER_LINK_DOWNED];
 		if (!bit_errors_were_read(&shown->bits))
 			shown->bits = health->bits;
 		if (!shown->module.was_read)
 			shown->module = health->module;
 		else if (*health->module.serial && !module_is_same(&health->module, &shown->module))
-			c->physical->is_replaced = true;
+			readings_note_replaced(c->physical, saved->health);
 	}
 }
 

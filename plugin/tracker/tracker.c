@@ -287,7 +287,7 @@ struct summary tracker_summary(const struct tracker *t)
 		.probes.ends = t->physical.counted.all,
 		.probes.ends_with_bit_errors = t->physical.counted.read,
 		.probes.cable_interval =
-			t->physical.limits.interval && counters_interval(&t->counters) ?
+			physical_is_on(&t->physical) && counters_interval(&t->counters) ?
 				MAX(t->physical.limits.interval, t->physical.round_time) :
 				0,
 		.probes.has_fec = t->counters.nodes_with_fec,

@@ -34,6 +34,23 @@ def memory(pid):
     return int(fields["RssAnon"].split()[0]) * 1024
 
 
+def timed(run):
+    began = now()
+    run()
+    return now() - began
+
+
+def hear(stream, text, count=1):
+    """Returns when the subscriber has had this text so many times."""
+    heard = b""
+    while heard.count(text) < count:
+        more = stream.recv(1 << 16)
+        if not more:
+            raise RuntimeError("the stream has ended")
+        heard += more
+    return now()
+
+
 class Rig:
     def __init__(self, hosts):
         self.temporary = tempfile.TemporaryDirectory()
@@ -137,14 +154,7 @@ class Rig:
         return self.noted[kind]
 
     def hear(self, text, count=1):
-        """Returns when the subscriber has had this text so many times."""
-        heard = b""
-        while heard.count(text) < count:
-            more = self.stream.recv(1 << 16)
-            if not more:
-                raise RuntimeError("the stream has ended")
-            heard += more
-        return now()
+        return hear(self.stream, text, count)
 
     def sweep(self):
         """Returns the note of a heavy sweep, once OpenSM is idle again."""

@@ -5,13 +5,7 @@ from pathlib import Path
 
 from harness import until
 from judges import DUMPS, directed_route, renumber, run_ibdmchk
-from rig import TOOLS, Rig, now
-
-
-def timed(run):
-    began = now()
-    run()
-    return now() - began
+from rig import TOOLS, Rig, now, timed
 
 
 def audit(folder):

@@ -404,13 +404,13 @@ class Fabric:
         self.managers.append(Daemon(self, node, **options))
         return self.managers[-1]
 
-    def stock_opensm(self, node, lines=()):
-        """Returns once it has swept. It has no plugin, and its log is NODE/opensm.log."""
+    def stock_opensm(self, node, lines=(), logged="SUBNET UP"):
+        """Returns once it has logged that. It has no plugin, and its log is NODE/opensm.log."""
         folder = self.folder / node
         folder.mkdir()
         lines = ["force_log_flush TRUE", *lines]
         self.processes.append(self.sim.opensm(folder, node, PREFIX, lines))
-        until(lambda: "SUBNET UP" in (folder / "opensm.log").read_text())
+        until(lambda: logged in (folder / "opensm.log").read_text())
         return self.processes[-1]
 
     def run(self, *argv, **env):

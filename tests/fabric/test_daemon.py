@@ -4,7 +4,8 @@ import signal
 import subprocess
 
 import pytest
-from harness import FAST_PROBES, NO_SWEEPS, PREFIX, TAKE_NOTICES, brief, environment, until
+from harness import (FAST_PROBES, NO_SWEEPS, PREFIX, TAKE_NOTICES, brief, environment, ibherald,
+                     until)
 from test_doctor import doctor
 
 
@@ -60,6 +61,24 @@ def test_misses_the_master_and_subscribes_to_the_next(fabric):
     assert daemon.events.expect("sm.found")[0]["master"] == fabric.topology.port_guid("node04")
     until(lambda: subscriptions(fabric) == 1)
     daemon.finish(sweep=False)
+
+
+def test_takeover_too_quick_to_be_missed_is_told_once(fabric):
+    first = fabric.stock_opensm("node00", [*NO_SWEEPS, "sm_priority 9"])
+    second = fabric.stock_opensm("node04", [*NO_SWEEPS, "sm_priority 5"], "Entering STANDBY")
+    daemons = [fabric.observer(host).start("observer") for host in ("node08", "node12")]
+    for daemon in daemons:
+        daemon.await_status(lambda status: status["inspected"])
+    with open(fabric.folder / "node00/opensm.conf", "a") as conf:
+        conf.write("sm_priority 1\n")
+    first.send_signal(signal.SIGHUP)
+    until(lambda: "Entering STANDBY" in (fabric.folder / "node00/opensm.log").read_text())
+    second.send_signal(signal.SIGHUP)
+    new = fabric.topology.port_guid("node04")
+    for daemon in daemons:
+        assert daemon.events.expect("sm.changed")[0]["master"] == new
+    servers = ",".join(daemon.address for daemon in daemons)
+    assert ibherald("report", "--server", servers).stdout.count(f"{new} has taken over") == 1
 
 
 def test_subscribes_to_notices_and_ends_that_on_exit(fabric):

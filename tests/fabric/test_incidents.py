@@ -5,7 +5,7 @@ import urllib.parse
 
 import pytest
 from harness import FAST_COUNTERS, FAST_PROBES, ibherald, until
-from simulation.topology import rail_fabric
+from simulation.topology import fat_tree, rail_fabric
 
 
 def incidents(sm, query=""):
@@ -121,3 +121,19 @@ def test_an_isolated_engine_knows_of_its_own_cable(fabric, sm):
     sm.await_status(lambda status: status.get("reason") == "isolated")
     assert [sm.why(text)["verdict"] for text in ("node00", "leaf0:1", "leaf0:2")] == [
         "fault", "fault", "unknown"]
+
+
+def test_many_switches_that_go_down_together_are_one_incident(build):
+    fabric = build(fat_tree(20, 2, 2))
+    sm = fabric.manager().start()
+    sm.await_status(lambda status: status["inspected"])
+    fabric.sim.do(*(f'Unlink "leaf{n}"' for n in range(11, 20)))
+    sm.await_status(lambda status: status["ports"]["down"] == 18)
+    answer = sm.get("/v1/incidents")
+    incident, = answer["incidents"]
+    assert answer["summary"]["headline"] == "9 switches are down, with 18 ports"
+    assert incident["text"] == ("9 switches have gone down together: leaf[11-19]; "
+                                "18 ports are down with them: node[22-39]")
+    assert sm.status()["incidents"] == {"critical": 1, "warning": 0}
+    assert sm.cli("check", "--csv", status=1).stdout.count("switch.down") == 9
+    assert sm.cli("check", "--bad", status=1).stdout == "node[22-39]\n"

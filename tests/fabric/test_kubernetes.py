@@ -93,7 +93,7 @@ def test_taints_through_restarts_of_each_side(fabric, sm, kube):
     fabric.pull("gpu01-0")
     until(lambda: "gpu01" in kube.tainted())
     fabric.pull("leaf1-1")
-    kube.await_said("gpu07 is down, but 2 of 8 nodes (25%) is the limit")
+    kube.await_said("gpu07 is down and stays in service, as 2 of 8 nodes (25%) is the limit")
     tainted = {"gpu01": "PortDown", "gpu03": "by-hand", "gpu04": "SwitchDown"}
     faults = {"gpu01": "PortDown", **dict.fromkeys(NODES[4:], "SwitchDown")}
     kube.await_reasons(faults)

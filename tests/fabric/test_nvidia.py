@@ -77,16 +77,42 @@ def test_report_is_enough_for_a_claim_and_a_new_cable_ends_the_fault(fabric, ans
     answers.bit_errors(leaf, 2)
     daemon.start("observer", **answers.options)
     until(lambda: not found(daemon))
-    until(lambda: not json.loads(daemon.cli("report", "--json").stdout)["cables"])
-    assert "has another cable or module" in daemon.cli("log", "--type", "link.cleared").stdout
+    until(lambda: [cable["problems"] for cable in json.loads(
+        daemon.cli("report", "--json").stdout)["cables"]] == [["replaced"]])
+    assert re.search("leaf1 port 2, before it was replaced: .*serial MT2019X1.*raw BER 6e-05",
+                     daemon.cli("report").stdout)
+    assert "in place of serial MT2019X1" in daemon.cli("log", "--type", "link.cleared").stdout
+
+
+def test_record_of_a_module_outlasts_restarts_and_follows_it(fabric, answers):
+    daemon = fabric.observer("node08", conf=QUICK).start("observer", **answers.options)
+    leaf = lid_of(daemon, "leaf1")
+
+    def restart_with(port, serial):
+        daemon.stop()
+        answers.module(leaf, port, serial)
+        answers.bit_errors(leaf, port)
+        daemon.start("observer", **answers.options)
+        until(lambda: serial in daemon.cli("links", f"leaf1:{port}", "--modules").stdout)
+    answers.module(leaf, 2, "BAD")
+    answers.bit_errors(leaf, 2, raw=(6, 5))
+    until(lambda: found(daemon) == {("check.bit_errors", "leaf1:2")})
+    until(lambda: "serial BAD" in daemon.cli("links", "--problems").stdout)
+    restart_with(2, "NEW")
+    until(lambda: daemon.status()["inspected"] and not found(daemon))
+    restart_with(3, "BAD")
+    until(lambda: found(daemon) == {("check.bit_errors", "leaf1:3")})
+    restart_with(4, "OTHER")
+    until(lambda: daemon.status()["inspected"])
+    assert found(daemon) == {("check.bit_errors", "leaf1:3")}
 
 
 def test_doctor_says_what_each_model_answers(fabric, answers):
     (answers.folder / f"a-51-{PDDR:x}-0-0").unlink()
     shown = doctor(fabric, **answers.options, status=None)
-    assert re.search(r"Quantum .*6 of 6 give their counters; it answers MlnxExtPortInfo, "
-                     r"PortInfoExtended, FEC counters, PPCNT.*; it does not answer PDDR", shown)
-    assert re.search("ConnectX-6 .*; it answers PortInfoExtended", shown)
+    assert re.search(r"Quantum .*6 of 6 give their counters; the first of them answers MlnxExtPortInfo, "
+                     r"PortInfoExtended, FEC counters, PPCNT.*; the first does not answer PDDR", shown)
+    assert re.search("ConnectX-6 .*; the first of them answers PortInfoExtended", shown)
 
 
 @pytest.mark.parametrize("files, words", [(["blocked"], "datagrams are blocked"),

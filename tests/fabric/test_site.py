@@ -49,7 +49,7 @@ def test_slurm_nodes_are_drained_and_resumed(fabric):
         "ibherald: node05 mlx5_0 port 1 is down: no link to leaf1 port 2 "
         f"(port.down, {fabric.topology.port_guid('node05')})")
     fabric.pull("node10")
-    slurm.await_said("node10 is down, but 3 drains a minute is the limit")
+    slurm.await_said("node10 is down and stays in service, as 3 drains a minute is the limit")
     assert not slurm.reason("node10")
 
     slurm.control("update", "NodeName=node06", "State=DRAIN", "Reason=mine now")
@@ -80,6 +80,28 @@ def test_host_that_takes_anothers_name_drains_nobody(build):
     subprocess.run([*slurm.handler, "--accept", "node05"], env=slurm.env, check=True)
     fabric.pull("liar")
     slurm.await_said("drained node05")
+
+
+def test_absent_server_gives_no_time_to_take_a_name(build):
+    t = fat_tree(4, 4, 2, spare=1)
+    t.host("liar", description="node05 mlx5_1")
+    fabric = build(t)
+    sm, standby = fabric.manager().start(), fabric.observer("node08").start("observer")
+    slurm = Slurm(fabric, sm)
+    slurm.env["IBHERALD_SERVER"] += "," + standby.address
+    standby.stop()
+    slurm.start_handler()
+    fabric.pull("node06")
+    slurm.await_said("drained node06")
+    fabric.sim.do('Link "liar"[1] "leaf3"[7]')
+    slurm.await_said("also calls itself node05")
+    standby.start("observer").await_status(lambda status: status["inspected"])
+    fabric.pull("node07")
+    slurm.await_said("drained node07")
+    fabric.pull("liar")
+    fabric.pull("node09")
+    slurm.await_said("drained node09")
+    assert not slurm.reason("node05")
 
 
 @pytest.mark.parametrize("appended", ["", " : Not responding"])

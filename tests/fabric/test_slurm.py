@@ -86,7 +86,7 @@ def test_leaf_is_one_incident_and_the_share_is_never_passed(fabric):
 
     stop(handler)
     handler = slurm.start_handler("--grace", "0", "--resume-after", "600")
-    slurm.await_said("gpu07 is down, but 2 of 8 nodes (25%) is the limit")
+    slurm.await_said("gpu07 is down and stays in service, as 2 of 8 nodes (25%) is the limit")
     assert set(slurm.reasons()) == {"gpu00", "gpu04"}
     assert slurm.reason("gpu04") == \
         f"ibherald: Switch leaf1-1 is down (switch.down, {fabric.topology.port_guid('leaf1-1')})"
@@ -119,7 +119,7 @@ def test_dry_run_and_the_state_of_the_released_handler(fabric):
     handler = slurm.start_handler("--dry-run")
     slurm.await_said("dry run: would have undrained gpu01")
     power(fabric, False, "gpu04", "gpu05", "gpu06")
-    slurm.await_said("but 2 of 8 nodes (25%) is the limit")
+    slurm.await_said("as 2 of 8 nodes (25%) is the limit")
     assert slurm.said().count("would have drained") == 2
     assert set(slurm.reasons()) == {"gpu01"} and state.read_text() == stored
 

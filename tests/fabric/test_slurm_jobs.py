@@ -17,7 +17,9 @@ WAIT = "#!/bin/sh\ntouch began-$SLURM_JOB_ID\nuntil rm end 2>/dev/null; do sleep
 
 @pytest.fixture
 def fabric(build):
-    return build(rail_fabric(2, 2, 2, 0))
+    topology = rail_fabric(2, 2, 2, 0)
+    topology.host("liar", description="gpu01 mlx5_7")
+    return build(topology)
 
 
 @pytest.fixture
@@ -68,11 +70,23 @@ def test_each_run_gets_its_verdict(fabric, sm, slurm):
     (fabric.folder / "end").touch()
     first, second = verdicts(slurm, number, 2)
     assert re.match(r"run 1 on gpu\[00-01\]: fault: at .* gpu01 had lost mlx5_1", first)
-    assert second.startswith("run 2 on gpu[00-01]: healthy: ")
+    assert second.startswith("run 2 on gpu[00-01]: healthy: ") and second.count("gpu[00-01]") == 2
 
     array = slurm.submit("#!/bin/sh\n", "--array=1-2")
     for task in 1, 2:
         assert re.match(r"run 1 on gpu\d+: healthy", *verdicts(slurm, f"{array}_{task}", 1))
+
+
+def test_fault_of_a_port_that_only_bears_its_name_is_not_the_jobs(fabric, sm, slurm):
+    slurm.start_handler()
+    number = slurm.submit(WAIT, "-w", "gpu[00-01]")
+    until((fabric.folder / f"began-{number}").exists)
+    fabric.sim.do('Link "liar"[1] "edge0"[4]')
+    slurm.await_said("also calls itself gpu01")
+    fabric.pull("liar")
+    sm.await_status(lambda s: s["ports"]["down"] == 1)
+    (fabric.folder / "end").touch()
+    assert verdicts(slurm, number, 1)[0].startswith("run 1 on gpu[00-01]: healthy: ")
 
 
 def test_prolog_requeues_but_ends_nothing(fabric, sm, slurm):

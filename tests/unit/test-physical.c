@@ -146,13 +146,45 @@ TEST(uncorrectable_blocks_count_only_on_a_link_that_stayed_up_and_outlast_a_rest
 	expect_findings(w, "check.bit_errors leaf1; ");
 	assert_string_equal(
 		w->last_finding.finding,
-		"spine0 port 2 has received blocks from leaf1 port 5 that FEC could not correct");
+		"spine0 port 2 has received blocks from leaf1 port 5 that FEC could not correct, 1 in all");
 	restart(w);
 	pass_rounds(w, 3);
 	expect_findings(w, "");
 	w->skipped += SYMBOL_PERIOD;
 	pass_rounds(w, 1);
 	expect_findings(w, "check.ended leaf1; ");
+	world_free(w);
+}
+
+TEST(uncorrectable_blocks_that_came_while_no_engine_ran_count_unless_the_link_fell)
+{
+	struct world *w = watched(recent_tree());
+
+	w->cables[3].ends[0].fec.uncorrectable_blocks =
+		w->cables[4].ends[0].fec.uncorrectable_blocks = 5;
+	w->cables[4].counters[0][COUNTER_LINK_DOWNED] = 1;
+	restart(w);
+	pass_rounds(w, 3);
+	expect_findings(w, "check.bit_errors n3; ");
+	world_free(w);
+}
+
+TEST(finding_is_told_anew_when_far_worse_and_ends_when_nothing_is_read)
+{
+	struct world *w = watched(recent_tree());
+
+	for (int round = 0; round < 6; round++)
+		pass_round(w, 5, round < 3 ? 3e-5 : 9e-5);
+	expect_findings(w, "check.bit_errors n5; ");
+	for (int round = 0; round < 3; round++)
+		pass_round(w, 5, 2e-3);
+	assert_non_null(strstr(w->last_finding.finding, "rate of 2e-03"));
+	buffer_consume(&w->findings, w->findings.len);
+	tracker_set_cables(w->tracker, (struct cable_limits){ .interval = ROUND });
+	pass_rounds(w, 2);
+	expect_findings(w, "check.ended n5; ");
+	assert_false(bit_errors_were_read(&link_of(w, 5)->health[1].bits));
+	assert_int_equal(tracker_summary(w->tracker).probes.cable_interval, 0);
 	world_free(w);
 }
 
@@ -281,6 +313,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		CASE(raw_rate_past_its_limit_or_far_worse_than_its_like_is_found_and_ends),
 		CASE(uncorrectable_blocks_count_only_on_a_link_that_stayed_up_and_outlast_a_restart),
+		CASE(uncorrectable_blocks_that_came_while_no_engine_ran_count_unless_the_link_fell),
+		CASE(finding_is_told_anew_when_far_worse_and_ends_when_nothing_is_read),
 		CASE(limits_of_symbol_errors_follow_the_speed),
 		CASE(port_that_lacks_a_register_is_left_alone_and_not_called_clean),
 		CASE(new_serial_number_closes_a_record_and_a_moved_one_brings_it_along),

@@ -612,7 +612,7 @@ static uint64_t key_for(const struct world_node *n, enum probe_kind kind)
 	return kind == PROBE_HOST ? 0 : n->m_key;
 }
 
-static void answer(struct world *w, struct pending *p)
+void world_answer(struct world *w, struct pending *p)
 {
 	int node = follow(w, &p->probe);
 	bool local = p->probe.kind != PROBE_HOST && !p->probe.hops;
@@ -654,7 +654,7 @@ static int64_t run_prober(struct world *w)
 		struct pending *p = &w->pending[i];
 
 		if (p->due == NEVER && p->read_at <= w->now)
-			answer(w, p);
+			world_answer(w, p);
 		if (p->due <= w->now) {
 			w->hosts_waiting -= p->probe.kind == PROBE_HOST;
 			tracker_reply(w->tracker, &p->reply);

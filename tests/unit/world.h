@@ -144,6 +144,8 @@ struct world *world_at_random(uint64_t seed, size_t nodes, struct world_shape sh
 struct world *world_pods(struct pod_shape shape);
 /* The node beyond a port whose cable is Active, or -1. */
 int world_beyond(const struct world *w, int node, unsigned int num);
+/* Fills in the reply to @p's probe, and when it is due. */
+void world_answer(struct world *w, struct pending *p);
 /* Answers a probe for what @end says of its link. Returns false if @probe is of another kind. */
 bool world_answer_physical(const struct world *w, int node, const struct probe *probe,
 			   struct probe_reply *reply);

@@ -53,7 +53,8 @@ static void route_switch(struct world *w, int sw, int leaf, const int *hops)
 
 		if (host >= 0 && !w->nodes[host].is_switch)
 			w->nodes[sw].table[w->nodes[host].lid] =
-				count ? nearer[(num >> 2 * (hops[sw] % 2)) % count] : (uint8_t)num;
+				count ? nearer[(hops[sw] % 2 ? num : (unsigned int)leaf) % count] :
+					(uint8_t)num;
 	}
 }
 

@@ -17,7 +17,7 @@ static const char *const remark_texts[REMARKS] = {
 	[REMARK_UNKNOWN_HOST] =
 		"not on the fabric, or the name of more than one machine, and so not watched",
 	[REMARK_SAME_CUT] =
-		"the job goes on, as these are cut off together and may still reach each other",
+		"the job goes on, as this host may still reach what is cut off together with it",
 	[REMARK_NO_SINGLE_PORT] = "--ports matches no port that is up of",
 };
 

@@ -183,6 +183,8 @@ void check_print_csv(const json_t *answer)
 		add_row(&t, fault);
 		json_array_foreach(json_object_get(fault, "also"), k, other)
 			add_row(&t, other);
+		json_array_foreach(json_object_get(fault, "switches"), k, other)
+			add_row(&t, other);
 	}
 	table_print(&t);
 }

@@ -5,6 +5,7 @@
 
 #include "common/model/address/address.h"
 #include "common/model/event/notice.h"
+#include "common/model/store/link_health.h"
 #include "common/model/terms.h"
 
 #define EVENT_VERSION 1
@@ -54,6 +55,7 @@ enum event_type {
 	EVENT_SM_STOPPED,
 	EVENT_SM_MISSING,
 	EVENT_SM_FOUND,
+	EVENT_SM_CHANGED,
 	EVENT_VIEW_LOST,
 	EVENT_VIEW_RESTORED,
 	EVENT_TRAP_NOTICE,
@@ -122,6 +124,7 @@ enum detail {
 	DETAIL_ERRORS,
 	DETAIL_FAILURES,
 	DETAIL_OLD_PEER,
+	DETAIL_REMOVED,
 	DETAIL_FINDING,
 	DETAILS,
 };
@@ -192,6 +195,7 @@ struct event {
 		struct error_count errors;
 		uint32_t failures;
 		struct peer old_peer;
+		struct link_health removed[2]; /* the last readings of a cable that is replaced */
 		/* A finding that is ended or accepted has its type in @still. */
 		struct {
 			char finding[FINDING_LEN]; /* a sentence */

@@ -209,6 +209,16 @@ static void old_peer_decode(const json_t *object, struct event *e)
 	json_to_peer(json_object_get(object, "before"), &e->old_peer);
 }
 
+static int removed_encode(json_t *object, const struct event *e)
+{
+	return json_merge(object, json_link_health(e->removed));
+}
+
+static void removed_decode(const json_t *object, struct event *e)
+{
+	json_to_link_health(object, e->removed);
+}
+
 static bool has_other_type(const struct event *e)
 {
 	return e->type == EVENT_CHECK_ENDED || e->type == EVENT_CHECK_ACCEPTED;
@@ -254,6 +264,7 @@ static const struct codec detail_codecs[DETAILS] = {
 	[DETAIL_ERRORS] = { errors_encode, errors_decode },
 	[DETAIL_FAILURES] = { failures_encode, failures_decode },
 	[DETAIL_OLD_PEER] = { old_peer_encode, old_peer_decode },
+	[DETAIL_REMOVED] = { removed_encode, removed_decode },
 	[DETAIL_FINDING] = { finding_encode, finding_decode },
 };
 

@@ -74,7 +74,6 @@ static void view_text(char *text, const struct event *e)
 {
 	static const char *const why[REASONS] = {
 		[REASON_STANDBY] = "a standby does not see the fabric",
-		[REASON_ISOLATED] = "this subnet manager's own link is down",
 		[REASON_SWITCH_NOT_RESPONDING] = "a switch does not answer",
 		[REASON_HOSTS_SILENT] = "hosts have fallen silent, and the fault may be ours",
 		[REASON_NO_PROBER] = "the prober is not running",
@@ -87,6 +86,9 @@ static void view_text(char *text, const struct event *e)
 
 	text_copy(cause, sizeof(cause),
 		  why[e->reason] ? why[e->reason] : "the fabric has not been read yet");
+	if (e->reason == REASON_ISOLATED)
+		snprintf(cause, sizeof(cause), "the server on port %s has lost its own link",
+			 guid_format(sw, e->sm));
 	if (e->reason == REASON_SWITCH_NOT_RESPONDING && e->peer.node_guid)
 		snprintf(cause, sizeof(cause), "switch %s does not answer",
 			 peer_label(sw, &e->peer));
@@ -171,6 +173,19 @@ static void defect_text(char *text, const struct event *e, const char *port, con
 	link_text(text, port, peer, ending);
 }
 
+static void cleared_text(char *text, const struct event *e, const char *port, const char *peer)
+{
+	const char *serial = e->removed[!*e->removed[0].module.serial].module.serial;
+	char ending[LABEL_LEN + MODULE_TEXT_LEN];
+
+	snprintf(ending, sizeof(ending), "has another cable or module%s%s",
+		 *serial ? ", in place of serial " : "", serial);
+	link_text(text, port, peer,
+		  e->reason == REASON_REPLACED ?
+			  ending :
+			  "has its record of failures cleared, as an administrator has asked");
+}
+
 static void sm_text(char *text, const struct event *e, const char *ending)
 {
 	char guid[GUID_TEXT_LEN];
@@ -247,11 +262,7 @@ void event_text_in(enum tense tense, const struct event *e, char text[EVENT_TEXT
 			 label(old, e->old_peer.name, e->old_peer.node_guid, e->old_peer.num));
 		break;
 	case EVENT_LINK_CLEARED:
-		link_text(
-			text, port, peer,
-			e->reason == REASON_REPLACED ?
-				"has another cable or module, by its serial number, and a clean record" :
-				"has its record of failures cleared, as an administrator has asked");
+		cleared_text(text, e, port, peer);
 		break;
 	case EVENT_SWITCH_DOWN:
 		snprintf(text, EVENT_TEXT_LEN, "switch %s %s down: no path reaches it", port,
@@ -284,6 +295,10 @@ void event_text_in(enum tense tense, const struct event *e, char text[EVENT_TEXT
 		snprintf(text, EVENT_TEXT_LEN, "the master subnet manager%s%s answers",
 			 e->master ? " on port " : "",
 			 e->master ? guid_format(guid, e->master) : "");
+		break;
+	case EVENT_SM_CHANGED:
+		snprintf(text, EVENT_TEXT_LEN, "the subnet manager on port %s has taken over",
+			 guid_format(guid, e->master));
 		break;
 	case EVENT_SM_ISOLATED:
 		sm_text(text, e, "is isolated: its own link is down");

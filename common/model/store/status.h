@@ -95,11 +95,12 @@ struct switch_status {
 /* What has been held against a module, so that it can follow the module to another place. */
 struct module_record {
 	struct module module;
-	struct link_end place; /* where it was last seen */
+	struct link_end place, far; /* where it was last seen, and where that led */
 	struct failures failures;
 	bool is_unreliable, is_erring;
 	struct error_count errors;
 	int64_t bit_errors_at; /* when its link last had too many, or 0 */
+	int64_t brought_errors_at; /* when it came here with such a record, or 0 */
 };
 
 #define MANAGERS_MAX 16

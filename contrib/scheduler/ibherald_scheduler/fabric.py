@@ -56,7 +56,7 @@ class Fabric:
         self.has_all_faults = len(incidents) < INCIDENTS_MAX
         self.faults: Dict[str, List[Json]] = {}
         for incident in incidents:
-            for fault in [incident] + incident.get("also", []):
+            for fault in [incident] + incident.get("also", []) + incident.get("switches", []):
                 for subject in subjects(fault):
                     self.faults.setdefault(subject, []).append(fault)
 

@@ -99,8 +99,8 @@ class Policy:
                 self.due[node].is_of_switch, self.due[node].since, node)):
             refusal = self.refusal(out, total)
             if refusal:
-                warn(f"{node} is {self.due[node].word}, but {refusal} is the limit: "
-                     + self.due[node].text)
+                warn(f"{node} is {self.due[node].word} and stays in service, as {refusal} is the "
+                     "limit: " + self.due[node].text)
                 continue
             yield node, self.due[node]
             if node in out:

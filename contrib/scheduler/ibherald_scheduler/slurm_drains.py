@@ -129,7 +129,7 @@ def accept(args: argparse.Namespace) -> None:
         raise Failure(f"Slurm has no node {name}")
     for error in fabric.errors:
         warn(f"what only this server sees is left out: {error}")
-    ports = claims(fabric, names_of(nodes)).get(name, [])
+    ports = claims(fabric.ports.values(), names_of(nodes)).get(name, [])
     guids = sorted(port["guid"] for port in ports if port["state"] == "up")
     if not guids:
         raise Failure(f"no port that is up calls itself {name}")

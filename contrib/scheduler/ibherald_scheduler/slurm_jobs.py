@@ -13,7 +13,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import List
 
-from .binding import Binder, short
+from .binding import Binder, claims, short
 from .fabric import Fabric, ask, reach
 from .service import Failure, given_servers, run, say
 from .slurm_drains import ACCEPT
@@ -99,13 +99,27 @@ def prolog(args: argparse.Namespace) -> int:
     return REQUEUE
 
 
-def verdict_for(job: Job, since: str) -> str:
+def targets_of(job: Job, args: argparse.Namespace, servers: List[str]) -> List[str]:
+    """A node whose name another port bears too is asked about by the GUIDs of its own."""
+    own = State(args.state_file).bindings
+    ports = ask(servers, "ports", "--host", job.hosts, timeout=2)["ports"]
+    disputed = [node for node, claimed in claims(ports, job.names).items()
+                if node in own and any(port["guid"] not in own[node] for port in claimed)]
+    if not disputed:
+        return [job.hosts]
+    others = [short(host) for node, host in job.names.items() if node not in disputed]
+    guids = [guid for node in disputed for guid in own[node]]
+    return guids + [fold(",".join(others))] if others else guids
+
+
+def verdict_for(job: Job, args: argparse.Namespace, since: str) -> str:
     servers, errors = reach(given_servers(), STATUS_SECONDS)
     if not servers:
         return "unknown: no server answers"
     try:
-        answer = ask(list(servers), "why", "--since", since, job.hosts, timeout=10)
-    except Failure as failure:
+        targets = targets_of(job, args, list(servers))
+        answer = ask(list(servers), "why", "--since", since, *targets, timeout=8)
+    except (Failure, ValueError) as failure:
         return f"unknown: {failure}"
     return f"{answer['verdict']}: {answer['text']}" + "; a server did not answer" * bool(errors)
 
@@ -126,11 +140,11 @@ def epilog(args: argparse.Namespace) -> int:
     number = max(job.notes, default=job.restarts + 1)
     note = job.notes.get(number, "")
     if note.startswith(BEGAN):
-        verdict = verdict_for(job, note[len(BEGAN):].partition(";")[0])
+        verdict = verdict_for(job, args, note[len(BEGAN):].partition(";")[0])
     elif note.startswith(REFUSED):
         verdict = note
     elif job.start.isdigit() and not job.restarts:
-        verdict = verdict_for(job, stamp(int(job.start)))
+        verdict = verdict_for(job, args, stamp(int(job.start)))
     else:
         number, verdict = number + bool(job.notes), "unknown: the prolog did not note its start"
     # Slurm changes no job that has finished, and so this is only for one that was requeued.

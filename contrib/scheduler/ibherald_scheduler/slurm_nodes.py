@@ -60,7 +60,7 @@ def names_of(nodes: Dict[str, Node]) -> Names:
 
 def plain(text: str, length: int = TEXT_MAX) -> str:
     """Text from the fabric, without what means something to Slurm or to a reader of its output."""
-    return re.sub(r"[^\w .,:;/()%-]", "_", text, flags=re.A)[:length]
+    return re.sub(r"[^\w .,:;/()\[\]%-]", "_", text, flags=re.A)[:length]
 
 
 def reason_for(problem: Problem) -> str:

@@ -58,7 +58,7 @@ class Engine:
         ours = {silence["id"] for silence in own}
         hosts: Dict[str, Set[str]] = {}
         work = {}
-        for name, ports in claims(fabric, names_of(nodes)).items():
+        for name, ports in claims(fabric.ports.values(), names_of(nodes)).items():
             is_silenced = name in self.work or any(port.get("silence") in ours for port in ports)
             kind = self.kind_for(name, nodes[name], is_silenced,
                                  judge(fabric, [port["guid"] for port in ports]))

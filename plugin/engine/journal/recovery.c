@@ -109,6 +109,15 @@ static bool replay_after(int dirfd, const struct inventory *saved, struct recove
 	return is_unbroken;
 }
 
+static void take_what_no_event_tells(struct inventory *told, struct inventory *saved)
+{
+	told->managers = saved->managers;
+	told->records = saved->records;
+	told->record_count = saved->record_count;
+	saved->records = NULL;
+	saved->record_count = 0;
+}
+
 static void recover_state(int dirfd, struct recovery *r)
 {
 	struct inventory *saved = state_read(dirfd, STATE_FILE);
@@ -131,7 +140,7 @@ static void recover_state(int dirfd, struct recovery *r)
 	if (r->told) {
 		r->told->is_partial = !saved;
 		if (saved)
-			r->told->managers = saved->managers;
+			take_what_no_event_tells(r->told, saved);
 		r->told->lost_at = replay.lost_at;
 		r->told->master_missed_at = replay.master_missed_at;
 	}

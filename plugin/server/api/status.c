@@ -2,6 +2,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "common/faults/incidents.h"
 #include "common/model/address/place.h"
 #include "common/model/store/host.h"
 #include "plugin/proto/advice.h"
@@ -218,9 +219,7 @@ static json_t *count_incidents(const struct fault_set *set)
 {
 	size_t counts[SEVERITIES] = { 0 };
 
-	foreach_fault(f, set)
-		counts[fault_severity(f)] +=
-			fault_is_open(f) && !f->is_silenced && (!f->cause || f->outlasts_cause);
+	incidents_count(set, counts);
 	return json_pack("{sI sI}", "critical", (json_int_t)counts[SEVERITY_CRITICAL], "warning",
 			 (json_int_t)counts[SEVERITY_WARNING]);
 }

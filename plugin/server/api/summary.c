@@ -30,17 +30,19 @@ static bool are_alike(const struct fault *a, const struct fault *b)
 static size_t describe_alike(struct buffer *out, const struct incident *first,
 			     const struct incident *end)
 {
-	size_t count = 1, ports = first->ports.count;
+	size_t count = 1, ports = first->ports.count, joined = first->switches.count;
 	char title[EVENT_TEXT_LEN];
 
-	for (; first + count < end && are_alike(first->fault, first[count].fault); count++)
+	for (; first + count < end && are_alike(first->fault, first[count].fault); count++) {
 		ports += first[count].ports.count;
+		joined += first[count].switches.count;
+	}
 	fault_title(first->fault, title);
 	buffer_printf(out, "%s", out->len ? " · " : "");
-	if (count == 1)
+	if (count + joined == 1)
 		buffer_printf(out, "%s", title);
 	else
-		buffer_printf(out, "%zu %s", count, fault_phrase_for_many(first->fault));
+		buffer_printf(out, "%zu %s", count + joined, fault_phrase_for_many(first->fault));
 	if (ports)
 		buffer_printf(out, ", with %zu %s", ports, plural(ports, "port", "ports"));
 	return count;

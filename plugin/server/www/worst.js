@@ -7,6 +7,8 @@ import { SECOND, duration, number } from './words.js';
 
 const SHOWN = 5;
 
+const isInPlace = (cable) => !cable.problems.includes('replaced');
+
 export class Worst {
   constructor(feed, changed) {
     Object.assign(this, { feed, asker: journalAsker(changed) });
@@ -15,7 +17,7 @@ export class Worst {
   content() {
     const { feed, asker } = this;
     if (feed.phase === 'live') asker.follow(`v1/report?since=${historyStart(feed)}`, feed.revision);
-    const rows = asker.answer?.cables.slice(0, SHOWN).map((cable) => [
+    const rows = asker.answer?.cables.filter(isInPlace).slice(0, SHOWN).map((cable) => [
       link(cableAddress(cable.peer), cableName(feed.fabric, cable)),
       number(cable.outages + cable.flaps + cable.error_alarms),
       cable.outages ? duration(cable.seconds_down * SECOND) : '–',
@@ -23,6 +25,6 @@ export class Worst {
     return [html('div', { class: 'heading' }, html('h2', {}, 'Worst cables'),
       rows ? note('up to 30 days') : waitingNote(asker)),
     rows?.length ? table(['Cable', 'Faults', 'Down', 'Errors'], rows) :
-      rows && note('None has failed.')];
+      rows && note('None that is in place has failed.')];
   }
 }

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Finds the cables that correct too many bits, or fail to correct some. */
+#include <inttypes.h>
+#include <string.h>
+
 #include "plugin/tracker/check/inspections.h"
 #include "plugin/tracker/physical/readings.h"
 
@@ -10,6 +13,8 @@
 #define COMPARED_SHARE 0.05
 /* An open finding lasts until its rate is this many times below what would begin it. */
 #define HYSTERESIS 3
+/* A rate that changes makes no new finding, until it is this many times what was told. */
+#define RETELL_FACTOR 10
 #define MAGNITUDES 20
 
 /* For each speed, how many ends have a raw rate of each power of ten. */
@@ -63,22 +68,24 @@ static bool judge_end(const struct inspected *in, const struct raw_rates *rates,
 	end_name(here, c->end[end]);
 	end_name(far, c->end[!end]);
 	if (has_lost)
-		finding_say(e, "%s has received blocks from %s that FEC could not correct", here,
-			    far);
+		finding_say(e,
+			    "%s has received blocks from %s that FEC could not correct, %" PRIu32
+			    " in all",
+			    here, far, bits->uncorrectable);
 	else if (bits->is_past_limit)
 		finding_say(
 			e,
-			"%s receives from %s with a bit error rate of %.1g after correction, and the limit is %.1g",
+			"%s has received from %s with a bit error rate of %.0e after correction, and the limit is %.0e",
 			here, far, bits->symbol, symbol_rate_limit(c->rate));
 	else if (raw > limit)
 		finding_say(
 			e,
-			"%s receives from %s with a raw bit error rate of %.1g, and the limit is %.2g",
+			"%s has received from %s with a raw bit error rate of %.0e, and the limit is %.2g",
 			here, far, bits->raw, limit);
 	else if (raw >= WORSE_FACTOR * usual_rate(rates, c->rate))
 		finding_say(
 			e,
-			"%s receives from %s with a raw bit error rate of %.1g, and most links like it have less than %.1g",
+			"%s has received from %s with a raw bit error rate of %.0e, and most links like it have less than %.0e",
 			here, far, bits->raw, usual_rate(rates, c->rate));
 	return *e->finding;
 }
@@ -95,6 +102,24 @@ static bool has_brought_errors(const struct inspected *in, const struct cable *c
 	return *e->finding;
 }
 
+static float worse_raw_rate(const struct physical *p)
+{
+	const struct bit_errors *first = &p->ends[0].shown.bits, *second = &p->ends[1].shown.bits;
+
+	return MAX(first->has_raw ? first->raw : 0, second->has_raw ? second->raw : 0);
+}
+
+/* A rate too low to be a finding in its own right may change as it likes. */
+static bool is_outdated(const struct cable *c, const char *told)
+{
+	float raw = worse_raw_rate(c->physical), told_raw = c->physical->told_raw;
+	char first[END_NAME_LEN], second[END_NAME_LEN];
+
+	return !strstr(told, end_name(first, c->end[0])) ||
+	       !strstr(told, end_name(second, c->end[1])) ||
+	       (told_raw > 0 && raw > raw_limit(c->rate) && raw >= RETELL_FACTOR * told_raw);
+}
+
 static void judge_cable(const struct inspected *in, const struct raw_rates *rates, struct cable *c)
 {
 	const char *told = finding_told(in->findings, EVENT_CHECK_BIT_ERRORS, c->end[0]);
@@ -109,20 +134,26 @@ static void judge_cable(const struct inspected *in, const struct raw_rates *rate
 	c->physical->erring_at = is_erring ? in->now->wall : 0;
 	if (is_erring != was_erring)
 		graph_mark_cable(in->graph, c);
-	/* A rate that changes makes no new finding. */
-	if (is_erring)
-		finding_on(in->findings, EVENT_CHECK_BIT_ERRORS, c, 0, "%s", told ?: e.finding);
+	if (!is_erring)
+		return;
+	bool is_new = !told || is_outdated(c, told);
+
+	if (is_new || c->physical->told_raw <= 0)
+		c->physical->told_raw = worse_raw_rate(c->physical);
+	finding_on(in->findings, EVENT_CHECK_BIT_ERRORS, c, 0, "%s", is_new ? e.finding : told);
 }
 
 void inspect_bit_errors(const struct inspected *in)
 {
 	struct raw_rates rates = { 0 };
 
-	if (!in->physical->limits.interval)
-		return;
 	foreach_node(sw, &in->graph->switches) {
 		foreach_cable(c, sw) {
-			for (int end = 0; c->physical && is_first_end(c, sw) && end < 2; end++) {
+			if (!c->physical || !is_first_end(c, sw))
+				continue;
+			if (readings_drop_unread(c, in->physical->limits))
+				graph_mark_cable(in->graph, c);
+			for (int end = 0; end < 2; end++) {
 				const struct bit_errors *bits = &c->physical->ends[end].shown.bits;
 
 				rates.counts[c->rate.speed][magnitude_of(bits->raw)] +=

@@ -37,7 +37,7 @@ static void note_lost_standby(const struct inspected *in, const struct node *mas
 	if (lost)
 		finding_at(
 			in->findings, EVENT_CHECK_NO_STANDBY, whole(lost), SETTLING_DELAY,
-			"the subnet manager on %s no longer stands by, so that on %s is the last",
+			"the subnet manager on %s is gone or does not stand by, so the master on %s has no standby",
 			node_name(name, lost), node_name(last, master));
 }
 

@@ -20,14 +20,22 @@ struct physical {
 		/* readings.c: the last readings, and the one from which symbol errors count. */
 		int64_t fec_read_at, bits_read_at;
 		uint32_t corrected_symbols;
+		bool lost_blocks_unwatched; /* their count rose while no engine ran */
+		uint32_t saved_falls; /* LinkDownedCounter, as the last run knew it */
 		struct bit_reply last, excused;
 	} ends[2];
 
 	/* readings.c: a module has another serial number, or one for the first time. */
 	bool is_replaced, has_new_module;
-	int64_t brought_errors_at; /* when a module had too many bit errors in its former place, or
-				      0 */
-	int64_t erring_at; /* check/bit_errors.c: when it last had too many, or 0 */
+	struct link_health
+		*removed; /* the last readings of both ends of a replaced cable, or NULL */
+
+	/* records.c: when a module came that had too many bit errors in its former place, or 0. */
+	int64_t brought_errors_at;
+
+	/* check/bit_errors.c */
+	int64_t erring_at; /* when it last had too many, or 0 */
+	float told_raw; /* the worse raw rate of its ends when that was told */
 };
 
 static inline bool has_bit_errors(const struct cable *c)

@@ -217,7 +217,11 @@ static void take_answer(struct physical_reader *r, struct cable *c, int end,
 		if (reply->fec_mode != FEC_OTHER)
 			ask(r, c, end, OF_FEC_COUNTERS);
 	} else if (reply->kind == PROBE_FEC_COUNTERS) {
+		const struct bit_errors *bits = &c->physical->ends[end].shown.bits, before = *bits;
+
 		readings_take_fec(c, end, &reply->fec, r->now);
+		/* The next run judges by the saved count what came while none ran. */
+		r->graph->unsaved |= bits->uncorrectable != before.uncorrectable;
 	} else {
 		readings_take_bits(c, end, &reply->bit_errors, r->now);
 	}

@@ -48,4 +48,9 @@ bool physical_take_reply(struct physical_reader *r, const struct probe_reply *re
 /* There are new keys, so each node that has not answered is asked again. */
 void physical_retry_all(struct physical_reader *r);
 
+static inline bool physical_is_on(const struct physical_reader *r)
+{
+	return r->limits.interval && (r->limits.reads_fec || r->limits.reads_registers);
+}
+
 #endif

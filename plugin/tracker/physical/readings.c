@@ -20,6 +20,14 @@ static bool has_stayed_up(const struct cable *c, int64_t since)
 	return since && c->state == LINK_UP && c->up_at <= since;
 }
 
+/* The counters have been read by the time of the second reading of FEC, which asks this. */
+static bool has_fallen_unwatched(const struct cable *c, int end)
+{
+	uint64_t falls = c->error_history ? c->error_history->values[end][COUNTER_LINK_DOWNED] : 0;
+
+	return falls != c->physical->ends[end].saved_falls;
+}
+
 void readings_take_fec(struct cable *c, int end, const struct fec_reply *fec,
 		       const struct moment *now)
 {
@@ -31,13 +39,19 @@ void readings_take_fec(struct cable *c, int end, const struct fec_reply *fec,
 		(double)rate_in_mbits(c->rate) * (double)(now->mono - e->fec_read_at) * 1e6 / SEC;
 
 	if (has_stayed_up(c, e->fec_read_at) &&
-	    (blocks > shown->uncorrectable || blocks == UINT32_MAX))
+	    (blocks > shown->uncorrectable || blocks == UINT32_MAX ||
+	     (e->lost_blocks_unwatched && !has_fallen_unwatched(c, end))))
 		shown->uncorrected_at = now->wall;
-	/* The register is more exact, and the count of symbols soon sticks at its maximum. */
+	e->lost_blocks_unwatched =
+		!e->fec_read_at && shown->has_blocks && blocks > shown->uncorrectable;
+	/*
+	 * The register is more exact. The count of symbols soon sticks at its maximum, and a port
+	 * that does not keep it gives 0.
+	 */
 	if (!shown->has_corrected_rates) {
 		shown->has_raw = has_symbols && has_stayed_up(c, e->fec_read_at) && bits > 0 &&
 				 fec->corrected_symbols >= e->corrected_symbols &&
-				 fec->corrected_symbols != UINT32_MAX;
+				 fec->corrected_symbols && fec->corrected_symbols != UINT32_MAX;
 		shown->raw =
 			shown->has_raw ?
 				(float)((fec->corrected_symbols - e->corrected_symbols) / bits) :
@@ -92,6 +106,16 @@ static void clean(char text[MODULE_TEXT_LEN])
 	text_copy(text, MODULE_TEXT_LEN, text_trim(copy));
 }
 
+void readings_note_replaced(struct physical *p, const struct link_health *saved)
+{
+	if (p->is_replaced)
+		return;
+	p->is_replaced = true;
+	p->removed = calloc(2, sizeof(*p->removed));
+	for (int end = 0; p->removed && end < 2; end++)
+		p->removed[end] = saved ? saved[end] : p->ends[end].shown;
+}
+
 /* A port that is empty keeps its last module, which is the one that a claim would be about. */
 void readings_take_module(struct cable *c, int end, struct module module)
 {
@@ -107,7 +131,8 @@ void readings_take_module(struct cable *c, int end, struct module module)
 	module.lanes = MIN(module.lanes, c->best.lanes ?: MODULE_LANES);
 	if (*module.serial && !module_is_same(&module, known)) {
 		p->has_new_module = true;
-		p->is_replaced |= *known->serial != '\0';
+		if (*known->serial)
+			readings_note_replaced(p, NULL);
 		/* A cable whose ends are fixed to it has one serial number at both. */
 		if (module_is_same(known, &other->shown.module)) {
 			other->shown.module = (struct module){ 0 };
@@ -124,7 +149,30 @@ void readings_excuse(struct cable *c)
 	c->physical->brought_errors_at = c->physical->erring_at = 0;
 	for (struct physical_end *e = c->physical->ends; e < c->physical->ends + 2; e++) {
 		e->excused = e->last;
+		e->lost_blocks_unwatched = false;
 		e->shown.bits.uncorrected_at = 0;
 		e->shown.bits.is_past_limit = e->shown.bits.has_raw = false;
 	}
+}
+
+bool readings_drop_unread(struct cable *c, struct cable_limits limits)
+{
+	bool has_dropped = false;
+
+	for (struct physical_end *e = c->physical->ends; e < c->physical->ends + 2; e++) {
+		struct bit_errors *bits = &e->shown.bits;
+
+		if (bits->has_corrected_rates && !(limits.interval && limits.reads_registers)) {
+			bits->has_raw = bits->has_corrected_rates = bits->is_past_limit = false;
+			e->bits_read_at = 0;
+			has_dropped = true;
+		}
+		if (bits->has_blocks && !(limits.interval && limits.reads_fec)) {
+			bits->has_raw &= bits->has_corrected_rates;
+			bits->has_blocks = false;
+			bits->uncorrected_at = e->fec_read_at = 0;
+			has_dropped = true;
+		}
+	}
+	return has_dropped;
 }

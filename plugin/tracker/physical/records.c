@@ -3,7 +3,7 @@
 
 #include "common/util/array.h"
 #include "common/util/text.h"
-#include "plugin/tracker/physical/physical.h"
+#include "plugin/tracker/physical/readings.h"
 #include "plugin/tracker/physical/records.h"
 #include "plugin/tracker/watch/errors.h"
 
@@ -32,12 +32,21 @@ static void put(struct module_records *r, const struct module_record *record)
 		free(kept);
 }
 
-static struct cable *cable_in(const struct graph *g, struct link_end place)
+static struct link_end place_of(struct end end)
 {
-	struct node *n = graph_find(g, place.guid);
+	return (struct link_end){ end.node->port.guid, end.num };
+}
 
-	return n && (!is_switch(n) || place.num <= n->port.num) ? slot_at(n, place.num)->cable :
-								  NULL;
+/* The cable that joins the two ports between which the module was last seen, or NULL. */
+static struct cable *cable_of(const struct graph *g, const struct module_record *record)
+{
+	struct end end = { graph_find(g, record->place.guid), record->place.num };
+
+	if (!end.node || (is_switch(end.node) && end.num > end.node->port.num))
+		return NULL;
+	struct cable *c = slot_at(end.node, end.num)->cable;
+
+	return c && link_end_equal(place_of(c->end[!end_index(c, end)]), record->far) ? c : NULL;
 }
 
 void records_note(struct module_records *r, const struct cable *c)
@@ -45,13 +54,15 @@ void records_note(struct module_records *r, const struct cable *c)
 	for (int end = 0; c->physical && end < 2; end++) {
 		struct module_record record = {
 			.module = c->physical->ends[end].shown.module,
-			.place = { c->end[end].node->port.guid, c->end[end].num },
+			.place = place_of(c->end[end]),
+			.far = place_of(c->end[!end]),
 			.failures = c->failures,
 			.is_unreliable = c->is_unreliable,
 			.is_erring = is_erring(c),
 			.errors =
 				is_erring(c) ? c->error_history->errors : (struct error_count){ 0 },
 			.bit_errors_at = c->physical->erring_at,
+			.brought_errors_at = c->physical->brought_errors_at,
 		};
 		const struct module_record *old = map_get(&r->by_serial, key_of(&record.module));
 
@@ -62,17 +73,22 @@ void records_note(struct module_records *r, const struct cable *c)
 			continue;
 		if (record.failures.count || record.is_erring || record.bit_errors_at)
 			put(r, &record);
-		else if (old && cable_in(r->graph, old->place) == c)
+		else if (old && cable_of(r->graph, old) == c)
 			free(map_remove(&r->by_serial, key_of(&record.module)));
 	}
+}
+
+static bool holds(const struct cable *c, const struct module *m)
+{
+	return c && c->physical &&
+	       (module_is_same(m, &c->physical->ends[0].shown.module) ||
+		module_is_same(m, &c->physical->ends[1].shown.module));
 }
 
 /* The branches of a split cable share one module, and cheap modules may share a serial number. */
 static bool is_in_use_at(const struct cable *c, const struct module *m)
 {
-	return c && c->physical && c->state == LINK_UP &&
-	       (module_is_same(m, &c->physical->ends[0].shown.module) ||
-		module_is_same(m, &c->physical->ends[1].shown.module));
+	return holds(c, m) && c->state == LINK_UP;
 }
 
 static void leave(struct module_records *r, struct cable *former, const struct module *m)
@@ -82,8 +98,8 @@ static void leave(struct module_records *r, struct cable *former, const struct m
 
 		if (!module_is_same(m, left))
 			continue;
+		readings_note_replaced(former->physical, NULL);
 		*left = (struct module){ 0 };
-		former->physical->is_replaced = true;
 		graph_mark_cable(r->graph, former);
 	}
 }
@@ -94,7 +110,7 @@ void records_bring_along(struct module_records *r, struct cable *c)
 		const struct module *m = &c->physical->ends[end].shown.module;
 		const struct module_record *record =
 			*m->serial ? map_get(&r->by_serial, key_of(m)) : NULL;
-		struct cable *former = record ? cable_in(r->graph, record->place) : NULL;
+		struct cable *former = record ? cable_of(r->graph, record) : NULL;
 
 		if (!record || former == c || is_in_use_at(former, m))
 			continue;
@@ -125,7 +141,15 @@ bool records_save(const struct module_records *r, struct inventory *all)
 void records_restore(struct module_records *r, const struct inventory *told)
 {
 	for (size_t i = told->record_count; i--;) {
-		if (!map_get(&r->by_serial, key_of(&told->records[i].module)))
-			put(r, &told->records[i]);
+		const struct module_record *record = &told->records[i];
+		struct cable *c = cable_of(r->graph, record);
+
+		if (map_get(&r->by_serial, key_of(&record->module)))
+			continue;
+		put(r, record);
+		if (holds(c, &record->module)) {
+			c->physical->erring_at = record->bit_errors_at;
+			c->physical->brought_errors_at = record->brought_errors_at;
+		}
 	}
 }
