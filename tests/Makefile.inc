@@ -6,7 +6,7 @@ if PLUGIN
 TOOLS = tests/tools/send-traps tests/tools/subscriber tests/tools/crowd tests/tools/nats-crowd \
 	tests/tools/bare-reader tests/tools/tracker-scale tests/tools/host-probe \
 	tests/tools/set-alias tests/tools/set-route tests/tools/route-scale tests/tools/audit-routes \
-	tests/tools/find-roots tests/tools/world-prober tests/tools/run-engine
+	tests/tools/find-roots tests/tools/world-prober tests/tools/run-engine tests/tools/round-times
 EXTRA_PROGRAMS = $(TOOLS)
 EXTRA_LTLIBRARIES = tests/tools/libbare.la tests/tools/libtake-notices.la \
 	tests/tools/libguard-ports.la tests/tools/libanswer-as-nvidia.la tests/tools/liblook-up-now.la
@@ -24,6 +24,8 @@ tests_tools_world_prober_SOURCES = tests/tools/world-prober.c $(WORLD)
 tests_tools_world_prober_LDADD = $(tests_tools_tracker_scale_LDADD)
 tests_tools_run_engine_SOURCES = tests/tools/run-engine.c plugin/daemon/engine.c $(WORLD)
 tests_tools_run_engine_LDADD = $(tests_tools_tracker_scale_LDADD)
+tests_tools_round_times_SOURCES = tests/tools/round-times.c $(WORLD)
+tests_tools_round_times_LDADD = $(tests_tools_tracker_scale_LDADD)
 tests_tools_audit_routes_LDADD = libroutes.la libcommon.la
 tests_tools_find_roots_LDADD = libroutes.la libcommon.la
 tests_tools_libbare_la_SOURCES = tests/tools/bare-plugin.c

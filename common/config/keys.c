@@ -79,7 +79,7 @@ static void set_window(struct config *c, const struct ini_item *item, void *fiel
 
 static void set_rate(struct config *c, const struct ini_item *item, void *field)
 {
-	set_number(c, item, field, 100, 50000);
+	set_number(c, item, field, PROBE_RATE_MIN, PROBE_RATE_MAX);
 }
 
 static void set_timeout(struct config *c, const struct ini_item *item, void *field)

@@ -6,6 +6,9 @@
 #include "common/model/terms.h"
 #include "common/util/base.h"
 
+#define PROBE_RATE_MIN 100
+#define PROBE_RATE_MAX 50000
+
 #define PROBE_WINDOW_MAX 64
 
 /* A site sets these in the [probe] section. */

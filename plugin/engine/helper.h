@@ -14,7 +14,7 @@
 #include "plugin/proto/supervisor.h"
 
 /* A helper that sends more, on its channel and its standard error together, is killed. */
-#define HELPER_BYTES_PER_SECOND (8 * MIB)
+#define HELPER_BYTES_PER_SECOND (32 * MIB)
 #define HELPER_POLL_FDS 2
 
 struct helper {

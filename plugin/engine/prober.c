@@ -4,6 +4,9 @@
 /* The first prober has this long to send a message before it counts as not running. */
 #define START_TIME SEC
 
+_Static_assert(2 * PROBE_RATE_MAX * sizeof(struct probe_reply) < HELPER_BYTES_PER_SECOND,
+	       "A prober that answers at the highest rate must not be killed for it.");
+
 void prober_init(struct prober_helper *p, const char *folder, struct logger *logger)
 {
 	*p = (struct prober_helper){ .window = DEFAULT_PROBE_WINDOW };

@@ -32,6 +32,7 @@ struct probe_counts {
 	uint64_t link_probes, host_probes, link_timeouts, counter_reads, counter_timeouts;
 	uint64_t table_reads;
 	int64_t table_interval; /* how long the last round of the forwarding tables took, or 0 */
+	int64_t rate, needed_rate; /* the second would keep the intervals of hosts and counters */
 	bool reads_traffic;
 	bool has_fec, has_planes; /* some port has */
 	bool is_limited_member, own_port_is_blocked;

@@ -9,6 +9,8 @@
  * at once.
  */
 #define PARTS 16
+/* The patrol, and the slow rounds of tables, bit errors and virtual ports, take about this much. */
+#define ROUNDS_PERCENT 35
 #define SOON_RESERVE (PARTS / 4)
 
 static const struct {
@@ -51,4 +53,10 @@ bool budget_take(struct budget *b, enum probe_class class, int64_t now)
 		bucket_take(&b->ceilings[class], ceiling, now);
 	bucket_take(&b->total, total, now);
 	return true;
+}
+
+int64_t budget_rate_for(int64_t host_probes, int64_t counter_reads)
+{
+	return MAX(classes[CLASS_COUNTERS].ceiling * counter_reads,
+		   (host_probes + counter_reads) * 100 / (100 - ROUNDS_PERCENT));
 }

@@ -259,6 +259,11 @@ void tracker_stop(struct tracker *t)
 	announce(&t->announcer);
 }
 
+static int64_t per_second(uint64_t count, int64_t interval)
+{
+	return interval ? (int64_t)count * SEC / interval : 0;
+}
+
 struct summary tracker_summary(const struct tracker *t)
 {
 	return (struct summary){
@@ -290,6 +295,10 @@ struct summary tracker_summary(const struct tracker *t)
 			physical_is_on(&t->physical) && counters_interval(&t->counters) ?
 				MAX(t->physical.limits.interval, t->physical.round_time) :
 				0,
+		.probes.rate = t->scheduler.budget.rate,
+		.probes.needed_rate = budget_rate_for(
+			per_second(t->graph.ports.count, t->hosts.interval),
+			per_second(t->counters.pass_reads, t->errors.limits.interval)),
 		.probes.has_fec = t->counters.nodes_with_fec,
 		.probes.is_limited_member = t->membership.is_limited,
 		.probes.own_port_is_blocked = t->graph.root->unresponsive,

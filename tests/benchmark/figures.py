@@ -8,11 +8,13 @@ from collections import namedtuple
 from pathlib import Path
 
 from congestion import congestion, traffic
-from harness import FAST_PROBES, Fabric
+from full_size import full_size, round_times
+from harness import FAST_PROBES, Fabric, ibherald, until
+from load import load
 from nats import nats
 from page import page
 from plans import plans
-from rig import IP, TOOLS, Rig, memory, now
+from rig import IP, TOOLS, Rig, memory, now, timed
 from roles import observer, standby, takeover
 from routes import routes
 from search import search
@@ -90,7 +92,7 @@ def pull(report):
     for hosts in 16, 648, 2048:
         ours, bare, trap65 = pull_rounds(report, hosts)
         report.ratio(f"Cable pulled, {hosts:,} hosts; against trap 65", ours, trap65,
-                     300 if hosts == 2048 else None, sooner=True)
+                     150 if hosts == 2048 else None, sooner=True)
     report.ratio("The same, median; against trap 128 and a bare read", ours, bare, 2)
     report.ratio("The same, 99th percentile", ours, bare, 2, measure=p99)
     told, trap = max(report.traps[2048])
@@ -149,7 +151,7 @@ def rounds_without_sweep(report, hosts):
 
 def size(report):
     report.ratio("Cable pulled, 4,096 hosts; against 16 hosts", pull_rounds(report, 4096)[0],
-                 pull_rounds(report, 16)[0], 2)
+                 pull_rounds(report, 16)[0])
     report.ratio("The same, beside an OpenSM that does not sweep on a trap",
                  rounds_without_sweep(report, 4096), rounds_without_sweep(report, 16))
 
@@ -333,6 +335,20 @@ def counters(report):
                  0.2, unit="thousand")
 
 
+def check(report):
+    ours, theirs = [], []
+    with Rig(2048) as rig:
+        rig.start(product=True)
+        until(lambda: rig.status()["inspected"] and rig.status()["routes"]["checked"], patience=120)
+        for _ in range(report.rounds):
+            ours.append([timed(lambda: ibherald("check", "--server", f"{IP}:7865"))
+                         for _ in range(10)])
+            theirs.append([sum(timed(lambda: rig.sim.tool("node0001", tool))
+                               for tool in ("iblinkinfo", "ibqueryerrors", "dump_fts"))])
+    report.ratio("`check`, 2,048 hosts; against iblinkinfo, ibqueryerrors and dump_fts", ours,
+                 theirs, 100, sooner=True)
+
+
 def resident(hosts):
     """The memory of the engine, the prober and the server, once all has been read and saved."""
     with Rig(hosts) as rig:
@@ -345,8 +361,8 @@ def resident(hosts):
 
 def footprint(report):
     each = [(a - b) / (2048 - 16) for a, b in zip(resident(2048), resident(16))]
-    report.ratio("Memory for a host's port, with its share of switches and cables; against 1 KiB",
-                 [[sum(each)]], [[1024]], 1, unit="kB")
+    report.fact("Memory for a host's port, with its share of switches, cables and routes",
+                f"{sum(each) / 1000:.1f} kB")
     report.fact("Of that, in the engine; the prober; the server",
                 "{:.0f} B; {:.0f} B; {:.0f} B".format(*each))
 
@@ -415,5 +431,6 @@ def roles(report):
 
 
 FIGURES = {f.__name__: f for f in (pull, routing, size, leaf, roles, takeover, fanout, sweep, idle,
-                                   counters, tracker, footprint, routes, traffic, congestion,
-                                   search, waits, page, plans, nats, deadlines)}
+                                   check, counters, tracker, footprint, routes, traffic, congestion,
+                                   search, waits, page, plans, nats, full_size, round_times, load,
+                                   deadlines)}

@@ -18,12 +18,6 @@
 #include "plugin/proto/child.h"
 #include "tests/unit/world.h"
 
-#define LEAVES 32
-#define HOSTS 32
-#define SPINES 16
-#define UPLINKS 8
-#define QUANTUM_2 0xd2f2
-#define CONNECTX_7 0x1021
 /* Each link carries about a tenth of what it can. */
 #define WORDS_PER_USEC 1250
 #define BITS_PER_USEC 400000
@@ -35,27 +29,6 @@ struct prober {
 	struct pending *unanswered;
 	size_t unanswered_count;
 };
-
-static void build(struct prober *p)
-{
-	struct world *w = world_pods(
-		(struct pod_shape){ p->pods, LEAVES, HOSTS, SPINES, UPLINKS, .rails = 8 });
-
-	w->master = 1;
-	for (struct world_node *n = w->nodes; n < w->nodes + w->node_count; n++) {
-		n->is_recent = n->has_wide_counters = true;
-		n->device = n->is_switch ? QUANTUM_2 : CONNECTX_7;
-	}
-	for (int i = 0; i < w->cable_count; i++) {
-		struct module module = { "Vendor", "Part", .was_read = true };
-
-		snprintf(module.serial, sizeof(module.serial), "SN%d", i);
-		w->cables[i].ends[0].module = w->cables[i].ends[1].module = module;
-		w->cables[i].state = PORT_ACTIVE;
-	}
-	world_route(w);
-	p->world = w;
-}
 
 /* The world has no traffic of its own. */
 static void add_traffic(struct probe_reply *reply, uint64_t now)
@@ -121,9 +94,10 @@ static void set_host_cable(struct prober *p, int host, enum port_state state)
 static void cut_power(struct prober *p, int first_pod)
 {
 	struct world *w = p->world;
-	int first_core = p->pods * LEAVES * HOSTS, cores = SPINES * UPLINKS;
+	int first_core = p->pods * POD_LEAVES * LEAF_HOSTS, cores = POD_SPINES * SPINE_UPLINKS;
 
-	for (int i = first_core + cores + first_pod * (SPINES + LEAVES); i < w->node_count; i++) {
+	for (int i = first_core + cores + first_pod * (POD_SPINES + POD_LEAVES); i < w->node_count;
+	     i++) {
 		w->nodes[i].mute = true;
 		for (unsigned int num = 1; num <= w->nodes[i].ports; num++)
 			w->cables[w->nodes[i].cable[num] - 1].state = PORT_DOWN;
@@ -190,7 +164,11 @@ int main(void)
 		return 1;
 	p.pods = (int)strtol(pods.data, NULL, 10);
 	buffer_free(&pods);
-	build(&p);
+	p.world = world_large(p.pods);
+	p.world->master = 1;
+	for (int i = 0; i < p.world->cable_count; i++)
+		p.world->cables[i].state = PORT_ACTIVE;
+	world_route(p.world);
 	FILE *orders = need(fdopen(open("orders", O_RDWR | O_NONBLOCK), "r"));
 
 	serve(&p, orders);

@@ -110,6 +110,7 @@ static void on_probe(void *arg, const struct probe *probe)
 		w->most_hosts_waiting = MAX(w->most_hosts_waiting, w->hosts_waiting);
 	} else if (probe->is_background) {
 		w->table_reads++;
+		w->route_reads += probe->kind == PROBE_ROUTES;
 	} else if (probe_is_for_counters(probe->kind)) {
 		w->counter_reads++;
 	} else {

@@ -11,6 +11,11 @@
 #include "plugin/tracker/tracker.h"
 
 #define WORLD_PORTS 64
+/* The shape of world_large(). */
+#define POD_LEAVES 32
+#define LEAF_HOSTS 32
+#define POD_SPINES 16
+#define SPINE_UPLINKS 8
 
 struct world_cable {
 	int node[2];
@@ -93,7 +98,7 @@ struct world {
 
 	struct pending *pending;
 	size_t pending_count;
-	unsigned int link_probes, host_probes, counter_reads, table_reads;
+	unsigned int link_probes, host_probes, counter_reads, table_reads, route_reads;
 	unsigned int routes_by_port_0; /* which has no cable, though ibsim may follow it */
 	int64_t sweep_started;
 	int sweep_step;
@@ -142,6 +147,8 @@ struct world *world_tree(int leaves, int hosts, int spines);
 /* The SM's host, a tree of switches with some spare cables, and then the other hosts. */
 struct world *world_at_random(uint64_t seed, size_t nodes, struct world_shape shape);
 struct world *world_pods(struct pod_shape shape);
+/* Hosts with 8 rails, on hardware that answers all that the engine can ask. */
+struct world *world_large(int pods);
 /* The node beyond a port whose cable is Active, or -1. */
 int world_beyond(const struct world *w, int node, unsigned int num);
 /* Fills in the reply to @p's probe, and when it is due. */

@@ -7,6 +7,9 @@
 #include "common/util/need.h"
 #include "tests/unit/world.h"
 
+#define QUANTUM_2 0xd2f2
+#define CONNECTX_7 0x1021
+
 int world_beyond(const struct world *w, int node, unsigned int num)
 {
 	int index = num <= WORLD_PORTS ? w->nodes[node].cable[num] : 0;
@@ -122,6 +125,24 @@ struct world *world_pods(struct pod_shape shape)
 			for (int i = 0; i < shape.spines; i++)
 				world_cable(w, leaf, first_spine + i);
 		}
+	}
+	return w;
+}
+
+struct world *world_large(int pods)
+{
+	struct world *w = world_pods((struct pod_shape){ pods, POD_LEAVES, LEAF_HOSTS, POD_SPINES,
+							 SPINE_UPLINKS, .rails = 8 });
+
+	for (struct world_node *n = w->nodes; n < w->nodes + w->node_count; n++) {
+		n->is_recent = n->has_wide_counters = true;
+		n->device = n->is_switch ? QUANTUM_2 : CONNECTX_7;
+	}
+	for (int i = 0; i < w->cable_count; i++) {
+		struct module module = { "Vendor", "Part", .was_read = true };
+
+		snprintf(module.serial, sizeof(module.serial), "SN%d", i);
+		w->cables[i].ends[0].module = w->cables[i].ends[1].module = module;
 	}
 	return w;
 }

@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <time.h>
 
@@ -127,6 +129,29 @@ static void warn_of_own_port(json_t *warnings, const struct route_sources *s)
 		     guid);
 }
 
+/* An interval that stretches by less than a quarter is as good as kept. */
+static void warn_of_rate(json_t *warnings, const struct probe_counts *probes)
+{
+	int64_t advised = (probes->needed_rate + 999) / 1000 * 1000;
+	char advice[160];
+
+	if (probes->needed_rate <= probes->rate + probes->rate / 4)
+		return;
+	if (advised <= PROBE_RATE_MAX)
+		snprintf(advice, sizeof(advice),
+			 "set rate = %" PRId64 " in [probe], or longer intervals", advised);
+	else
+		snprintf(
+			advice, sizeof(advice),
+			"set rate = %d in [probe], and make host_interval there and interval in [counters] %" PRId64
+			" times as long",
+			PROBE_RATE_MAX, (advised + PROBE_RATE_MAX - 1) / PROBE_RATE_MAX);
+	warn(warnings,
+	     "a rate of %" PRId64
+	     " is too low for this fabric, so crashes and errors are found late; %s",
+	     probes->rate, advice);
+}
+
 json_t *status_warnings(const struct route_sources *s)
 {
 	const struct health *h = &s->engine->health;
@@ -135,6 +160,7 @@ json_t *status_warnings(const struct route_sources *s)
 	char address[ADDRESS_TEXT_LEN];
 
 	warn_of_own_port(list, s);
+	warn_of_rate(list, &h->tracker.probes);
 	if (!h->prober.running)
 		warn(list, "the prober is not running: events come only from sweeps; see the log");
 	if (h->tracker.view.lost_for == REASON_STARTING &&

@@ -186,6 +186,16 @@ static bool send_queued_reads(struct counter_watch *w, struct node_queue *queue)
 	return true;
 }
 
+/*
+ * A new pass would put the switches ahead of hosts that still wait. Nodes that do not answer hold
+ * up no pass.
+ */
+static bool is_working_off_pass(const struct counter_watch *w)
+{
+	return (!TAILQ_EMPTY(&w->switches) || !TAILQ_EMPTY(&w->ports)) &&
+	       w->now->mono - w->answered_at < TICK;
+}
+
 static void take_turns(struct counter_watch *w)
 {
 	const struct node_list *switches = &w->graph->switches, *ports = &w->graph->ports;
@@ -197,10 +207,17 @@ static void take_turns(struct counter_watch *w)
 	w->turns_due = MIN(w->turns_due, (double)count);
 	w->ran_at = now;
 	while (w->turns_due >= 1) {
+		if (w->next >= count && is_working_off_pass(w)) {
+			w->turns_due = 0;
+			return;
+		}
 		if (w->next >= count) {
 			w->next = 0;
 			w->pass_time = now - w->pass_from;
 			w->pass_from = now;
+			/* The first pass has the reads of the start too. */
+			w->pass_reads = w->passes++ ? w->sent - w->sent_before_pass : 0;
+			w->sent_before_pass = w->sent;
 		}
 		struct node *n = w->next < switches->count ? switches->all[w->next] :
 							     ports->all[w->next - switches->count];
@@ -260,6 +277,7 @@ static void start(struct counter_watch *w)
 		give_turn(w, n);
 	w->ran_at = w->pass_from = w->now->mono;
 	w->next = 0;
+	w->passes = 0;
 }
 
 int64_t counters_send(struct counter_watch *w)
@@ -427,6 +445,8 @@ void counters_take_reply(struct counter_watch *w, const struct probe_reply *repl
 
 	if (!n)
 		return;
+	if (reply->result == PROBE_ANSWERED)
+		w->answered_at = w->now->mono;
 	if (read.kind == PROBE_TICK) {
 		n->meter.tick =
 			reply->result == PROBE_ANSWERED && !reply->mad_status ? reply->tick : 0;

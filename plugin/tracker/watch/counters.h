@@ -22,7 +22,9 @@ struct counter_watch {
 	bool is_running;
 	size_t next; /* the index of the node whose turn comes next, with the switches first */
 	double turns_due;
-	int64_t ran_at, pass_from, pass_time;
+	int64_t ran_at, answered_at, pass_from, pass_time;
+	uint64_t passes, sent_before_pass,
+		pass_reads; /* the last are those of the last whole pass */
 	struct node_queue switches, ports; /* the nodes that have reads to be sent */
 
 	struct counter_read {

@@ -2,8 +2,9 @@
 #include "plugin/tracker/watch/hosts.h"
 #include "common/model/store/host_set.h"
 
-/* Host probes go out in batches, at most this often. */
+/* Host probes go out in batches, this often unless that would make a batch too large. */
 #define BATCH_INTERVAL (10 * MSEC)
+#define BATCH_SIZE (HOST_BURST / 2)
 #define REPEATS_PER_TIMEOUT 30
 /* A port that has never answered gets this many tries, and then one in each RARE_INTERVAL. */
 #define EAGER_TRIES 5
@@ -34,6 +35,12 @@ int64_t hosts_repeat_interval(const struct host_watch *w)
 static int64_t planned_interval(const struct host_watch *w)
 {
 	return MAX(w->interval, (int64_t)w->graph->ports.count * SEC / w->scheduler->budget.rate);
+}
+
+static int64_t batch_interval(const struct host_watch *w)
+{
+	return MIN(BATCH_INTERVAL,
+		   BATCH_SIZE * planned_interval(w) / (int64_t)w->graph->ports.count);
 }
 
 int64_t hosts_interval(const struct host_watch *w)
@@ -313,7 +320,7 @@ static int64_t time_to_next_probe(const struct host_watch *w)
 
 	if (!TAILQ_EMPTY(&w->awaited))
 		wait = MIN(wait, hosts_repeat_interval(w) / 2);
-	return MAX(wait, BATCH_INTERVAL);
+	return MAX(wait, batch_interval(w));
 }
 
 int64_t hosts_send(struct host_watch *w)
@@ -327,8 +334,8 @@ int64_t hosts_send(struct host_watch *w)
 		w->ran_at = now;
 		return NEVER;
 	}
-	if (now - w->ran_at < BATCH_INTERVAL)
-		return w->ran_at + BATCH_INTERVAL;
+	if (now - w->ran_at < batch_interval(w))
+		return w->ran_at + batch_interval(w);
 	ask_again(w);
 	if (!pause_for_sweep(w))
 		ask_in_turn(w);
