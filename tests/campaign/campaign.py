@@ -51,7 +51,8 @@ class Campaign:
             ((RAIL, lamed), [lamed], lambda how: c.do(how, [rail])),
             ((LEAF, leaf), [a.split("-")[0] for a in on_leaf], lambda how: c.do(how, [leaf])),
             ((WORN, worn), [worn], lambda how: c.wear(how, worn)),
-            ((UPLINK, "store0"), HOSTS, lambda how: c.uplink(how, "store0"))]
+            # No route between the hosts crosses this one.
+            ((UPLINK, "store0"), [], lambda how: c.uplink(how, "store0"))]
         chosen = chance.sample(faults, chance.randint(2, 3))
         truth = {fault[0] for fault in chosen}
         if (RAIL, lamed) in truth:

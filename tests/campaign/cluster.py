@@ -46,7 +46,9 @@ class Cluster:
         self.daemon.start("observer")
         for engine in self.engines:
             engine.await_hosts()
-            until((engine.journal_dir / "state").exists)
+            # An engine that is killed before it has saved this takes a crashed host for unheard.
+            until(lambda: (engine.journal_dir / "state").read_text().count('"host_state":"up"')
+                  == engine.status()["ports"]["up"])
 
     @property
     def engines(self):

@@ -81,7 +81,7 @@ def of_alerts(alertmanager):
         elif name == "SwitchDown":
             found.add((LEAF, labels["switch"]))
         elif name == "BlackHole":
-            found.add((HOLE, labels["switch"]))
+            found.add((HOLE, re.search(r"switch (\S+) sends", summary)[1]))
         elif name == "LinkWorn":
             found.add((WORN, labels["host"]))
         elif name == "LinkDown":

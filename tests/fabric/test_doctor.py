@@ -79,3 +79,11 @@ def test_enabling_keeps_other_plugins_and_may_be_repeated(tmp_path, before, line
     settings = [s.split() for s in file.read_text().splitlines() if s and not s.startswith("#")]
     assert settings.pop() == ["event_plugin_name", *line.split()]
     assert settings == [["sweep_interval", "5"]] * ("sweep" in (before or ""))
+
+
+def test_rate_that_is_too_low_is_named_with_one_that_will_do(fabric):
+    sm = fabric.manager(conf="[probe]\nrate = 100\nhost_interval = 20ms\n").start()
+    words = "a rate of 100 is too low for this fabric"
+    sm.await_status(lambda status: words in "".join(status["warnings"]))
+    assert "set rate = 2000 in [probe]" in sm.cli("status", "--check", status=1).stdout
+    assert words in doctor(fabric, "--server", sm.address, status=None)

@@ -108,17 +108,22 @@ def test_a_rail_is_not_its_host_and_a_kernel_that_is_not_heard_is_not_well(rails
     rails.crash(*ports["gpu00"])
     sm = rails.manager("sm0", conf=FAST_PROBES).start()
     page.open(sm.address)
-    page.see("#verdict", "No fault is known", "The kernel of 1 host has not answered")
+    page.see("#verdict", "gpu00 has never answered")
     rails.pull("gpu01-2")
     rails.sim.do(*(f'Unlink "{port}"' for port in ports["gpu02"]))
     rails.crash("gpu03-1")
     await_titles(page, "gpu02 is down", "gpu01 has lost mlx5_2 (1 of 4)",
-                 "gpu03 has lost mlx5_1 (1 of 4)")
+                 "gpu03 has lost mlx5_1 (1 of 4)", "gpu00 has never answered")
     until(lambda: page.texts("#worst tbody tr td:first-child") == ["gpu01 mlx5_2 – leaf0-2 port 2"])
     for text in "gpu01", f"rlid {rails.managers[0].entry('gpu01-2')['lid']} timed out":
         assert search(page, text) == "gpu01"
         page.see(".finding", "fault", "leaf0-2:MQM9701/U1 port 2")
         assert rows(page)[0].startswith("gpu01 mlx5_2 down leaf0-2 port 2")
+
+
+def test_no_kernel_is_heard_so_all_is_not_well(fabric, page):
+    page.open(fabric.manager(conf="[probe]\nhost_interval = off\n").start().address)
+    page.see("#verdict", "No fault is known", "The kernel of 16 hosts has not answered")
 
 
 def test_page_and_command_give_the_same_answers(rails, page):
@@ -360,7 +365,7 @@ def test_keyboard_phone_and_dark(sm, page):
     page.see("#details h2", "node05")
     page.press(Keys.ESCAPE)
     until(lambda: not page.count("#details"))
-    page.press(Keys.TAB, Keys.ARROW_DOWN, Keys.HOME, Keys.END, Keys.ARROW_LEFT, Keys.ENTER)
+    page.press(Keys.TAB, Keys.TAB, Keys.ARROW_DOWN, Keys.HOME, Keys.END, Keys.ARROW_LEFT, Keys.ENTER)
     page.see("#details h2", "leaf2")
     page.run("document.querySelector('#facts tbody a').focus()")
     page.press(Keys.ENTER)

@@ -269,6 +269,41 @@ TEST(silent_port_says_whether_its_host_answers_on_another)
 	world_free(w);
 }
 
+TEST(rate_that_is_too_low_stretches_the_counters_pass_and_starves_no_host)
+{
+	struct world *w = world_tree(8, 24, 8);
+	struct probe_limits limits = DEFAULT_PROBE_LIMITS;
+
+	for (int i = 0; i < w->node_count; i++)
+		w->nodes[i].has_wide_counters = true;
+	limits.rate = 100;
+	tracker_set_limits(w->tracker, limits);
+	tracker_set_counters(w->tracker, DEFAULT_COUNTER_LIMITS);
+	world_sweep(w);
+	world_run(w, 5 * MINUTE);
+	assert_true(tracker_summary(w->tracker).probes.counter_interval > 20 * SEC);
+	assert_true(tracker_summary(w->tracker).probes.needed_rate > 200);
+	buffer_consume(&w->story, w->story.len);
+	w->cables[150].counters[0][COUNTER_SYMBOL] = 5000;
+	world_run(w, 2 * MINUTE);
+	expect(w, "link.errors n150; ");
+	world_free(w);
+}
+
+TEST(high_rate_keeps_the_interval_of_host_probes)
+{
+	struct world *w = world_tree(16, 32, 2);
+	struct probe_limits limits = DEFAULT_PROBE_LIMITS;
+
+	limits.rate = PROBE_RATE_MAX;
+	tracker_set_limits(w->tracker, limits);
+	tracker_set_host_probes(w->tracker, 20 * MSEC, SEC);
+	world_sweep(w);
+	world_run(w, 2 * SEC);
+	assert_int_equal(tracker_summary(w->tracker).probes.host_interval, 20 * MSEC);
+	world_free(w);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -287,6 +322,8 @@ int main(void)
 		CASE(port_that_answers_nobody_is_down_within_4_s),
 		CASE(entry_says_what_the_link_of_a_port_that_is_down_does),
 		CASE(silent_port_says_whether_its_host_answers_on_another),
+		CASE(rate_that_is_too_low_stretches_the_counters_pass_and_starves_no_host),
+		CASE(high_rate_keeps_the_interval_of_host_probes),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,7 @@
 
 /* Each try with a wrong M_Key raises a trap, so a port is not asked for ever. */
 #define PEER_TRIES 3
+#define SWEEP_PATIENCE (5 * SEC)
 
 /* Where @n is plugged in, or else @n itself. */
 static struct end place_of(struct node *n)
@@ -79,9 +80,25 @@ static void note_duplicate_lid(const struct inspected *in, struct node *n)
 	}
 }
 
+/* A master learns of a new link from OpenSM's sweep, which never ends if it has a duplicate GUID.
+ */
+static void read_empty_ports(const struct inspected *in, struct node *sw)
+{
+	int64_t sweep_from = in->sweeps->unfinished_from;
+
+	if (!sweep_from || in->now->mono - sweep_from < SWEEP_PATIENCE ||
+	    sw->hub->trap_at < sweep_from - SWEEP_PATIENCE)
+		return;
+	for (unsigned int num = 1; num < slot_count(sw); num++) {
+		if (!sw->slots[num].cable)
+			schedule_port(in->scheduler, sw, num, READ_POLL);
+	}
+}
+
 void ask_inactive_ports(const struct inspected *in)
 {
 	foreach_node(sw, &in->graph->switches) {
+		read_empty_ports(in, sw);
 		for (unsigned int num = 1; sw->told.state == STATE_UP && num < slot_count(sw);
 		     num++) {
 			struct end end = { sw, (uint8_t)num };
