@@ -10,8 +10,9 @@ from rig import TOOLS, memory, now, timed
 from world import POD_PORTS, World
 
 SMALL, LARGE = 4096, 32768
-# Each size has the rate that the manual gives for it.
-RATES = {SMALL: 9000, LARGE: 50000}
+# Each size has what `status` asks for.
+CONFS = {SMALL: "[probe]\nrate = 9000\n",
+         LARGE: "[probe]\nrate = 50000\nhost_interval = 2s\n[counters]\ninterval = 20s\n"}
 QUESTIONS = {"`check`": ["check"], "`why` of one host": ["why", "n5"],
              "`why` of 64 hosts": ["why", "n[0-63]"]}
 
@@ -60,8 +61,7 @@ def lose_half(world, browser):
 
 def full_size(report):
     rounds, sizes = {SMALL: [], LARGE: []}, {}
-    with World(SMALL, f"[probe]\nrate = {RATES[SMALL]}\n") as small, \
-            World(LARGE, f"[probe]\nrate = {RATES[LARGE]}\n", 7866) as large, \
+    with World(SMALL, CONFS[SMALL]) as small, World(LARGE, CONFS[LARGE], 7866) as large, \
             tempfile.TemporaryDirectory() as folder:
         for world in small, large:
             status = world.await_status(lambda s: s["inspected"] and s["routes"]["checked"])

@@ -207,10 +207,8 @@ static void take_turns(struct counter_watch *w)
 	w->turns_due = MIN(w->turns_due, (double)count);
 	w->ran_at = now;
 	while (w->turns_due >= 1) {
-		if (w->next >= count && is_working_off_pass(w)) {
-			w->turns_due = 0;
+		if (w->next >= count && is_working_off_pass(w))
 			return;
-		}
 		if (w->next >= count) {
 			w->next = 0;
 			w->pass_time = now - w->pass_from;
