@@ -69,19 +69,10 @@ static json_t *cross_cable(struct trace *t, struct link_end end, const char *pla
 	return cable;
 }
 
-static void load_cable(struct trace *t, const char *query)
-{
-	snapshot_load_ports(t->snapshot, query);
-	snapshot_load_links(t->snapshot, query);
-}
-
 static void add_hop(struct trace *t, const struct switch_status *sw, uint8_t in, uint8_t out)
 {
-	char name[NAME_LEN], place[LABEL_LEN], guid[GUID_TEXT_LEN];
+	char name[NAME_LEN], place[LABEL_LEN];
 
-	text_format(place, sizeof(place), "peer=%s:%u", guid_format(guid, sw->port.node_guid), out);
-	if (out && out != NO_PORT)
-		load_cable(t, place);
 	text_format(place, sizeof(place), "%s:%u", switch_short_name(name, sw->port.name), out);
 	json_array_append_new(
 		t->hops,
@@ -179,10 +170,6 @@ static json_t *trace_one(struct snapshot *snapshot, const struct route_map *map,
 {
 	struct trace t = { snapshot, &snapshot->store,		map, from, to,
 			   lid,	     .hops = need(json_array()) };
-	char query[LABEL_LEN], guid[GUID_TEXT_LEN];
-
-	text_format(query, sizeof(query), "peer=%s", guid_format(guid, from->port.guid));
-	load_cable(&t, query);
 	json_t *first = cross_cable(&t, (struct link_end){ from->port.guid, from->port.num },
 				    from->port.name);
 	json_t *partitions = shared_partitions(map, from, to);
@@ -288,6 +275,10 @@ json_t *trace_answer(const struct trace_end ends[2], const struct route_map *map
 		if (!ends[side].analysis.port_count)
 			json_array_append_new(unknown, json_string(side ? "to" : "from"));
 	}
+	/* Any load looks through the whole fabric, so one for all is quicker than one for each hop.
+	 */
+	snapshot_load_ports(ends[0].analysis.snapshot, "");
+	snapshot_load_links(ends[0].analysis.snapshot, "");
 	trace_rails(paths, ends, map, false);
 	if (!json_array_size(paths))
 		trace_rails(paths, ends, map, true);

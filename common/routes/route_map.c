@@ -86,10 +86,12 @@ static int set_cable(const struct route_map *map, struct route_node *n,
 	return differs;
 }
 
-/* A table grows by an eighth, so that little of it is unused. */
+/* A table that grew in steps would leave holes in the heap, so it takes its whole size at once. */
 static bool grow_table(struct route_node *sw, unsigned int block)
 {
-	size_t blocks = MIN(block + 1 + block / 8, TABLE_BLOCKS);
+	unsigned int top_block = sw->top / LIDS_PER_BLOCK;
+	size_t blocks =
+		MIN(block <= top_block ? top_block + 1 : block + 1 + block / 8, TABLE_BLOCKS);
 	uint8_t *table = realloc(sw->table, blocks * LIDS_PER_BLOCK);
 
 	if (!table)

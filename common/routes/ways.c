@@ -244,7 +244,7 @@ static void begin(struct way_search *s, const struct ways_query *q, const struct
 {
 	*s = (struct way_search){ .query = q,
 				  .map = map,
-				  .stalls = { q->from, q->until },
+				  .stalls = { .from = q->from, .until = q->until },
 				  .is_one_machine = q->end_count };
 	for (int i = 0; i < STRETCH_KINDS; i++)
 		s->lists[i] = json_array();
