@@ -278,6 +278,8 @@ int64_t schedule_send(struct scheduler *s)
 	if (!s->has_prober)
 		return NEVER;
 	for (int urgency = READ_URGENT; urgency > READ_NONE; urgency--) {
+		if (urgency == READ_POLL && schedule_finds_great_loss(s))
+			return MIN(wake, now + LIMIT_PAUSE);
 		for (struct node *n = TAILQ_FIRST(&s->queues[urgency]), *next; n; n = next) {
 			next = TAILQ_NEXT(n, queue_link);
 			if (retry_time(n) > now)
@@ -364,6 +366,11 @@ bool schedule_is_busy(const struct scheduler *s)
 {
 	return s->in_flight[READ_SOON] || !TAILQ_EMPTY(&s->queues[READ_SOON]) ||
 	       schedule_has_urgent_reads(s);
+}
+
+bool schedule_finds_great_loss(const struct scheduler *s)
+{
+	return s->now->mono < s->great_loss_until && schedule_is_busy(s);
 }
 
 /* The lowest byte of the token is left zero, for the caller's tag. */

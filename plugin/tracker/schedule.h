@@ -51,6 +51,8 @@ struct scheduler {
 	unsigned int switches_begun; /* since the last time that no READ_SOON was in flight */
 
 	struct host_window host_window;
+
+	int64_t great_loss_until; /* watch/links.c sets this while many switches are in doubt */
 };
 
 void schedule_init(struct scheduler *s);
@@ -115,6 +117,9 @@ void schedule_abandon(struct scheduler *s, int64_t before);
 bool schedule_has_urgent_reads(const struct scheduler *s);
 /* Whether anything but polls waits or is in flight. */
 bool schedule_is_busy(const struct scheduler *s);
+/* Whether reads are under way to find the edge of a great loss. Polls would time out, and so wait.
+ */
+bool schedule_finds_great_loss(const struct scheduler *s);
 
 enum probe_kind probe_kind_of(enum port_query question);
 

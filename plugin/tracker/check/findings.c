@@ -312,8 +312,9 @@ bool findings_save(const struct findings *f, struct inventory *all)
 void findings_restore(struct findings *f, const struct inventory *told)
 {
 	f->has_restored = true;
-	for (const struct event *e = told->findings; e < told->findings + told->finding_count;
-	     e++) {
+	for (size_t i = 0; i < told->finding_count; i++) {
+		const struct event *e = &told->findings[i];
+
 		if (!map_get(&f->told, finding_key(e)) && remember(f, e))
 			f->out->set_finding(f->out->arg, e);
 	}

@@ -194,7 +194,8 @@ bool answers_note(struct answer_watch *w, const struct read *read, const struct 
 		take_failure(w, read);
 	if (n->hub || n->failures < QUESTION_TRIES)
 		schedule_ask(w->scheduler, (struct end){ n, read->num }, read->question,
-			     read->urgency);
+			     w->now->mono < w->scheduler->great_loss_until ? READ_POLL :
+									     read->urgency);
 	return false;
 }
 

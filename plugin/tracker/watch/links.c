@@ -21,6 +21,8 @@
 
 /* Events wait at most this long for urgent reads. */
 #define DOUBT_TIME SEC
+/* With more switches in doubt than this, a whole part of the fabric may have gone. */
+#define SUSPECTS_MAX 8
 
 static bool is_own_cable(const struct link_watch *w, const struct cable *c)
 {
@@ -112,15 +114,18 @@ static void set_state(struct link_watch *w, struct cable *c, enum link_state sta
 
 static void begin_doubt(struct link_watch *w)
 {
-	if (w->now->mono >= w->wait_until)
-		w->wait_until = w->now->mono + DOUBT_TIME;
+	if (w->now->mono < w->wait_until)
+		return;
+	w->wait_until = w->now->mono + DOUBT_TIME;
+	w->suspects = 0;
 }
 
 bool links_are_in_doubt(struct link_watch *w)
 {
 	if (w->now->mono >= w->wait_until)
 		return false;
-	if (w->scheduler->has_prober && schedule_has_urgent_reads(w->scheduler))
+	if (w->scheduler->has_prober &&
+	    (schedule_has_urgent_reads(w->scheduler) || schedule_finds_great_loss(w->scheduler)))
 		return true;
 	links_end_doubt(w);
 	return false;
@@ -140,6 +145,17 @@ static void read_urgently(void *watch, struct cable *c)
 	schedule_cable(w->scheduler, c, READ_URGENT);
 }
 
+/* In a great loss, what lies beyond @suspect would mostly time out, and hold up the reads that
+ * decide. */
+static enum urgency urgency_of(const struct link_watch *w, const struct node *suspect,
+			       const struct node *asked)
+{
+	return w->now->mono >= w->scheduler->great_loss_until ||
+			       asked->hub->depth < suspect->hub->depth ?
+		       READ_URGENT :
+		       READ_POLL;
+}
+
 /*
  * Either switch of a @fallen cable may have died. Reading its neighbours' ports that face it shows
  * that soonest. Only the @reporter is known to have answered after the cable fell.
@@ -153,12 +169,15 @@ static void check_switches(struct link_watch *w, struct cable *fallen, const str
 		if (sw == w->graph->root || sw == reporter || sw->hub->checked_for == w->wait_until)
 			continue;
 		sw->hub->checked_for = w->wait_until;
-		schedule_port(w->scheduler, sw, fallen->end[i].num, READ_URGENT);
+		if (++w->suspects > SUSPECTS_MAX)
+			w->scheduler->great_loss_until = w->now->mono + DOUBT_TIME;
+		schedule_port(w->scheduler, sw, fallen->end[i].num, urgency_of(w, sw, sw));
 		foreach_cable(c, sw) {
 			const struct end *far = far_end(c, sw);
 
 			if (c != fallen && far->node->hub)
-				schedule_port(w->scheduler, far->node, far->num, READ_URGENT);
+				schedule_port(w->scheduler, far->node, far->num,
+					      urgency_of(w, sw, far->node));
 		}
 	}
 }

@@ -30,6 +30,7 @@ struct link_watch {
 
 	int64_t switch_cable_fell_at; /* when a cable between two switches last fell */
 	int64_t wait_until; /* events wait for urgent reads until then at most */
+	unsigned int suspects; /* the switches that may have died, in that time */
 	uint16_t reach_evidence; /* for the last change that bears on reach */
 };
 
