@@ -12,6 +12,7 @@
  */
 #define WATCH_TIME (3500 * MSEC)
 #define WATCH_TIME_WITH_LOSSES (7 * SEC)
+#define QUIET_MS 300
 
 static void need_memory(bool got_it)
 {
@@ -161,6 +162,16 @@ static bool take_turn(struct sample *s)
 	return arrival != DEVICE_FAILED;
 }
 
+/* Takes the replies that are still on their way. One that came during exit() would hang on ibsim.
+ */
+static void await_quiet(struct sample *s)
+{
+	struct probe_reply reply;
+
+	while (device_receive(&s->device, QUIET_MS, &reply, NULL) == REPLY_CAME)
+		continue;
+}
+
 bool sample_run(struct sample *s, uint64_t port, const struct config *c,
 		struct port_keys keys[KEY_CLASSES], uint64_t sm_key)
 {
@@ -196,8 +207,10 @@ bool sample_run(struct sample *s, uint64_t port, const struct config *c,
 		if (!s->is_whole)
 			surveyed_at = now;
 		if (now - began >= SAMPLE_TIME_MAX || summary.probes.own_port_is_blocked ||
-		    now - surveyed_at >= MAX(watch_time, 3 * summary.probes.host_interval))
+		    now - surveyed_at >= MAX(watch_time, 3 * summary.probes.host_interval)) {
+			await_quiet(s);
 			return true;
+		}
 	}
 	return false;
 }

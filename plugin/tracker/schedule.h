@@ -117,8 +117,7 @@ void schedule_abandon(struct scheduler *s, int64_t before);
 bool schedule_has_urgent_reads(const struct scheduler *s);
 /* Whether anything but polls waits or is in flight. */
 bool schedule_is_busy(const struct scheduler *s);
-/* Whether reads are under way to find the edge of a great loss. Polls would time out, and so wait.
- */
+/* Whether the edge of a great loss is being read. Polls would time out, and so they wait. */
 bool schedule_finds_great_loss(const struct scheduler *s);
 
 enum probe_kind probe_kind_of(enum port_query question);

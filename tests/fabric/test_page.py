@@ -365,7 +365,8 @@ def test_keyboard_phone_and_dark(sm, page):
     page.see("#details h2", "node05")
     page.press(Keys.ESCAPE)
     until(lambda: not page.count("#details"))
-    page.press(Keys.TAB, Keys.TAB, Keys.ARROW_DOWN, Keys.HOME, Keys.END, Keys.ARROW_LEFT, Keys.ENTER)
+    page.press(Keys.TAB, Keys.TAB, Keys.ARROW_DOWN, Keys.HOME, Keys.END, Keys.ARROW_LEFT,
+               Keys.ENTER)
     page.see("#details h2", "leaf2")
     page.run("document.querySelector('#facts tbody a').focus()")
     page.press(Keys.ENTER)

@@ -80,7 +80,7 @@ def test_hosts_behind_one_cut_are_left_to_each_other(build):
     assert split.end() == on_two_islands.end() == 75
     assert elsewhere.peers(1) == [("node05", "down")]
     assert beside.peers(1) == [("node05", "unknown")] and beside.last["reason"] == "same_cut"
-    together.await_said("may still reach each other")
+    together.await_said("may still reach what is cut off")
     set_uplinks(fabric.plug, t, "leaf1")
     assert beside.peers(1) == [("node05", "up")]
     sm.await_time(1.5)
@@ -96,7 +96,7 @@ def test_jobs_outlast_the_return_of_every_spine(build):
     spines = [name for name in t.nodes if name.startswith("spine")]
     fabric.sim.do(*(f'Unlink "{spine}"' for spine in spines))
     for job in jobs:
-        job.await_said("may still reach each other")
+        job.await_said("may still reach what is cut off")
     sm.await_time(2.5)
     for spine in spines:
         fabric.plug(spine)
