@@ -14,48 +14,6 @@ static void need_memory(bool got_it)
 		child_give_up("out of memory");
 }
 
-/* Streams with state=live get a note whenever an entry changes. */
-static void add_note(struct engine_input *in, enum listed kind, struct event about, json_t *frame)
-{
-	struct history *h = in->history;
-
-	about.id = h->latest;
-	struct item *note = note_new(kind, &about, frame);
-
-	need_memory(note);
-	monitor_lock(&h->monitor);
-	history_add(h, note);
-	monitor_unlock(&h->monitor);
-	dispatch_offer(in->dispatcher, note);
-}
-
-static void note_link(struct engine_input *in, struct link_end end)
-{
-	const struct store *store = &in->history->store;
-	const struct link_status *link =
-		in->dispatcher->wanting_other_notes ? store_link(store, end) : NULL;
-	struct link_view view;
-
-	if (link && link_view_of(store, link, &view))
-		add_note(in, LIST_LINKS, link_as_event(&view), json_link(&view, "link"));
-}
-
-/* The state of a link follows from that of its ends, so it gets a note with theirs. */
-static void note_port(struct engine_input *in, const struct port_status *status,
-		      const struct port *before)
-{
-	/*
-	 * As an address.changed event, the note matches filters on the old and the new addresses.
-	 */
-	struct event about = { .type = EVENT_ADDRESS_CHANGED,
-			       .port = status->port,
-			       .peer = status->peer,
-			       .before = *before };
-
-	add_note(in, LIST_PORTS, about, json_port_status(status, "state"));
-	note_link(in, (struct link_end){ status->port.guid, status->port.num });
-}
-
 /* Only the engine decides when a silence begins and ends, so no time is passed here. */
 static uint32_t silence_of(const struct engine_input *in, struct event about)
 {
@@ -79,11 +37,7 @@ static void take_switch(struct engine_input *in, struct switch_status sw)
 	monitor_lock(&in->history->monitor);
 	need_memory(store_set_switch(&in->history->store, &sw) == 0);
 	monitor_unlock(&in->history->monitor);
-	if (!in->dispatcher->wanting_other_notes)
-		return;
-	add_note(in, LIST_SWITCHES, switch_as_event(&sw), json_switch(&sw, "switch"));
-	for (unsigned int num = 1; num <= sw.port.num; num++)
-		note_link(in, (struct link_end){ sw.port.guid, num });
+	notes_add_switch(in->notes, &sw);
 }
 
 static void take_link(struct engine_input *in, struct link_status *link)
@@ -92,7 +46,7 @@ static void take_link(struct engine_input *in, struct link_status *link)
 	monitor_lock(&in->history->monitor);
 	need_memory(store_set_link(&in->history->store, link) == 0);
 	monitor_unlock(&in->history->monitor);
-	note_link(in, link->end[0]);
+	notes_owe_link(in->notes, link->end[0]);
 }
 
 /* The caller holds the history's lock. */
@@ -132,10 +86,12 @@ static void take_port_and_event(struct engine_input *in, struct port_status *sta
 		status ? ports_find(&h->store.ports, status->port.guid) : NULL;
 	struct port before = old ? port_from(&old->port) : (struct port){ 0 };
 	struct item *item = event ? item_of(in, event, line, len) : NULL;
-	/* The entry of a forgotten port is about to go, and a note would bring it back. */
+	/* The entry of what is forgotten is about to go, and a later note would bring it back. */
 	bool is_forgotten = event && event->type == EVENT_PORT_FORGOTTEN;
 
 	need_memory(port_keep_aliases(&before));
+	if (event && event_forgets(event))
+		notes_add_links(in->notes, SIZE_MAX);
 	if (status)
 		status->silence = in->silences.count ? silence_of(in, port_as_event(status)) : 0;
 	monitor_lock(&h->monitor);
@@ -151,7 +107,7 @@ static void take_port_and_event(struct engine_input *in, struct port_status *sta
 	if (event)
 		dispatch_offer(in->dispatcher, item);
 	if (status && !is_forgotten && (in->dispatcher->wanting_port_notes || h->relays))
-		note_port(in, status, &before);
+		notes_add_port(in->notes, status, &before);
 	port_free_aliases(&before);
 }
 

@@ -8,10 +8,12 @@
 #include "plugin/proto/channel.h"
 #include "plugin/server/feed/dispatch.h"
 #include "plugin/server/feed/history.h"
+#include "plugin/server/feed/notes.h"
 
 struct engine_input {
 	struct history *history;
 	struct dispatcher *dispatcher;
+	struct notes *notes;
 
 	uint64_t sm;
 	struct health health;

@@ -17,6 +17,8 @@
 #define FILES_PER_SUBSCRIBER 6
 /* After serving clients for this long, the loop checks for the engine's messages and for ticks. */
 #define CLIENTS_TURN (5 * MSEC)
+/* So many links' notes take about as long. */
+#define NOTES_IN_A_TURN 128
 
 /* Each part uses only those that stand before it. */
 struct server_process {
@@ -24,6 +26,7 @@ struct server_process {
 	struct channel channel;
 	struct history history;
 	struct dispatcher dispatcher;
+	struct notes notes;
 	struct engine_input engine;
 	struct conns conns;
 	struct listeners listeners;
@@ -33,6 +36,7 @@ struct server_process {
 	struct filter_check filter_check;
 	struct route_sources sources;
 
+	struct event *notes_turn;
 	struct settings *settings; /* NULL until some were good */
 	char settings_problem[PROBLEM_LEN];
 	int64_t alive_at, ticked_at;
@@ -118,6 +122,21 @@ static void take_message(struct server_process *s, const struct message *m)
 	}
 }
 
+static void ask_for_notes_turn(struct server_process *s)
+{
+	if (s->notes.owed_links.index.count)
+		evtimer_add(s->notes_turn, &(struct timeval){ 0 });
+}
+
+static void on_notes_turn(evutil_socket_t fd UNUSED, short what UNUSED, void *arg)
+{
+	struct server_process *s = arg;
+
+	notes_add_links(&s->notes, NOTES_IN_A_TURN);
+	dispatch_flush(&s->dispatcher);
+	ask_for_notes_turn(s);
+}
+
 static void on_channel(evutil_socket_t fd UNUSED, short what UNUSED, void *arg)
 {
 	struct server_process *s = arg;
@@ -131,6 +150,7 @@ static void on_channel(evutil_socket_t fd UNUSED, short what UNUSED, void *arg)
 	if (s->history.end != end_before)
 		history_notify(&s->history, false);
 	dispatch_flush(&s->dispatcher);
+	ask_for_notes_turn(s);
 	if (ended)
 		event_base_loopbreak(s->base);
 }
@@ -159,6 +179,7 @@ static void watch_engine(struct server_process *s, int64_t now)
 	engine_input_lose_view(&s->engine, since);
 	history_notify(&s->history, false);
 	dispatch_flush(&s->dispatcher);
+	ask_for_notes_turn(s);
 	channel_put(&s->channel, MSG_STALLED, &since, sizeof(since));
 	channel_flush(&s->channel);
 }
@@ -198,9 +219,10 @@ static void shut_down(struct server_process *s)
 
 static void join_parts(struct server_process *s, uint64_t sm, struct history_start start)
 {
-	s->engine = (struct engine_input){ .history = &s->history,
-					   .dispatcher = &s->dispatcher,
-					   .sm = sm };
+	s->notes = (struct notes){ .history = &s->history, .dispatcher = &s->dispatcher };
+	s->engine = (struct engine_input){
+		.history = &s->history, .notes = &s->notes, .dispatcher = &s->dispatcher, .sm = sm
+	};
 	s->conns = (struct conns){
 		.base = s->base, .serve = routes_serve, .refuse = answer_refusal, .arg = &s->sources
 	};
@@ -252,7 +274,8 @@ static void set_up(struct server_process *s)
 	memcpy(&history, m.data, sizeof(history));
 	json_object_seed(0);
 	s->base = loop_new();
-	if (!s->base || curl_global_init(CURL_GLOBAL_DEFAULT) ||
+	s->notes_turn = s->base ? evtimer_new(s->base, on_notes_turn, s) : NULL;
+	if (!s->notes_turn || curl_global_init(CURL_GLOBAL_DEFAULT) ||
 	    history_init(&s->history, history.run, history.latest,
 			 start.has_passed_fd ? PASSED_FD : -1) < 0)
 		child_give_up("out of memory");

@@ -5,6 +5,7 @@ ibherald_server_SOURCES += \
 	%D%/history.c %D%/history.h \
 	%D%/item.c %D%/item.h \
 	%D%/journal_jobs.c %D%/journal_jobs.h \
+	%D%/notes.c %D%/notes.h \
 	%D%/pending_list.c %D%/pending_list.h \
 	%D%/replay.c %D%/replay.h \
 	%D%/traffic_table.c %D%/traffic_table.h
