@@ -90,19 +90,11 @@ static void set_host_cable(struct prober *p, int host, enum port_state state)
 	send_trap(p, c->node[1]);
 }
 
-/* The hosts come first among the nodes, then the cores, and then each pod's switches. */
 static void cut_power(struct prober *p, int first_pod)
 {
-	struct world *w = p->world;
-	int first_core = p->pods * POD_LEAVES * LEAF_HOSTS, cores = POD_SPINES * SPINE_UPLINKS;
+	int first_core = world_cut_pods(p->world, p->pods, first_pod);
 
-	for (int i = first_core + cores + first_pod * (POD_SPINES + POD_LEAVES); i < w->node_count;
-	     i++) {
-		w->nodes[i].mute = true;
-		for (unsigned int num = 1; num <= w->nodes[i].ports; num++)
-			w->cables[w->nodes[i].cable[num] - 1].state = PORT_DOWN;
-	}
-	for (int i = 0; i < cores; i++)
+	for (int i = 0; i < LARGE_CORES; i++)
 		send_trap(p, first_core + i);
 }
 

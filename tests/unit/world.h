@@ -16,6 +16,7 @@
 #define LEAF_HOSTS 32
 #define POD_SPINES 16
 #define SPINE_UPLINKS 8
+#define LARGE_CORES (POD_SPINES * SPINE_UPLINKS)
 
 struct world_cable {
 	int node[2];
@@ -149,6 +150,8 @@ struct world *world_at_random(uint64_t seed, size_t nodes, struct world_shape sh
 struct world *world_pods(struct pod_shape shape);
 /* Hosts with 8 rails, on hardware that answers all that the engine can ask. */
 struct world *world_large(int pods);
+/* Cuts the power of a large world's pods from @first_pod on. Returns the node of its first core. */
+int world_cut_pods(struct world *w, int pods, int first_pod);
 /* The node beyond a port whose cable is Active, or -1. */
 int world_beyond(const struct world *w, int node, unsigned int num);
 /* Fills in the reply to @p's probe, and when it is due. */

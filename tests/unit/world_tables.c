@@ -146,3 +146,17 @@ struct world *world_large(int pods)
 	}
 	return w;
 }
+
+/* The hosts come first among the nodes, then the cores, and then each pod's switches. */
+int world_cut_pods(struct world *w, int pods, int first_pod)
+{
+	int first_core = pods * POD_LEAVES * LEAF_HOSTS;
+
+	for (int i = first_core + LARGE_CORES + first_pod * (POD_SPINES + POD_LEAVES);
+	     i < w->node_count; i++) {
+		w->nodes[i].mute = true;
+		for (unsigned int num = 1; num <= w->nodes[i].ports; num++)
+			w->cables[w->nodes[i].cable[num] - 1].state = PORT_DOWN;
+	}
+	return first_core;
+}
