@@ -388,19 +388,36 @@ static void dead_leaf_takes_two_round_trips_whatever_the_last_sweep_found(void *
 	world_free(w);
 }
 
-static void half_of_a_large_fabric_is_told_as_switches_and_blames_no_cable(void **state UNUSED)
+static void lose_half_of_a_large_fabric(bool is_standby)
 {
-	int pods = 16, lost = pods / 2;
-	struct world *w = running(world_large(pods));
+	int pods = 8, lost = pods / 2;
+	struct world *w = world_large(pods);
+
+	tracker_set_host_probes(w->tracker, SEC, 3 * SEC);
+	if (is_standby)
+		standing_by(w);
+	else
+		world_sweep(w);
+	world_run(w, MINUTE);
 	int first_core = world_cut_pods(w, pods, lost);
 
 	for (int i = 0; i < LARGE_CORES; i++)
 		world_trap(w, first_core + i);
-	world_run(w, 2 * SEC);
+	world_run(w, is_standby ? 10 * SEC : SEC);
 	assert_int_equal(count_in_story(w, "switch.down"), lost * (POD_SPINES + POD_LEAVES));
 	assert_int_equal(count_in_story(w, "port.down"), lost * POD_LEAVES * LEAF_HOSTS);
 	assert_int_equal(count_in_story(w, "link.down"), 0);
 	world_free(w);
+}
+
+static void half_of_a_large_fabric_is_told_as_switches_and_blames_no_cable(void **state UNUSED)
+{
+	lose_half_of_a_large_fabric(false);
+}
+
+static void standby_tells_the_same_of_half_a_fabric_with_no_trap(void **state UNUSED)
+{
+	lose_half_of_a_large_fabric(true);
 }
 
 int main(void)
@@ -411,6 +428,7 @@ int main(void)
 		CASE(pull_with_no_master_does_not_wait_for_the_patrol),
 		CASE(dead_leaf_takes_two_round_trips_whatever_the_last_sweep_found),
 		CASE(half_of_a_large_fabric_is_told_as_switches_and_blames_no_cable),
+		CASE(standby_tells_the_same_of_half_a_fabric_with_no_trap),
 		CASE(master_sends_each_node_its_own_key),
 		CASE(standby_takes_each_key_from_the_files),
 		CASE(refused_keys_give_a_warning_and_no_storm_and_new_ones_end_it),

@@ -95,6 +95,8 @@ static void take_failure(struct answer_watch *w, const struct read *read)
 
 	w->timeouts++;
 	keyring_try_other(w->scheduler->keyring, KEY_M, n);
+	if (is_switch(n))
+		links_note_unanswered(w->links, n);
 	/* The routes have changed since the read was sent, so its loss says nothing of the node. */
 	if (read->route_version != w->reach->version || w->graph->routes_outdated)
 		return;

@@ -117,7 +117,7 @@ static void begin_doubt(struct link_watch *w)
 	if (w->now->mono < w->wait_until)
 		return;
 	w->wait_until = w->now->mono + DOUBT_TIME;
-	w->suspects = 0;
+	w->suspects = w->edge_depth = 0;
 }
 
 bool links_are_in_doubt(struct link_watch *w)
@@ -145,8 +145,10 @@ static void read_urgently(void *watch, struct cable *c)
 	schedule_cable(w->scheduler, c, READ_URGENT);
 }
 
-/* In a great loss, what lies beyond @suspect would mostly time out, and hold up the reads that
- * decide. */
+/*
+ * In a great loss, what lies beyond @suspect would mostly time out, and hold up the reads that
+ * decide.
+ */
 static enum urgency urgency_of(const struct link_watch *w, const struct node *suspect,
 			       const struct node *asked)
 {
@@ -163,6 +165,8 @@ static enum urgency urgency_of(const struct link_watch *w, const struct node *su
 static void check_switches(struct link_watch *w, struct cable *fallen, const struct node *reporter)
 {
 	begin_doubt(w);
+	if (reporter && !w->edge_depth)
+		w->edge_depth = reporter->hub->depth;
 	for (int i = 0; i < 2; i++) {
 		struct node *sw = fallen->end[i].node;
 
@@ -178,6 +182,24 @@ static void check_switches(struct link_watch *w, struct cable *fallen, const str
 			if (c != fallen && far->node->hub)
 				schedule_port(w->scheduler, far->node, far->num,
 					      urgency_of(w, sw, far->node));
+		}
+	}
+}
+
+void links_note_unanswered(struct link_watch *w, const struct node *sw)
+{
+	int64_t now = w->now->mono;
+
+	if (!role_reads_alone(w->role) || now >= w->wait_until || !w->edge_depth ||
+	    now < w->scheduler->great_loss_until || sw->hub->checked_for == w->wait_until)
+		return;
+	w->scheduler->great_loss_until = now + DOUBT_TIME;
+	foreach_node(near, &w->graph->switches) {
+		if (!hub_is_routable(near) || near->hub->depth > w->edge_depth)
+			continue;
+		foreach_cable(c, near) {
+			if (joins_switches(c) && nearer_end(c)->node == near)
+				schedule_cable(w->scheduler, c, READ_SOON);
 		}
 	}
 }

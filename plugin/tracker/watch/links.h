@@ -31,6 +31,7 @@ struct link_watch {
 	int64_t switch_cable_fell_at; /* when a cable between two switches last fell */
 	int64_t wait_until; /* events wait for urgent reads until then at most */
 	unsigned int suspects; /* the switches that may have died, in that time */
+	unsigned int edge_depth; /* of the switch that first showed a fall, in that time */
 	uint16_t reach_evidence; /* for the last change that bears on reach */
 };
 
@@ -68,6 +69,11 @@ void links_reroute(struct link_watch *w);
 /* Whether events should wait for the reads that tell a dead switch from a dead cable. */
 bool links_are_in_doubt(struct link_watch *w);
 void links_end_doubt(struct link_watch *w);
+/*
+ * A read of the switch @sw has timed out. If it was not itself in doubt, the loss may be a great
+ * one. A patrol has no traps to show its edge, and so reads all cables down to that level.
+ */
+void links_note_unanswered(struct link_watch *w, const struct node *sw);
 
 /* @sw has just been told as up again, and its cables need a moment to follow. */
 void links_switch_returned(struct link_watch *w, struct node *sw);
