@@ -390,7 +390,7 @@ static void dead_leaf_takes_two_round_trips_whatever_the_last_sweep_found(void *
 
 static void lose_half_of_a_large_fabric(bool is_standby)
 {
-	int pods = 8, lost = pods / 2;
+	int pods = 16, lost = pods / 2;
 	struct world *w = world_large(pods);
 
 	tracker_set_host_probes(w->tracker, SEC, 3 * SEC);
