@@ -90,7 +90,7 @@ def test_tree_is_one_fault_at_its_root(build, drive, flows, takes, fault, words)
     assert not sm.cli("check", "--bad", status=None).stdout
     send([])
     until(lambda: not [f for f in faults(sm) if f[2]])
-    assert sum(b'"type":"check.ended' in line for line in sm.journal()) == 1
+    until(lambda: sum(b'"type":"check.ended' in line for line in sm.journal()) == 1)
 
 
 def test_why_says_whose_congestion_it_was_also_afterwards(build, drive):

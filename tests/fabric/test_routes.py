@@ -62,7 +62,7 @@ def test_wrong_entry_is_one_finding_in_every_role_until_it_is_mended(fabric):
     assert types(engines[2].start("observer")) == ["check.black_hole"]
     misroute(fabric, sm, "leaf2", "node13", there["hops"][0]["out"])
     until(lambda: not any(map(faults, engines)))
-    assert sum(b'"type":"check.' in line for line in engines[2].journal()) == 2
+    until(lambda: sum(b'"type":"check.' in line for line in engines[2].journal()) == 2)
     assert [sm.why("node08", peer, "--at", broken_at)["verdict"]
             for peer in ("node13", "node14")] == ["fault", "healthy"]
 

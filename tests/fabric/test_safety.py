@@ -174,7 +174,7 @@ def test_full_disk(fabric, small_disk):
     inside(f"rm {sm.state_dir}/filler")
     sm.await_log("the journal is being written again")
     sm.journal_dir = Path(f"/proc/{sm.process.pid}/root{sm.journal_dir}")
-    assert list(map(json.loads, sm.journal()))[1:] == events
+    until(lambda: list(map(json.loads, sm.journal()))[1:] == events)
 
 
 def test_read_only_disk(fabric):

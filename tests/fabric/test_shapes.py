@@ -63,7 +63,8 @@ def test_lid_changes_and_is_reused(fabric, sm):
         f"{fabric.topology.port_guid('node06')} 0x{lid:04x} 0x{lid:04x}\n\n")
     sm.start()
     assert sm.ports()["node06"]["lid"] == lid
-    [changed] = [e for e in map(json.loads, sm.journal()) if e["type"] == "address.changed"]
+    [changed] = until(lambda: [e for e in map(json.loads, sm.journal())
+                               if e["type"] == "address.changed"])
     assert changed["port"]["lid"] == lid != changed["before"]["lid"]
     assert "\nnode06 mlx5_0 port 1 is up" in sm.cli("why", lid).stdout
     assert "\nnode05 mlx5_0 port 1 was down" in sm.cli("why", lid, "--at", down["time"]).stdout

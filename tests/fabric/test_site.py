@@ -191,7 +191,7 @@ def test_nats_cluster_loses_a_node_in_mid_stream(build):
         sm.sweep()
     until(lambda: sm.status()["subscribers"][0]["behind"] == 0, patience=120)
     subjects, lines = zip(*stored_messages(next(iter(servers)), 1 + 3 * 61))
-    assert list(lines) == sm.journal()
+    until(lambda: list(lines) == sm.journal())
     assert subjects[2] == f"ibherald.east.port.down.{fabric.topology.port_guid('node60')}"
 
     # Without its cursor the next run offers everything again, and none is stored twice.
@@ -199,7 +199,8 @@ def test_nats_cluster_loses_a_node_in_mid_stream(build):
     (sm.journal_dir / "cursors").write_text(f"cursors 1\nbus {json.loads(lines[0])['id']}\n")
     sm.start()
     until(lambda: sm.status()["subscribers"][0]["behind"] == 0, patience=120)
-    assert [m[1] for m in stored_messages(next(iter(servers)), len(lines) + 2)] == sm.journal()
+    stored = [m[1] for m in stored_messages(next(iter(servers)), len(lines) + 2)]
+    until(lambda: stored == sm.journal())
 
 
 def test_nats_with_tls_and_a_password(fabric, tmp_path):
@@ -216,7 +217,7 @@ def test_nats_with_tls_and_a_password(fabric, tmp_path):
             [(cert, "right"), (cert, "wrong"), (other, "right")]))).start()
     [(_, line)] = stored_messages(ip, 1, tls=ssl.create_default_context(cafile=cert),
                                   login={"user": "u", "pass": "s3cret"})
-    assert [line] == sm.journal()
+    until(lambda: [line] == sm.journal())
     status = sm.await_status(lambda s: [x["ok"] for x in s["subscribers"]] == [True, False, False])
     assert "s3cret" not in str(status) + sm.log()
 
