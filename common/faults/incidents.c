@@ -236,7 +236,7 @@ void incidents_count(const struct fault_set *faults, size_t counts[SEVERITIES])
 	struct incidents set = group_by_cause(&own);
 
 	join_switches(&set);
-	counts[fault_kinds[EVENT_SWITCH_DOWN].severity] += set.all ? set.count : own.count;
+	counts[fault_kinds[EVENT_SWITCH_DOWN].severity] += set.has_failed ? own.count : set.count;
 	incidents_free(&set);
 	free(own.all);
 }

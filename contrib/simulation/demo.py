@@ -157,7 +157,7 @@ class Demo:
 
     def tour(self) -> None:
         own = self.get("status")["sm"]
-        others = [p for p in self.ports() if p["guid"] != own]
+        others = sorted((p for p in self.ports() if p["guid"] != own), key=lambda p: p["name"])
         if not others:
             raise SimulationError("the fabric has no host besides the subnet manager's own")
         named = [p for p in others if "host" in p] or others
