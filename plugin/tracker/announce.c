@@ -510,9 +510,11 @@ static void announce_master(struct announcer *a)
 
 	if (is_missing == a->told_master_missing || a->told_role == ROLE_STARTING)
 		return;
+	if (is_missing && a->role->master_silent_from)
+		event.late_ms = (uint32_t)((a->now->mono - a->role->master_silent_from) / MSEC);
 	a->has_told_master = true;
 	a->told_master_missing = is_missing;
-	a->master_missed_at = is_missing ? a->now->wall : 0;
+	a->master_missed_at = is_missing ? a->now->wall - event.late_ms * MSEC : 0;
 	publish_event(a->publisher, &event);
 }
 

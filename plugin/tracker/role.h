@@ -78,6 +78,8 @@ struct role_machine {
 	/* watch/master.c keeps these. */
 	bool sm_stopped_answering; /* the OpenSM beside this engine has stopped answering */
 	bool master_is_missing;
+	int64_t master_silent_from; /* the first probe that it missed, or 0 if that was in an
+				       earlier run */
 	uint64_t master; /* the port GUID of the last master that answered, or 0 */
 	int64_t master_answered_at, other_master_answered_at;
 };

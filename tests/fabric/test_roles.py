@@ -1,5 +1,6 @@
 """Restarts, standbys and two hosts back to back."""
 import signal
+from datetime import datetime, timedelta
 
 import pytest
 from harness import FAST_PROBES, MASTER, NO_SWEEPS, QUICK_TAKEOVER, brief, until
@@ -128,7 +129,11 @@ def test_standby_pushes_only_what_a_master_may_not_have(fabric):
     first.stop()
     fabric.pull("node06")
     second.events.expect("port.down node06 link_down")
-    assert second.events.expect("sm.missing")[0]["master"] == first.guid
+    [missing] = second.events.expect("sm.missing")
+    assert missing["master"] == first.guid and missing["silent_ms"] >= 4000
+    [fault] = [f for f in second.get("/v1/faults")["faults"] if f["type"] == "sm.missing"]
+    earlier = datetime.fromisoformat(missing["time"]) - datetime.fromisoformat(fault["from"])
+    assert earlier == timedelta(milliseconds=missing["silent_ms"])
     assert "no master" in second.cli("status", "--check", status=1).stdout
     fabric.pull("node07")
     rest = "port.down node06 link_down", "sm.missing", "port.down node07 link_down"

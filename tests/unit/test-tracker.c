@@ -1171,8 +1171,9 @@ TEST(missing_master_is_not_found_by_a_restart)
 	w->nodes[w->master].sm_is_dead = true;
 	world_run(w, 7 * SEC);
 	expect(w, "sm.missing; ");
-	int64_t missed_at = w->last.time;
+	int64_t missed_at = w->last.time - w->last.late_ms * MSEC;
 
+	assert_in_range(w->last.late_ms, 4000, 4200);
 	restart_with(w, world_replace_engine);
 	world_run(w, 10 * SEC);
 	expect(w, "sm.standby; ");

@@ -107,6 +107,10 @@ void master_tick(struct master_watch *w)
 		role->sm_stopped_answering = true;
 		role_step(role, SM_GIVES_NO_HINTS);
 	}
-	if (unanswered_for(w, role->master_answered_at) >= UNANSWERED_MAX)
+	int64_t silence = unanswered_for(w, role->master_answered_at);
+
+	if (!role->master_is_missing && silence >= UNANSWERED_MAX) {
 		role->master_is_missing = true;
+		role->master_silent_from = w->now->mono - silence + PROBE_INTERVAL;
+	}
 }
