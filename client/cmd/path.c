@@ -161,6 +161,16 @@ static void print_path(const json_t *path, bool is_first)
 	buffer_free(&text);
 }
 
+/* With one pair of ports, the last path is the way back of the first. */
+static bool has_several_rails(const json_t *paths)
+{
+	const json_t *first = json_array_get(paths, 0),
+		     *last = json_array_get(paths, json_array_size(paths) - 1);
+
+	return strcmp(text_in(first, "from", "guid"), text_in(last, "to", "guid")) != 0 &&
+	       strcmp(text_in(first, "to", "guid"), text_in(last, "from", "guid")) != 0;
+}
+
 int command_path(struct options *o)
 {
 	bool is_known[2] = { false, false };
@@ -186,6 +196,8 @@ int command_path(struct options *o)
 	json_object_set(answer, "ok", json_boolean(is_ok));
 	if (o->json)
 		print_json(answer);
+	else if (has_several_rails(paths))
+		puts("\nRoutes from one rail to another are not shown, and 'why' counts them too. To see one, name both rails, as HOST:mlx5_0.");
 	if (!is_known[0] || !is_known[1])
 		warn_user("no port is known as %s", o->arguments[is_known[0]]);
 	else if (!json_array_size(paths))

@@ -179,6 +179,10 @@ static json_t *trace_one(struct snapshot *snapshot, const struct route_map *map,
 	if (!t.problem.len && partitions && !json_array_size(partitions))
 		buffer_printf(&t.problem,
 			      "they share no partition of which either is a full member");
+	if (!t.problem.len && (from->host_state == STATE_DOWN || to->host_state == STATE_DOWN))
+		buffer_printf(&t.problem,
+			      "the route is whole, but the kernel behind %s does not answer",
+			      (to->host_state == STATE_DOWN ? to : from)->port.name);
 	json_t *works = t.is_unknown ? json_null() : json_boolean(!t.problem.len);
 
 	return need(json_pack("{so so si so so* so* so so* so? so*}", "from",

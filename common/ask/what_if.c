@@ -15,9 +15,7 @@ struct what_if_switch {
 	struct what_if_switch
 		*joined_to[MOMENTS]; /* the way to the one that stands for its piece */
 	size_t ports; /* of hosts, that are up before the work */
-	size_t piece_ports; /* afterwards, if it stands for a piece */
-	struct what_if_switch
-		*largest; /* of the pieces that it breaks into, if it stands for one before */
+	size_t piece_ports[MOMENTS]; /* those on switches that stay, if it stands for a piece */
 	unsigned int uplinks[MOMENTS], all_uplinks;
 	uint64_t mbits[MOMENTS], all_mbits;
 	bool is_taken_out;
@@ -73,7 +71,6 @@ static void take_cable(struct what_if *w, const struct link_view *view)
 	}
 }
 
-/* Of the pieces that a subnet breaks into, the one with the most hosts' ports is the fabric. */
 static void find_pieces(struct what_if *w)
 {
 	struct link_view view;
@@ -92,20 +89,18 @@ static void find_pieces(struct what_if *w)
 		if (link_view_of(w->store, link, &view))
 			take_cable(w, &view);
 	}
-	map_foreach(struct what_if_switch, sw, &w->switches)
-		piece_of(sw, AFTER)->piece_ports += sw->is_taken_out ? 0 : sw->ports;
 	map_foreach(struct what_if_switch, sw, &w->switches) {
-		struct what_if_switch *subnet = piece_of(sw, BEFORE), *piece = piece_of(sw, AFTER);
-
-		if (!sw->is_taken_out &&
-		    (!subnet->largest || piece->piece_ports > subnet->largest->piece_ports))
-			subnet->largest = piece;
+		for (int moment = BEFORE; moment < MOMENTS && !sw->is_taken_out; moment++)
+			piece_of(sw, moment)->piece_ports[moment] += sw->ports;
 	}
 }
 
+/* Of the pieces that a subnet breaks into, only one with most of the hosts' ports is the fabric. */
 static bool stays_joined(struct what_if_switch *sw)
 {
-	return sw && !sw->is_taken_out && piece_of(sw, BEFORE)->largest == piece_of(sw, AFTER);
+	return sw && !sw->is_taken_out &&
+	       2 * piece_of(sw, AFTER)->piece_ports[AFTER] >
+		       piece_of(sw, BEFORE)->piece_ports[BEFORE];
 }
 
 static bool would_lose(const struct what_if *w, const struct port_record *p)

@@ -332,3 +332,24 @@ def test_impact_counts_what_is_out_already(build):
     assert [host["name"] for host in answer["lose_rails"]] == ["gpu01"]
     for target in "leaf9", "leaf0-0:6":
         assert "is known" in sm.cli("impact", target, status=2).stderr
+
+
+def test_no_piece_is_the_fabric_if_none_has_most_hosts(build):
+    sm = build(rail_fabric(2, 2, 2, 0)).manager("sm0", opensm=MASTER).start()
+    answer = json.loads(sm.cli("impact", "--json", "spine0", "spine1", status=1).stdout)
+    assert sorted(answer["cut_off"]) == ["gpu00", "gpu01", "gpu02", "gpu03", "sm0", "sm1"]
+    assert not answer["lose_rails"]
+
+
+def test_path_to_a_crashed_host_does_not_work(build):
+    fabric = build(rail_fabric(2, 2, 2, 0))
+    sm = fabric.manager("sm0", conf=FAST_PROBES, opensm=MASTER).start()
+    sm.await_hosts()
+    until(lambda: sm.status()["routes"]["checked"])
+    assert "from one rail to another" in sm.cli("path", "gpu00", "gpu02").stdout
+    assert "one rail" not in sm.cli("path", "gpu00:mlx5_0", "gpu02:mlx5_1").stdout
+    for rail in "gpu02-0", "gpu02-1":
+        fabric.crash(rail)
+    sm.events.expect_types("host.down", "host.down")
+    shown = sm.cli("path", "gpu00", "gpu02", status=1).stdout
+    assert "works" not in shown and shown.count("the kernel behind gpu02 mlx5_") == 4
