@@ -165,8 +165,7 @@ static void check_server(struct doctor *d)
 					version));
 	json_array_foreach(json_object_get(d->status, "warnings"), i, warning)
 		add_finding(d,
-			    finding_new("server", GRADE_WARNING,
-					"See 'ibherald status', and the log.", "%s",
+			    finding_new("server", GRADE_WARNING, NULL, "%s",
 					json_is_string(warning) ? json_string_value(warning) : ""));
 	if (!strncmp(d->listen, "127.", 4) || !strncmp(d->listen, "[::1]", 5))
 		add_finding(d, finding_new("server", GRADE_OK, NULL,

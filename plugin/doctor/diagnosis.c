@@ -113,10 +113,11 @@ void diagnose(const struct sample *s, const struct config *c)
 		errx(1, "out of memory");
 	if (check_own_port(s)) {
 		if (!s->is_whole)
-			print_finding(finding_new("fabric", GRADE_WARNING,
-						  "On a very large fabric, raise rate in [probe].",
-						  "it could not all be read in %d s",
-						  (int)(SAMPLE_TIME_MAX / SEC)));
+			print_finding(finding_new(
+				"fabric", GRADE_WARNING,
+				"On a very large fabric, raise rate in [probe].",
+				"it could not all be read in %d s, so the counts below are too low",
+				(int)(SAMPLE_TIME_MAX / SEC)));
 		check_keys(s, found);
 		check_switches(s, found, c->limits.timeout);
 		check_models(s, found, c->counters.interval);

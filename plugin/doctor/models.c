@@ -14,7 +14,7 @@ struct model {
 	size_t ports, answering;
 	const struct port *unanswered; /* a port that does not answer, or NULL */
 	bool is_switch;
-	size_t nodes, counting; /* the second have answered a read of counters */
+	size_t asked, counting; /* the second have answered a read of counters */
 	uint8_t answered, lacked; /* as in struct attribute_support */
 };
 
@@ -84,8 +84,8 @@ static void print_attributes(const struct model *m)
 		m->counting ?
 			NULL :
 			"See that this port is a full member of the default partition. If the fabric has keys for performance datagrams, set pm_key_file in [probe].",
-		"%s (vendor 0x%06x, device 0x%04x): %zu of %zu give their counters%s",
-		model_name(m), m->vendor, m->device, m->counting, m->nodes,
+		"%s (vendor 0x%06x, device 0x%04x): %zu of %zu that were asked give their counters%s",
+		model_name(m), m->vendor, m->device, m->counting, m->asked,
 		text.len ? text.data : "; none was asked for bit errors or modules"));
 	buffer_free(&text);
 }
@@ -111,7 +111,7 @@ static struct model *count_node(struct models *models, const struct sample *s, u
 	m->vendor = node->vendor;
 	m->device = node->device;
 	m->is_switch = is_switch;
-	m->nodes++;
+	m->asked += support.has_counters || support.has_failed_counters;
 	m->counting += support.has_counters;
 	m->answered |= support.answered;
 	m->lacked |= support.lacked;
@@ -141,7 +141,9 @@ void check_models(const struct sample *s, const struct inventory *found, bool re
 		if (m->ports)
 			print_host_probes(m);
 	}
-	for (size_t i = 0; reads_counters && i < models.count; i++)
-		print_attributes(&models.all[i]);
+	for (size_t i = 0; reads_counters && i < models.count; i++) {
+		if (models.all[i].asked)
+			print_attributes(&models.all[i]);
+	}
 	free(models.all);
 }

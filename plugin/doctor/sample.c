@@ -203,9 +203,9 @@ bool sample_run(struct sample *s, uint64_t port, const struct config *c,
 		int64_t now = clock_mono();
 		int64_t watch_time = s->has_losses ? WATCH_TIME_WITH_LOSSES : WATCH_TIME;
 
-		s->is_whole = summary.view.role != ROLE_STARTING;
-		if (!s->is_whole)
+		if (summary.view.role == ROLE_STARTING)
 			surveyed_at = now;
+		s->is_whole = now - surveyed_at > summary.probes.host_interval;
 		if (now - began >= SAMPLE_TIME_MAX || summary.probes.own_port_is_blocked ||
 		    now - surveyed_at >= MAX(watch_time, 3 * summary.probes.host_interval)) {
 			await_quiet(s);

@@ -31,7 +31,7 @@ struct sample {
 	struct probe_reply *skipped; /* replies that the tracker is yet to get */
 	size_t skipped_count;
 	bool has_losses; /* some link probe has gone unanswered */
-	bool is_whole; /* the whole fabric has been read */
+	bool is_whole; /* the whole fabric has been read, and each host probed */
 };
 
 /*

@@ -110,6 +110,7 @@ struct attribute_support tracker_attributes(const struct tracker *t, uint64_t gu
 	if (!n)
 		return support;
 	support.has_counters = n->meter.is_known;
+	support.has_failed_counters = !n->meter.is_known && n->meter.failures;
 	support.answered = n->answered_attributes;
 	support.lacked =
 		(n->refused_attributes | n->unanswered_attributes) & ~n->answered_attributes;

@@ -86,7 +86,7 @@ struct summary tracker_summary(const struct tracker *t);
 
 /* What a node has answered so far. Each mask has a bit for each enum attribute. */
 struct attribute_support {
-	bool has_counters;
+	bool has_counters, has_failed_counters; /* neither, if it has not been asked yet */
 	uint8_t answered, lacked;
 };
 

@@ -1,16 +1,18 @@
 """ibherald doctor, and the script behind 'make enable'."""
 import json
+import re
 import subprocess
 
 import pytest
 from harness import (GUARD_PORTS, NO_SWEEPS, PREFIX, ROOT, environment, key_lines, loopback,
                      sanitized, sanitizer_reports, until)
+from simulation.topology import rail_fabric
 
 
-def doctor(fabric, *args, preload="", status=0, **more):
-    """Runs it on node01, and returns what it printed."""
+def doctor(fabric, *args, preload="", status=0, node="node01", **more):
+    """Runs it on that node, and returns what it printed."""
     done = subprocess.run([PREFIX / "bin/ibherald", "doctor", *args], cwd=fabric.folder, text=True,
-                          env=environment(**{**fabric.sim.environment("node01"),
+                          env=environment(**{**fabric.sim.environment(node),
                                              **sanitized(preload), **more}),
                           capture_output=True, timeout=60)
     assert status in (None, done.returncode), done.stdout + done.stderr
@@ -87,3 +89,14 @@ def test_rate_that_is_too_low_is_named_with_one_that_will_do(fabric):
     sm.await_status(lambda status: words in "".join(status["warnings"]))
     assert "set rate = 2000 in [probe]" in sm.cli("status", "--check", status=1).stdout
     assert words in doctor(fabric, "--server", sm.address, status=None)
+
+
+@pytest.mark.slow
+def test_ports_that_there_was_no_time_to_ask_are_not_said_to_lack_counters(build):
+    fabric = build(rail_fabric(5, 24, 4, 0))
+    sm = fabric.manager("sm0", conf="[probe]\nrate = 100\n").start()
+    shown = doctor(fabric, "--server", sm.address, "--conf-file", sm.conf_file, status=None,
+                   node="sm1")
+    counts = re.findall(r"(\d+) of (\d+) that were asked give their counters", shown)
+    assert counts and all(given == asked for given, asked in counts)
+    assert max(int(asked) for _, asked in counts) < 482
