@@ -85,7 +85,7 @@ static void check_fabric(json_t *answer, const struct reached *reached, bool wan
 	json_t *seen = need(json_object());
 
 	for (size_t i = 0; i < reached->count; i++) {
-		const json_t *status = reached->all[i].status;
+		const char *server = reached->given > 1 ? reached->all[i].address : "";
 		json_t *open = client_fetch_json(reached->all[i].client, INCIDENTS_ROUTE), *item;
 		json_t *each = wants_each_port ?
 				       client_fetch_json(reached->all[i].client, "/v1/faults") :
@@ -95,11 +95,11 @@ static void check_fabric(json_t *answer, const struct reached *reached, bool wan
 
 		add_faults(answer, reached, i, seen, json_object_get(each, "faults") ?: incidents);
 		json_array_foreach(json_object_get(open, "unchecked"), k, item)
-			add_unchecked(answer, "%s%s%s",
-				      reached->count > 1 ? json_get_text(status, "sm") : "",
-				      reached->count > 1 ? ": " : "", json_get_text(item, "text"));
+			add_unchecked(answer, "%s%s%s", server, *server ? ": " : "",
+				      json_get_text(item, "text"));
 		json_array_foreach(json_object_get(open, "warnings"), k, item)
-			warn_user("%s", json_string_value(item) ?: "");
+			warn_user("%s%s%s", server, *server ? ": " : "",
+				  json_string_value(item) ?: "");
 		if ((size_t)json_get_number(open, "count") > json_array_size(incidents))
 			add_unchecked(answer, "there are more than %zu incidents",
 				      json_array_size(incidents));

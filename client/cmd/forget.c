@@ -8,9 +8,11 @@
 #include "client/cmd/fabric/control.h"
 #include "client/cmd/output/print.h"
 #include "common/model/json.h"
+#include "common/model/store/host_names.h"
 #include "common/util/array.h"
 #include "common/util/hostlist_fold.h"
 #include "common/util/json.h"
+#include "common/util/text.h"
 
 /* This many items fit in one message to the engine. */
 #define BATCH 1000
@@ -19,6 +21,7 @@
 struct item {
 	struct link_end end;
 	size_t target;
+	bool was_forgotten;
 };
 
 struct items {
@@ -34,16 +37,16 @@ static void add_items(struct items *items, const struct store *store, const stru
 
 	while (n->port && (p = ports_next_with_key(&store->ports, n->port->target.key, &place)))
 		*(struct item *)need(ARRAY_APPEND(items->all, items->count)) =
-			(struct item){ { p->port.guid, 0 }, target };
+			(struct item){ { p->port.guid, 0 }, target, false };
 	for (size_t i = 0; i < n->switch_count; i++)
-		*(struct item *)need(ARRAY_APPEND(items->all, items->count)) = (struct item){
-			{ store_switch(store, n->switches[i])->port.guid, (uint8_t)n->num }, target
-		};
+		*(struct item *)need(ARRAY_APPEND(items->all, items->count)) =
+			(struct item){ { store_switch(store, n->switches[i])->port.guid,
+					 (uint8_t)n->num },
+				       target,
+				       false };
 }
 
-/* Asks every engine to forget @items, and sets @was_forgotten for each forgotten item's target. */
-static void forget_batch(struct engines *engines, const struct item *items, size_t count,
-			 bool *was_forgotten)
+static void forget_batch(struct engines *engines, struct item *items, size_t count)
 {
 	json_t *list = need(json_array()), *request = need(json_pack("{so}", "forget", list));
 
@@ -56,36 +59,59 @@ static void forget_batch(struct engines *engines, const struct item *items, size
 
 		for (size_t i = 0; i < count; i++) {
 			if (json_is_true(json_array_get(json_object_get(answer, "forgotten"), i)))
-				was_forgotten[items[i].target] = true;
+				items[i].was_forgotten = true;
 		}
 		json_decref(answer);
 	}
 	json_decref(request);
 }
 
-static void fold_targets(struct buffer *out, const struct targets *t, const bool *was_forgotten,
-			 bool wanted)
+/* A host that keeps some of its ports is not forgotten itself, so its lost ports are named. */
+static void name_outcome(struct host_names *forgotten, struct host_names *kept,
+			 const struct named_target *n, const struct item *items, size_t count,
+			 const struct store *store)
 {
-	char **names = NULL;
-	size_t count = 0;
+	size_t gone = 0;
 
-	for (size_t i = 0; i < t->count; i++) {
-		if (t->all[i].is_known && was_forgotten[i] == wanted)
-			*(char **)need(ARRAY_APPEND(names, count)) = t->all[i].text;
+	for (size_t i = 0; i < count; i++)
+		gone += items[i].was_forgotten;
+	if (!gone || gone == count || n->switch_count) {
+		host_names_add(gone ? forgotten : kept, n->text);
+		return;
 	}
-	buffer_add(out, "", 0);
-	hostlist_fold(out, names, count);
-	free(names);
+	for (size_t i = 0; i < count; i++) {
+		struct port port = port_from(&ports_find(&store->ports, items[i].end.guid)->port);
+
+		if (items[i].was_forgotten)
+			host_names_add(forgotten, text_trim(port.name));
+	}
+}
+
+/* Frees @names. */
+static struct buffer fold_names(struct host_names *names)
+{
+	struct buffer text = { 0 };
+
+	buffer_add(&text, "", 0);
+	hostlist_fold(&text, names->all, names->count);
+	host_names_free(names);
+	return text;
 }
 
 static int print_outcome(const struct options *o, const struct targets *t,
-			 const bool *was_forgotten)
+			 const struct items *items, const struct store *store)
 {
-	struct buffer forgotten = { 0 }, kept = { 0 };
-	int status = 0;
+	struct host_names forgotten_names = { 0 }, kept_names = { 0 };
 
-	fold_targets(&forgotten, t, was_forgotten, true);
-	fold_targets(&kept, t, was_forgotten, false);
+	for (size_t first = 0, end = 0; first < items->count; first = end) {
+		while (end < items->count && items->all[end].target == items->all[first].target)
+			end++;
+		name_outcome(&forgotten_names, &kept_names, &t->all[items->all[first].target],
+			     items->all + first, end - first, store);
+	}
+	struct buffer forgotten = fold_names(&forgotten_names), kept = fold_names(&kept_names);
+	int status = kept.len || targets_count_unknown(t) ? EXIT_NO : 0;
+
 	if (kept.len)
 		warn_user(
 			"not forgotten: %s; only what is down, or a cable's record of faults, can be",
@@ -100,10 +126,6 @@ static int print_outcome(const struct options *o, const struct targets *t,
 		printf("Forgotten: ");
 		print_clean(forgotten.data);
 		putchar('\n');
-	}
-	for (size_t i = 0; i < t->count; i++) {
-		if (!was_forgotten[i])
-			status = EXIT_NO;
 	}
 	buffer_free(&forgotten);
 	buffer_free(&kept);
@@ -122,23 +144,20 @@ int command_forget(struct options *o)
 		die(EXIT_USAGE, "name the hosts, switches or cables that are gone for good");
 	engines_find(&engines, o);
 	targets_for_engines(&targets, &fabric, o, &engines);
-
-	bool *was_forgotten = need(calloc(targets.count + 1, sizeof(bool)));
-
 	for (size_t i = 0; i < targets.count; i++)
 		add_items(&items, &fabric.snapshot.store, &targets.all[i], i);
 	for (size_t i = 0; i < items.count; i += BATCH)
-		forget_batch(&engines, items.all + i, MIN(BATCH, items.count - i), was_forgotten);
+		forget_batch(&engines, items.all + i, MIN(BATCH, items.count - i));
 	command_add_word(&command, "forget");
 	for (int i = 0; i < o->argument_count; i++)
 		command_add_word(&command, o->arguments[i]);
 
-	int outcome =
-		engines_have_all_failed(&engines) ? 0 : print_outcome(o, &targets, was_forgotten);
+	int outcome = engines_have_all_failed(&engines) ?
+			      0 :
+			      print_outcome(o, &targets, &items, &fabric.snapshot.store);
 	int status = engines_tell_problems(&engines, "has not forgotten them", command.data);
 
 	buffer_free(&command);
-	free(was_forgotten);
 	free(items.all);
 	targets_free(&targets);
 	fabric_close(&fabric);

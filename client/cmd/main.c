@@ -8,7 +8,7 @@
 #include "client/cmd/commands.h"
 
 #define ACCESS_HELP \
-	"  -s, --server HOST:PORT  one or more, with commas; https:// for TLS, nats:// for NATS\n" \
+	"  -s, --server HOST:PORT  one or more, with commas; https:// for TLS\n" \
 	"                          (default: $IBHERALD_SERVER, or 127.0.0.1:7865)\n" \
 	"      --token-file FILE   a bearer token (default: $IBHERALD_TOKEN_FILE)\n" \
 	"      --ca-file FILE      use TLS, and trust this authority ($IBHERALD_CA_FILE)\n" \
@@ -23,10 +23,11 @@
 #define ENGINE_HELP \
 	"      --state-dir DIR      the engine that has its journal there\n" \
 	"      --conf-file FILE     the engine that has this configuration\n" \
-	"  -s, --server HOST:PORT   the engines behind these, with commas; only listing works from another host\n" \
+	"  -s, --server HOST:PORT   the engines behind these, with commas; only those on this host can be changed\n" \
 	"  -j, --json               print JSON\n"
 #define TARGET_HELP \
-	"\nA TARGET is a host or a hostlist; a LID, GID, GUID or IP address; a switch; or a cable, as leaf2:9.\n"
+	"\nA TARGET is a host or a hostlist; a LID, GID, GUID or IP address; a switch;\n" \
+	"a cable, as leaf2:9; or one rail of a host, as gpu30:mlx5_3.\n"
 #define TIME_HELP \
 	"\nTIME is 2026-01-31T04:00, 04:00:18, 'Jan 31 04:00', 'yesterday 14:02', 10m (ago) or @SECONDS.\n"
 
@@ -45,7 +46,8 @@ static const struct command {
 	{ "watch", command_watch, OPTIONS_SERVER | OPTIONS_FILTERS | OPTIONS_TYPE | OPTIONS_WATCH,
 	  "Usage: ibherald watch [OPTION...] [TARGET...]\n"
 	  "Print events as they happen. With hosts or ports as targets, also print\n"
-	  "their state, at once and whenever it changes.\n\n" SERVER_HELP FILTER_HELP TYPE_HELP
+	  "their state, at once and whenever it changes. A server may also be nats://HOST.\n\n" SERVER_HELP
+		  FILTER_HELP TYPE_HELP
 	  "      --after ID          first replay what came after this event\n"
 	  "      --all               begin with every port's state, not only the failed\n"
 	  "      --exec PROGRAM      run it for each event: JSON on its standard input,\n"
@@ -82,8 +84,8 @@ static const struct command {
 	{ "impact", command_impact, OPTIONS_SERVER,
 	  "Usage: ibherald impact [OPTION...] TARGET...\n"
 	  "Say what taking out some cables or switches would do, given what is out already.\n"
-	  "It changes nothing. Exits with 1 if a host or the master would be cut off.\n\n" SERVER_HELP
-		  TARGET_HELP
+	  "It changes nothing. Exits with 1 if a host or the master would be cut off, or if some of the\n"
+	  "fabric is out of view.\n\n" SERVER_HELP TARGET_HELP
 	  "\nExamples:\n  ibherald impact leaf2:33\n  ibherald impact spine1 spine2\n" },
 	{ "top", command_top, OPTIONS_SERVER | OPTIONS_TOP,
 	  "Usage: ibherald top [OPTION...] [TARGET...]\n"
@@ -117,8 +119,8 @@ static const struct command {
 	  "      --csv               the cables, for a spreadsheet\n" TARGET_HELP TIME_HELP
 	  "\nExample:\n  ibherald report --since 30d --top 10\n" },
 	{ "status", command_status, OPTIONS_SERVER | OPTIONS_STATUS,
-	  "Usage: ibherald status [OPTION...]\nShow the server's role, counts and health.\n\n" SERVER_HELP
-	  "      --check             exit with 1 if there is a warning\n\n"
+	  "Usage: ibherald status [OPTION...]\nShow each server's role, counts and health.\n\n" SERVER_HELP
+	  "      --check             exit with 1 if a server has a warning, or does not answer\n\n"
 	  "Example:\n  ibherald status --server sm1 --check\n" },
 	{ "why", command_why, OPTIONS_SERVER | OPTIONS_JOURNAL | OPTIONS_WHY | OPTIONS_SPAN,
 	  "Usage: ibherald why [OPTION...] TARGET...\n"
@@ -129,7 +131,7 @@ static const struct command {
 	  "      --around TIME       from 10 minutes before it to 5 after\n"
 	  "      --since TIME, --until TIME  that span, by default until now\n"
 	  "      --job ID            the nodes and the time of each run of a Slurm job\n" TARGET_HELP
-	  "One rail of a host is gpu30:mlx5_3.\n" TIME_HELP
+		  TIME_HELP
 	  "\nExamples:\n  ibherald why 'gpu[09-16]' --around 'yesterday 14:02'\n  ibherald why --job 81442\n"
 	  "  ibherald why 'Got completion from peer 192.0.2.5<36315> with error 12'\n" },
 	{ "log", command_log,
@@ -157,8 +159,9 @@ static const struct command {
 		  TARGET_HELP "\nExample:\n  sudo ibherald forget 'oss[01-06]' leaf2:9\n" },
 	{ "run", command_run, OPTIONS_SERVER | OPTIONS_RUN,
 	  "Usage: ibherald run [OPTION...] -- COMMAND [ARGUMENT...]\n"
-	  "Run a job, and end it with status 75 if a host of it has crashed or lost all its links.\n"
-	  "Otherwise the status is the command's. Losing the servers never ends a job.\n\n" ACCESS_HELP
+	  "Run a job, and end it with status 75 if a host of it has crashed, lost all its links or been\n"
+	  "cut off from the others. Otherwise the status is the command's. Losing the servers never ends\n"
+	  "a job. A server may also be nats://HOST.\n\n" ACCESS_HELP
 	  "      --peers HOSTS       all the job's hosts, as a list or hostlist (default: Slurm's)\n"
 	  "      --ports PATTERN     single ports whose device matches count too, as 'mlx5_[0-7]'\n"
 	  "      --grace TIME        how long a link may be down (default: $IBHERALD_GRACE, or 60s)\n"
@@ -186,7 +189,7 @@ static const struct command {
 
 static const char overview[] =
 	"Usage: ibherald COMMAND [OPTION...]\n"
-	"Tells which InfiniBand port went away, and why.\n\n"
+	"Says what is wrong with an InfiniBand fabric, and whose fault it is.\n\n"
 	"  check [HOSTS]  list all that is wrong now\n"
 	"  watch          print events as they happen, or run a program for each\n"
 	"  hosts          list hosts, and the ports that each has lost\n"
@@ -199,7 +202,7 @@ static const char overview[] =
 	"  report         rank the cables to replace, and sum up the incidents\n"
 	"  verify FILE    compare the cabling with a table of cables, or ibnetdiscover's output\n"
 	"  topology       write Slurm's topology.conf\n"
-	"  status         show the server's role, counts and health\n"
+	"  status         show each server's role, counts and health\n"
 	"  why TARGET     say whether the fabric failed for some hosts, an error line or a job\n"
 	"  log            print past events\n"
 	"  silence        keep planned work out of chat and alerts\n"

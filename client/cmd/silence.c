@@ -294,8 +294,10 @@ static void print_ended(json_t *ended, bool as_json)
 		const json_t *entry = json_array_get(ended, i);
 		const char *engine = json_get_text(entry, "engine");
 
-		printf("Silence %" PRId64 "%s%s has ended.\n", json_get_number(entry, "id"),
+		printf("Silence %" PRId64 "%s%s has ended, for ", json_get_number(entry, "id"),
 		       *engine ? " of " : "", engine);
+		print_clean(json_get_text(entry, "targets"));
+		puts(".");
 	}
 	json_decref(answer);
 }

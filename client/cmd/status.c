@@ -61,11 +61,14 @@ static void add_fabric(struct table *t, const json_t *s)
 	table_add(t, "switches");
 	table_add(t, "%" PRId64 " up, %" PRId64 " down", number(s, "switches", "up"),
 		  number(s, "switches", "down"));
-	table_add(t, "links");
-	table_add(t,
-		  "%" PRId64 " up, %" PRId64 " down, %" PRId64 " flapping, %" PRId64
-		  " with errors, %" PRId64 " unreliable, %" PRId64 " degraded",
+	table_add(t, "links between them");
+	table_add(t, "%" PRId64 " up, %" PRId64 " down, %" PRId64 " down with their switch",
 		  number(s, "links", "up"), number(s, "links", "down"),
+		  number(s, "links", "down_with_switch"));
+	table_add(t, "all links");
+	table_add(t,
+		  "%" PRId64 " flapping, %" PRId64 " with errors, %" PRId64 " unreliable, %" PRId64
+		  " degraded",
 		  number(s, "links", "flapping"), number(s, "links", "errors"),
 		  number(s, "links", "unreliable"), number(s, "links", "degraded"));
 	table_add(t, "forwarding tables");
@@ -73,7 +76,7 @@ static void add_fabric(struct table *t, const json_t *s)
 		table_add(t, json_get_flag(s, "planes") ? "not read, as the fabric has planes" :
 							  "off");
 	else if (number(s, "routes", "round_ms"))
-		table_add(t, "read in rounds of %.0f s",
+		table_add(t, "read in rounds of %.1f s",
 			  (double)number(s, "routes", "round_ms") / 1000);
 	else
 		table_add(t, "in their first rounds");
@@ -155,23 +158,45 @@ static void print_status(const json_t *s)
 	}
 }
 
+/* The status with the best view, and those of the other servers under "others". */
+static void print_all_as_json(const struct reached *reached)
+{
+	json_t *best = reached->all[0].status;
+
+	if (reached->given > 1)
+		json_object_set_new(best, "others", json_array());
+	for (size_t i = 1; i < reached->count; i++)
+		json_array_append(json_object_get(best, "others"), reached->all[i].status);
+	print_json(best);
+}
+
+static void print_all(const struct reached *reached)
+{
+	for (size_t i = 0; i < reached->count; i++) {
+		if (reached->given > 1)
+			printf("%s%s:\n", i ? "\n" : "", reached->all[i].address);
+		print_status(reached->all[i].status);
+	}
+}
+
 int command_status(struct options *o)
 {
+	struct reached reached;
+
 	if (o->argument_count)
 		die(EXIT_USAGE, "status takes no argument; for one port try 'ibherald why %s'",
 		    o->arguments[0]);
-	struct ibherald *client = client_open(o);
-	json_t *status = client_get(client, "/v1/status");
-
-	if (!status)
-		die_unreachable(ibherald_error(client));
+	reach_servers(o, &reached);
+	if (!reached.count)
+		die_unreachable(reached.errors.data);
 	if (o->json)
-		print_json(status);
+		print_all_as_json(&reached);
 	else
-		print_status(status);
-	bool warned = json_array_size(json_object_get(status, "warnings"));
+		print_all(&reached);
+	bool is_well = reached.count == reached.given;
 
-	json_decref(status);
-	ibherald_free(client);
-	return o->check && warned ? EXIT_NO : 0;
+	for (size_t i = 0; i < reached.count; i++)
+		is_well &= !json_array_size(json_object_get(reached.all[i].status, "warnings"));
+	reached_free(&reached);
+	return o->check && !is_well ? EXIT_NO : 0;
 }

@@ -100,7 +100,8 @@ static void describe_fault(struct buffer *text, const struct analysis *a,
 			add_name(&hosts, &count, name_of(&other->fault->event.port));
 	}
 	if (count)
-		buffer_printf(text, "; down with it: ");
+		buffer_printf(text, "; %zu %s went down with it: ", count,
+			      plural(count, "port", "ports"));
 	else if (c->bearing == BEARING_BETWEEN)
 		buffer_printf(text, "; that %s on the way",
 			      target_routes_use(&a->keys.routes, f) == ROUTES_USE ? "is" :

@@ -102,7 +102,8 @@ const struct fault_kind fault_kinds[EVENT_TYPES] = {
 			      SIGN_UNKNOWN,
 			      { "The view is lost", "The view was lost" },
 			      .alert = "IbheraldViewLost",
-			      .advice = "Run ibherald status on the server's host." },
+			      .advice =
+				      "Run ibherald status, which shows the view of each server." },
 	/* These two are times at which an engine did not watch. */
 	[EVENT_SM_STOPPED] = { SEVERITY_WARNING, SIGN_UNKNOWN,
 			       .title = { "Not watched", "Not watched" } },
@@ -122,7 +123,7 @@ const struct fault_kind fault_kinds[EVENT_TYPES] = {
 				       .many = "hosts lack rails",
 				       .many_ended = FINDINGS_ENDED,
 				       .advice =
-					       "Look at that adapter's cable and driver. If it has a link, it is in Init or lacks the host's name." },
+					       "Look at that adapter's cable and driver. If its link is up, see that it is Active, and that its description begins with the host's name." },
 	[EVENT_CHECK_MISSING_UPLINK] = { SEVERITY_WARNING,
 					 SIGN_DOWN,
 					 { "lacks an uplink", "lacked an uplink" },

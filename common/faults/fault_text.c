@@ -153,6 +153,17 @@ static json_t *json_place(const struct fault *f)
 	return json_sprintf("%s:%u", switch_short_name(name, e->peer.name), e->peer.num);
 }
 
+/* What is only a note, such as a disabled port, calls for nothing. */
+static const char *advice_for(const struct fault *f)
+{
+	const struct event *e = &f->event;
+
+	if (fault_severity(f) != fault_kinds[e->type].severity)
+		return NULL;
+	return fault_kinds[e->caveats & CAVEAT_NOT_ACTIVATED ? EVENT_CHECK_NOT_ACTIVATED : e->type]
+		.advice;
+}
+
 static json_t *json_fault_id(uint64_t id)
 {
 	return id ? json_sprintf("%016" PRIx64, id) : json_null();
@@ -178,11 +189,8 @@ json_t *json_fault(const struct fault *f, int64_t now)
 	if (json_merge(object, json_event_fields(e)) == 0 &&
 	    json_merge(object,
 		       json_pack("{so* so* ss* ss ss}", "silence", json_silence_id(f->silence),
-				 "place", json_place(f), "advice",
-				 fault_severity(f) == fault_kinds[e->type].severity ?
-					 fault_kinds[e->type].advice :
-					 NULL,
-				 "sign", sign_names[fault_sign(f)], "text", text)) == 0)
+				 "place", json_place(f), "advice", advice_for(f), "sign",
+				 sign_names[fault_sign(f)], "text", text)) == 0)
 		return object;
 	json_decref(object);
 	return NULL;

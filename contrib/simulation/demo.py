@@ -13,6 +13,7 @@ import urllib.error
 import urllib.parse
 import urllib.request
 from contextlib import ExitStack
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Callable
 
@@ -157,7 +158,7 @@ class Demo:
 
     def tour(self) -> None:
         own = self.get("status")["sm"]
-        others = sorted((p for p in self.ports() if p["guid"] != own), key=lambda p: p["name"])
+        others = sorted((p for p in self.ports() if p["guid"] != own), key=itemgetter("name"))
         if not others:
             raise SimulationError("the fabric has no host besides the subnet manager's own")
         named = [p for p in others if "host" in p] or others

@@ -6,7 +6,8 @@ import pty
 import subprocess
 
 import pytest
-from harness import PREFIX, brief, environment, ibherald, loopback, until
+from harness import MASTER, NO_SWEEPS, PREFIX, brief, environment, ibherald, loopback, until
+from simulation.topology import rail_fabric
 
 
 def test_ports_and_status(fabric, sm):
@@ -150,3 +151,42 @@ def test_help_and_completion_know_the_same_options():
     assert complete("log", "--f") == ["--follow"]
     for command in complete(""):
         assert "Example" in ibherald(command, "--help").stdout
+
+
+def test_status_shows_every_server_and_misses_none(fabric):
+    first = fabric.manager(opensm=MASTER).start()
+    second = fabric.manager("node08", opensm=NO_SWEEPS).start("standby")
+    both = "--server", f"{second.address},{first.address}"
+    shown = ibherald("status", "--check", *both).stdout
+    assert f"{first.address}:\n" in shown and f"{second.address}:\n" in shown
+    answer = json.loads(ibherald("status", "--json", *both).stdout)
+    assert [each["role"] for each in (answer, *answer["others"])] == ["master", "standby"]
+    second.stop()
+    assert second.address in ibherald("status", "--check", *both, status=1).stderr
+    ibherald("status", *both)
+
+
+def test_status_does_not_count_the_cables_of_a_dead_switch_as_up(fabric, sm):
+    fabric.pull("leaf1")
+    status = sm.await_status(lambda status: status["switches"]["down"])
+    links = [link for link in sm.get("/v1/links")["links"] if "spine" in json.dumps(link)]
+    up = sum(link["state"] == "up" for link in links)
+    assert status["links"]["up"] == up == len(links) - 2
+    assert status["links"]["down"] + status["links"]["down_with_switch"] == 2
+
+
+def test_a_rail_is_a_target_of_every_command(build):
+    fabric = build(rail_fabric(2, 2, 2, 0))
+    sm = fabric.manager("sm0", opensm=MASTER).start()
+    ports = json.loads(sm.cli("ports", "--json", "gpu[00-01]:mlx5_1").stdout)["ports"]
+    assert sorted(port["name"] for port in ports) == ["gpu00 mlx5_1", "gpu01 mlx5_1"]
+    assert "gpu03 would lose mlx5_0" in sm.cli("impact", "gpu03/mlx5_0").stdout
+    assert "no port is known as gpu03 mlx5_7" in sm.cli("links", "gpu03:mlx5_7", status=1).stderr
+    sm.cli("silence", "gpu01:mlx5_1", "--for", "1h")
+    for rail in "gpu01-0", "gpu01-1", "gpu02-1":
+        fabric.pull(rail)
+    downs = sm.events.through("port.down gpu02 link_down")[-3:]
+    assert [event["port"]["name"] for event in downs if "silenced" in event] == ["gpu01 mlx5_1"]
+    assert sm.cli("log", "gpu01:mlx5_0", "--type", "port.down").stdout.count("port.down") == 1
+    assert sm.cli("forget", "gpu01:mlx5_0").stdout == "Forgotten: gpu01 mlx5_0\n"
+    assert sm.cli("forget", "gpu02").stdout == "Forgotten: gpu02 mlx5_1\n"

@@ -271,7 +271,7 @@ def test_a_silence_spares_people_and_not_programs_and_outlasts_a_crash(fabric):
     assert re.findall(r"node\d\d", sm.cli("report").stdout) == ["node06"]
     assert "(silenced: new feed)" in sm.cli("log", "node04").stdout
 
-    assert sm.cli("silence", "--end", "leaf2").stdout == "Silence 1 has ended.\n"
+    assert sm.cli("silence", "--end", "leaf2").stdout.startswith("Silence 1 has ended, for leaf2")
     reminders = sm.events.take(6)
     assert sorted(e["still"] for e in reminders) == ["port.down"] * 5 + ["switch.down"]
     assert chat.message().splitlines() == [

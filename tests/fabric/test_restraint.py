@@ -174,6 +174,7 @@ def test_link_in_init_is_said_to_be_up_and_not_activated(fabric):
     fabric.plug("node13")
     fabric.plug("leaf1", 5)
     until(lambda: "not_activated" in sm.ports()["node13"].keys() & sm.link("leaf1:5").keys())
+    assert "reseat" not in sm.cli("check", status=1).stdout
     verdict = sm.cli("why", "node13").stdout.splitlines()[0]
     assert verdict.endswith("link to leaf3 port 2 is up, but not activated by the subnet manager")
     assert "not activated" in sm.cli("why", "leaf1:5").stdout.splitlines()[0]

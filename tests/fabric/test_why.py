@@ -144,7 +144,8 @@ def test_any_shortest_path_counts_where_routing_is_adaptive(fabric):
                                "port.down node09 unreachable", "port.down node10 unreachable",
                                "port.down node11 unreachable")
     lines = sm.cli("why", "node[04-11]").stdout.splitlines()
-    assert lines[0].endswith("switch leaf2 is down: no path reaches it; down with it: node[08-11]")
+    assert lines[0].endswith(
+        "switch leaf2 is down: no path reaches it; 4 ports went down with it: node[08-11]")
     assert len([line for line in lines if line.startswith("also: ")]) == 1
     mixed = sm.cli("why", "node04", "node05", "nobody7")
     assert mixed.stdout.startswith("unknown: 1 of the targets") and "nobody7" in mixed.stderr

@@ -4,6 +4,7 @@
 
 #include "client/cmd/cli/die.h"
 #include "client/cmd/fabric/arguments.h"
+#include "common/ask/rails.h"
 #include "common/util/query.h"
 #include "common/util/text.h"
 
@@ -13,11 +14,59 @@ void warn_of_each(const json_t *list)
 		warn_user("%s", json_get_text(json_array_get(list, i), "text"));
 }
 
+/* A rail is found by its port's GUID, and goes by that port's name. */
+static void add_rail_of(struct targets *t, const struct snapshot *snapshot,
+			const struct named_target *host, const struct rail *rail)
+{
+	const struct index_entry *place = NULL;
+	const struct port_record *p;
+	char guid[GUID_TEXT_LEN];
+	bool is_found = false;
+
+	while (host->port &&
+	       (p = ports_next_with_key(&snapshot->store.ports, host->port->target.key, &place))) {
+		struct port port = port_from(&p->port);
+		size_t added = t->count;
+
+		if (!rail_has_port(rail, &port))
+			continue;
+		is_found = true;
+		targets_add(t, snapshot, guid_format(guid, port.guid), false);
+		if (t->count > added) {
+			free(t->all[added].text);
+			t->all[added].text = need(strdup(text_trim(port.name)));
+		}
+	}
+	if (!is_found)
+		die(EXIT_NO, "no port is known as %s %s; 'ibherald ports' lists them", host->text,
+		    rail->device);
+}
+
+static void add_argument(struct targets *t, struct snapshot *snapshot, const char *argument)
+{
+	char *names = need(strdup(argument));
+	struct targets hosts = { 0 };
+	struct rail rail;
+
+	if (!is_switch_or_cable(snapshot, argument) && rail_cut(names, &rail) && *names) {
+		targets_add(&hosts, snapshot, names, false);
+		targets_find(&hosts, snapshot);
+	} else {
+		targets_add(t, snapshot, argument, false);
+	}
+	if (hosts.problem.len)
+		die(EXIT_USAGE, "%s", hosts.problem.data);
+	for (size_t i = 0; i < hosts.count; i++)
+		add_rail_of(t, snapshot, &hosts.all[i], &rail);
+	targets_free(&hosts);
+	free(names);
+}
+
 static void find_arguments(struct targets *t, const struct options *o, struct snapshot *snapshot,
 			   bool can_check)
 {
 	for (int i = 0; i < o->argument_count; i++)
-		targets_add(t, snapshot, o->arguments[i], false);
+		add_argument(t, snapshot, o->arguments[i]);
 	targets_find(t, snapshot);
 	if (t->problem.len)
 		die(EXIT_USAGE, "%s", t->problem.data);

@@ -191,6 +191,7 @@ static void reach_server(const struct options *o, const char *address, struct re
 {
 	struct ibherald *client = need(ibherald_new());
 
+	r->given++;
 	/* reach_servers() has said which names cannot be looked up. */
 	if (!client_add_servers(client, address)) {
 		ibherald_free(client);
@@ -212,7 +213,7 @@ static void reach_server(const struct options *o, const char *address, struct re
 						       json_to_server_view(place[-1].status));
 	     place--)
 		place[0] = place[-1];
-	*place = (struct reached_server){ client, status };
+	*place = (struct reached_server){ client, status, need(strdup(address ?: "")) };
 }
 
 void reach_servers(const struct options *o, struct reached *r)
@@ -239,8 +240,7 @@ void reach_servers(const struct options *o, struct reached *r)
 	if (has_only_nats(o))
 		buffer_printf(&r->errors, ONLY_NATS);
 	if (r->count && r->errors.len && !has_warned) {
-		fprintf(stderr, "ibherald: %s; going on without what only it has seen\n",
-			r->errors.data);
+		warn_user("%s; going on with the other servers", r->errors.data);
 		has_warned = true;
 	}
 }
@@ -250,6 +250,7 @@ void reached_free(struct reached *r)
 	for (size_t i = 0; i < r->count; i++) {
 		ibherald_free(r->all[i].client);
 		json_decref(r->all[i].status);
+		free(r->all[i].address);
 	}
 	free(r->all);
 	buffer_free(&r->errors);

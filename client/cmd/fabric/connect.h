@@ -31,8 +31,9 @@ struct reached {
 	struct reached_server {
 		struct ibherald *client; /* for this server alone */
 		json_t *status;
+		char *address; /* as it was given; empty for the default */
 	} * all;
-	size_t count;
+	size_t count, given;
 	struct buffer errors; /* why the other servers did not answer */
 };
 

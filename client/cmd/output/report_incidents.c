@@ -140,7 +140,7 @@ void report_incidents_print(const struct totals *t)
 	}
 	if (t->incidents_left_out)
 		printf("%zu more are left out; ask for a shorter span.\n", t->incidents_left_out);
-	printf("\nHost-hours lost: %.1f with switches, and %.1f in %zu %s of a whole host.\n",
+	printf("\nHost-hours lost: %.1f to dead switches, and %.1f in %zu %s of a whole host.\n",
 	       sum.with_switches, sum.of_hosts, t->departures,
 	       plural(t->departures, "outage", "outages"));
 	print_repairs(&sum);

@@ -40,10 +40,36 @@ static json_t *by_state(const size_t counts[STATES])
 	return with_count(up_and_down(counts), "unknown", counts[STATE_UNKNOWN]);
 }
 
+/* The cables of a dead switch get no event of their own, so the store still has them as up. */
+static size_t count_down_with_switch(const struct store *store)
+{
+	size_t count = 0;
+
+	foreach_stored_switch(sw, store) {
+		for (unsigned int num = 1; sw->state == STATE_DOWN && num <= sw->port.num; num++) {
+			struct link_end end = { sw->port.guid, (uint8_t)num };
+			const struct link_status *link = store_link(store, end);
+
+			if (!link || link->state != STATE_UP)
+				continue;
+			bool is_first_end = link_end_equal(link->end[0], end);
+			const struct switch_status *far =
+				store_switch(store, link->end[is_first_end].guid);
+
+			/* A cable between two dead switches counts once. */
+			count += far && (far->state != STATE_DOWN || is_first_end);
+		}
+	}
+	return count;
+}
+
 static json_t *links(const struct store *store)
 {
 	json_t *object = up_and_down(store->link_states);
+	size_t with_switch = count_down_with_switch(store);
 
+	with_count(object, "up", store->link_states[STATE_UP] - with_switch);
+	with_count(object, "down_with_switch", with_switch);
 	for (int i = 0; i < DEFECTS; i++)
 		with_count(object, defect_names[i], store->link_defects[i]);
 	return object;
