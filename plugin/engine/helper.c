@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 #include <fcntl.h>
+#include <string.h>
 #include <sys/socket.h>
 
 #include "plugin/engine/helper.h"
@@ -8,16 +9,27 @@
 #define OUTGOING_MAX (128 * MIB)
 #define LINES_PER_SECOND 200
 
-static void take_output(struct helper *h, char c)
+/* What does not fit in a line is left out. */
+static void add_to_line(struct helper *h, const char *text, size_t len)
 {
-	if (c != '\n') {
-		if (h->line_len < sizeof(h->line))
-			h->line[h->line_len++] = c;
-		return;
+	len = MIN(len, sizeof(h->line) - h->line_len);
+	memcpy(h->line + h->line_len, text, len);
+	h->line_len += len;
+}
+
+static void take_output(struct helper *h, const char *text, size_t len)
+{
+	const char *end = text + len;
+
+	for (const char *newline; (newline = memchr(text, '\n', (size_t)(end - text)));
+	     text = newline + 1) {
+		add_to_line(h, text, (size_t)(newline - text));
+		if (++h->lines <= LINES_PER_SECOND)
+			logger_add(h->logger, "%s: %.*s", h->process.name, (int)h->line_len,
+				   h->line);
+		h->line_len = 0;
 	}
-	if (++h->lines <= LINES_PER_SECOND)
-		logger_add(h->logger, "%s: %.*s", h->process.name, (int)h->line_len, h->line);
-	h->line_len = 0;
+	add_to_line(h, text, (size_t)(end - text));
 }
 
 static void read_output(struct helper *h)
@@ -27,9 +39,10 @@ static void read_output(struct helper *h)
 
 	if (n == 0)
 		close_fd(&h->output_fd);
-	for (ssize_t i = 0; i < n; i++)
-		take_output(h, text[i]);
-	h->bytes += (size_t)MAX(n, 0);
+	if (n <= 0)
+		return;
+	take_output(h, text, (size_t)n);
+	h->bytes += (size_t)n;
 }
 
 /* Logs the helper's remaining output, which belongs before the line that reports its end. */

@@ -48,7 +48,8 @@ def test_helper_is_missing_for_a_while(fabric, name):
     (r"printf '%%n\033[2J\n' >&2; yes | head -n 20000 >&2; printf garbage! >&3",
      "sent a malformed message"),
     # One endless line costs the engine so little that even a slow machine reaches the limit.
-    ("while :; do cat /dev/zero >&2; done", "sent too much")])
+    ("/usr/bin/python3 -c 'import os; os.set_blocking(2, True)'; exec cat /dev/zero >&2",
+     "sent too much")])
 def test_server_is_not_trusted(fabric, script, fate):
     sm = fabric.manager()
     (sm.relocate() / "ibherald-server").write_text(f"#!/bin/sh\n{script}\nexec sleep 60\n")
