@@ -40,6 +40,8 @@ struct track {
 	size_t before_count, within_count, after_count;
 	uint8_t last_before, first_after, last; /* the types of those events */
 	bool is_recent; /* the last event before the span is within RECENT_TIME of it */
+	bool is_told_late; /* the first event after the span tells of a fault that began before its
+			      end */
 };
 
 /* A port, a cable between switches or a switch; or the subnet manager, its view and the master. */
@@ -223,6 +225,15 @@ static int note_time(struct excerpt *x, const char *line, size_t len,
 	return 1;
 }
 
+static bool is_told_late(const struct excerpt *x, const char *line, size_t len)
+{
+	static const char key[] = "\"silent_ms\"";
+	struct event e;
+
+	return memmem(line, len, key, strlen(key)) && event_parse(line, len, &e, NULL) &&
+	       e.time - e.late_ms * MSEC <= x->query->until;
+}
+
 static void take_event(struct excerpt *x, const char *line, size_t len, struct line_layout *layout)
 {
 	const struct event_type_info *info =
@@ -238,10 +249,13 @@ static void take_event(struct excerpt *x, const char *line, size_t len, struct l
 
 	if (!*track)
 		*track = calloc(1, sizeof(**track));
-	if (*track)
-		add_to_track(x, *track, layout, type, when);
-	else
+	if (!*track) {
 		x->has_failed = true;
+		return;
+	}
+	if (when > 0 && !(*track)->after_count)
+		(*track)->is_told_late = is_told_late(x, line, len);
+	add_to_track(x, *track, layout, type, when);
 }
 
 /* A line that something else has written is brought into our own layout. */
@@ -355,6 +369,8 @@ static void choose_from(struct excerpt *x, const struct track *t, size_t depth, 
 	     i < t->within_count; i++)
 		choose(x, t->within[i < WITHIN / 2 ? i : WITHIN / 2 + i % (WITHIN / 2)]);
 	x->omitted += t->within_count - MIN(2 * half, t->within_count);
+	/* A fault that is told late needs its end too. */
+	after = t->is_told_late ? MAX(after, 2) : after;
 	for (size_t i = 0; i < MIN(after, t->after_count); i++)
 		choose(x, t->after[i]);
 }
@@ -367,7 +383,8 @@ static void choose_around(struct excerpt *x, const struct track *t)
 	/*
 	 * A fault that is open now needs its first event too, to show that it began after the span.
 	 */
-	if (was_faulty || t->within_count || t->is_recent || begins_fault(t->last))
+	if (was_faulty || t->within_count || t->is_recent || t->is_told_late ||
+	    begins_fault(t->last))
 		choose_from(x, t, 2, t->is_recent && !was_faulty ? 2 : 1, 1);
 }
 

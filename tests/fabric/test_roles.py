@@ -141,6 +141,10 @@ def test_standby_pushes_only_what_a_master_may_not_have(fabric):
     always.expect("sm.standby", "port.down node05 link_down", *rest)
     first.start()
     usual.expect("sm.found")
+    [whole] = [f for f in second.get(f"/v1/faults?since={fault['from']}")["faults"]
+               if f["type"] == "sm.missing"]
+    [asked] = second.why("node01", "--at", fault["from"])["faults"]
+    assert (asked["from"], asked["until"]) == (whole["from"], whole["until"])
 
 
 def test_frozen_opensm_leaves_an_observer(fabric):
