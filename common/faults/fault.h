@@ -56,6 +56,7 @@ struct fault {
 
 	bool is_silenced; /* at present; @event.silenced says whether it began in a silence */
 	uint32_t silence;
+	int64_t unsilenced_at; /* when its last silence ended while it was open, or 0 */
 	uint64_t serial; /* of the last change that opened or ended it */
 };
 

@@ -141,6 +141,20 @@ static struct fault *end_finding(struct fault_record *record, const struct event
 	return f;
 }
 
+static void note_end_of_silence(struct fault_record *record, const struct event *reminder)
+{
+	struct event still = *reminder;
+
+	still.type = reminder->still;
+	struct fault *own = fault_set_find(&record->set, fault_topic(&still)),
+		     *host = fault_set_find(&record->set, whole_host_topic(&still.port));
+
+	if (own)
+		own->unsilenced_at = reminder->time;
+	if (host && event_changes_port(&still))
+		host->unsilenced_at = reminder->time;
+}
+
 const struct fault *fault_record_take(struct fault_record *record, const struct event *e)
 {
 	fault_record_settle(record, e->time);
@@ -153,6 +167,8 @@ const struct fault *fault_record_take(struct fault_record *record, const struct 
 		return end_finding(record, e);
 	if (event_begins_fault(e))
 		return fault_record_open(record, e, beginning_of(record, e));
+	if (e->type == EVENT_SILENCE_ENDED)
+		note_end_of_silence(record, e);
 	if (e->type == EVENT_PORT_FORGOTTEN)
 		forget_crash(record, e);
 	return event_type_that_begins(e->type) != EVENT_UNKNOWN ? take_end(record, e) : NULL;

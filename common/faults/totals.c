@@ -155,7 +155,7 @@ static bool is_incident(const struct fault *f)
 	       (type == EVENT_SM_STOPPED && f->from);
 }
 
-void totals_take(struct totals *t, const struct fault *f)
+static void take_fault(struct totals *t, const struct fault *f)
 {
 	bool is_of_bits = f->event.type == EVENT_CHECK_BIT_ERRORS;
 
@@ -181,6 +181,20 @@ void totals_take(struct totals *t, const struct fault *f)
 	}
 	if (is_of_bits || fault_blame(f, t->until) == BLAME_CABLE)
 		take_cable(t, f);
+}
+
+/* What began as planned work and outlasts its silence is a failure from then on. */
+void totals_take(struct totals *t, const struct fault *f)
+{
+	if (!*f->event.silenced || !f->unsilenced_at || f->unsilenced_at > t->until) {
+		take_fault(t, f);
+		return;
+	}
+	struct fault rest = *f;
+
+	rest.from = f->unsilenced_at;
+	*rest.event.silenced = '\0';
+	take_fault(t, &rest);
 }
 
 /* A cable that has one of these defects now ranks before any with only past failures. */

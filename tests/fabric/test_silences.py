@@ -117,3 +117,17 @@ def test_a_planned_silence_begins_by_itself(fabric, sm):
     fabric.pull("node05")
     assert sm.events.frame()["silenced"] == "planned work"
     assert "planned" not in silences(sm)[0]
+
+
+def test_report_counts_a_cable_from_the_end_of_its_silence(fabric, sm):
+    def cables():
+        return json.loads(sm.cli("report", "--json").stdout)["cables"]
+
+    sm.cli("silence", "leaf1:5", "--for", "1h")
+    fabric.pull("leaf1", 5)
+    sm.events.expect("link.down leaf1 spine0")
+    assert not cables()
+    sm.cli("silence", "--end", "leaf1:5")
+    [ended] = sm.events.expect_types("silence.ended")
+    [cable] = until(cables)
+    assert (cable["outages"], cable["last_failure"]) == (1, ended["time"])
