@@ -171,7 +171,7 @@ static void check_hosts(json_t *answer, const struct options *o, struct fabric *
 		add_unchecked(answer, "%s", json_get_text(why, "text"));
 	json_array_foreach(json_object_get(why, "unchecked"), i, item) {
 		if (json_get_flag(item, "serious") &&
-		    !strcmp(json_get_text(why, "verdict"), "congested"))
+		    strcmp(json_get_text(why, "verdict"), "unknown") != 0)
 			add_unchecked(answer, "%s", json_get_text(item, "text"));
 	}
 	/* A port of theirs that is out of service is only a note, and no use to a job either. */

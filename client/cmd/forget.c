@@ -114,7 +114,7 @@ static int print_outcome(const struct options *o, const struct targets *t,
 
 	if (kept.len)
 		warn_user(
-			"not forgotten: %s; only what is down, or a cable's record of faults, can be",
+			"not forgotten: %s; only what has lost its link, or a cable's record of faults, can be",
 			kept.data);
 	if (o->json) {
 		json_t *answer = need(json_pack("{so so}", "forgotten", json_take_text(&forgotten),

@@ -45,7 +45,7 @@ static const struct command {
 	  "Examples:\n  ibherald check\n  sbatch --exclude=\"$(ibherald check --bad)\" job.sh\n" },
 	{ "watch", command_watch, OPTIONS_SERVER | OPTIONS_FILTERS | OPTIONS_TYPE | OPTIONS_WATCH,
 	  "Usage: ibherald watch [OPTION...] [TARGET...]\n"
-	  "Print events as they happen. With hosts or ports as targets, also print\n"
+	  "Print events as they happen. With only hosts or ports as targets, also print\n"
 	  "their state, at once and whenever it changes. A server may also be nats://HOST.\n\n" SERVER_HELP
 		  FILTER_HELP TYPE_HELP
 	  "      --after ID          first replay what came after this event\n"
@@ -155,6 +155,7 @@ static const struct command {
 	{ "forget", command_forget, OPTIONS_SERVER | OPTIONS_JOURNAL,
 	  "Usage: ibherald forget TARGET...\n"
 	  "Stop listing what is down and gone for good, or clear the record of a cable that was replaced.\n"
+	  "Of a host, only the ports that have lost their link are forgotten.\n"
 	  "Run it as root on the host of each OpenSM or ibheraldd. Exits with 1 if a target was kept.\n\n" ENGINE_HELP
 		  TARGET_HELP "\nExample:\n  sudo ibherald forget 'oss[01-06]' leaf2:9\n" },
 	{ "run", command_run, OPTIONS_SERVER | OPTIONS_RUN,

@@ -345,7 +345,8 @@ static int end_silences(const struct options *o, struct engines *engines)
 	for (int k = 0; k < o->argument_count; k++) {
 		if (names[k].was_used || !strcmp(names[k].word, "all"))
 			continue;
-		warn_user("no silence goes by %s; 'ibherald silence' lists them", names[k].word);
+		warn_user("no silence has the id or the target %s; 'ibherald silence' lists them",
+			  names[k].word);
 		status = status ? status : EXIT_NO;
 	}
 	for (size_t i = 0; i < engines->count; i++)

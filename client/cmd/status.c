@@ -163,10 +163,15 @@ static void print_all_as_json(const struct reached *reached)
 {
 	json_t *best = reached->all[0].status;
 
-	if (reached->given > 1)
-		json_object_set_new(best, "others", json_array());
-	for (size_t i = 1; i < reached->count; i++)
-		json_array_append(json_object_get(best, "others"), reached->all[i].status);
+	for (size_t i = 0; reached->given > 1 && i < reached->count; i++) {
+		const struct reached_server *server = &reached->all[i];
+
+		json_object_set_new(server->status, "address", json_string(server->address));
+		if (i)
+			json_array_append(json_object_get(best, "others"), server->status);
+		else
+			json_object_set_new(best, "others", json_array());
+	}
 	print_json(best);
 }
 

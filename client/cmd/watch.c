@@ -134,7 +134,8 @@ static void take_targets(struct options *o, struct ibherald *client)
 	if (targets_have_switch(&targets))
 		targets_to_filter(&targets, o);
 	for (const struct named_target *n = targets.all; n < targets.all + targets.count; n++) {
-		const char *name = n->port == n->meanings.all ? n->text : n->port->text;
+		const char *name =
+			n->port == n->meanings.all && !n->is_rail ? n->text : n->port->text;
 
 		if (ibherald_watch(client, name) < 0 && errno != EEXIST)
 			die(EXIT_USAGE, "%s", ibherald_error(client));

@@ -10,6 +10,7 @@
 struct named_target {
 	char *text; /* as it was written, or one name of a hostlist */
 	bool is_optional; /* the word is dropped unless something has that name */
+	bool is_rail; /* the text is the name of a port, which is found by its GUID */
 	struct meanings meanings;
 
 	/* What the word has turned out to name. A host and a switch may share a name. */

@@ -130,6 +130,8 @@ void fault_end_text(const struct fault *f, const struct event *subject, char tex
 	if (f->is_whole_host && f->host_ports > 1)
 		text_format(text, EVENT_TEXT_LEN, "%s is %s", host_name(name, &end.port),
 			    event_forgets(&end) ? "forgotten" : "up again");
+	else if (end.type == EVENT_SM_FOUND) /* The fault knows only the master that was lost. */
+		text_copy(text, EVENT_TEXT_LEN, "a master subnet manager answers again");
 	else
 		event_text(&end, text);
 }
@@ -157,11 +159,11 @@ static json_t *json_place(const struct fault *f)
 static const char *advice_for(const struct fault *f)
 {
 	const struct event *e = &f->event;
+	bool is_in_init = event_state(e) == STATE_DOWN && e->caveats & CAVEAT_NOT_ACTIVATED;
 
 	if (fault_severity(f) != fault_kinds[e->type].severity)
 		return NULL;
-	return fault_kinds[e->caveats & CAVEAT_NOT_ACTIVATED ? EVENT_CHECK_NOT_ACTIVATED : e->type]
-		.advice;
+	return fault_kinds[is_in_init ? EVENT_CHECK_NOT_ACTIVATED : e->type].advice;
 }
 
 static json_t *json_fault_id(uint64_t id)

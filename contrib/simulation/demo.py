@@ -151,7 +151,9 @@ class Demo:
               f"{sender['name'].strip()} sends")
         self.wait(stall)
         question = f"why?q={sender['guid']},{receiver['guid']}"
-        print(f"\n> ibherald why\n{(answer := self.get(question))['verdict']}: {answer['text']}")
+        answer = self.get(question)
+        print(f"\n> ibherald why {sender['guid']} {receiver['guid']}\n"
+              f"{answer['verdict']}: {answer['text']}")
 
     def run(self, *words: str) -> None:
         subprocess.run([*self.command, *words], stdin=subprocess.DEVNULL, check=False)

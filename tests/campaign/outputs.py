@@ -116,8 +116,8 @@ class LastWords:
         self.chat, self.wrong = chat, set()
 
     def take(self, line):
-        is_over = line.startswith("Over again after")
-        line = re.sub(r"^(Still not mended|Over again after [^:]*): ", "", line)
+        is_over = line.startswith("Ended after")
+        line = re.sub(r"^(Still not mended|Ended after [^:]*): ", "", line)
         for kind, begins, ends in self.SENTENCES:
             for pattern in begins, ends:
                 found = re.match(pattern, line)

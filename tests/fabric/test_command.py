@@ -188,5 +188,15 @@ def test_a_rail_is_a_target_of_every_command(build):
     downs = sm.events.through("port.down gpu02 link_down")[-3:]
     assert [event["port"]["name"] for event in downs if "silenced" in event] == ["gpu01 mlx5_1"]
     assert sm.cli("log", "gpu01:mlx5_0", "--type", "port.down").stdout.count("port.down") == 1
+    assert "mlx5_7 of gpu02 is not known" in sm.cli("check", "gpu02:mlx5_7", status=1).stdout
     assert sm.cli("forget", "gpu01:mlx5_0").stdout == "Forgotten: gpu01 mlx5_0\n"
     assert sm.cli("forget", "gpu02").stdout == "Forgotten: gpu02 mlx5_1\n"
+
+
+def test_watch_takes_a_rail(build):
+    sm = build(rail_fabric(2, 2, 2, 0)).manager("sm0", opensm=MASTER).start()
+    command = [PREFIX / "bin/ibherald", "watch", "--json", "-s", sm.address, "gpu01:mlx5_1"]
+    with subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE) as watch:
+        told = next((line for line in watch.stdout if b'"peer.up"' in line), b"")
+        watch.terminate()
+    assert b"gpu01 mlx5_1" in told

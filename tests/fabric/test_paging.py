@@ -76,7 +76,7 @@ def test_a_reboot_is_one_incident_and_a_bounce_one_line(fabric):
     # On a busy machine the port may come back too late for the same message.
     told = chat.message()
     assert "node06 mlx5_0 port 1 is down" in told
-    assert told.startswith("Over again after ") or "node06 mlx5_0 port 1 is up" in chat.message()
+    assert told.startswith("Ended after ") or "node06 mlx5_0 port 1 is up" in chat.message()
 
 
 def test_a_rail_and_a_host_read_differently(build):
@@ -155,7 +155,17 @@ def test_no_master_is_still_told_after_a_restart_and_so_is_its_end(fabric, is_da
     assert ("no master" in chat.message()) == is_damaged
     assert [fault["type"] for fault in daemon.get("/v1/faults")["faults"]] == ["sm.missing"]
     fabric.stock_opensm("node04", MASTER)
-    assert chat.message().endswith("answers")
+    assert chat.message() == "a master subnet manager answers again"
+
+
+def test_a_rail_that_is_forgotten_before_it_was_told_is_not_said_to_be_mended(build):
+    fabric, chat = build(rail_fabric(2, 2, 2, 0)), Chat()
+    sm = fabric.manager("sm0", conf=chat.conf).start()
+    await_state(sm)
+    fabric.pull("gpu01-1")
+    sm.events.expect("port.down gpu01 link_down")
+    local(sm, "forget", "gpu01:mlx5_1")
+    assert re.search("Forgotten after|is forgotten", chat.message())
 
 
 def test_an_end_while_nothing_ran_is_told_also_within_a_silence(fabric):
@@ -186,7 +196,7 @@ def test_what_began_and_ended_in_runs_that_saved_nothing_is_told(fabric):
     sm.kill()
     cursors.write_text(before)
     sm.start()
-    until(lambda: re.search("Over again after .*: node05 mlx5_0 port 1 is down", chat.message()))
+    until(lambda: re.search("Ended after .*: node05 mlx5_0 port 1 is down", chat.message()))
 
 
 @pytest.mark.parametrize("service", ["slack", "teams"])
@@ -330,7 +340,7 @@ def test_wrong_requests_change_nothing(sm):
             (["silence", "--for", "1h"], 2, "name the hosts"),
             (["silence", "node05", "--for", "1h", "--reason", "x" * 128], 2, "127 bytes"),
             (["silence", "gpu[09-16]", "--for", "1h"], 1, "known as gpu[09-16]"),
-            (["silence", "--end", "7"], 1, "no silence goes by 7"),
+            (["silence", "--end", "7"], 1, "has the id or the target 7"),
             (["forget", "node05", "leaf2", "leaf2:5"], 1, "not forgotten: leaf2,leaf2:5,node05"),
             (["forget", "nobody"], 1, "known as nobody")]:
         assert complaint in local(sm, *args, status=status).stderr

@@ -245,3 +245,11 @@ def test_crash_of_the_standbys_host_does_not_wait_for_the_sweep_that_it_hangs(bu
     master.events.expect("host.down right")
     assert master.status()["probes"]["host"] - before < 300
     os.kill(standby.process.pid, signal.SIGCONT)
+
+
+def test_cable_that_flaps_is_to_be_replaced_although_it_is_in_init(fabric):
+    sm = fabric.manager(opensm=NO_SWEEPS).start()
+    fabric.sim.do(*['Unlink "node05"', 'ReLink "node05"'] * 15)
+    sm.events.through("link.flapping node05 leaf1")
+    [fault] = [f for f in sm.get("/v1/faults")["faults"] if f["type"] == "link.flapping"]
+    assert "cable" in fault["advice"]

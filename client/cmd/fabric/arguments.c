@@ -14,7 +14,6 @@ void warn_of_each(const json_t *list)
 		warn_user("%s", json_get_text(json_array_get(list, i), "text"));
 }
 
-/* A rail is found by its port's GUID, and goes by that port's name. */
 static void add_rail_of(struct targets *t, const struct snapshot *snapshot,
 			const struct named_target *host, const struct rail *rail)
 {
@@ -35,11 +34,12 @@ static void add_rail_of(struct targets *t, const struct snapshot *snapshot,
 		if (t->count > added) {
 			free(t->all[added].text);
 			t->all[added].text = need(strdup(text_trim(port.name)));
+			t->all[added].is_rail = true;
 		}
 	}
 	if (!is_found)
-		die(EXIT_NO, "no port is known as %s %s; 'ibherald ports' lists them", host->text,
-		    rail->device);
+		die(EXIT_NO, "no port is known as %s %s; give its GUID, or its host alone",
+		    host->text, rail->device);
 }
 
 static void add_argument(struct targets *t, struct snapshot *snapshot, const char *argument)

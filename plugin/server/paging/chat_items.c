@@ -297,6 +297,7 @@ struct digest_entry chat_item_entry(const struct chat_item *item)
 				      .lasted = item->is_open ? 0 : f->until - f->from,
 				      .time = has_ended ? f->until : f->from,
 				      .is_critical = fault_severity(f) == SEVERITY_CRITICAL,
+				      .is_forgotten = is_forgotten(f),
 				      .ports = &item->ports,
 				      .ports_are = "down" };
 

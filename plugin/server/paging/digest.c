@@ -52,7 +52,8 @@ static void write_line(struct buffer *out, const struct digest_entry *first, siz
 	if (first->change == CHANGE_STILL_OPEN)
 		buffer_printf(out, "Still not mended: ");
 	else if (first->change == CHANGE_BRIEF)
-		buffer_printf(out, "Over again after %s: ", duration_format(lasted, first->lasted));
+		buffer_printf(out, "%s after %s: ", first->is_forgotten ? "Forgotten" : "Ended",
+			      duration_format(lasted, first->lasted));
 	if (count > 1) {
 		buffer_printf(out, "%zu %s", count, first->many);
 		for (size_t i = 0; i < count; i++)
@@ -93,7 +94,7 @@ static bool add_line(struct buffer *text, struct digest_line line)
 
 static int compare_kinds(const struct digest_entry *a, const struct digest_entry *b)
 {
-	int order = compare_numbers(a->change, b->change);
+	int order = compare_numbers(a->change, b->change) ?: a->is_forgotten - b->is_forgotten;
 
 	return order ? order : strcmp(a->many ? a->many : "", b->many ? b->many : "");
 }

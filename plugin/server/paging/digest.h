@@ -27,7 +27,7 @@ struct digest_entry {
 	unsigned int times; /* how often it began */
 	int64_t lasted; /* for CHANGE_BRIEF, how long it lasted the last time */
 	int64_t time;
-	bool is_critical;
+	bool is_critical, is_forgotten;
 	/* The hosts of the ports that went down or came back with this switch, or NULL. */
 	const struct host_names *ports;
 	const char *ports_are; /* "down", "up" or "forgotten" */
