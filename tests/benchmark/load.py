@@ -2,14 +2,16 @@
 import itertools
 import random
 import selectors
+import threading
 import time
 from collections import deque
+from concurrent.futures import ThreadPoolExecutor
 
 from rig import memory
 from world import World
 
 PORTS, STREAMS, MINUTES = 4096, 500, 60
-STEP_SECONDS = 0.05
+STEP_SECONDS, QUESTION_SECONDS = 0.04, 0.5
 ROUTES = ["/v1/status", "/metrics", "/v1/incidents", "/v1/why?q=n{0}", "/v1/ports?host=n{0}",
           "/v1/faults", "/v1/links?peer=n{0}", "/v1/hosts?host=n{0}", "/v1/path?from=n0&to=n{0}",
           "/v1/switches"]
@@ -38,25 +40,43 @@ class Clients:
                 assert key.fileobj.recv(1 << 20), "the server has ended a stream"
 
 
+def keep_asking(clients, route, done):
+    """Each route has a thread, as some wait for the tables while cables fall. Gives the count."""
+    for count in itertools.count():
+        if done.wait(QUESTION_SECONDS):
+            return count
+        clients.world.read(route.format(clients.host()))
+
+
+def churn(world, clients, server):
+    """In each step a cable falls, one returns, and a stream is replaced. Gives the number of
+    steps, and the server's memory in each minute."""
+    sizes, began = [memory(server)], time.monotonic()
+    for step in itertools.count(1):
+        deadline = time.monotonic() + STEP_SECONDS
+        world.order("pull", 2 + step * 37 % (PORTS - 2))
+        world.order("plug", 2 + (step - 1) * 37 % (PORTS - 2))
+        clients.replace_stream()
+        clients.read_until(deadline)
+        if time.monotonic() - began >= 60 * len(sizes):
+            sizes.append(memory(server))
+        if len(sizes) > MINUTES:
+            return step, sizes
+
+
 def load(report):
-    """In each step a cable falls, one returns, a stream is replaced and a question is asked."""
-    with World(PORTS, "[probe]\nrate = 9000\n") as world:
+    with World(PORTS, "[probe]\nrate = 9000\n") as world, ThreadPoolExecutor(len(ROUTES)) as pool:
         server = world.await_status(lambda s: s["routes"]["checked"])["helpers"]["server"]["pid"]
-        clients, sizes, began = Clients(world), [memory(server)], time.monotonic()
-        for step in itertools.count(1):
-            deadline = time.monotonic() + STEP_SECONDS
-            world.order("pull", 2 + step * 37 % (PORTS - 2))
-            world.order("plug", 2 + (step - 1) * 37 % (PORTS - 2))
-            clients.replace_stream()
-            world.read(ROUTES[step % len(ROUTES)].format(clients.host()))
-            clients.read_until(deadline)
-            if time.monotonic() - began >= 60 * len(sizes):
-                sizes.append(memory(server))
-            if len(sizes) > MINUTES:
-                break
+        clients, done = Clients(world), threading.Event()
+        askers = [pool.submit(keep_asking, clients, route, done) for route in ROUTES]
+        try:
+            steps, sizes = churn(world, clients, server)
+        finally:
+            done.set()
+        questions = sum(asker.result() for asker in askers)
         assert world.status()["helpers"]["server"]["pid"] == server
-    report.fact(f"The server's memory under {step:,} falls, streams and questions, "
-                "at the start and after every 10 minutes",
+    report.fact(f"The server's memory under {steps:,} falls and streams and {questions:,} "
+                "questions, at the start and after every 10 minutes",
                 "; ".join(f"{size / 1e6:.0f}" for size in sizes[::10]) + " MB")
     report.ratio("The same in its last 10 minutes; against minutes 31 to 40",
                  [[size / 1000 for size in sizes[-10:]]], [[size / 1000 for size in sizes[31:41]]],
