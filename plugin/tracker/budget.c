@@ -13,42 +13,48 @@
 #define ROUNDS_PERCENT 35
 #define SOON_RESERVE (PARTS / 4)
 
+/*
+ * Polls could use the whole rate for a long time, so the classes below them have a share that they
+ * are sure of. Each has its own, as reads of counters and tables would leave the hosts none.
+ */
 static const struct {
 	int64_t reserve; /* the parts that it must leave to the classes above it */
-	bool has_host_share; /* within the hosts' share, it must leave only SOON_RESERVE */
+	int64_t share; /* within the rate divided by this, it must leave only SOON_RESERVE */
 	int64_t ceiling; /* it may use only the rate divided by this; 0 for no limit */
 } classes[PROBE_CLASSES] = {
 	[CLASS_URGENT] = { .reserve = 0 },
 	[CLASS_SOON] = { .reserve = SOON_RESERVE },
 	[CLASS_POLL] = { .reserve = PARTS / 2 },
-	[CLASS_COUNTERS] = { .reserve = PARTS - 1, .has_host_share = true, .ceiling = 4 },
-	[CLASS_TABLES] = { .reserve = PARTS - 1, .has_host_share = true, .ceiling = 4 },
-	[CLASS_HOST_REPEAT] = { .reserve = PARTS - 1, .has_host_share = true, .ceiling = 2 },
-	[CLASS_HOST] = { .reserve = PARTS - 1, .has_host_share = true },
+	[CLASS_COUNTERS] = { .reserve = PARTS - 1, .share = 10, .ceiling = 4 },
+	[CLASS_TABLES] = { .reserve = PARTS - 1, .share = 10, .ceiling = 4 },
+	[CLASS_HOST_REPEAT] = { .reserve = PARTS - 1, .share = 2, .ceiling = 2 },
+	[CLASS_HOST] = { .reserve = PARTS - 1, .share = 2 },
 };
+
+static bool take_share(struct budget *b, enum probe_class class, int64_t part, int64_t now)
+{
+	/* A host's first probes and its repeated ones have one share together. */
+	struct bucket *share = &b->shares[class == CLASS_HOST_REPEAT ? CLASS_HOST : class];
+	struct bucket_limit limit = { classes[class].share * (SEC / b->rate), part };
+
+	if (!classes[class].share || bucket_level(share, limit, now) < 1)
+		return false;
+	bucket_take(share, limit, now);
+	return true;
+}
 
 bool budget_take(struct budget *b, enum probe_class class, int64_t now)
 {
 	int64_t burst = MIN(MAX(b->rate * 21 / 100, BURST_MIN), BURST_MAX), part = burst / PARTS;
 	struct bucket_limit total = { SEC / b->rate, burst };
-	/*
-	 * Polls could use the whole rate for a long time, so half of it is guaranteed to host
-	 * probes and reads of counters and tables together.
-	 */
-	struct bucket_limit host_share = { 2 * total.period, part };
 	struct bucket_limit ceiling = { classes[class].ceiling * total.period, part / 2 };
 	int64_t level = bucket_level(&b->total, total, now);
 
 	if (classes[class].ceiling && bucket_level(&b->ceilings[class], ceiling, now) < 1)
 		return false;
-	if (level <= classes[class].reserve * part) {
-		bool within_share = classes[class].has_host_share &&
-				    bucket_level(&b->host_share, host_share, now) >= 1;
-
-		if (!within_share || level <= SOON_RESERVE * part)
-			return false;
-		bucket_take(&b->host_share, host_share, now);
-	}
+	if (level <= classes[class].reserve * part &&
+	    (level <= SOON_RESERVE * part || !take_share(b, class, part, now)))
+		return false;
 	if (classes[class].ceiling)
 		bucket_take(&b->ceilings[class], ceiling, now);
 	bucket_take(&b->total, total, now);

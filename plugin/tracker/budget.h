@@ -20,7 +20,7 @@ enum probe_class {
 struct budget {
 	int64_t rate; /* probes a second, of all classes together */
 	struct bucket total;
-	struct bucket host_share;
+	struct bucket shares[PROBE_CLASSES];
 	struct bucket ceilings[PROBE_CLASSES];
 };
 

@@ -390,7 +390,7 @@ uint32_t schedule_route_read(struct scheduler *s, const struct node *sw, uint16_
 		.timeout_ms = s->timeout / MSEC,
 	};
 
-	if (!find_route(s, sw, &probe) || !budget_take(&s->budget, CLASS_POLL, s->now->mono))
+	if (!find_route(s, sw, &probe) || !budget_take(&s->budget, CLASS_SOON, s->now->mono))
 		return 0;
 	s->reads_sent++;
 	s->out->probe(s->out->arg, &probe);

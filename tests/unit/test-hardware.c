@@ -373,6 +373,35 @@ static void pull_with_no_master_does_not_wait_for_the_patrol(void **state UNUSED
 	world_free(w);
 }
 
+/* The patrol, the counters and the tables would each like more than is left of the rate. */
+static void crash_is_told_in_time_with_no_master_and_every_round_running(void **state UNUSED)
+{
+	struct world *w = world_tree(64, 32, 32);
+	struct counter_limits counters = DEFAULT_COUNTER_LIMITS;
+
+	counters.interval = SEC;
+	w->has_tables = true;
+	tracker_set_host_probes(w->tracker, SEC, 3 * SEC);
+	tracker_set_counters(w->tracker, counters);
+	tracker_set_cables(w->tracker, DEFAULT_CABLE_LIMITS);
+	tracker_set_routes(w->tracker, (struct route_limits){ .are_read = true });
+	standing_by(w);
+	while (!count_in_story(w, "sm.standby"))
+		world_run(w, 100 * MSEC);
+	world_run(w, 2 * SEC);
+	w->nodes[w->master].sm_is_dead = true;
+	world_run(w, 2 * SEC);
+	for (int host = 100; host < 2000; host += 600) {
+		w->host_probes = w->counter_reads = 0;
+		w->nodes[host].crashed = true;
+		world_run(w, 5 * SEC);
+		assert_in_range(w->host_probes, 5 * 1950, 5 * 2500);
+		assert_in_range(w->counter_reads, 5 * 450, 5 * 1250);
+		assert_int_equal(w->nodes[host].status.host_state, STATE_DOWN);
+	}
+	world_free(w);
+}
+
 /* The last sweep found every cable in Init, which says nothing of the one that has begun. */
 static void dead_leaf_takes_two_round_trips_whatever_the_last_sweep_found(void **state UNUSED)
 {
@@ -426,6 +455,7 @@ int main(void)
 		CASE(pulls_are_seen_while_opensm_routes_and_the_asking_then_ends),
 		CASE(long_routing_keeps_to_the_rate_and_a_crash_is_still_told),
 		CASE(pull_with_no_master_does_not_wait_for_the_patrol),
+		CASE(crash_is_told_in_time_with_no_master_and_every_round_running),
 		CASE(dead_leaf_takes_two_round_trips_whatever_the_last_sweep_found),
 		CASE(half_of_a_large_fabric_is_told_as_switches_and_blames_no_cable),
 		CASE(standby_tells_the_same_of_half_a_fabric_with_no_trap),
