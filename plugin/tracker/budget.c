@@ -9,8 +9,8 @@
  * at once.
  */
 #define PARTS 16
-/* The patrol, and the slow rounds of tables, bit errors and virtual ports, take about this much. */
-#define ROUNDS_PERCENT 35
+/* The slow rounds of tables, bit errors and virtual ports take about this much of the rate. */
+#define ROUNDS_SHARE 0.17
 #define SOON_RESERVE (PARTS / 4)
 
 /*
@@ -25,8 +25,8 @@ static const struct {
 	[CLASS_URGENT] = { .reserve = 0 },
 	[CLASS_SOON] = { .reserve = SOON_RESERVE },
 	[CLASS_POLL] = { .reserve = PARTS / 2 },
-	[CLASS_COUNTERS] = { .reserve = PARTS - 1, .share = 10, .ceiling = 4 },
-	[CLASS_TABLES] = { .reserve = PARTS - 1, .share = 10, .ceiling = 4 },
+	[CLASS_COUNTERS] = { .reserve = PARTS - 1, .share = 20, .ceiling = 4 },
+	[CLASS_TABLES] = { .reserve = PARTS - 1, .share = 20, .ceiling = 4 },
 	[CLASS_HOST_REPEAT] = { .reserve = PARTS - 1, .share = 2, .ceiling = 2 },
 	[CLASS_HOST] = { .reserve = PARTS - 1, .share = 2 },
 };
@@ -61,8 +61,9 @@ bool budget_take(struct budget *b, enum probe_class class, int64_t now)
 	return true;
 }
 
-int64_t budget_rate_for(int64_t host_probes, int64_t counter_reads)
+int64_t budget_rate_for(int64_t host_probes, int64_t counter_reads, double patrol_share)
 {
 	return MAX(classes[CLASS_COUNTERS].ceiling * counter_reads,
-		   (host_probes + counter_reads) * 100 / (100 - ROUNDS_PERCENT));
+		   (int64_t)((double)(host_probes + counter_reads) /
+			     (1 - ROUNDS_SHARE - patrol_share)));
 }

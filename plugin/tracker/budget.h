@@ -25,7 +25,7 @@ struct budget {
 };
 
 /* The rate at which so many host probes and reads of counters go out in each second. */
-int64_t budget_rate_for(int64_t host_probes, int64_t counter_reads);
+int64_t budget_rate_for(int64_t host_probes, int64_t counter_reads, double patrol_share);
 /* Takes one probe from the budget. Returns false if the class has to wait. */
 bool budget_take(struct budget *b, enum probe_class class, int64_t now);
 

@@ -299,7 +299,8 @@ struct summary tracker_summary(const struct tracker *t)
 		.probes.rate = t->scheduler.budget.rate,
 		.probes.needed_rate = budget_rate_for(
 			per_second(t->graph.ports.count, t->hosts.interval),
-			per_second(t->counters.pass_reads, t->errors.limits.interval)),
+			per_second(t->counters.pass_reads, t->errors.limits.interval),
+			patrol_usual_share(&t->patrol)),
 		.probes.has_fec = t->counters.nodes_with_fec,
 		.probes.is_limited_member = t->membership.is_limited,
 		.probes.own_port_is_blocked = t->graph.root->unresponsive,

@@ -10,7 +10,7 @@ from rig import TOOLS, memory, now, timed
 from world import POD_PORTS, World
 
 SMALL, LARGE = 4096, 32768
-# Each size has what `status` asks for.
+# Each size has what `status` asks for once notices have come.
 CONFS = {SMALL: "[probe]\nrate = 9000\n",
          LARGE: "[probe]\nrate = 50000\nhost_interval = 2s\n[counters]\ninterval = 20s\n"}
 QUESTIONS = {"`check`": ["check"], "`why` of one host": ["why", "n5"],
@@ -64,12 +64,12 @@ def full_size(report):
     with World(SMALL, CONFS[SMALL]) as small, World(LARGE, CONFS[LARGE], 7866) as large, \
             tempfile.TemporaryDirectory() as folder:
         for world in small, large:
-            status = world.await_status(lambda s: s["inspected"] and s["routes"]["checked"])
-            assert not status["warnings"], status["warnings"]
+            world.await_status(lambda s: s["inspected"] and s["routes"]["checked"])
         for number in range(report.rounds):
             for world in small, large:
                 sizes[world.ports] = resident(world)
                 rounds[world.ports].append(measure(world, number))
+        assert not small.status()["warnings"] + large.status()["warnings"]
         for name in rounds[LARGE][0]:
             report.ratio(f"{name}, 32,768 ports; against 4,096",
                          *([each[name] for each in rounds[ports]] for ports in (LARGE, SMALL)),

@@ -155,6 +155,8 @@ TEST(pulled_cable_is_found_within_a_second_in_the_median_on_2048_hosts)
 		times[i % 2][i / 2] = time_until_told(w);
 		buffer_consume(&w->story, w->story.len);
 	}
+	/* The patrol leaves the counters too little, and the engine asks for more. */
+	assert_in_range(tracker_summary(w->tracker).probes.needed_rate, 7000, 12000);
 	for (int i = 0; i < 2; i++) {
 		qsort(times[i], ARRAY_LEN(times[i]), sizeof(int64_t), compare_times);
 		assert_in_range(times[i][4], 0, SEC);

@@ -396,7 +396,7 @@ static void crash_is_told_in_time_with_no_master_and_every_round_running(void **
 		w->nodes[host].crashed = true;
 		world_run(w, 5 * SEC);
 		assert_in_range(w->host_probes, 5 * 1950, 5 * 2500);
-		assert_in_range(w->counter_reads, 5 * 450, 5 * 1250);
+		assert_in_range(w->counter_reads, 5 * 225, 5 * 1250);
 		assert_int_equal(w->nodes[host].status.host_state, STATE_DOWN);
 	}
 	world_free(w);

@@ -95,6 +95,11 @@ static void take_turns(struct patrol *p)
 	}
 }
 
+double patrol_usual_share(const struct patrol *p)
+{
+	return p->role->has_opensm || p->master->forwards_notices ? LOW_SHARE : HIGH_SHARE;
+}
+
 int64_t patrol_run(struct patrol *p)
 {
 	int64_t now = p->now->mono;
@@ -106,8 +111,8 @@ int64_t patrol_run(struct patrol *p)
 		return NEVER;
 	if (now - p->ran_at < BATCH_INTERVAL)
 		return p->ran_at + BATCH_INTERVAL;
-	bool has_help = p->role->has_opensm ? !is_master : p->master->forwards_notices;
-	double share = has_help && !master_is_late(p->master) ? LOW_SHARE : HIGH_SHARE;
+	double share = is_master || master_is_late(p->master) ? HIGH_SHARE : patrol_usual_share(p);
+
 	if (!is_master && master_is_late(p->master))
 		share -= CHANGES_SHARE;
 

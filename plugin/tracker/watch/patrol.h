@@ -24,5 +24,7 @@ struct patrol {
 
 /* Asks for the reads that are due, and returns when more will be. */
 int64_t patrol_run(struct patrol *p);
+/* Its share of the rate while a master answers. A master must allow for a time as a standby. */
+double patrol_usual_share(const struct patrol *p);
 
 #endif
