@@ -53,8 +53,9 @@ def lose_half(world, browser):
     told = now() - began
     assert answer["count"] == 1 and wanted in answer["summary"]["headline"]
     shown = painted(browser, wanted)[1] - began / 1000
-    time.sleep(1)
+    time.sleep(10)
     pause = browser.run("return longestPause")
+    assert not browser.run("return headlines")
     browser.open(world.address)
     return told / 1000, shown, pause, painted(browser, wanted)[2]
 
@@ -64,7 +65,11 @@ def full_size(report):
     with World(SMALL, CONFS[SMALL]) as small, World(LARGE, CONFS[LARGE], 7866) as large, \
             tempfile.TemporaryDirectory() as folder:
         for world in small, large:
-            world.await_status(lambda s: s["inspected"] and s["routes"]["checked"])
+            world.await_status(lambda status: status["inspected"])
+            # The first notice slows the patrol, which leaves the tables their full share.
+            with world.subscribe() as stream:
+                world.time_pull(stream, 3)
+            world.await_status(lambda status: status["routes"]["checked"])
         for number in range(report.rounds):
             for world in small, large:
                 sizes[world.ports] = resident(world)

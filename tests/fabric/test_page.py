@@ -316,6 +316,29 @@ def test_nothing_is_healthy_while_the_server_or_the_view_is_lost(fabric, sm, pag
     expect_recovery()
 
 
+def test_stream_that_the_server_ends_is_resumed_with_no_word_of_a_loss(fabric, sm, page):
+    fabric.pull("node06")
+    page.open(sm.address)
+    page.see("#verdict h1", "node06 is down")
+    until(lambda: page.run("return performance.now()") > 3000)
+    page.run("""
+        window.titles = new Set();
+        new MutationObserver(() => titles.add(document.title))
+          .observe(document.head, {subtree: true, childList: true});
+        const {prototype} = ReadableStreamDefaultReader, {read} = prototype;
+        prototype.read = async () => {
+          prototype.read = read;
+          window.hasEnded = true;
+          return {done: true};
+        };""")
+    until(lambda: page.run("return window.hasEnded"))
+    until(lambda: page.count("#tiles .up"))
+    fabric.plug("node06")
+    page.see("#verdict h1", "All well")
+    titles = page.run("return [...titles]")
+    assert titles and not [title for title in titles if "lost" in title or "Connect" in title]
+
+
 def test_says_when_no_master_answers(fabric, page):
     master = fabric.stock_opensm("node00", NO_SWEEPS)
     page.open(fabric.observer("node08").start("observer").address)

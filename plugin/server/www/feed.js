@@ -20,7 +20,7 @@ export class Feed {
   constructor(listener) {
     this.listener = listener;
     this.fabric = new Fabric();
-    this.phase = 'connecting'; // or live, lost, locked (for want of a token) or paused
+    this.phase = 'connecting'; // or live, resuming, lost, locked (for want of a token) or paused
     this.problem = '';
     this.heardAt = 0;
     this.events = { count: 0, lastAt: 0 };
@@ -111,21 +111,23 @@ export class Feed {
   async follow(run) {
     // What was known stays in view until the new state is whole.
     const fabric = new Fabric();
-    let heardAt = performance.now();
+    const beganAt = performance.now();
+    let heardAt = beganAt;
     const watchdog = setInterval(() => {
       if (performance.now() - heardAt > SILENCE_MAX) this.fail(run, new Error('silence'));
     }, SECOND / 4);
-    try {
-      await readStream('state=live&with=links,switches', run.signal, (frame) => {
-        heardAt = performance.now();
-        this.heardAt = this.now();
-        this.take(fabric, frame, run);
-      });
-      this.fail(run, new Error('closed'));
-    } catch (error) {
+    const error = await readStream('state=live&with=links,switches', run.signal, (frame) => {
+      heardAt = performance.now();
+      this.heardAt = this.now();
+      this.take(fabric, frame, run);
+    }).then(() => new Error('closed'), (thrown) => thrown);
+    clearInterval(watchdog);
+    // In a great loss the server ends a stream that falls behind. It still answers the headline.
+    if (run === this.run && fabric === this.fabric && performance.now() - beganAt > RETRY_TIME) {
+      this.setPhase('resuming');
+      this.follow(run);
+    } else {
       this.fail(run, error);
-    } finally {
-      clearInterval(watchdog);
     }
   }
 
