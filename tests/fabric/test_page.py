@@ -332,7 +332,7 @@ def test_stream_that_the_server_ends_is_resumed_with_no_word_of_a_loss(fabric, s
           return {done: true};
         };""")
     until(lambda: page.run("return window.hasEnded"))
-    until(lambda: page.count("#tiles .up"))
+    until(lambda: page.count("#tiers .up"))
     fabric.plug("node06")
     page.see("#verdict h1", "All well")
     titles = page.run("return [...titles]")
