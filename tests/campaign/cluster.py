@@ -110,7 +110,9 @@ class Cluster:
         pid = engine.helper(helper)
         os.kill(pid, how)
         until(lambda: gone(pid))
-        until(lambda: engine.status()["role"] != "starting")
+        # The server of an engine that has gone answers for a moment longer.
+        engine.await_status(lambda s: s["helpers"][helper]["pid"] not in (0, pid)
+                            and s["role"] != "starting")
 
     def kill(self):
         self.replace(self.master, "engine", signal.SIGKILL)

@@ -70,8 +70,11 @@ def of_metrics(engine):
 
 
 def of_alerts(alertmanager):
-    found = set()
-    for alert in fetch(f"http://{alertmanager.address}/api/v2/alerts"):
+    """A port on a dead switch has an alert of its own, also if its link fell a moment earlier."""
+    found, alerts = set(), fetch(f"http://{alertmanager.address}/api/v2/alerts")
+    dead = {alert["labels"]["switch"] for alert in alerts
+            if alert["labels"]["alertname"] == "InfinibandSwitchDown"}
+    for alert in alerts:
         labels, summary = alert["labels"], alert["annotations"]["summary"]
         name = labels["alertname"].removeprefix("Infiniband")
         if name.lower().endswith(REPEATED):
@@ -86,7 +89,7 @@ def of_alerts(alertmanager):
             found.add((WORN, labels["host"]))
         elif name == "LinkDown":
             found.add((UPLINK, re.search(r"leaf\S+|store0|edge\d", summary)[0]))
-        elif name != "PortDown" or "which no path reaches" not in summary:
+        elif name != "PortDown" or labels["switch"] not in dead:
             found.add((RAIL, labels["host"]) if name == "PortDown" else (name, ""))
     return found
 
