@@ -89,7 +89,7 @@ def of_alerts(alertmanager):
             found.add((WORN, labels["host"]))
         elif name == "LinkDown":
             found.add((UPLINK, re.search(r"leaf\S+|store0|edge\d", summary)[0]))
-        elif name != "PortDown" or labels["switch"] not in dead:
+        elif name != "PortDown" or not dead & set(summary.split()):
             found.add((RAIL, labels["host"]) if name == "PortDown" else (name, ""))
     return found
 
