@@ -21,6 +21,7 @@ struct route_sources {
 	/* The hosts whose kernel has not answered. Counting visits every port, so it is cached. */
 	size_t hosts_unheard;
 	int64_t recount_at;
+	bool was_inspected; /* at that count */
 	const char *settings_problem; /* why the server refused the newest settings, or "" */
 };
 

@@ -10,8 +10,8 @@
 #include "plugin/proto/advice.h"
 #include "plugin/server/api/status.h"
 
-/* Counting the hosts takes at most 1/RECOUNT_SHARE of the server's time. */
-#define RECOUNT_SHARE 200
+/* A count of the hosts is kept this long for each port, so that it costs little on any fabric. */
+#define COUNT_AGE_PER_PORT (SEC / 40000)
 #define START_TIME_MAX MINUTE
 
 static void PRINTF_LIKE(2, 3) warn(json_t *warnings, const char *format, ...)
@@ -256,13 +256,15 @@ static size_t count_known_as_unheard(const struct store *store)
 
 size_t status_count_unheard(struct route_sources *s)
 {
-	int64_t began = clock_mono();
+	int64_t now = clock_mono();
 
-	if (began >= s->recount_at) {
+	/* The first inspection waits for the hosts' answers, which outdate an earlier count. */
+	if (now >= s->recount_at || s->was_inspected != s->history->is_inspected) {
 		size_t all = hosts_count_unheard(&s->history->store.ports);
 
 		s->hosts_unheard = all - MIN(all, count_known_as_unheard(&s->history->store));
-		s->recount_at = began + RECOUNT_SHARE * (clock_mono() - began);
+		s->recount_at = now + (int64_t)s->history->store.ports.count * COUNT_AGE_PER_PORT;
+		s->was_inspected = s->history->is_inspected;
 	}
 	return s->hosts_unheard;
 }
