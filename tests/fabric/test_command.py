@@ -185,7 +185,7 @@ def test_a_rail_is_a_target_of_every_command(build):
     sm.cli("silence", "gpu01:mlx5_1", "--for", "1h")
     for rail in "gpu01-0", "gpu01-1", "gpu02-1":
         fabric.pull(rail)
-    downs = sm.events.through("port.down gpu02 link_down")[-3:]
+    downs = sm.events.expect_types(*["port.down"] * 3)
     assert [event["port"]["name"] for event in downs if "silenced" in event] == ["gpu01 mlx5_1"]
     assert sm.cli("log", "gpu01:mlx5_0", "--type", "port.down").stdout.count("port.down") == 1
     assert "mlx5_7 of gpu02 is not known" in sm.cli("check", "gpu02:mlx5_7", status=1).stdout
