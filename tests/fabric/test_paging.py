@@ -199,6 +199,17 @@ def test_what_began_and_ended_in_runs_that_saved_nothing_is_told(fabric):
     until(lambda: re.search("Ended after .*: node05 mlx5_0 port 1 is down", chat.message()))
 
 
+def test_cursor_stays_before_a_rail_that_waits_for_its_host(build):
+    """A next run that began amid a host's ports would tell the end of rails, and not the host's."""
+    fabric, chat = build(rail_fabric(2, 2, 2, 0)), Chat()
+    sm = fabric.manager("sm0", conf=chat.conf).start()
+    await_state(sm)
+    fabric.pull("gpu01-1")
+    [down] = sm.events.expect("port.down gpu01 link_down")
+    until(lambda: down["id"] in (sm.journal_dir / "cursors").read_text())
+    assert not chat.queue.empty()
+
+
 @pytest.mark.parametrize("service", ["slack", "teams"])
 def test_a_name_can_neither_mention_nor_link(build, service):
     topology = fat_tree(1, 3, 0)

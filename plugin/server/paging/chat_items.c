@@ -271,6 +271,7 @@ int chat_items_take_unsettled(struct chat_items *set, const struct visible_fault
 	item->fault = *f;
 	/* A fault that is really still open would have an item, so only its end is left to tell. */
 	item->is_open = item->is_told = fault_is_open(f);
+	set->told_has_changed |= item->is_told;
 	if (!item->is_open)
 		note_end(item, visible, now);
 	return 0;

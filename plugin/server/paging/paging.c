@@ -116,6 +116,7 @@ int paging_take_item(struct paging *p, const struct subscriber_config *config, s
 		is_of_fault ? is_earlier && p->ops->take_unsettled :
 			      p->ops->take_other_event && filter_match(&config->filter, item->keys);
 
+	p->owes_comparison |= is_of_fault;
 	if (!is_earlier && p->unsettled && fold_unsettled(p, config, h, NULL) < 0)
 		return -1;
 	if (!is_wanted)
@@ -142,6 +143,7 @@ int paging_compare(struct paging *p, const struct subscriber_config *config, str
 		return 0;
 	if (!has_pager(p))
 		return -1;
+	p->owes_comparison = false;
 	monitor_lock(&h->monitor);
 	bool is_due = h->fault_record.set.serial != p->serial || now >= p->must_compare_at;
 	struct visible_faults visible = visible_faults_for(config, h);
@@ -186,6 +188,11 @@ int paging_take_answer(struct paging *p, const struct subscriber_config *config,
 int64_t paging_due(const struct paging *p, bool at_once)
 {
 	return p->pager ? p->ops->due(p->pager, at_once) : NEVER;
+}
+
+bool paging_is_settled(const struct paging *p)
+{
+	return paging_due(p, false) == NEVER && !p->unsettled && !p->owes_comparison;
 }
 
 void paging_note_posted(struct paging *p)

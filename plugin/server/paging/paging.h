@@ -17,6 +17,7 @@ struct paging {
 	struct unsettled *unsettled;
 
 	uint64_t serial; /* of the faults, when they were last compared */
+	bool owes_comparison; /* an event of a fault has come since */
 	int64_t may_compare_at, must_compare_at;
 };
 
@@ -38,6 +39,8 @@ int paging_take_answer(struct paging *p, const struct subscriber_config *config,
 /* The query that the pager wants to ask of its receiver now, or NULL. */
 const char *paging_question(struct paging *p);
 int64_t paging_due(const struct paging *p, bool at_once);
+/* Whether it has judged every event that it was given, and has nothing waiting to be posted. */
+bool paging_is_settled(const struct paging *p);
 void paging_note_posted(struct paging *p);
 
 #endif

@@ -38,7 +38,7 @@ static void settle(struct delivery *d)
 	 * While the pager has something to post, the cursor stays, so that a restart reads it
 	 * again.
 	 */
-	if (paging_due(&d->paging, true) != NEVER || d->paging.unsettled)
+	if (!paging_is_settled(&d->paging))
 		return;
 	d->settled = d->passed;
 	d->settled_count = d->sent;
