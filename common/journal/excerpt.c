@@ -383,8 +383,7 @@ static void choose_around(struct excerpt *x, const struct track *t)
 	/*
 	 * A fault that is open now needs its first event too, to show that it began after the span.
 	 */
-	if (was_faulty || t->within_count || t->is_recent || t->is_told_late ||
-	    begins_fault(t->last))
+	if (was_faulty || t->within_count || t->is_recent || begins_fault(t->last))
 		choose_from(x, t, 2, t->is_recent && !was_faulty ? 2 : 1, 1);
 }
 
