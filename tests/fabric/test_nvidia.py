@@ -110,7 +110,8 @@ def test_record_of_a_module_outlasts_restarts_and_follows_it(fabric, answers):
 def test_doctor_says_what_each_model_answers(fabric, answers):
     (answers.folder / f"a-51-{PDDR:x}-0-0").unlink()
     shown = doctor(fabric, **answers.options, status=None)
-    assert re.search(r"Quantum .*6 of 6 that were asked give .*; the first of them answers "
+    assert re.search(r"Quantum .*6 of 6 that were asked give their counters; "
+                     r"the first of them answers "
                      r"MlnxExtPortInfo, PortInfoExtended, FEC counters, PPCNT.*; "
                      r"the first does not answer PDDR", shown)
     assert re.search("ConnectX-6 .*; the first of them answers PortInfoExtended", shown)

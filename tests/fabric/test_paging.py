@@ -292,7 +292,8 @@ def test_a_silence_spares_people_and_not_programs_and_outlasts_a_crash(fabric):
     assert re.findall(r"node\d\d", sm.cli("report").stdout) == ["node06"]
     assert "(silenced: new feed)" in sm.cli("log", "node04").stdout
 
-    assert sm.cli("silence", "--end", "leaf2").stdout.startswith("Silence 1 has ended, for leaf2")
+    assert sm.cli("silence", "--end", "leaf2").stdout == (
+        "Silence 1 has ended, for leaf2 node[04-05].\n")
     reminders = sm.events.take(6)
     assert sorted(e["still"] for e in reminders) == ["port.down"] * 5 + ["switch.down"]
     assert chat.message().splitlines() == [
@@ -351,7 +352,7 @@ def test_wrong_requests_change_nothing(sm):
             (["silence", "--for", "1h"], 2, "name the hosts"),
             (["silence", "node05", "--for", "1h", "--reason", "x" * 128], 2, "127 bytes"),
             (["silence", "gpu[09-16]", "--for", "1h"], 1, "known as gpu[09-16]"),
-            (["silence", "--end", "7"], 1, "has the id or the target 7"),
+            (["silence", "--end", "7"], 1, "no silence has the id or the target 7"),
             (["forget", "node05", "leaf2", "leaf2:5"], 1, "not forgotten: leaf2,leaf2:5,node05"),
             (["forget", "nobody"], 1, "known as nobody")]:
         assert complaint in local(sm, *args, status=status).stderr
