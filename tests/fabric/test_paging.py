@@ -375,9 +375,12 @@ def test_only_root_changes_anything(sm):
 
     assert not ask("nobody") and sm.get("/v1/silences")["silences"] == []
     assert json.loads(ask("root"))["silence"]["id"] == 1
+    # The engine answers before it has saved the silence, and the command reads the saved ones.
+    until(lambda: "node05" in (sm.journal_dir / "silences").read_text())
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)
-        shutil.copytree(sm.journal_dir, f"{folder}/{sm.guid}")
+        for file in "control", "silences":
+            shutil.copy(sm.journal_dir / file, folder)
         shutil.copy(PREFIX / "bin/ibherald", folder)
         shutil.copy(PREFIX / "lib/libibherald-client.so.1", folder)
         argv = [f"{folder}/ibherald", "silence", "--end", "all", "--state-dir", folder]
