@@ -105,6 +105,22 @@ TEST(old_cleared_foreign_and_training_errors_raise_nothing)
 	world_free(w);
 }
 
+TEST(discards_while_a_link_was_down_unseen_are_no_congestion)
+{
+	struct world *w = tree();
+
+	w->has_tables = true;
+	tracker_set_routes(w->tracker, (struct route_limits){ .are_read = true });
+	world_sweep(counted(w));
+	world_run(w, 3 * INTERVAL);
+	w->cables[3].counters[1][COUNTER_DISCARDS] = 9000;
+	w->cables[4].counters[1][COUNTER_DISCARDS] = 9000;
+	w->cables[4].counters[1][COUNTER_LINK_DOWNED] = 1;
+	world_run(w, 4 * INTERVAL);
+	expect_findings(w, "check.worn n4; check.discards n3; ");
+	world_free(w);
+}
+
 TEST(slow_errors_are_told_once_and_those_under_the_limit_never)
 {
 	struct world *w = world_tree(1, 3, 0);
@@ -308,6 +324,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		CASE(errors_at_either_end_are_told_within_an_interval_and_a_second),
 		CASE(old_cleared_foreign_and_training_errors_raise_nothing),
+		CASE(discards_while_a_link_was_down_unseen_are_no_congestion),
 		CASE(slow_errors_are_told_once_and_those_under_the_limit_never),
 		CASE(saturated_counter_is_never_clean_and_hides_no_other_port),
 		CASE(restart_neither_repeats_an_alarm_nor_clears_it),

@@ -30,7 +30,7 @@ static float rise_of(const struct meter *m, const struct cable *c, struct sample
 	double room = (double)rate_in_mbits(c->rate) / 8 * (double)(now - m->read_at[0]);
 
 	if (!m->read_at[0] || m->read_at[0] < c->up_at || c->state != LINK_UP || c->flapping ||
-	    s.value < m->value || m->is_stuck)
+	    s.value < m->value || m->is_stuck || m->has_fallen)
 		return NOT_KNOWN;
 	/* The packets up to the maximum were discarded, however many more were. */
 	if (s.bytes <= 0)
@@ -58,6 +58,7 @@ static void take_sample(const struct load_watch *w, struct meter *m, const struc
 	m->read_at[0] = now;
 	m->value = s.value;
 	m->is_stuck = s.is_at_maximum;
+	m->has_fallen = false;
 }
 
 static void take_counter(const struct load_watch *w, struct meter *m, const struct cable *c,
@@ -106,6 +107,12 @@ static void pass_on(const struct load_watch *w, const struct cable *c, int end,
 	if (values)
 		memcpy(told.values, values, sizeof(told.values));
 	w->out->traffic(w->out->arg, &told);
+}
+
+void loads_note_fall(struct cable *c, int end)
+{
+	if (c->traffic)
+		c->traffic[end].discards.has_fallen = c->traffic[end].waiting.has_fallen = true;
 }
 
 void loads_take(struct load_watch *w, struct cable *c, int end, struct counter_reading reading,

@@ -19,6 +19,7 @@ struct meter {
 	int64_t read_at[READINGS_KEPT]; /* the newest first; or 0 */
 	float rises[READINGS_KEPT]; /* up to each of those times; negative if it is not known */
 	bool is_stuck;
+	bool has_fallen; /* its link has been down since the newest reading */
 };
 
 struct egress_meters {
@@ -32,6 +33,8 @@ struct load_watch {
 	const struct error_watch *errors;
 };
 
+/* A port discards what is sent to it while its link is down, and that is no congestion. */
+void loads_note_fall(struct cable *c, int end);
 /* @has has a bit for each counter that is part of the reading. */
 void loads_take(struct load_watch *w, struct cable *c, int end, struct counter_reading reading,
 		uint32_t has);

@@ -211,22 +211,27 @@ static void note_rises(struct error_watch *w, struct cable *c, int end, const ui
 	}
 }
 
+bool has_retrained(const struct cable *c, int end, struct counter_reading reading)
+{
+	uint64_t falls = c->error_history ? c->error_history->values[end][COUNTER_LINK_DOWNED] : 0;
+
+	return reading.values && reading.values[COUNTER_LINK_DOWNED] > falls;
+}
+
 static void take_values(struct error_watch *w, struct cable *c, int end,
 			struct counter_reading reading)
 {
 	struct error_history *history = c->error_history;
 	const uint64_t *values = reading.values ? reading.values : history->values[end];
 	uint8_t saturated = reading.saturated & ((1U << CABLE_COUNTERS) - 1);
-	bool has_retrained =
-		values[COUNTER_LINK_DOWNED] > history->values[end][COUNTER_LINK_DOWNED];
+	bool has_fallen = has_retrained(c, end, reading);
 	bool is_comparable =
-		has_baseline(c, end) && c->state == LINK_UP && !c->flapping && !has_retrained;
+		has_baseline(c, end) && c->state == LINK_UP && !c->flapping && !has_fallen;
 
 	if (is_comparable)
 		judge(w, c, end, values);
 	note_rises(w, c, end, values, is_comparable || has_had_long_rest(c, end));
-	if (has_retrained && has_baseline(c, end) && c->state == LINK_UP &&
-	    !history->unseen_fall_at)
+	if (has_fallen && has_baseline(c, end) && c->state == LINK_UP && !history->unseen_fall_at)
 		history->unseen_fall_at = w->now->mono;
 	if (!is_comparable || history->saturated[end])
 		history->quiet_from = w->now->mono;

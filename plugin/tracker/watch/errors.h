@@ -35,6 +35,8 @@ static inline bool is_erring(const struct cable *c)
 	return c->error_history && c->error_history->is_erring;
 }
 
+/* Whether the link has fallen since the last reading of that end. Ask before errors_take(). */
+bool has_retrained(const struct cable *c, int end, struct counter_reading reading);
 /* Whether any error counter of that end was above zero when it was last read. */
 bool has_counted(const struct cable *c, int end);
 void errors_take(struct error_watch *w, struct cable *c, int end, struct counter_reading reading);
