@@ -80,12 +80,8 @@ static bool are_all_neighbours_down(const struct store *store, const struct faul
 	bool has_neighbour = false;
 
 	for (unsigned int num = 1; sw && num <= sw->port.num; num++) {
-		struct link_end end = { sw->port.guid, (uint8_t)num };
-		const struct link_status *link = store_link(store, end);
 		const struct switch_status *far =
-			link ? store_switch(store,
-					    link->end[link_end_equal(link->end[0], end)].guid) :
-			       NULL;
+			store_far_switch(store, (struct link_end){ sw->port.guid, (uint8_t)num });
 
 		if (far && far->state != STATE_DOWN)
 			return false;

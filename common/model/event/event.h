@@ -163,7 +163,7 @@ struct event {
 	struct event_id id, cause;
 	int64_t time;
 	int64_t unwatched_since; /* nothing was watched from then until this event; or 0 */
-	/* For how long before the event the kernel had not answered, or the cable had been down. */
+	/* For how long its fault had lasted before the event. */
 	uint32_t late_ms;
 	bool is_new; /* its subject is up for the first time, so it ends no fault */
 	uint64_t sm, master;
@@ -207,6 +207,12 @@ struct event {
 static inline enum subject event_subject(const struct event *event)
 {
 	return event_types[event->type].subject;
+}
+
+/* When what the event tells of began. */
+static inline int64_t event_began_at(const struct event *event)
+{
+	return event->time - event->late_ms * MSEC;
 }
 
 /* STATE_UNKNOWN if the event is neither a down nor an up. */

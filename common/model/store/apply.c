@@ -63,7 +63,7 @@ static void change_port_state(struct port_status *p, const struct event *e)
 	if (event_subject(e) == SUBJECT_HOST) {
 		p->state = STATE_UP;
 		p->host_state = event_state(e);
-		p->crashed_at = p->host_state == STATE_DOWN ? e->time - e->late_ms * MSEC : 0;
+		p->crashed_at = p->host_state == STATE_DOWN ? event_began_at(e) : 0;
 	} else {
 		p->state = event_state(e);
 		/*
@@ -134,7 +134,7 @@ static int apply_to_link(struct store *store, const struct event *e)
 		link.active = link.state == STATE_UP;
 		link.in_init = e->caveats & CAVEAT_NOT_ACTIVATED;
 		link.is_disabled = e->caveats & CAVEAT_DISABLED;
-		link.since = e->time - e->late_ms * MSEC;
+		link.since = event_began_at(e);
 		link.forgotten = false;
 	}
 	if (event_forgets(e)) {

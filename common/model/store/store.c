@@ -65,6 +65,13 @@ const struct link_status *store_link(const struct store *store, struct link_end 
 	return entry ? &entry->status : NULL;
 }
 
+const struct switch_status *store_far_switch(const struct store *store, struct link_end end)
+{
+	const struct link_status *link = store_link(store, end);
+
+	return link ? store_switch(store, link->end[link_end_equal(link->end[0], end)].guid) : NULL;
+}
+
 const struct link_status *store_next_link(const struct store *store, const struct link_status *last)
 {
 	const struct link_entry *next = last ? TAILQ_NEXT((const struct link_entry *)last, link) :
@@ -179,7 +186,7 @@ int store_take_finding(struct store *store, const struct event *event)
 	}
 	added->event = *event;
 	added->event.port.aliases = NULL;
-	added->event.time -= event->late_ms * MSEC;
+	added->event.time = event_began_at(event);
 	added->event.late_ms = 0;
 	return 0;
 }

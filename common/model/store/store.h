@@ -37,6 +37,8 @@ void store_free(struct store *store);
 
 /* The link that has this end, or NULL. */
 const struct link_status *store_link(const struct store *store, struct link_end end);
+/* The switch at the other end of that link, or NULL. */
+const struct switch_status *store_far_switch(const struct store *store, struct link_end end);
 /* Gives each link in turn, and then NULL. @last begins as NULL. */
 const struct link_status *store_next_link(const struct store *store,
 					  const struct link_status *last);

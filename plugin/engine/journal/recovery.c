@@ -79,9 +79,8 @@ static bool apply_line(void *arg, const char *line, size_t len)
 		if (event_subject(&event) == SUBJECT_VIEW)
 			replay->lost_at = event.type == EVENT_VIEW_LOST ? event.time : 0;
 		if (event_subject(&event) == SUBJECT_MASTER)
-			replay->master_missed_at = event.type == EVENT_SM_MISSING ?
-							   event.time - event.late_ms * MSEC :
-							   0;
+			replay->master_missed_at =
+				event.type == EVENT_SM_MISSING ? event_began_at(&event) : 0;
 		if (apply_event(&replay->store, &event) < 0)
 			replay->lacks_memory = true;
 	}

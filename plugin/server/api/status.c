@@ -23,10 +23,9 @@ static void PRINTF_LIKE(2, 3) warn(json_t *warnings, const char *format, ...)
 	va_end(args);
 }
 
-static json_t *up_and_down(const size_t counts[STATES])
+static json_t *up_and_down(size_t up, size_t down)
 {
-	return json_pack("{sI sI}", "up", (json_int_t)counts[STATE_UP], "down",
-			 (json_int_t)counts[STATE_DOWN]);
+	return json_pack("{sI sI}", "up", (json_int_t)up, "down", (json_int_t)down);
 }
 
 static json_t *with_count(json_t *object, const char *key, size_t count)
@@ -37,7 +36,8 @@ static json_t *with_count(json_t *object, const char *key, size_t count)
 
 static json_t *by_state(const size_t counts[STATES])
 {
-	return with_count(up_and_down(counts), "unknown", counts[STATE_UNKNOWN]);
+	return with_count(up_and_down(counts[STATE_UP], counts[STATE_DOWN]), "unknown",
+			  counts[STATE_UNKNOWN]);
 }
 
 /* The cables of a dead switch get no event of their own, so the store still has them as up. */
@@ -49,15 +49,12 @@ static size_t count_down_with_switch(const struct store *store)
 		for (unsigned int num = 1; sw->state == STATE_DOWN && num <= sw->port.num; num++) {
 			struct link_end end = { sw->port.guid, (uint8_t)num };
 			const struct link_status *link = store_link(store, end);
-
-			if (!link || link->state != STATE_UP)
-				continue;
-			bool is_first_end = link_end_equal(link->end[0], end);
-			const struct switch_status *far =
-				store_switch(store, link->end[is_first_end].guid);
+			const struct switch_status *far = store_far_switch(store, end);
 
 			/* A cable between two dead switches counts once. */
-			count += far && (far->state != STATE_DOWN || is_first_end);
+			if (link && link->state == STATE_UP && far)
+				count += far->state != STATE_DOWN ||
+					 link_end_equal(link->end[0], end);
 		}
 	}
 	return count;
@@ -65,10 +62,10 @@ static size_t count_down_with_switch(const struct store *store)
 
 static json_t *links(const struct store *store)
 {
-	json_t *object = up_and_down(store->link_states);
 	size_t with_switch = count_down_with_switch(store);
+	json_t *object = up_and_down(store->link_states[STATE_UP] - with_switch,
+				     store->link_states[STATE_DOWN]);
 
-	with_count(object, "up", store->link_states[STATE_UP] - with_switch);
 	with_count(object, "down_with_switch", with_switch);
 	for (int i = 0; i < DEFECTS; i++)
 		with_count(object, defect_names[i], store->link_defects[i]);
@@ -339,7 +336,9 @@ void status_write(struct route_sources *s, const struct asker *asker, struct buf
 	json_object_set_new(status, "hosts", by_state(store->ports.host_states));
 	with_count(status, "hosts_unheard", status_count_unheard(s));
 	json_object_set_new(status, "incidents", count_incidents(&s->history->fault_record.set));
-	json_object_set_new(status, "switches", up_and_down(store->switch_states));
+	json_object_set_new(
+		status, "switches",
+		up_and_down(store->switch_states[STATE_UP], store->switch_states[STATE_DOWN]));
 	json_object_set_new(status, "links", links(store));
 	json_object_set_new(status, "counters",
 			    json_pack("{sb sI sI sI}", "traffic", h->tracker.probes.reads_traffic,
