@@ -240,15 +240,29 @@ static bool is_takeover_elsewhere(const struct timeline *timeline, const struct 
 	return false;
 }
 
+/* A route breaks at some time between the last reading that found it whole and the next one. */
+static bool may_have_begun_later(const struct target_keys *keys, const struct fault *f,
+				 int64_t until)
+{
+	return fault_kinds[f->event.type].concerns == CONCERNS_ROUTES && !keys->routes.is_now &&
+	       f->event.time > until;
+}
+
 void relevant_find(struct relevant *set, const struct timeline *timeline,
 		   const struct target_keys *keys, int64_t from, int64_t until)
 {
 	for (const struct fault *f = timeline->faults; f < timeline->faults + timeline->fault_count;
 	     f++) {
-		if (fault_overlaps(f, from, until) && !is_duplicate(set, f) &&
-		    !is_takeover_elsewhere(timeline, keys, f))
+		if (!fault_overlaps(f, from, until) || is_duplicate(set, f) ||
+		    is_takeover_elsewhere(timeline, keys, f))
+			continue;
+		enum bearing bearing = bearing_of(keys, f);
+
+		if (!may_have_begun_later(keys, f, until))
 			*(struct relevant_fault *)need(ARRAY_APPEND(set->all, set->count)) =
-				(struct relevant_fault){ f, bearing_of(keys, f), NULL };
+				(struct relevant_fault){ f, bearing, NULL };
+		else if (bearing <= BEARING_BETWEEN && !set->later_break)
+			set->later_break = f;
 	}
 	raise_causes(set);
 	if (set->count)

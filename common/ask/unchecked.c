@@ -11,7 +11,7 @@
 #include "common/util/need.h"
 #include "common/util/text.h"
 
-#define SENTENCE_LEN 400
+#define SENTENCE_LEN (FINDING_LEN + 200)
 
 /* Many targets may have the same caveat, which is listed once. */
 static void PRINTF_LIKE(2, 3) add(struct unchecked *u, const char *format, ...)
@@ -171,6 +171,22 @@ static void check_paths(struct unchecked *u, const struct analysis *a)
 	}
 }
 
+static void check_routes(struct unchecked *u, const struct analysis *a)
+{
+	const struct fault *later = a->relevant.later_break;
+	char when[LOCAL_TIME_LEN];
+
+	if (later)
+		add(u,
+		    "a route may have been broken already, as the next reading found at %s that %s",
+		    local_time(when, later->event.time, false), later->event.finding);
+	else if (!json_array_size(u->list) && !relevant_has_fault(&a->relevant) &&
+		 target_routes_are_broken(&a->keys.routes) && !a->keys.is_one_host)
+		add(u, "a route between them was broken when it was %s",
+		    a->question.is_now ? "last read, and may be changing" :
+					 "read then, while the routes were changing");
+}
+
 static void check_rails(struct unchecked *u, const struct analysis *a)
 {
 	const struct rails *rails = &a->question.rails;
@@ -326,11 +342,7 @@ struct unchecked unchecked_find(struct analysis *a)
 		check_training(&u, a);
 	if (!json_array_size(u.list))
 		check_inspection(&u, a);
-	if (!json_array_size(u.list) && !relevant_has_fault(&a->relevant) &&
-	    target_routes_are_broken(&a->keys.routes) && !a->keys.is_one_host)
-		add(&u, "a route between them was broken when it was %s",
-		    a->question.is_now ? "last read, and may be changing" :
-					 "read then, while the routes were changing");
+	check_routes(&u, a);
 	check_paths(&u, a);
 	check_rails(&u, a);
 	check_places(&u, a);

@@ -119,7 +119,7 @@ static int64_t beginning_of(const struct fault_record *record, const struct even
 
 	return link && llabs(e->time - link->ended_at) < SETTLING_TIME ?
 		       MIN(link->ended_at, e->time) :
-		       e->time - e->late_ms * MSEC;
+		       event_began_at(e);
 }
 
 static struct fault *take_new_lid(struct fault_record *record, const struct event *e)
@@ -179,6 +179,13 @@ const struct fault *fault_record_take_merged(struct fault_record *record, const 
 {
 	if (!is_duplicate || event_types[e->type].flags & EVENT_FOR_ALL)
 		return fault_record_take(record, e);
+	struct fault *f = fault_kinds[e->type].concerns == CONCERNS_ROUTES ?
+				  fault_set_find(&record->set, fault_topic(e)) :
+				  NULL;
+
+	/* The engine that told of a broken route first may have only just started. */
+	if (f)
+		f->from = MIN(f->from, event_began_at(e));
 	engine_runs_note_presence(&record->runs, e);
 	return NULL;
 }

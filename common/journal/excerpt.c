@@ -40,8 +40,8 @@ struct track {
 	size_t before_count, within_count, after_count;
 	uint8_t last_before, first_after, last; /* the types of those events */
 	bool is_recent; /* the last event before the span is within RECENT_TIME of it */
-	bool is_told_late; /* the first event after the span tells of a fault that began before its
-			      end */
+	/* The first event after the span tells of a fault that began before its end. */
+	bool is_told_late;
 };
 
 /* A port, a cable between switches or a switch; or the subnet manager, its view and the master. */
@@ -231,7 +231,7 @@ static bool is_told_late(const struct excerpt *x, const char *line, size_t len)
 	struct event e;
 
 	return memmem(line, len, key, strlen(key)) && event_parse(line, len, &e, NULL) &&
-	       e.time - e.late_ms * MSEC <= x->query->until;
+	       event_began_at(&e) <= x->query->until;
 }
 
 static void take_event(struct excerpt *x, const char *line, size_t len, struct line_layout *layout)
@@ -383,7 +383,8 @@ static void choose_around(struct excerpt *x, const struct track *t)
 	/*
 	 * A fault that is open now needs its first event too, to show that it began after the span.
 	 */
-	if (was_faulty || t->within_count || t->is_recent || begins_fault(t->last))
+	if (was_faulty || t->within_count || t->is_recent || t->is_told_late ||
+	    begins_fault(t->last))
 		choose_from(x, t, 2, t->is_recent && !was_faulty ? 2 : 1, 1);
 }
 

@@ -65,6 +65,12 @@ def test_wrong_entry_is_one_finding_in_every_role_until_it_is_mended(fabric):
     until(lambda: sum(b'"type":"check.' in line for line in engines[2].journal()) == 2)
     assert [sm.why("node08", peer, "--at", broken_at)["verdict"]
             for peer in ("node13", "node14")] == ["fault", "healthy"]
+    # Nobody knows when, after the last reading that found it whole, the route broke.
+    last_whole = sm.why("node08", "node13", "--at", broken_at)["faults"][0]["from"]
+    hit, spared = (sm.why("node08", peer, "--since", last_whole, "--until", last_whole)
+                   for peer in ("node13", "node14"))
+    assert hit["verdict"] == "unknown" and "switch leaf2 sends" in str(hit["unchecked"])
+    assert "switch leaf2 sends" not in str(spared)
 
 
 def test_loop_is_laid_to_the_entry_that_turns_away(fabric, sm):
@@ -121,8 +127,9 @@ def test_growing_black_hole_is_told_anew_and_no_moment_of_it_is_healthy(build):
     fabric.misroute("sm0", way, sm.entry("gpu02-0")["lid"], 255)
     unread = now()
     assert "so gpu[00-01] (on some rails) cannot reach gpu02 mlx5_0" in chat.message()
-    assert [sm.why("gpu00", peer, "--since", unread, "--until", unread)["verdict"]
-            for peer in ("gpu02", "gpu03")] == ["fault", "healthy"]
+    for peer, is_healthy in ("gpu02", False), ("gpu03", True):
+        answer = sm.why("gpu00", peer, "--since", unread, "--until", unread)
+        assert (answer["verdict"] == "healthy") == is_healthy
     fabric.misroute("sm0", way, sm.entry("gpu03-0")["lid"], 255)
     assert "to gpu[02-03]" in chat.message()
     assert not [line for line in sm.journal() if b"no longer found" in line]

@@ -83,12 +83,11 @@ static void end_column(struct break_search *s, unsigned int block)
 	bool is_overdue =
 		verdict->doubted_from && column->began_at - verdict->doubted_from > DOUBT_TIME_MAX;
 
+	/* What a first reading finds may have been there since the cabling was first copied. */
 	if (!verdict->doubted_from && s->draft.count > verdict->count)
 		verdict->whole_at =
-			column->read_before_change ?
-				MAX(column->read_before_change,
-				    MAX(s->mirror->cabling_changed_at, tops->read_before_change)) :
-				0;
+			MAX(column->read_before_change,
+			    MAX(s->mirror->cabling_changed_at, tops->read_before_change));
 	if (s->draft.count && !is_overdue &&
 	    MIN(column->began_at, tops->began_at) < MAX(sure_from, calm_from)) {
 		s->doubted_columns += !verdict->doubted_from;
