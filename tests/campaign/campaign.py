@@ -4,7 +4,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 import outputs
@@ -17,6 +17,10 @@ DISTURBANCES = ["takeover", "split", "kill", "freeze", "silence", "full_disk", "
 PATIENCE = 30
 # A host that is one of many waits a minute or more, and a stray alert ends within two.
 PAGERS_PATIENCE = 240
+# A host whose links fall again sooner than this after their return counts as never back.
+RESET_TIME = 4
+# No route goes unread for longer than this, even if an engine is killed meanwhile.
+UNREAD_TIME = timedelta(seconds=15)
 
 
 class Campaign:
@@ -25,6 +29,7 @@ class Campaign:
         self.counts = Counter()
         self.chat = outputs.LastWords(cluster.chat)
         self.past, self.bad_cables, self.disturbances = [], set(), []
+        self.breaks, self.last_lost = [], set()
 
     def judge(self, what, ask, truth, patience=PATIENCE, lacking="false all-clears",
               extra="false alarms"):
@@ -76,7 +81,7 @@ class Campaign:
         self.judge("check", lambda: outputs.of_check(c.servers), truth)
         verdicts = {("fault", host) for host in affected}
         self.judge("why", lambda: outputs.of_why(c.servers), verdicts)
-        self.past.append((datetime.now(timezone.utc).isoformat(), verdicts))
+        self.past.append((datetime.now(timezone.utc), verdicts))
         self.judge("chat", self.chat, truth, PAGERS_PATIENCE, lacking="misses")
         self.judge("Alertmanager", lambda: outputs.of_alerts(c.alerts), truth, PAGERS_PATIENCE,
                    lacking="misses")
@@ -86,6 +91,9 @@ class Campaign:
         faults = self.choose_faults()
         truth = {fault[0] for fault in faults}
         print(f"round with {sorted(truth)}", flush=True)
+        if self.last_lost & {host for _, hosts, _ in faults for host in hosts}:
+            time.sleep(RESET_TIME)
+        self.last_lost = {name for kind, name in truth if kind == HOST}
         jobs = {host: Job(c.fabric, "-s", c.servers, "--peers", host, "--grace", "2s")
                 for host in HOSTS}
         for _, _, act in faults:
@@ -110,16 +118,27 @@ class Campaign:
         leaf = leaf_of(self.chance.choice(adapters(HOSTS[0])[:RAILS]))
         print(f"round with a wrong entry for {victim} in {leaf}", flush=True)
         right = c.route(leaf, f"{victim}-0", 1)
+        affected = {*HOSTS[:3], victim}
+        self.breaks.append((datetime.now(timezone.utc), affected))
         self.chance.choice([c.kill, c.freeze, c.silence])()
-        self.check_present({(HOLE, leaf)}, {*HOSTS[:3], victim})
+        self.check_present({(HOLE, leaf)}, affected)
         c.route(leaf, f"{victim}-0", right)
         self.check_present(set(), [])
 
+    def why_at(self, moment):
+        return outputs.of_why(self.cluster.servers, "--at", moment.isoformat())
+
     def check_past(self):
+        """Between two readings of a route that broke meanwhile, "unknown" is the right answer."""
         servers = self.cluster.servers
         for moment, verdicts in self.past:
-            self.judge(f"why --at {moment}", lambda: outputs.of_why(servers, "--at", moment),
-                       verdicts, patience=0)
+            excused = {("unknown", host) for broken_at, hosts in self.breaks for host in hosts
+                       if moment < broken_at < moment + UNREAD_TIME}
+            self.judge(f"why at {moment}", lambda: self.why_at(moment) - excused, verdicts,
+                       patience=0)
+        for moment, hosts in self.breaks:
+            self.judge(f"why at {moment}, when a route broke",
+                       lambda: {host for _, host in self.why_at(moment)}, hosts, patience=0)
         self.judge("report", lambda: outputs.of_report(servers), self.bad_cables, patience=0,
                    lacking="misses", extra="wrong blame")
 

@@ -103,6 +103,9 @@ class Cluster:
         self.fabric.sim.do('Unlink "edge2"[2]', 'Unlink "edge2"[3]')
         self.daemon.await_status(lambda s: s["view_lost"])
         self.master.sweep()
+        # A real link takes seconds to train, and the simulator does not count a fall unseen.
+        until(lambda: all(sm.get("/v1/faults?peer=switch:edge2")["faults"]
+                          for sm in (self.master, self.standby)))
         self.fabric.plug("edge2")
         self.master.sweep()
 
