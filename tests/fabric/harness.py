@@ -24,6 +24,8 @@ SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "conf/event.schema.j
 PATIENCE = 30
 FAST_PROBES = "[probe]\nhost_interval = 100ms\nhost_timeout = 300ms\n"
 FAST_COUNTERS = "[counters]\ninterval = 100ms\n"
+# The simulator counts each datagram that it loses as an error, which rightly raises an alarm.
+NO_COUNTERS = "[counters]\ninterval = off\n"
 # With these OpenSM does nothing about a change, so only probes can have seen it.
 NO_SWEEPS = ["sweep_interval 0", "sweep_on_trap FALSE"]
 # Preloaded into ibheraldd, this makes ibsim hand it the notices that the SM forwards.

@@ -4,7 +4,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import NO_SWEEPS, brief, until
+from harness import NO_COUNTERS, NO_SWEEPS, brief, until
 from simulation.topology import Topology, fat_tree
 
 LEAF1 = [f"node{n:02}" for n in range(4, 8)]
@@ -180,8 +180,9 @@ def test_lost_probes_take_nothing_down(fabric, percent):
     sm.finish()
 
 
-def test_what_a_lossy_sweep_drops_has_not_lost_its_link(fabric, sm):
+def test_what_a_lossy_sweep_drops_has_not_lost_its_link(fabric):
     """OpenSM resets the links of whatever did not answer it, which is no failure of a cable."""
+    sm = fabric.manager(conf=NO_COUNTERS).start()
     fabric.lose("leaf1", 30)
     fabric.lose("node09", 30)
     for _ in range(5):

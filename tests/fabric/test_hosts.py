@@ -3,7 +3,7 @@ import os
 import signal
 
 import pytest
-from harness import FAST_PROBES, NO_SWEEPS, PREFIX, until
+from harness import FAST_PROBES, NO_COUNTERS, NO_SWEEPS, PREFIX, until
 from simulation.topology import fat_tree
 
 # Probes enough for several timeouts on sixteen hosts.
@@ -106,7 +106,7 @@ def test_no_alarm_until_routes_are_repaired(fabric):
 
 
 def test_no_alarm_at_ten_percent_loss(fabric):
-    sm = fabric.manager(conf=FAST_PROBES, opensm=["sweep_interval 0"]).start()
+    sm = fabric.manager(conf=FAST_PROBES + NO_COUNTERS, opensm=["sweep_interval 0"]).start()
     sm.await_hosts()
     lossy = [name for name in fabric.topology.nodes if name != "node00"]
     for name in lossy:
