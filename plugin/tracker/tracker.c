@@ -286,7 +286,8 @@ struct summary tracker_summary(const struct tracker *t)
 		.probes.table_interval = t->forwarding.round_time,
 		.view.reads_routes = mirror_wants_tables(&t->mirror),
 		.view.has_judged_routes = t->credits.verdict != CREDITS_NOT_JUDGED,
-		.view.doubts_routes = t->breaks.doubted_columns,
+		.view.doubts_routes = t->breaks.doubted_columns ||
+				      t->breaks.grown_version > t->inspector.told_breaks,
 		.probes.reads_traffic = t->errors.limits.reads_traffic,
 		.probes.host_interval = hosts_interval(&t->hosts),
 		.probes.counter_interval = counters_interval(&t->counters),

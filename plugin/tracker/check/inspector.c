@@ -161,6 +161,7 @@ void inspector_tick(struct inspector *x)
 			return;
 	}
 	findings_tell(in->findings);
+	x->told_breaks = x->route_findings.version;
 	x->is_done_once = true;
 	x->due_at = now + PAUSE + (int64_t)ports * PAUSE_FOR_EACH_PORT;
 }

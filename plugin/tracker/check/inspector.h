@@ -17,6 +17,7 @@ struct inspector {
 	struct manager_watch *managers;
 
 	struct route_findings route_findings;
+	uint32_t told_breaks; /* the version of the breaks whose findings have been told */
 	struct congestion_findings congestion;
 	int64_t in_view_from; /* 0 until the fabric has been seen */
 	int64_t due_at;

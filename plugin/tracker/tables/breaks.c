@@ -100,6 +100,8 @@ static void end_column(struct break_search *s, unsigned int block)
 		return;
 	}
 	s->version += verdict->count || s->draft.count;
+	if (s->draft.count > verdict->count)
+		s->grown_version = s->version;
 	s->doubted_columns -= verdict->doubted_from != 0;
 	s->draft.whole_at = s->draft.count > verdict->count ? verdict->whole_at : 0;
 	free(verdict->breaks);

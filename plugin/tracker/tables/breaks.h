@@ -32,6 +32,7 @@ struct break_search {
 	size_t doubted_columns;
 	bool has_judged_all; /* each column, at some time */
 	uint32_t version; /* counts the changes of the breaks */
+	uint32_t grown_version; /* the last in which there were more of them, or 0 */
 
 	struct column_verdict
 		draft; /* of the column in hand, whose version is 0 if there is none */
