@@ -152,14 +152,15 @@ static bool is_incident(const struct fault *f)
 
 	return type == EVENT_SWITCH_DOWN || type == EVENT_SM_MISSING || type == EVENT_SM_MASTER ||
 	       type == EVENT_SM_CHANGED || type == EVENT_SM_ISOLATED ||
-	       (type == EVENT_SM_STOPPED && f->from);
+	       (type == EVENT_SM_STOPPED && f->from) ||
+	       fault_kinds[type].concerns == CONCERNS_ROUTES;
 }
 
 static void take_fault(struct totals *t, const struct fault *f)
 {
 	bool is_of_bits = f->event.type == EVENT_CHECK_BIT_ERRORS;
 
-	if (!fault_overlaps(f, t->since, t->until) || (event_is_finding(&f->event) && !is_of_bits))
+	if (!fault_overlaps(f, t->since, t->until))
 		return;
 	if (is_incident(f)) {
 		struct incident_totals *in = incident_of(t, f->id);
@@ -169,7 +170,7 @@ static void take_fault(struct totals *t, const struct fault *f)
 			in->fault = *f;
 		return;
 	}
-	if (!fault_matches(f, t->filter, t->store))
+	if ((event_is_finding(&f->event) && !is_of_bits) || !fault_matches(f, t->filter, t->store))
 		return;
 	if (f->cause && f->blame == BLAME_SWITCH && f->event.type == EVENT_PORT_DOWN)
 		take_port_of_switch(t, f);

@@ -136,7 +136,7 @@ void report_incidents_print(const struct totals *t)
 			add_incident(&table, t->incidents[i]);
 		table_print(&table);
 	} else {
-		puts("No switch or subnet manager has failed in the time that the journal covers.");
+		puts("No switch, route or subnet manager has failed in the time that the journal covers.");
 	}
 	if (t->incidents_left_out)
 		printf("%zu more are left out; ask for a shorter span.\n", t->incidents_left_out);
