@@ -240,11 +240,10 @@ static bool is_takeover_elsewhere(const struct timeline *timeline, const struct 
 	return false;
 }
 
-/* A route breaks at some time between the last reading that found it whole and the next one. */
 static bool may_have_begun_later(const struct target_keys *keys, const struct fault *f,
 				 int64_t until)
 {
-	return fault_kinds[f->event.type].concerns == CONCERNS_ROUTES && !keys->routes.is_now &&
+	return fault_kinds[f->event.type].begins_unseen && !keys->routes.is_now &&
 	       f->event.time > until;
 }
 
@@ -261,8 +260,8 @@ void relevant_find(struct relevant *set, const struct timeline *timeline,
 		if (!may_have_begun_later(keys, f, until))
 			*(struct relevant_fault *)need(ARRAY_APPEND(set->all, set->count)) =
 				(struct relevant_fault){ f, bearing, NULL };
-		else if (bearing <= BEARING_BETWEEN && !set->later_break)
-			set->later_break = f;
+		else if (bearing <= BEARING_BETWEEN && !set->found_later)
+			set->found_later = f;
 	}
 	raise_causes(set);
 	if (set->count)

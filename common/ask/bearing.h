@@ -28,8 +28,8 @@ struct relevant_fault {
 struct relevant {
 	struct relevant_fault *all; /* the most relevant first */
 	size_t count;
-	/* A break in their routes that was found after the span, and may have begun within it. */
-	const struct fault *later_break;
+	/* A fault of theirs that was found after the span, and may have begun within it. */
+	const struct fault *found_later;
 };
 
 /* The targets, as the keys of maps. */

@@ -9,8 +9,6 @@
 
 /* A subnet manager routes around a dead cable or switch in this time. If not, that is a finding. */
 #define REROUTING_TIME (30 * SEC)
-/* A break dates from the reading before it, which may be this long before it is seen. */
-#define TABLE_ROUND_MAX HOUR
 /* Old and new tables, read side by side, can show a break that never was for this long. */
 #define MIXED_TABLES_TIME (3 * SEC)
 
@@ -144,22 +142,23 @@ static enum route_use use_by_engine(const struct target_routes *routes,
 									ROUTES_AVOID;
 }
 
-/* Whether the routes met the break @f once it had been read. */
-static bool meet_later(const struct target_routes *routes, const struct fault *f)
+/* Whether the routes met the break @f when it was told, by which time the tables had it. */
+static enum route_use use_when_told(const struct target_routes *routes, const struct fault *f)
 {
 	struct target_routes later = *routes;
-	struct routes_query q = { .from = f->from,
-				  .until = MIN(f->until, clock_wall()),
-				  .peer = routes->ports };
-	bool is_met = false;
+	struct routes_query q = { .from = f->from, .until = f->event.time, .peer = routes->ports };
+	enum route_use use = ROUTES_NOT_KNOWN;
 
-	later.span = (struct span){ q.from, q.until };
+	later.span = (struct span){ q.until, q.until };
 	later.ports = NULL;
 	later.count = routes->snapshot->origin->read_routes(routes->snapshot, &q, later.answers);
-	for (size_t i = 0; i < later.count; i++)
-		is_met |= use_by_engine(&later, &later.answers[i], f, later.span) == ROUTES_USE;
+	for (size_t i = 0; i < later.count && use != ROUTES_USE; i++) {
+		enum route_use known = use_by_engine(&later, &later.answers[i], f, later.span);
+
+		use = known == ROUTES_NOT_KNOWN ? use : known;
+	}
 	target_routes_free(&later);
-	return is_met;
+	return use == ROUTES_USE ? ROUTES_MAY_USE : use;
 }
 
 enum route_use target_routes_use(const struct target_routes *routes, const struct fault *f)
@@ -175,10 +174,9 @@ enum route_use target_routes_use(const struct target_routes *routes, const struc
 		span.from--;
 	for (size_t i = 0; i < routes->count && use == ROUTES_NOT_KNOWN; i++)
 		use = use_by_engine(routes, &routes->answers[i], f, span);
-	if (use == ROUTES_AVOID && fault_kinds[f->event.type].concerns == CONCERNS_ROUTES &&
-	    !routes->is_now && span.until < MIN(f->until, f->from + TABLE_ROUND_MAX) &&
-	    meet_later(routes, f))
-		return ROUTES_MAY_USE;
+	if (use != ROUTES_USE && fault_kinds[f->event.type].concerns == CONCERNS_ROUTES &&
+	    !routes->is_now && !routes->has_no_ports && span.until < f->event.time)
+		return use_when_told(routes, f);
 	/* The routes over a flapping cable change more often than they are read. */
 	return use == ROUTES_AVOID && f->event.type == EVENT_LINK_FLAPPING ? ROUTES_NOT_KNOWN : use;
 }

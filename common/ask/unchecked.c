@@ -4,6 +4,7 @@
 
 #include "common/ask/congested.h"
 #include "common/ask/unchecked.h"
+#include "common/faults/fault_text.h"
 #include "common/model/address/place.h"
 #include "common/model/store/host.h"
 #include "common/util/array.h"
@@ -11,7 +12,7 @@
 #include "common/util/need.h"
 #include "common/util/text.h"
 
-#define SENTENCE_LEN (FINDING_LEN + 200)
+#define SENTENCE_LEN (EVENT_TEXT_LEN + 100)
 
 /* Many targets may have the same caveat, which is listed once. */
 static void PRINTF_LIKE(2, 3) add(struct unchecked *u, const char *format, ...)
@@ -171,17 +172,21 @@ static void check_paths(struct unchecked *u, const struct analysis *a)
 	}
 }
 
+static void check_found_later(struct unchecked *u, const struct fault *f)
+{
+	char when[LOCAL_TIME_LEN], text[EVENT_TEXT_LEN];
+
+	if (!f)
+		return;
+	fault_text(f, TENSE_PRESENT, text);
+	add(u, "a fault that was found at %s may have begun by then: %s",
+	    local_time(when, f->event.time, false), text);
+}
+
 static void check_routes(struct unchecked *u, const struct analysis *a)
 {
-	const struct fault *later = a->relevant.later_break;
-	char when[LOCAL_TIME_LEN];
-
-	if (later)
-		add(u,
-		    "a route may have been broken already, as the next reading found at %s that %s",
-		    local_time(when, later->event.time, false), later->event.finding);
-	else if (!json_array_size(u->list) && !relevant_has_fault(&a->relevant) &&
-		 target_routes_are_broken(&a->keys.routes) && !a->keys.is_one_host)
+	if (!relevant_has_fault(&a->relevant) && target_routes_are_broken(&a->keys.routes) &&
+	    !a->keys.is_one_host)
 		add(u, "a route between them was broken when it was %s",
 		    a->question.is_now ? "last read, and may be changing" :
 					 "read then, while the routes were changing");
@@ -342,7 +347,9 @@ struct unchecked unchecked_find(struct analysis *a)
 		check_training(&u, a);
 	if (!json_array_size(u.list))
 		check_inspection(&u, a);
-	check_routes(&u, a);
+	check_found_later(&u, a->relevant.found_later);
+	if (!json_array_size(u.list))
+		check_routes(&u, a);
 	check_paths(&u, a);
 	check_rails(&u, a);
 	check_places(&u, a);

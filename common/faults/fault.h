@@ -31,6 +31,8 @@ struct fault_kind {
 	const char *metric, *metric_help; /* NULL if it has no series of its own */
 	const char *advice; /* what to do about it, or NULL */
 	enum concern concerns;
+	/* It begins at some time between two readings, and dates from the first of them. */
+	bool begins_unseen;
 };
 
 extern const struct fault_kind fault_kinds[EVENT_TYPES];

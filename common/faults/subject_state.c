@@ -127,7 +127,7 @@ struct subject_state subject_state_of(const struct fault *f, const struct store 
 	return s;
 }
 
-/* A fault keeps the names and the place that it began with. */
+/* A fault keeps the names and the place that it began with, and when and how it was told. */
 static void refresh(struct fault_record *record, struct fault *f, struct subject_state *s)
 {
 	if (f->silence != s->silence || f->is_silenced != (s->silence != 0))
@@ -136,6 +136,9 @@ static void refresh(struct fault_record *record, struct fault *f, struct subject
 	f->is_silenced = s->silence != 0;
 	s->subject.port = f->event.port;
 	s->subject.peer = f->event.peer;
+	s->subject.id = f->event.id;
+	s->subject.time = f->event.time;
+	s->subject.late_ms = f->event.late_ms;
 	f->event = s->subject;
 	if (event_changes_port(&f->event))
 		causes_count_ports(&record->causes, f);

@@ -72,6 +72,7 @@ static void tell_defect(struct link_announcer *a, struct cable *c, enum defect d
 		event.evidence = BY_COUNTERS;
 		event.errors =
 			c->error_history ? c->error_history->errors : (struct error_count){ 0 };
+		event.late_ms = has_it ? errors_unread_ms(c, a->now->mono) : 0;
 	} else {
 		event.evidence = c->evidence ? c->evidence : BY_SWEEP;
 		event.failures = c->failures.count;

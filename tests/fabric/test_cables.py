@@ -2,6 +2,8 @@
 import csv
 import json
 import re
+import time
+from datetime import datetime
 
 import pytest
 from harness import (FAST_COUNTERS, FAST_PROBES, NO_SWEEPS, PREFIX, brief, ibherald, until)
@@ -102,6 +104,21 @@ def test_errors_name_the_cable_the_end_and_the_counter(fabric, role):
             "SymbolErrorCounter", 5000, end)
     assert sm.link("leaf1:2")["counters"]["port"]["SymbolErrorCounter"] == 5000
     sm.finish(sweep=False)
+
+
+@pytest.mark.parametrize("counters, kind", [({"SymbolErrorCounter": 5000}, "link.errors"),
+                                            ({"LinkDownedCounter": 3}, "check.worn")])
+def test_time_between_two_readings_of_a_bad_counter_is_unknown(fabric, counters, kind):
+    sm = fabric.manager(conf="[counters]\ninterval = 1s\n").start()
+    until(lambda: sm.why("node05")["verdict"] == "healthy")
+    sm.await_counters()
+    fabric.count("leaf1", 2, **counters)
+    happened = time.time()
+    [fault] = until(lambda: [found for found in sm.why("node05")["faults"] if "event" in found])
+    assert fault["type"] == kind
+    assert datetime.fromisoformat(fault["from"]).timestamp() < happened + 0.01
+    answer = sm.why("node05", "--since", fault["from"], "--until", fault["from"])
+    assert answer["verdict"] == "unknown" and "may have begun by then" in str(answer["unchecked"])
 
 
 def test_saturated_alarm_lasts_through_a_kill_until_the_counter_is_cleared(fabric):

@@ -42,6 +42,15 @@ def misroute(fabric, sm, switch, host, port):
                     sm.entry(host)["lid"], port)
 
 
+def assert_beginning_is_unknown(sm, broken_at):
+    """Nobody knows when, after the last reading that found it whole, the route broke."""
+    whole_at = sm.why("node08", "node13", "--at", broken_at)["faults"][0]["from"]
+    hit, spared = (sm.why("node08", peer, "--since", whole_at, "--until", whole_at)
+                   for peer in ("node13", "node14"))
+    assert hit["verdict"] == "unknown" and "switch leaf2 sends" in str(hit["unchecked"])
+    assert "switch leaf2 sends" not in str(spared)
+
+
 def test_wrong_entry_is_one_finding_in_every_role_until_it_is_mended(fabric):
     sm = fabric.manager(opensm=MASTER).start()
     engines = [sm, fabric.manager("node04", opensm=QUICK_TAKEOVER).start("standby"),
@@ -60,17 +69,31 @@ def test_wrong_entry_is_one_finding_in_every_role_until_it_is_mended(fabric):
     broken_at = now()
     engines[2].stop()
     assert types(engines[2].start("observer")) == ["check.black_hole"]
+    assert_beginning_is_unknown(sm, broken_at)
+    assert_beginning_is_unknown(engines[2], broken_at)
     misroute(fabric, sm, "leaf2", "node13", there["hops"][0]["out"])
     until(lambda: not any(map(faults, engines)))
     until(lambda: sum(b'"type":"check.' in line for line in engines[2].journal()) == 2)
     assert [sm.why("node08", peer, "--at", broken_at)["verdict"]
             for peer in ("node13", "node14")] == ["fault", "healthy"]
-    # Nobody knows when, after the last reading that found it whole, the route broke.
-    last_whole = sm.why("node08", "node13", "--at", broken_at)["faults"][0]["from"]
-    hit, spared = (sm.why("node08", peer, "--since", last_whole, "--until", last_whole)
-                   for peer in ("node13", "node14"))
-    assert hit["verdict"] == "unknown" and "switch leaf2 sends" in str(hit["unchecked"])
-    assert "switch leaf2 sends" not in str(spared)
+    assert_beginning_is_unknown(sm, broken_at)
+    assert_beginning_is_unknown(engines[2], broken_at)
+    assert "check.black_hole" in [incident["type"] for incident in
+                                  json.loads(sm.cli("report", "--json").stdout)["incidents"]]
+
+
+def test_check_never_passes_again_once_it_has_seen_a_broken_route(fabric, sm):
+    assert types(sm) == []
+    misroute(fabric, sm, "leaf2", "node13", 7)
+    statuses = []
+
+    def is_told():
+        done = sm.cli("check", "--json", status=None)
+        statuses.append(done.returncode)
+        return json.loads(done.stdout)["faults"]
+
+    until(is_told)
+    assert statuses == sorted(statuses)
 
 
 def test_loop_is_laid_to_the_entry_that_turns_away(fabric, sm):

@@ -31,8 +31,11 @@ static void note_worn(const struct inspected *in, const struct cable *c)
 {
 	const struct error_history *history = c->error_history;
 	const char *told = finding_told(in->findings, EVENT_CHECK_WORN, c->end[0]);
+	struct event e = finding_about_cable(EVENT_CHECK_WORN, c);
 	char ends[2][END_NAME_LEN];
 
+	if (has_unseen_fall(c))
+		e.late_ms = (uint32_t)((in->now->mono - history->read_before_fall) / MSEC);
 	end_name(ends[0], c->end[0]);
 	end_name(ends[1], c->end[1]);
 	for (int i = 0; i < 2 * CABLE_COUNTERS; i++) {
@@ -43,20 +46,23 @@ static void note_worn(const struct inspected *in, const struct cable *c)
 		/* A count that goes on rising makes no new finding. */
 		if (told)
 			finding_on(in->findings, EVENT_CHECK_WORN, c, 0, "%s", told);
-		finding_on(
-			in->findings, EVENT_CHECK_WORN, c, FALL_DELAY,
+		finding_say(
+			&e,
 			"the link from %s to %s is worn: %s at %s has %" PRIu32
 			" errors%s from before it was watched, or from a restart or a retraining",
 			ends[0], ends[1], counter_names[counter], ends[end],
 			history->unjudged[end][counter],
 			history->saturated[end] >> counter & 1 ? ", and is saturated," : "");
+		finding_list(in->findings, &e, FALL_DELAY);
 		return;
 	}
-	if (has_unseen_fall(c))
-		finding_on(
-			in->findings, EVENT_CHECK_WORN, c, FALL_DELAY,
-			"the link from %s to %s is worn: LinkDownedCounter has risen, so it fell and returned between two looks",
-			ends[0], ends[1]);
+	if (!has_unseen_fall(c))
+		return;
+	finding_say(
+		&e,
+		"the link from %s to %s is worn: LinkDownedCounter has risen, so it fell and returned between two looks",
+		ends[0], ends[1]);
+	finding_list(in->findings, &e, FALL_DELAY);
 }
 
 void inspect_counters(const struct inspected *in)

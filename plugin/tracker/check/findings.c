@@ -85,6 +85,14 @@ struct event finding_about(enum event_type type, struct end subject)
 	return e;
 }
 
+struct event finding_about_cable(enum event_type type, const struct cable *c)
+{
+	struct event e = finding_about(type, c->end[0]);
+
+	e.peer = peer_from(&c->end[1].node->port, c->end[1].num);
+	return e;
+}
+
 bool finding_list(struct findings *f, const struct event *e, int64_t delay)
 {
 	struct finding *found = map_get(&f->found, finding_key(e));
@@ -141,10 +149,9 @@ bool finding_at(struct findings *f, enum event_type type, struct end subject, in
 void finding_on(struct findings *f, enum event_type type, const struct cable *c, int64_t delay,
 		const char *format, ...)
 {
-	struct event e = finding_about(type, c->end[0]);
+	struct event e = finding_about_cable(type, c);
 	va_list args;
 
-	e.peer = peer_from(&c->end[1].node->port, c->end[1].num);
 	va_start(args, format);
 	write_sentence(&e, format, args);
 	va_end(args);

@@ -32,8 +32,9 @@ void findings_end(struct findings *f);
 /* In place of a host or a switch. */
 #define WHOLE_FABRIC ((struct end){ NULL, 0 })
 
-/* These three are the steps of finding_at(). A finding that began earlier says so in @late_ms. */
+/* These are the steps of finding_at(). A finding that began earlier says so in @late_ms. */
 struct event finding_about(enum event_type type, struct end subject);
+struct event finding_about_cable(enum event_type type, const struct cable *c);
 void finding_say(struct event *e, const char *format, ...) PRINTF_LIKE(2, 3);
 bool finding_list(struct findings *f, const struct event *e, int64_t delay);
 /* What has been told of that type does not end in this round, as it cannot be seen. */

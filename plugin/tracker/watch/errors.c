@@ -133,6 +133,7 @@ static void note_excess(struct error_watch *w, struct cable *c, int end, enum co
 					      counter, end };
 		history->errors_from = rise->from;
 		history->suspected_at = now;
+		history->read_before_errors = c->counted_at[end];
 		graph_start_timer(w->graph, c->end[1].node);
 		/* Errors that soon come back are taken to have gone on. */
 		if (!history->erred_at || now - history->erred_at > QUIET_TIME_MAX)
@@ -231,8 +232,10 @@ static void take_values(struct error_watch *w, struct cable *c, int end,
 	if (is_comparable)
 		judge(w, c, end, values);
 	note_rises(w, c, end, values, is_comparable || has_had_long_rest(c, end));
-	if (has_fallen && has_baseline(c, end) && c->state == LINK_UP && !history->unseen_fall_at)
+	if (has_fallen && has_baseline(c, end) && c->state == LINK_UP && !history->unseen_fall_at) {
 		history->unseen_fall_at = w->now->mono;
+		history->read_before_fall = c->counted_at[end];
+	}
 	if (!is_comparable || history->saturated[end])
 		history->quiet_from = w->now->mono;
 	/* The saved state has the values, but not which of them are saturated. */

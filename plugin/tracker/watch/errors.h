@@ -35,6 +35,14 @@ static inline bool is_erring(const struct cable *c)
 	return c->error_history && c->error_history->is_erring;
 }
 
+/* The time since the last reading before the errors of @c passed their limit, or 0. */
+static inline uint32_t errors_unread_ms(const struct cable *c, int64_t now)
+{
+	int64_t read_at = c->error_history ? c->error_history->read_before_errors : 0;
+
+	return read_at ? (uint32_t)((now - read_at) / MSEC) : 0;
+}
+
 /* Whether the link has fallen since the last reading of that end. Ask before errors_take(). */
 bool has_retrained(const struct cable *c, int end, struct counter_reading reading);
 /* Whether any error counter of that end was above zero when it was last read. */
