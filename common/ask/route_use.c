@@ -142,21 +142,31 @@ static enum route_use use_by_engine(const struct target_routes *routes,
 									ROUTES_AVOID;
 }
 
+/* Engines read the tables at different times. Where they differ, @preferred counts. */
+static enum route_use use_by_engines(const struct target_routes *routes, const struct fault *f,
+				     struct span span, enum route_use preferred)
+{
+	enum route_use use = ROUTES_NOT_KNOWN;
+
+	for (size_t i = 0; i < routes->count && use != preferred; i++) {
+		enum route_use known = use_by_engine(routes, &routes->answers[i], f, span);
+
+		use = known == ROUTES_NOT_KNOWN ? use : known;
+	}
+	return use;
+}
+
 /* Whether the routes met the break @f when it was told, by which time the tables had it. */
 static enum route_use use_when_told(const struct target_routes *routes, const struct fault *f)
 {
 	struct target_routes later = *routes;
 	struct routes_query q = { .from = f->from, .until = f->event.time, .peer = routes->ports };
-	enum route_use use = ROUTES_NOT_KNOWN;
 
 	later.span = (struct span){ q.until, q.until };
 	later.ports = NULL;
 	later.count = routes->snapshot->origin->read_routes(routes->snapshot, &q, later.answers);
-	for (size_t i = 0; i < later.count && use != ROUTES_USE; i++) {
-		enum route_use known = use_by_engine(&later, &later.answers[i], f, later.span);
+	enum route_use use = use_by_engines(&later, f, later.span, ROUTES_USE);
 
-		use = known == ROUTES_NOT_KNOWN ? use : known;
-	}
 	target_routes_free(&later);
 	return use == ROUTES_USE ? ROUTES_MAY_USE : use;
 }
@@ -165,15 +175,16 @@ enum route_use target_routes_use(const struct target_routes *routes, const struc
 {
 	struct span span = { MAX(f->from, routes->span.from), MIN(f->until, routes->span.until) };
 	int64_t start = routes->is_now ? clock_wall() : routes->span.from;
-	enum route_use use = ROUTES_NOT_KNOWN;
+	bool was_down = event_state(&f->event) == STATE_DOWN && f->from < start;
 
-	if (event_state(&f->event) == STATE_DOWN && f->from < start - REROUTING_TIME)
+	if (was_down && f->from < start - REROUTING_TIME)
 		return ROUTES_AVOID;
 	/* What fails is taken out of the routes at once, so those of just before it count. */
 	if (!routes->is_now && span.from > routes->span.from)
 		span.from--;
-	for (size_t i = 0; i < routes->count && use == ROUTES_NOT_KNOWN; i++)
-		use = use_by_engine(routes, &routes->answers[i], f, span);
+	/* Of what was down already, the engine that has seen it routed around knows the most. */
+	enum route_use use = use_by_engines(routes, f, span, was_down ? ROUTES_AVOID : ROUTES_USE);
+
 	if (use != ROUTES_USE && fault_kinds[f->event.type].concerns == CONCERNS_ROUTES &&
 	    !routes->is_now && !routes->has_no_ports && span.until < f->event.time)
 		return use_when_told(routes, f);

@@ -130,6 +130,24 @@ def test_only_those_who_used_a_cable_are_hit_and_later_it_is_a_note(build):
                 for pair in pairs] == verdicts
 
 
+def test_standby_that_has_not_read_the_new_routes_yet_blames_no_cable(fabric):
+    sm = fabric.manager(opensm=MASTER).start()
+    standby = fabric.manager("node04", opensm=QUICK_TAKEOVER).start("standby")
+    assert types(sm) == types(standby) == []
+    fabric.pull("leaf2", paths(sm, "node08", "node13")[0]["hops"][0]["out"])
+    for engine in sm, standby:
+        until(lambda: engine.why("node08", "node13")["verdict"] == "fault")
+    standby.await_time(1.2)
+    sm.sweep()
+    until(lambda: sm.why("node08", "node13")["verdict"] == "healthy")
+    rerouted = now()
+    until(lambda: sm.why("node08", "node13", "--since", rerouted, "--until", rerouted)["avoided"])
+    for first, second in (sm, standby), (standby, sm):
+        done = ibherald("why", "node08", "node13", "--json", "--since", rerouted, "--until",
+                        rerouted, "-s", f"{first.address},{second.address}", status=None)
+        assert json.loads(done.stdout)["faults"] == []
+
+
 def test_dead_spine_is_no_fault_of_those_who_did_not_use_it(fabric, sm):
     def spines(peer):
         return {path["hops"][1]["name"] for path in paths(sm, "node05", peer)}
