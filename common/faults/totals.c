@@ -82,8 +82,10 @@ static void take_cable(struct totals *t, const struct fault *f)
 {
 	const struct event *e = &f->event;
 	struct cable_totals *c = cable_of(t, e);
+	/* Errors date from the reading before them, which may be older than the cable's record. */
+	int64_t seen_at = e->type == EVENT_LINK_ERRORS && e->late_ms ? e->time : f->from;
 
-	while (c && f->from < c->replaced_at)
+	while (c && seen_at < c->replaced_at)
 		c = c->earlier;
 	if (!c)
 		return;

@@ -40,8 +40,7 @@ struct error_history {
 			     saved */
 	int64_t unseen_fall_at; /* LinkDownedCounter rose then, and the link had not been seen down;
 				   or 0 */
-	/* The readings before the ones that showed that fall, and the errors that passed a limit.
-	 */
+	/* The last readings before that fall, and before errors passed a limit. */
 	int64_t read_before_fall, read_before_errors;
 	uint8_t saturated[2];
 	struct rise {

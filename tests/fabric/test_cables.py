@@ -121,6 +121,18 @@ def test_time_between_two_readings_of_a_bad_counter_is_unknown(fabric, counters,
     assert answer["verdict"] == "unknown" and "may have begun by then" in str(answer["unchecked"])
 
 
+def test_errors_just_after_a_cable_was_cleared_are_in_the_report(fabric):
+    sm = fabric.manager(conf="[counters]\ninterval = 2s\n").start()
+    until(lambda: sm.why("node05")["verdict"] == "healthy")
+    fabric.count("leaf1", 2, SymbolErrorCounter=5000)
+    sm.events.expect("link.errors node05 leaf1")
+    sm.cli("forget", "leaf1:2")
+    fabric.count("leaf1", 2, SymbolErrorCounter=10000)
+    sm.events.through("link.errors node05 leaf1")
+    until(lambda: [cable["problems"] for cable in
+                   json.loads(sm.cli("report", "--json").stdout)["cables"]] == [["errors"]])
+
+
 def test_saturated_alarm_lasts_through_a_kill_until_the_counter_is_cleared(fabric):
     sm = fabric.manager(conf=FAST_COUNTERS).start()
     sm.await_counters()
