@@ -132,7 +132,7 @@ def test_only_those_who_used_a_cable_are_hit_and_later_it_is_a_note(build):
 
 def test_standby_that_has_not_read_the_new_routes_yet_blames_no_cable(fabric):
     sm = fabric.manager(opensm=MASTER).start()
-    standby = fabric.manager("node04", opensm=QUICK_TAKEOVER).start("standby")
+    standby = fabric.manager("node04", opensm=["sm_priority 1", *QUICK_TAKEOVER]).start("standby")
     assert types(sm) == types(standby) == []
     fabric.pull("leaf2", paths(sm, "node08", "node13")[0]["hops"][0]["out"])
     for engine in sm, standby:
@@ -142,10 +142,14 @@ def test_standby_that_has_not_read_the_new_routes_yet_blames_no_cable(fabric):
     until(lambda: sm.why("node08", "node13")["verdict"] == "healthy")
     rerouted = now()
     until(lambda: sm.why("node08", "node13", "--since", rerouted, "--until", rerouted)["avoided"])
-    for first, second in (sm, standby), (standby, sm):
-        done = ibherald("why", "node08", "node13", "--json", "--since", rerouted, "--until",
-                        rerouted, "-s", f"{first.address},{second.address}", status=None)
-        assert json.loads(done.stdout)["faults"] == []
+    # The command asks the present master first.
+    sm.stop()
+    standby.await_status(lambda s: s["role"] == "master")
+    sm.opensm_lines = ["sm_priority 0"]
+    sm.start("standby")
+    done = ibherald("why", "node08", "node13", "--json", "--since", rerouted, "--until", rerouted,
+                    "-s", f"{sm.address},{standby.address}", status=None)
+    assert json.loads(done.stdout)["faults"] == []
 
 
 def test_dead_spine_is_no_fault_of_those_who_did_not_use_it(fabric, sm):
