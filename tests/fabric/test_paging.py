@@ -122,6 +122,20 @@ def test_what_the_master_has_failed_to_post_is_told_at_the_takeover(fabric):
     until(lambda: "Still not mended: switch leaf2 is down" in chat.message())
 
 
+def test_standby_saves_no_cursor_past_a_fault_that_it_may_yet_tell(fabric):
+    """If it took over, told of the fault and was killed, the next run would not tell the end."""
+    fabric.manager(opensm=MASTER).start()
+    standby = fabric.manager("node04", conf=Chat().conf, opensm=QUICK_TAKEOVER).start("standby")
+    fabric.pull("node09")
+    fell = int(standby.events.through("port.down node09 link_down")[-1]["id"].split(":")[1])
+
+    def saved_past_it():
+        saved = (standby.journal_dir / "cursors").read_text()
+        return max(map(int, re.findall(r":(\d+)", saved)), default=0) >= fell and saved
+
+    assert "port.down" in until(saved_past_it)
+
+
 def test_a_crash_under_a_silence_is_told_when_only_the_link_has_returned(fabric):
     chat = Chat()
     sm = fabric.manager(conf=FAST_PROBES + chat.conf).start()

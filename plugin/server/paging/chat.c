@@ -21,7 +21,7 @@ struct chat {
 	enum format format;
 	struct chat_items items;
 	struct map other_events; /* digest entries for events that are not faults */
-	bool leaves_pushing;
+	bool leaves_pushing, awaits_master;
 
 	int64_t other_events_at; /* when the oldest of @other_events came */
 	int64_t changed_at; /* the last change, except to hosts of a reboot wave */
@@ -120,6 +120,7 @@ static bool goes_in_message(const struct chat *c, const struct chat_item *item, 
 static void plan(struct chat *c, int64_t now)
 {
 	c->ready_at = NEVER;
+	c->awaits_master = false;
 	map_foreach(struct chat_item, item, &c->items.all) {
 		if (item->is_assumed_told && !is_left_to_master(c, item)) {
 			item->is_assumed_told = false;
@@ -133,6 +134,8 @@ static void plan(struct chat *c, int64_t now)
 		} else if (ready != NEVER && now >= complete_at(c, ready) + MASTER_LOSS_DELAY) {
 			chat_items_note_told(&c->items, item);
 			item->is_assumed_told = item->is_open;
+		} else {
+			c->awaits_master |= ready != NEVER;
 		}
 	}
 	chat_items_tidy(&c->items);
@@ -181,6 +184,11 @@ static int64_t chat_due(const void *pager, bool at_once)
 	if (!c->tried_at)
 		allowed = 0;
 	return at_once ? allowed : MAX(allowed, complete_at(c, ready));
+}
+
+static bool chat_awaits_master(const void *pager)
+{
+	return ((const struct chat *)pager)->awaits_master;
 }
 
 static int write_text(const struct chat *c, struct buffer *text, int64_t now)
@@ -246,6 +254,7 @@ const struct pager_ops chat_pager = {
 	.take_other_event = chat_take_other_event,
 	.take_unsettled = chat_take_unsettled,
 	.due = chat_due,
+	.awaits_master = chat_awaits_master,
 	.write = chat_write,
 	.note_posted = chat_note_posted,
 	.destroy = chat_destroy,

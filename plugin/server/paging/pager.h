@@ -25,6 +25,9 @@ struct pager_ops {
 
 	/* Returns when to post, or NEVER. With @at_once, only the rate limit delays the post. */
 	int64_t (*due)(const void *pager, bool at_once);
+	/* Whether it has left something to the master that it would tell if that died. It may be
+	 * NULL. */
+	bool (*awaits_master)(const void *pager);
 	/* Writes the body for one attempt to post. */
 	int (*write)(void *pager, struct buffer *body, int64_t now);
 	void (*note_posted)(void *pager);

@@ -192,7 +192,10 @@ int64_t paging_due(const struct paging *p, bool at_once)
 
 bool paging_is_settled(const struct paging *p)
 {
-	return paging_due(p, false) == NEVER && !p->unsettled && !p->owes_comparison;
+	bool awaits_master = p->pager && p->ops->awaits_master && p->ops->awaits_master(p->pager);
+
+	return paging_due(p, false) == NEVER && !awaits_master && !p->unsettled &&
+	       !p->owes_comparison;
 }
 
 void paging_note_posted(struct paging *p)
