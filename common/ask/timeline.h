@@ -19,6 +19,7 @@ struct timeline {
 	size_t fault_count;
 	struct coverage coverage;
 	bool has_gap, is_abridged; /* both apply to the span that was asked for */
+	struct sm_set with_gap; /* the engines whose journals have that gap */
 };
 
 void timeline_event_free(struct timeline_event *entry);

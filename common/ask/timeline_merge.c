@@ -95,14 +95,17 @@ static struct event_list *add_list(struct timeline_merge *m, size_t source, bool
 }
 
 /* @line closes the list of events, and has the fields that follow it. */
-static void take_ending(struct timeline *s, const char *line)
+static void take_ending(struct timeline *s, const char *line, uint64_t sm)
 {
 	struct buffer text = { 0 };
 
 	buffer_printf(&text, "{\"events\":[%s", line);
 	json_t *ending = json_loads(need(text.failed ? NULL : text.data), 0, NULL);
 
-	s->has_gap |= !ending || json_get_flag(ending, "has_gap");
+	if (!ending || json_get_flag(ending, "has_gap")) {
+		s->has_gap = true;
+		sm_set_add(&s->with_gap, sm);
+	}
 	s->is_abridged |= json_get_number(ending, "omitted") > 0;
 	json_decref(ending);
 	buffer_free(&text);
@@ -114,6 +117,7 @@ static void take_excerpt(struct timeline_merge *m, char *text, size_t source)
 	struct event_list *list = add_list(m, source, true);
 	struct alias_room room;
 	struct event event;
+	uint64_t sm = 0;
 
 	for (char *line; (line = strsep(&text, "\n"));) {
 		size_t len = strlen(line);
@@ -121,7 +125,7 @@ static void take_excerpt(struct timeline_merge *m, char *text, size_t source)
 		if (*line == ']' && list->are_bounds)
 			list = add_list(m, source, false);
 		else if (*line == ']')
-			take_ending(m->timeline, line);
+			take_ending(m->timeline, line, sm);
 		len -= len && line[len - 1] == ',';
 		if (*line != '{' || !event_parse(line, len, &event, &room))
 			continue;
@@ -129,6 +133,7 @@ static void take_excerpt(struct timeline_merge *m, char *text, size_t source)
 
 		*added = (struct timeline_event){ event, need(strndup(line, len)) };
 		port_keep_aliases(&added->event.port);
+		sm = event.sm;
 	}
 }
 

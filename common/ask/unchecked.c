@@ -54,6 +54,28 @@ static bool is_hidden_only_elsewhere(const struct analysis *a, uint64_t guid)
 	return lost_for == reason_names[REASON_NO_ROUTE] && (!p || p->reason != REASON_NO_ROUTE);
 }
 
+/* A gap in one journal does not matter if engines with whole journals watched all the span. */
+static bool is_hidden_by_gap(struct analysis *a, uint64_t guid)
+{
+	struct timeline *t = &a->timeline;
+	struct span span = question_span(&a->question);
+	struct sm_set whole = { 0 };
+
+	if (!t->has_gap || (a->question.is_now && t->present_is_live))
+		return false;
+	struct sm_set engines = snapshot_engines_of(a->snapshot, guid, &t->coverage.engines);
+
+	for (size_t i = 0; i < engines.count; i++) {
+		if (!sm_set_has(&t->with_gap, engines.sms[i]))
+			sm_set_add(&whole, engines.sms[i]);
+	}
+	struct spans holes = coverage_holes(&t->coverage, &whole, NEEDS_WHOLE_VIEW);
+	bool is_hidden = t->coverage.has_failed || spans_within(&holes, span.from, span.until);
+
+	free(holes.all);
+	return is_hidden;
+}
+
 static void check_coverage(struct unchecked *u, struct analysis *a, uint64_t guid)
 {
 	const struct question *q = &a->question;
@@ -72,6 +94,8 @@ static void check_coverage(struct unchecked *u, struct analysis *a, uint64_t gui
 	else if (unwatched)
 		add(u, "the fabric %s not watched%s", q->is_now ? "is" : "was",
 		    unwatched < span.until - span.from ? " all that time" : "");
+	if (is_hidden_by_gap(a, guid))
+		add(u, "the journal has a gap there");
 	free(holes.all);
 }
 
@@ -90,8 +114,6 @@ static void check_view(struct unchecked *u, struct analysis *a)
 		for (size_t i = 0; i < n->switch_count; i++)
 			check_coverage(u, a, n->switches[i]);
 	}
-	if (a->timeline.has_gap && !(q->is_now && a->timeline.present_is_live))
-		add(u, "the journal has a gap there");
 	for (size_t i = 0; !json_array_size(u->list) && i < a->port_count; i++) {
 		if (a->ports[i].status.state == STATE_UNKNOWN)
 			add(u, "%s %s not in view", a->ports[i].status.port.name,
