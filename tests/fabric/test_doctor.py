@@ -22,7 +22,8 @@ def doctor(fabric, *args, preload="", status=0, node="node01", **more):
 
 def complaints(output):
     findings = [f for f in json.loads(output)["findings"] if f["result"] != "ok"]
-    assert all(f["advice"] for f in findings)
+    # A server's warning has its advice in its own text.
+    assert all(f["advice"] for f in findings if f["check"] != "server")
     return [f"{f['result']} {f['check']}: {f['text']}" for f in findings]
 
 

@@ -124,4 +124,5 @@ def test_port_that_cannot_manage_is_explained(fabric, answers, files, words):
         (answers.folder / name).touch()
     daemon = fabric.observer("node08").launch(**answers.options)
     until(lambda: words in str(daemon.status()["warnings"]))
-    assert words in str(complaints(doctor(fabric, "--json", **answers.options, status=1)))
+    shown = doctor(fabric, "--json", "-s", daemon.address, **answers.options, status=1)
+    assert [line for line in complaints(shown) if words in line and " server: " not in line]
