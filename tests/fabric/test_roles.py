@@ -220,3 +220,13 @@ def test_two_managers_share_one_file(build):
     assert second.await_status(lambda s: s["role"] == "master")["sm"] == second.guid
     assert first.status()["sm"] == first.guid
     assert {p.name for p in first.state_dir.iterdir()} == {first.guid, second.guid}
+
+
+@pytest.mark.slow
+def test_standby_takes_over_from_a_master_that_hangs(fabric):
+    first = fabric.manager(opensm=MASTER).start()
+    second = fabric.manager("node04", opensm=QUICK_TAKEOVER).start("standby")
+    first.process.send_signal(signal.SIGSTOP)
+    second.events.through("sm.missing")
+    first.kill()
+    second.events.through("sm.master")
