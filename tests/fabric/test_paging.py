@@ -111,15 +111,34 @@ def test_a_leaf_that_dies_just_before_the_master_is_told(fabric):
 
 
 @pytest.mark.slow
-def test_what_the_master_has_failed_to_post_is_told_at_the_takeover(fabric):
+@pytest.mark.parametrize("restarts", [False, True])
+def test_what_the_master_has_failed_to_post_is_told_at_the_takeover(fabric, restarts):
     chat = Chat()
     first = fabric.manager(opensm=MASTER).start()
     second = fabric.manager("node04", conf=chat.conf, opensm=QUICK_TAKEOVER).start("standby")
     fabric.pull("leaf2")
-    second.events.through("switch.down leaf2")
-    second.await_time(13)
+    until(lambda: "switch.down" in (second.journal_dir / "cursors").read_text())
+    if restarts:
+        second.stop()
+        second.start("standby").await_time(2)
     first.kill()
     until(lambda: "Still not mended: switch leaf2 is down" in chat.message())
+
+
+def test_end_is_told_by_a_standby_that_comes_back_as_the_master(fabric):
+    chat = Chat()
+    first = fabric.manager(opensm=MASTER).start()
+    second = fabric.manager("node04", conf=chat.conf, opensm=QUICK_TAKEOVER).start("standby")
+    until(lambda: "slack" in (second.journal_dir / "cursors").read_text())
+    fabric.pull("leaf2", 5)
+    second.events.through("link.down leaf2 spine0")
+    fabric.plug("leaf2", 5)
+    first.sweep()
+    until(lambda: b'"link.up"' in b"".join(second.journal()))
+    second.kill()
+    first.kill()
+    second.start()
+    until(lambda: re.search("Ended after .*: the link from leaf2 port 5", chat.message()))
 
 
 def test_standby_saves_no_cursor_past_a_fault_that_it_may_yet_tell(fabric):

@@ -129,6 +129,9 @@ static void plan(struct chat *c, int64_t now)
 		}
 		int64_t ready = ready_at(c, item);
 
+		/* Whatever an earlier run told, the master may have had the last word since. */
+		item->is_assumed_told |=
+			is_left_to_master(c, item) && item->is_told && item->is_open;
 		if (!is_left_to_master(c, item)) {
 			c->ready_at = MIN(c->ready_at, ready);
 		} else if (ready != NEVER && now >= complete_at(c, ready) + MASTER_LOSS_DELAY) {

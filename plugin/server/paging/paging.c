@@ -104,13 +104,19 @@ static int fold_unsettled(struct paging *p, const struct subscriber_config *conf
 	return rc;
 }
 
+bool paging_judges(const struct paging *p, const struct item *item)
+{
+	struct event event = { .type = item->keys->type };
+
+	return p->ops && (event_begins_fault(&event) || event_subject(&event) == SUBJECT_REMINDER ||
+			  event_type_that_begins(event.type) != EVENT_UNKNOWN);
+}
+
 int paging_take_item(struct paging *p, const struct subscriber_config *config, struct history *h,
 		     const struct item *item)
 {
-	struct event event = { .type = item->keys->type };
-	bool is_of_fault = event_begins_fault(&event) ||
-			   event_subject(&event) == SUBJECT_REMINDER ||
-			   event_type_that_begins(event.type) != EVENT_UNKNOWN;
+	struct event event;
+	bool is_of_fault = paging_judges(p, item);
 	bool is_earlier = item->id.run != h->run;
 	bool is_wanted =
 		is_of_fault ? is_earlier && p->ops->take_unsettled :

@@ -27,6 +27,10 @@ struct paging {
  */
 void paging_reset(struct paging *p, enum format format);
 
+/* Whether there is a pager, and @item is about a fault. The pager itself leaves those to a master.
+ */
+bool paging_judges(const struct paging *p, const struct item *item);
+
 /* These return -1 without memory. */
 int paging_take_item(struct paging *p, const struct subscriber_config *config, struct history *h,
 		     const struct item *item);

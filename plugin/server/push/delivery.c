@@ -302,17 +302,18 @@ static enum delivery_result send_if_wanted(struct delivery *d, const struct item
 static enum delivery_result send_item(struct delivery *d, const struct item *item)
 {
 	bool holds_back = !d->destination->config->from_always;
+	bool is_held = holds_back && item->beside_master && !paging_judges(&d->paging, item);
 	enum delivery_result result = DELIVERY_MOVED_ON;
 
 	if (d->resending_until.run && !id_equal(item->id, d->resending_until))
-		return item->beside_master ? send_if_wanted(d, item) : DELIVERY_MOVED_ON;
+		return is_held ? send_if_wanted(d, item) : DELIVERY_MOVED_ON;
 	if (holds_back && item->held_after.run && !d->resending_until.run) {
 		d->resending_until = item->id;
 		feed_seek(&d->feed, item->held_after);
 		return DELIVERY_MOVED_ON;
 	}
 	d->resending_until = (struct event_id){ 0 };
-	if (!holds_back || !item->beside_master)
+	if (!is_held)
 		result = send_if_wanted(d, item);
 	if (result != DELIVERY_FAILED)
 		d->passed = item->id;
