@@ -105,14 +105,33 @@ TEST(old_cleared_foreign_and_training_errors_raise_nothing)
 	world_free(w);
 }
 
-TEST(discards_while_a_link_was_down_unseen_are_no_congestion)
+static struct world *with_traffic(struct world *w)
 {
-	struct world *w = tree();
-
 	w->has_tables = true;
 	tracker_set_routes(w->tracker, (struct route_limits){ .are_read = true });
 	world_sweep(counted(w));
 	world_run(w, 3 * INTERVAL);
+	return w;
+}
+
+/* A link that comes up has its whole switch read at once, which is too soon for a rate. */
+TEST(discards_that_are_read_out_of_turn_are_told_in_time)
+{
+	for (int64_t phase = 0; phase < INTERVAL; phase += SEC) {
+		struct world *w = with_traffic(tree());
+
+		world_run(w, phase);
+		w->cables[1].counters[1][COUNTER_DISCARDS] = 9000;
+		bounce(w, 2, 200 * MSEC, 3 * INTERVAL);
+		expect_findings(w, "check.discards n1; ");
+		world_free(w);
+	}
+}
+
+TEST(discards_while_a_link_was_down_unseen_are_no_congestion)
+{
+	struct world *w = with_traffic(tree());
+
 	w->cables[3].counters[1][COUNTER_DISCARDS] = 9000;
 	w->cables[4].counters[1][COUNTER_DISCARDS] = 9000;
 	w->cables[4].counters[1][COUNTER_LINK_DOWNED] = 1;
@@ -324,6 +343,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		CASE(errors_at_either_end_are_told_within_an_interval_and_a_second),
 		CASE(old_cleared_foreign_and_training_errors_raise_nothing),
+		CASE(discards_that_are_read_out_of_turn_are_told_in_time),
 		CASE(discards_while_a_link_was_down_unseen_are_no_congestion),
 		CASE(slow_errors_are_told_once_and_those_under_the_limit_never),
 		CASE(saturated_counter_is_never_clean_and_hides_no_other_port),

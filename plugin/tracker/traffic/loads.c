@@ -46,6 +46,8 @@ static void take_sample(const struct load_watch *w, struct meter *m, const struc
 {
 	int64_t now = w->now->mono;
 
+	m->latest = s.value;
+	m->latest_is_stuck = s.is_at_maximum;
 	if (m->read_at[0] >= c->up_at && now - m->read_at[0] < w->errors->limits.interval / 2)
 		return;
 	float rise = rise_of(m, c, s, now);
@@ -64,7 +66,7 @@ static void take_sample(const struct load_watch *w, struct meter *m, const struc
 static void take_counter(const struct load_watch *w, struct meter *m, const struct cable *c,
 			 struct counter_reading reading, int counter, double bytes)
 {
-	struct sample unchanged = { m->value, m->is_stuck, bytes };
+	struct sample unchanged = { m->latest, m->latest_is_stuck, bytes };
 
 	if (reading.values)
 		take_sample(w, m, c,

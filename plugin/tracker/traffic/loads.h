@@ -15,10 +15,11 @@
 #define JUDGED_READING 1
 
 struct meter {
-	uint64_t value;
 	int64_t read_at[READINGS_KEPT]; /* the newest first; or 0 */
+	uint64_t value; /* at the newest of those times */
+	uint64_t latest; /* as last read, which may have been out of turn */
 	float rises[READINGS_KEPT]; /* up to each of those times; negative if it is not known */
-	bool is_stuck;
+	bool is_stuck, latest_is_stuck;
 	bool has_fallen; /* its link has been down since the newest reading */
 };
 
