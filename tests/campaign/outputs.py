@@ -110,8 +110,10 @@ class LastWords:
         (HOST, r"(gpu\d+) is down:|\d+ hosts are down: (\S+)",
          r"(gpu\d+) is (?:up again|back with)|\d+ hosts are up: (\S+)"),
         (RAIL, r"(gpu\d+) has lost", r"(gpu\d+) mlx5_\d port 1 is up"),
-        (WORN, r"the link from (gpu\d+) .* is worn", r"no longer found: the link from (gpu\d+)"),
-        (HOLE, r"switch (\S+) sends LID", r"no longer found: switch (\S+) sends LID"),
+        (WORN, r"the link from (gpu\d+) .* is worn",
+         r"no longer found: the link from (gpu\d+)|what was found at (gpu\d+)"),
+        (HOLE, r"switch (\S+) sends LID",
+         r"no longer found: switch (\S+) sends LID|what was found at (leaf\S+)"),
         (LEAF, r"switch (\S+) is down", r"switch (\S+) is up"),
         (UPLINK, r"the link from (store0) .* is down", r"the link from (store0) .* is up")]
 
