@@ -179,11 +179,11 @@ const struct fault *fault_record_take_merged(struct fault_record *record, const 
 {
 	if (!is_duplicate || event_types[e->type].flags & EVENT_FOR_ALL)
 		return fault_record_take(record, e);
-	struct fault *f = fault_kinds[e->type].concerns == CONCERNS_ROUTES ?
+	struct fault *f = fault_kinds[e->type].begins_unseen ?
 				  fault_set_find(&record->set, fault_topic(e)) :
 				  NULL;
 
-	/* The engine that told of a broken route first may have only just started. */
+	/* The engine that told of it first may have only just started. */
 	if (f)
 		f->from = MIN(f->from, event_began_at(e));
 	engine_runs_note_presence(&record->runs, e);

@@ -19,7 +19,7 @@ PATIENCE = 30
 PAGERS_PATIENCE = 240
 # A host whose links fall again sooner than this after their return counts as never back.
 RESET_TIME = 4
-# No route goes unread for longer than this, even if an engine is killed meanwhile.
+# No route or counter goes unread for longer than this, even if an engine is killed meanwhile.
 UNREAD_TIME = timedelta(seconds=15)
 
 
@@ -29,7 +29,7 @@ class Campaign:
         self.counts = Counter()
         self.chat = outputs.LastWords(cluster.chat)
         self.past, self.bad_cables, self.disturbances = [], set(), []
-        self.breaks, self.last_lost = [], set()
+        self.breaks, self.wears, self.last_lost = [], [], set()
 
     def judge(self, what, ask, truth, patience=PATIENCE, lacking="false all-clears",
               extra="false alarms"):
@@ -96,8 +96,10 @@ class Campaign:
         self.last_lost = {name for kind, name in truth if kind == HOST}
         jobs = {host: Job(c.fabric, "-s", c.servers, "--peers", host, "--grace", "2s")
                 for host in HOSTS}
-        for _, _, act in faults:
+        for (kind, name), _, act in faults:
             act("Unlink")
+            if kind == WORN:
+                self.wears.append((datetime.now(timezone.utc), {name}))
             time.sleep(self.chance.random())
         c.master.sweep()
         self.disturb()
@@ -129,16 +131,19 @@ class Campaign:
         return outputs.of_why(self.cluster.servers, "--at", moment.isoformat())
 
     def check_past(self):
-        """Between two readings of a route that broke meanwhile, "unknown" is the right answer."""
+        """Between two readings of what broke meanwhile, "unknown" is the right answer."""
         servers = self.cluster.servers
         for moment, verdicts in self.past:
-            excused = {("unknown", host) for broken_at, hosts in self.breaks for host in hosts
-                       if moment < broken_at < moment + UNREAD_TIME}
+            excused = {("unknown", host) for broken_at, hosts in self.breaks + self.wears
+                       for host in hosts if moment < broken_at < moment + UNREAD_TIME}
             self.judge(f"why at {moment}", lambda: self.why_at(moment) - excused, verdicts,
                        patience=0)
         for moment, hosts in self.breaks:
             self.judge(f"why at {moment}, when a route broke",
                        lambda: {host for _, host in self.why_at(moment)}, hosts, patience=0)
+        for moment, hosts in self.wears:
+            self.judge(f"why at {moment}, when a cable wore",
+                       lambda: {host for _, host in self.why_at(moment)} & hosts, hosts, patience=0)
         self.judge("report", lambda: outputs.of_report(servers), self.bad_cables, patience=0,
                    lacking="misses", extra="wrong blame")
 
