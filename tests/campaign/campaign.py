@@ -19,8 +19,8 @@ PATIENCE = 30
 PAGERS_PATIENCE = 240
 # A host whose links fall again sooner than this after their return counts as never back.
 RESET_TIME = 4
-# No route or counter goes unread for longer than this, even if an engine is killed meanwhile.
-UNREAD_TIME = timedelta(seconds=15)
+# No route or counter goes unread for longer than this, even if one reading of it is lost.
+UNREAD_TIME = timedelta(seconds=25)
 
 
 class Campaign:
