@@ -141,6 +141,22 @@ def test_end_is_told_by_a_standby_that_comes_back_as_the_master(fabric):
     until(lambda: re.search("Ended after .*: the link from leaf2 port 5", chat.message()))
 
 
+def test_fault_that_is_back_is_told_again_if_its_end_was_told_and_not_saved(fabric):
+    chat = Chat()
+    sm = fabric.manager(conf=chat.conf).start()
+    cursors = sm.journal_dir / "cursors"
+    fabric.pull("leaf2", 5)
+    saved = until(lambda: "link.down" in (text := cursors.read_text()) and text)
+    fabric.plug("leaf2", 5)
+    until(lambda: chat.message().endswith("is up"))
+    fabric.pull("leaf2", 5)
+    assert chat.message().endswith("is down")
+    sm.stop()
+    cursors.write_text(saved)
+    sm.start()
+    until(lambda: "Still not mended: the link from leaf2 port 5" in chat.message())
+
+
 def test_standby_saves_no_cursor_past_a_fault_that_it_may_yet_tell(fabric):
     """If it took over, told of the fault and was killed, the next run would not tell the end."""
     fabric.manager(opensm=MASTER).start()

@@ -262,10 +262,16 @@ int chat_items_compare(struct chat_items *set, const struct visible_faults *visi
 int chat_items_take_unsettled(struct chat_items *set, const struct visible_faults *visible,
 			      const struct fault *f, int64_t now)
 {
-	if (f->is_silenced || map_get(&set->all, f->topic))
-		return 0;
-	struct chat_item *item = add(set, f->topic);
+	struct chat_item *item = map_get(&set->all, f->topic);
 
+	/* The earlier run may have told of this end, so what is open again is told again. */
+	if (item && item->is_told && !fault_is_open(f)) {
+		item->is_due_again = true;
+		item->changed_at = now;
+	}
+	if (item || f->is_silenced || !f->event.id.seq)
+		return 0;
+	item = add(set, f->topic);
 	if (!item)
 		return -1;
 	item->fault = *f;

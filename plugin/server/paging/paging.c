@@ -70,7 +70,7 @@ static void offer_unsettled(void *unsettled, const struct fault *f)
 	struct unsettled *u = unsettled;
 	struct paging *p = u->paging;
 
-	if (!f->cause && f->event.id.seq && visible_faults_has(&u->visible, f))
+	if (!f->cause && visible_faults_has(&u->visible, f))
 		u->fault_record.set.has_failed |=
 			p->ops->take_unsettled(p->pager, &u->visible, f, clock_mono()) < 0;
 }
