@@ -226,6 +226,7 @@ static void restore_health(struct cable *c, const struct link_status *saved)
 		struct link_health *shown = &c->physical->ends[i].shown;
 
 		c->physical->ends[i].saved_falls = saved->counters[i].values[COUNTER_LINK_DOWNED];
+		c->physical->ends[i].earlier_bits = health->bits;
 		if (!bit_errors_were_read(&shown->bits))
 			shown->bits = health->bits;
 		if (!shown->module.was_read)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /* Bit errors, modules and their records, in the virtual world. */
 #include <stdio.h>
+#include <string.h>
 
 #include "common/journal/state.h"
 #include "common/util/need.h"
@@ -81,7 +82,7 @@ static const struct link_status *link_of(const struct world *w, int cable)
 				       (struct link_end){ world_guid(c->node[0]), c->num[0] }));
 }
 
-static void restart(struct world *w)
+static void restart(struct world *w, const char *story)
 {
 	struct inventory *told = tracker_save(w->tracker);
 	struct buffer text = { 0 };
@@ -91,7 +92,10 @@ static void restart(struct world *w)
 	told = need(state_decode(text.data, text.len));
 	world_restart(w, told);
 	configure(w);
-	started(w, SEC, 3 * SEC);
+	tracker_set_host_probes(w->tracker, SEC, 3 * SEC);
+	world_sweep(w);
+	world_run(w, 2 * SEC + 100 * MSEC);
+	expect(w, story);
 	inventory_free(told);
 	buffer_free(&text);
 }
@@ -147,7 +151,7 @@ TEST(uncorrectable_blocks_count_only_on_a_link_that_stayed_up_and_outlast_a_rest
 	assert_string_equal(
 		w->last_finding.finding,
 		"spine0 port 2 has received blocks from leaf1 port 5 that FEC could not correct, 1 in all");
-	restart(w);
+	restart(w, "sm.master; ");
 	pass_rounds(w, 3);
 	expect_findings(w, "");
 	w->skipped += SYMBOL_PERIOD;
@@ -163,7 +167,7 @@ TEST(uncorrectable_blocks_that_came_while_no_engine_ran_count_unless_the_link_fe
 	w->cables[3].ends[0].fec.uncorrectable_blocks =
 		w->cables[4].ends[0].fec.uncorrectable_blocks = 5;
 	w->cables[4].counters[0][COUNTER_LINK_DOWNED] = 1;
-	restart(w);
+	restart(w, "sm.master; ");
 	pass_rounds(w, 3);
 	expect_findings(w, "check.bit_errors n3; ");
 	world_free(w);
@@ -240,7 +244,7 @@ TEST(new_serial_number_closes_a_record_and_a_moved_one_brings_it_along)
 	pass_rounds(w, 1);
 	expect(w, "link.down leaf1; link.cleared leaf1; link.reliable leaf1; link.up leaf1; ");
 	assert_int_equal(link_of(w, TRUNK)->failures.count, 0);
-	restart(w);
+	restart(w, "sm.master; ");
 	pass_rounds(w, 1);
 	set_serial(w, 7, "MT18");
 	bounce(w, 7);
@@ -249,6 +253,41 @@ TEST(new_serial_number_closes_a_record_and_a_moved_one_brings_it_along)
 	assert_in_range(link_of(w, 7)->failures.count, UNRELIABLE_FAILURES,
 			UNRELIABLE_FAILURES + 1);
 	world_free(w);
+}
+
+static struct link_health removed[2];
+
+static void keep_removed(struct world *w UNUSED, const struct event *event)
+{
+	if (event->type == EVENT_LINK_CLEARED)
+		memcpy(removed, event->removed, sizeof(removed));
+}
+
+TEST(replaced_module_keeps_its_bit_errors_whichever_end_is_read_first)
+{
+	for (int i = 0; i < 4; i++) {
+		struct world *w = watched(recent_tree());
+		struct world_end *ends = w->cables[TRUNK].ends;
+		int changed_end = i % 2;
+		bool is_while_stopped = i / 2;
+
+		ends[0].bits = ends[1].bits = (struct bit_reply){ .bits = 1, .raw = 6e-5F };
+		world_run(w, ROUND);
+		w->on_event = keep_removed;
+		memset(removed, 0, sizeof(removed));
+		ends[0].bits.raw = ends[1].bits.raw = 1e-9F;
+		snprintf(ends[changed_end].module.serial, MODULE_TEXT_LEN, "NEW");
+		if (is_while_stopped)
+			restart(w, "sm.master; link.cleared leaf1; ");
+		else
+			bounce(w, TRUNK);
+		world_run(w, ROUND);
+		for (int end = 0; end < 2; end++) {
+			assert_float_equal(removed[end].bits.raw, 6e-5F, 1e-12F);
+			assert_float_equal(link_of(w, TRUNK)->health[end].bits.raw, 1e-9F, 1e-12F);
+		}
+		world_free(w);
+	}
 }
 
 TEST(branches_of_a_split_cable_do_not_share_a_record)
@@ -318,6 +357,7 @@ int main(void)
 		CASE(limits_of_symbol_errors_follow_the_speed),
 		CASE(port_that_lacks_a_register_is_left_alone_and_not_called_clean),
 		CASE(new_serial_number_closes_a_record_and_a_moved_one_brings_it_along),
+		CASE(replaced_module_keeps_its_bit_errors_whichever_end_is_read_first),
 		CASE(branches_of_a_split_cable_do_not_share_a_record),
 		CASE(management_links_and_aggregation_nodes_are_known_by_what_they_report),
 		CASE(each_class_of_datagram_has_its_own_key_and_can_be_turned_off),

@@ -18,11 +18,13 @@ struct physical {
 				     for */
 
 		/* readings.c: the last readings, and the one from which symbol errors count. */
-		int64_t fec_read_at, bits_read_at;
+		int64_t fec_read_at, bits_read_at, module_read_at;
 		uint32_t corrected_symbols;
 		bool lost_blocks_unwatched; /* their count rose while no engine ran */
 		uint32_t saved_falls; /* LinkDownedCounter, as the last run knew it */
 		struct bit_reply last, excused;
+		/* What was shown before the link last came up, or before the engine started. */
+		struct bit_errors earlier_bits;
 	} ends[2];
 
 	/* readings.c: a module has another serial number, or one for the first time. */

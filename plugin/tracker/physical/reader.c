@@ -210,7 +210,7 @@ static void take_answer(struct physical_reader *r, struct cable *c, int end,
 	if (reply->kind == PROBE_PORT_USE) {
 		take_port_use(r, c, reply);
 	} else if (reply->kind == PROBE_MODULE) {
-		readings_take_module(c, end, reply->module);
+		readings_take_module(c, end, reply->module, r->now);
 		r->graph->unsaved |= c->physical->has_new_module;
 	} else if (reply->kind == PROBE_FEC_MODE) {
 		c->physical->ends[end].fec_mode = reply->fec_mode;

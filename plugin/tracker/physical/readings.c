@@ -28,6 +28,11 @@ static bool has_fallen_unwatched(const struct cable *c, int end)
 	return falls != c->physical->ends[end].saved_falls;
 }
 
+static bool has_recent_bits(const struct cable *c, const struct physical_end *e)
+{
+	return has_stayed_up(c, MAX(e->fec_read_at, e->bits_read_at));
+}
+
 void readings_take_fec(struct cable *c, int end, const struct fec_reply *fec,
 		       const struct moment *now)
 {
@@ -38,6 +43,8 @@ void readings_take_fec(struct cable *c, int end, const struct fec_reply *fec,
 	double bits =
 		(double)rate_in_mbits(c->rate) * (double)(now->mono - e->fec_read_at) * 1e6 / SEC;
 
+	if (!has_recent_bits(c, e))
+		e->earlier_bits = *shown;
 	if (has_stayed_up(c, e->fec_read_at) &&
 	    (blocks > shown->uncorrectable || blocks == UINT32_MAX ||
 	     (e->lost_blocks_unwatched && !has_fallen_unwatched(c, end))))
@@ -75,6 +82,8 @@ void readings_take_bits(struct cable *c, int end, const struct bit_reply *bits,
 	/* A port that has counted no bit has nothing to say, and is not called clean. */
 	if (!bits->bits)
 		return;
+	if (!has_recent_bits(c, e))
+		e->earlier_bits = *shown;
 	if (was_cleared)
 		e->excused = (struct bit_reply){ 0 };
 	else if (e->bits_read_at && !has_stayed_up(c, e->bits_read_at))
@@ -106,18 +115,31 @@ static void clean(char text[MODULE_TEXT_LEN])
 	text_copy(text, MODULE_TEXT_LEN, text_trim(copy));
 }
 
-void readings_note_replaced(struct physical *p, const struct link_health *saved)
+void readings_note_replaced(struct physical *p, const struct link_health *former)
 {
 	if (p->is_replaced)
 		return;
 	p->is_replaced = true;
 	p->removed = calloc(2, sizeof(*p->removed));
 	for (int end = 0; p->removed && end < 2; end++)
-		p->removed[end] = saved ? saved[end] : p->ends[end].shown;
+		p->removed[end] = former ? former[end] : p->ends[end].shown;
+}
+
+/* Either end may have had its bit errors read since the exchange, and before the new module. */
+static void note_new_serial(struct cable *c, int end)
+{
+	const struct physical_end *ends = c->physical->ends;
+	struct link_health former[2] = { ends[0].shown, ends[1].shown };
+
+	for (int i = 0; i < 2; i++) {
+		if (has_recent_bits(c, &ends[i]) && !has_stayed_up(c, ends[end].module_read_at))
+			former[i].bits = ends[i].earlier_bits;
+	}
+	readings_note_replaced(c->physical, former);
 }
 
 /* A port that is empty keeps its last module, which is the one that a claim would be about. */
-void readings_take_module(struct cable *c, int end, struct module module)
+void readings_take_module(struct cable *c, int end, struct module module, const struct moment *now)
 {
 	struct physical *p = c->physical;
 	struct module *known = &p->ends[end].shown.module;
@@ -132,7 +154,7 @@ void readings_take_module(struct cable *c, int end, struct module module)
 	if (*module.serial && !module_is_same(&module, known)) {
 		p->has_new_module = true;
 		if (*known->serial)
-			readings_note_replaced(p, NULL);
+			note_new_serial(c, end);
 		/* A cable whose ends are fixed to it has one serial number at both. */
 		if (module_is_same(known, &other->shown.module)) {
 			other->shown.module = (struct module){ 0 };
@@ -140,6 +162,7 @@ void readings_take_module(struct cable *c, int end, struct module module)
 		}
 	}
 	*known = module;
+	p->ends[end].module_read_at = now->mono;
 }
 
 void readings_excuse(struct cable *c)
