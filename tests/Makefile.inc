@@ -9,7 +9,7 @@ TOOLS = tests/tools/send-traps tests/tools/subscriber tests/tools/crowd tests/to
 	tests/tools/find-roots tests/tools/world-prober tests/tools/run-engine tests/tools/round-times
 EXTRA_PROGRAMS = $(TOOLS)
 EXTRA_LTLIBRARIES = tests/tools/libbare.la tests/tools/libtake-notices.la \
-	tests/tools/libtime-out-polls.la \
+	tests/tools/libtime-out-requests.la \
 	tests/tools/libguard-ports.la tests/tools/libanswer-as-nvidia.la tests/tools/liblook-up-now.la
 CLEANFILES += $(EXTRA_PROGRAMS) $(EXTRA_LTLIBRARIES)
 tests_tools_host_probe_LDADD = libprober.la libproto.la libcommon.la
@@ -32,9 +32,9 @@ tests_tools_find_roots_LDADD = libroutes.la libcommon.la
 tests_tools_libbare_la_SOURCES = tests/tools/bare-plugin.c
 tests_tools_libbare_la_CPPFLAGS = $(libibherald_la_CPPFLAGS)
 tests_tools_libbare_la_LDFLAGS = -module -avoid-version -rpath $(libdir)
-tests_tools_libtime_out_polls_la_SOURCES = tests/tools/time-out-polls.c
-tests_tools_libtime_out_polls_la_LIBADD = $(UMAD_LIBS) -ldl
-tests_tools_libtime_out_polls_la_LDFLAGS = -module -avoid-version -rpath $(libdir)
+tests_tools_libtime_out_requests_la_SOURCES = tests/tools/time-out-requests.c
+tests_tools_libtime_out_requests_la_LIBADD = $(UMAD_LIBS) -ldl
+tests_tools_libtime_out_requests_la_LDFLAGS = -module -avoid-version -rpath $(libdir)
 tests_tools_libtake_notices_la_SOURCES = tests/tools/take-notices.c
 tests_tools_libtake_notices_la_LIBADD = $(UMAD_LIBS) -ldl
 tests_tools_libtake_notices_la_LDFLAGS = -module -avoid-version -rpath $(libdir)

@@ -32,11 +32,11 @@ NO_SWEEPS = ["sweep_interval 0", "sweep_on_trap FALSE"]
 TAKE_NOTICES = str(ROOT / "build/plain/tests/tools/.libs/libtake-notices.so")
 # With this, each port wants the M_Key that key_lines() gives it, and has a virtual function.
 GUARD_PORTS = str(ROOT / "build/plain/tests/tools/.libs/libguard-ports.so")
-# With this, a standby's poll that ibsim has lost times out, as it would with a kernel.
-TIME_OUT_POLLS = str(ROOT / "build/plain/tests/tools/.libs/libtime-out-polls.so")
+# With this, a request to another OpenSM that ibsim has lost times out, as it would with a kernel.
+TIME_OUT_REQUESTS = str(ROOT / "build/plain/tests/tools/.libs/libtime-out-requests.so")
 LOOK_UP_NOW = str(ROOT / "build/plain/tests/tools/.libs/liblook-up-now.so") * ("tsan" in SANITIZER)
-# ibsim never times out a request that it has passed to another program. A sweep that asks an
-# OpenSM while that one starts or stops would wait for ever, so these sweep only when told to.
+# A sweep that asks another OpenSM while that one starts or stops waits for seconds, so these sweep
+# only when told to.
 QUICK_TAKEOVER = ["sminfo_polling_timeout 200", "polling_retry_number 2", *NO_SWEEPS]
 MASTER = ["sm_priority 10", *NO_SWEEPS]
 _addresses = itertools.count(1)
@@ -241,11 +241,11 @@ class Manager:
         draft.rename(self.conf_file)
 
     def launch(self):
-        env = sanitized(TIME_OUT_POLLS * (QUICK_TAKEOVER[0] in self.opensm_lines))
         self.process = self.fabric.sim.opensm(self.folder, self.node, self.prefix, [
             "event_plugin_name ibherald",
             f"event_plugin_options ibherald --conf_file {self.conf_file}",
-            "force_log_flush TRUE", *self.opensm_lines], env, self.before)
+            "force_log_flush TRUE", *self.opensm_lines],
+            sanitized(TIME_OUT_REQUESTS), self.before)
         return self
 
     def mount(self, arguments):

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
 /*
  * Preloaded into OpenSM on the simulator. A kernel reports a request that gets no answer, but ibsim
- * does not once it has passed the request to another program. So a standby whose poll is under way
- * when its master dies, or is cut off, would wait for that answer for ever and never take over.
+ * does not once it has passed the request to another program, and it drops every TrapRepress. So an
+ * OpenSM that polls a dying master, or sends a trap to one that is handing over, would wait for
+ * that answer for ever and never finish its next sweep.
  */
 #include <dlfcn.h>
 #include <endian.h>
@@ -14,18 +15,18 @@
 #include <string.h>
 #include <time.h>
 
-#define POLLS_MAX 16
+#define REQUESTS_MAX 64
 #define TIMEOUT_SECONDS 5
 #define PAUSE_MS 200
 
-struct poll {
+struct request {
 	time_t sent_at; /* 0 if this entry is free */
 	int agent;
 	struct umad_smp mad;
 	ib_mad_addr_t address;
 };
 
-static struct poll polls[POLLS_MAX];
+static struct request requests[REQUESTS_MAX];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* The helpers of ibherald inherit this library, and must run as they are. */
@@ -34,17 +35,25 @@ static bool is_opensm(void)
 	return !strcmp(program_invocation_short_name, "opensm");
 }
 
-static void note_poll(int agent, void *umad)
+static bool is_for_another_manager(const struct umad_smp *mad)
+{
+	if (mad->mgmt_class == UMAD_CLASS_SUBN_LID_ROUTED)
+		return mad->method == UMAD_METHOD_TRAP;
+	return mad->mgmt_class == UMAD_CLASS_SUBN_DIRECTED_ROUTE &&
+	       be16toh(mad->attr_id) == UMAD_SM_ATTR_SM_INFO &&
+	       !(mad->method & UMAD_METHOD_RESP_MASK);
+}
+
+static void note_request(int agent, void *umad)
 {
 	const struct umad_smp *mad = umad_get_mad(umad);
 
-	if (mad->mgmt_class != UMAD_CLASS_SUBN_DIRECTED_ROUTE || mad->method != UMAD_METHOD_GET ||
-	    be16toh(mad->attr_id) != UMAD_SM_ATTR_SM_INFO)
+	if (!is_for_another_manager(mad))
 		return;
 	pthread_mutex_lock(&lock);
-	for (struct poll *p = polls; p < polls + POLLS_MAX; p++) {
+	for (struct request *p = requests; p < requests + REQUESTS_MAX; p++) {
 		if (!p->sent_at) {
-			*p = (struct poll){ time(NULL), agent, *mad, *umad_get_mad_addr(umad) };
+			*p = (struct request){ time(NULL), agent, *mad, *umad_get_mad_addr(umad) };
 			break;
 		}
 	}
@@ -56,22 +65,23 @@ static void note_answer(void *umad)
 {
 	const struct umad_smp *mad = umad_get_mad(umad);
 
+	if (!(mad->method & UMAD_METHOD_RESP_MASK) && !umad_status(umad))
+		return;
 	pthread_mutex_lock(&lock);
-	for (struct poll *p = polls; p < polls + POLLS_MAX; p++) {
-		if ((uint32_t)be64toh(p->mad.tid) == (uint32_t)be64toh(mad->tid) &&
-		    (mad->method != UMAD_METHOD_GET || umad_status(umad)))
+	for (struct request *p = requests; p < requests + REQUESTS_MAX; p++) {
+		if ((uint32_t)be64toh(p->mad.tid) == (uint32_t)be64toh(mad->tid))
 			p->sent_at = 0;
 	}
 	pthread_mutex_unlock(&lock);
 }
 
-/* Writes an overdue poll to @umad as a kernel would, and returns its agent; or else -1. */
+/* Writes an overdue request to @umad as a kernel would, and returns its agent; or else -1. */
 static int take_overdue(void *umad, int *length)
 {
 	int agent = -1;
 
 	pthread_mutex_lock(&lock);
-	for (struct poll *p = polls; agent < 0 && p < polls + POLLS_MAX; p++) {
+	for (struct request *p = requests; agent < 0 && p < requests + REQUESTS_MAX; p++) {
 		if (!p->sent_at || time(NULL) - p->sent_at < TIMEOUT_SECONDS)
 			continue;
 		*(ib_user_mad_t *)umad = (ib_user_mad_t){ .agent_id = (uint32_t)p->agent,
@@ -91,7 +101,7 @@ int umad_send(int portid, int agentid, void *umad, int length, int timeout_ms, i
 	int (*send_mad)(int, int, void *, int, int, int) = dlsym(RTLD_NEXT, "umad_send");
 
 	if (is_opensm())
-		note_poll(agentid, umad);
+		note_request(agentid, umad);
 	return send_mad(portid, agentid, umad, length, timeout_ms, retries);
 }
 
