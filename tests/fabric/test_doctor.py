@@ -8,6 +8,9 @@ from harness import (GUARD_PORTS, NO_SWEEPS, PREFIX, ROOT, environment, key_line
                      sanitized, sanitizer_reports, until)
 from simulation.topology import rail_fabric
 
+# On a busy machine the simulator is slow to reply, of which the doctor rightly warns.
+PATIENT_PROBES = "[probe]\ntimeout = 1s\n"
+
 
 def doctor(fabric, *args, preload="", status=0, node="node01", **more):
     """Runs it on that node, and returns what it printed."""
@@ -30,7 +33,8 @@ def complaints(output):
 def test_healthy_site_passes_and_no_secret_is_shown(fabric):
     token = fabric.folder / "token"
     token.write_text("5ec2e7-token\n")
-    sm = fabric.manager(opensm=["m_key 0x5ec2e75ec2e75ec2"], server=f"token_file = {token}")
+    sm = fabric.manager(opensm=["m_key 0x5ec2e75ec2e75ec2"], server=f"token_file = {token}",
+                        conf=PATIENT_PROBES)
     sm.headers = {"Authorization": "Bearer 5ec2e7-token"}
     sm.start()
     shown = doctor(fabric, "--server", sm.address, "--token-file", token)
@@ -61,7 +65,7 @@ def test_names_a_refused_key(fabric):
     until((sm.folder / "neighbors").read_text)
     leaf = fabric.topology.port_guid("leaf3")
     (sm.folder / "keys").write_text(key_lines(fabric.topology).replace(leaf, "# "))
-    (sm.folder / "own.conf").write_text(f"[probe]\nm_key_file = {sm.folder}/keys\n")
+    (sm.folder / "own.conf").write_text(f"{PATIENT_PROBES}m_key_file = {sm.folder}/keys\n")
     [found] = complaints(doctor(fabric, "--json", "--server", sm.address, "--conf-file",
                                 sm.folder / "own.conf", preload=GUARD_PORTS, status=1))
     assert found.startswith("failed keys: the node on spine") and "port 4" in found

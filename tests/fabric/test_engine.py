@@ -139,8 +139,10 @@ def test_fault_whose_trap_overflows_is_found(fabric):
     # Once OpenSM has answered this, it has handed the switch's trap to the tap.
     fabric.send_traps("node09", sm, 257, count=64)
     os.kill(engine, signal.SIGCONT)
-    [event] = sm.events.expect("port.down node05 link_down")
+    *before, event = sm.events.through("port.down node05 link_down")
     thawed.set()
+    # The server notices the frozen engine if the storm takes some seconds.
+    assert list(map(brief, before)) in ([], ["view.lost stalled"])
     assert event["evidence"] == ["port_info"]
     status = sm.await_status(lambda s: s["plugin"]["observations_lost"] > 1000)
     assert status["helpers"]["engine"]["restarts"] == 0

@@ -19,6 +19,7 @@ def tls_manager(fabric, folder):
     key.chmod(0o600)
     sm.configure(server=f"tls_cert = {cert}\ntls_key = {key}")
     sm.launch().await_log("sm.master")
+    sm.await_log("listening on")
     return sm, cert
 
 

@@ -195,6 +195,10 @@ def test_the_past_does_not_change_and_the_worst_cable_is_first(fabric):
     sm.await_counters()
     sm.await_hosts()
     calm = now()
+    # Errors date from the reading before them, and that is to be later than the calm time.
+    for count in 1, 2:
+        fabric.count("leaf1", 5, SymbolErrorCounter=count)
+        until(lambda: sm.link("leaf1:5")["counters"]["port"]["SymbolErrorCounter"] == count)
     for step, kind in (fabric.pull, "link.down"), (fabric.plug, "link.up"):
         step("leaf2", 5)
         sm.events.expect_types(kind)
