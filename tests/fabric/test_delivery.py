@@ -7,6 +7,7 @@ import os
 import signal
 import socket
 import struct
+import threading
 
 import pytest
 from harness import NO_SWEEPS, Lines, brief, loopback, until
@@ -143,10 +144,18 @@ def test_subscriber_that_stops_reading_delays_nobody_and_is_cut_off(wide):
     stuck.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
     stuck.connect((sm.ip, sm.port))
     stuck.sendall(b"GET /v1/events HTTP/1.0\r\n\r\n")
-    slow = sm.request("/v1/events")
+    flooded = threading.Event()
+
+    def slowly(lines):
+        """It falls far behind, but is not taken for stuck however long the flood lasts."""
+        for line in lines:
+            flooded.wait(0.02)
+            yield line
+    slow = Lines(slowly(sm.request("/v1/events")))
     sm.await_status(lambda s: s["streams"]["open"] == 3)
     events = flood(wide, sm)
-    assert [f for f in Lines(slow).take(len(events) + 2) if "." in f["type"]] == events
+    flooded.set()
+    assert [f for f in slow.take(len(events) + 2) if "." in f["type"]] == events
     sm.await_status(lambda s: s["streams"]["open"] == 2)
     got = [json.loads(line) for line in stuck.recv(1 << 20).split(b"\n")[:-1]
            if line.startswith(b'{"v"')]

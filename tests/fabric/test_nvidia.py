@@ -107,9 +107,15 @@ def test_record_of_a_module_outlasts_restarts_and_follows_it(fabric, answers):
     assert found(daemon) == {("check.bit_errors", "leaf1:3")}
 
 
+def diagnosis(fabric, answers, *args, status):
+    """The doctor is told which OpenSM is this fabric's, as other tests have theirs running."""
+    return doctor(fabric, "--opensm-conf", fabric.folder / "node00/opensm.conf", *args,
+                  **answers.options, status=status)
+
+
 def test_doctor_says_what_each_model_answers(fabric, answers):
     (answers.folder / f"a-51-{PDDR:x}-0-0").unlink()
-    shown = doctor(fabric, **answers.options, status=None)
+    shown = diagnosis(fabric, answers, status=None)
     assert re.search(r"Quantum .*6 of 6 that were asked give their counters; "
                      r"the first of them answers "
                      r"MlnxExtPortInfo, PortInfoExtended, FEC counters, PPCNT.*; "
@@ -124,5 +130,5 @@ def test_port_that_cannot_manage_is_explained(fabric, answers, files, words):
         (answers.folder / name).touch()
     daemon = fabric.observer("node08").launch(**answers.options)
     until(lambda: words in str(daemon.status()["warnings"]))
-    shown = doctor(fabric, "--json", "-s", daemon.address, **answers.options, status=1)
+    shown = diagnosis(fabric, answers, "--json", "-s", daemon.address, status=1)
     assert [line for line in complaints(shown) if words in line and " server: " not in line]
