@@ -14,7 +14,7 @@ uint64_t directed_route_follow(const struct store *store, uint64_t start, const 
 		struct link_end out = { at, (uint8_t)num };
 		const struct link_status *link = num == out.num ? store_link(store, out) : NULL;
 
-		at = link ? link->end[link_end_equal(link->end[0], out)].guid : 0;
+		at = link ? link_far_end(link, out).guid : 0;
 	}
 	return at;
 }

@@ -144,4 +144,9 @@ static inline bool link_end_equal(struct link_end a, struct link_end b)
 	return a.guid == b.guid && a.num == b.num;
 }
 
+static inline struct link_end link_far_end(const struct link_status *link, struct link_end near)
+{
+	return link->end[link_end_equal(link->end[0], near)];
+}
+
 #endif

@@ -69,7 +69,7 @@ const struct switch_status *store_far_switch(const struct store *store, struct l
 {
 	const struct link_status *link = store_link(store, end);
 
-	return link ? store_switch(store, link->end[link_end_equal(link->end[0], end)].guid) : NULL;
+	return link ? store_switch(store, link_far_end(link, end).guid) : NULL;
 }
 
 const struct link_status *store_next_link(const struct store *store, const struct link_status *last)

@@ -38,17 +38,6 @@ static struct end end_at(const struct inspected *in, struct link_end channel)
 	return trees_end_of(in->trees, channel.guid, channel.num);
 }
 
-/* A host's cable is named by the host, as in every event. */
-static struct event about_root(const struct cable *c, struct end root, enum event_type type)
-{
-	int first = joins_switches(c) ? end_index(c, root) : 0;
-	struct event e = finding_about(type, c->end[first]);
-
-	e.peer = peer_from(&c->end[!first].node->port, c->end[!first].num);
-	e.evidence = BY_COUNTERS;
-	return e;
-}
-
 static void describe(const struct inspected *in, struct found_tree *tree,
 		     const struct tree_member *root, enum event_type type)
 {
@@ -72,7 +61,9 @@ static void describe(const struct inspected *in, struct found_tree *tree,
 		buffer_printf(&text, "; that holds up ");
 		name_hosts(&text, in->graph, &senders);
 	}
-	tree->event = about_root(c, near, type);
+	/* A host's cable is named by the host, as in every event. */
+	tree->event = finding_about_cable(type, c, joins_switches(c) ? end_index(c, near) : 0);
+	tree->event.evidence = BY_COUNTERS;
 	tree->event.reason = root->reason;
 	finding_say(&tree->event, "%s%s",
 		    type == EVENT_CHECK_LASTING_CONGESTION ? "lasting congestion: " : "",

@@ -31,7 +31,7 @@ static void note_worn(const struct inspected *in, const struct cable *c)
 {
 	const struct error_history *history = c->error_history;
 	const char *told = finding_told(in->findings, EVENT_CHECK_WORN, c->end[0]);
-	struct event e = finding_about_cable(EVENT_CHECK_WORN, c);
+	struct event e = finding_about_cable(EVENT_CHECK_WORN, c, 0);
 	char ends[2][END_NAME_LEN];
 
 	if (has_unseen_fall(c))

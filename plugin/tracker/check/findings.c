@@ -85,11 +85,11 @@ struct event finding_about(enum event_type type, struct end subject)
 	return e;
 }
 
-struct event finding_about_cable(enum event_type type, const struct cable *c)
+struct event finding_about_cable(enum event_type type, const struct cable *c, int near)
 {
-	struct event e = finding_about(type, c->end[0]);
+	struct event e = finding_about(type, c->end[near]);
 
-	e.peer = peer_from(&c->end[1].node->port, c->end[1].num);
+	e.peer = peer_from(&c->end[!near].node->port, c->end[!near].num);
 	return e;
 }
 
@@ -149,7 +149,7 @@ bool finding_at(struct findings *f, enum event_type type, struct end subject, in
 void finding_on(struct findings *f, enum event_type type, const struct cable *c, int64_t delay,
 		const char *format, ...)
 {
-	struct event e = finding_about_cable(type, c);
+	struct event e = finding_about_cable(type, c, 0);
 	va_list args;
 
 	va_start(args, format);

@@ -34,7 +34,7 @@ void findings_end(struct findings *f);
 
 /* These are the steps of finding_at(). A finding that began earlier says so in @late_ms. */
 struct event finding_about(enum event_type type, struct end subject);
-struct event finding_about_cable(enum event_type type, const struct cable *c);
+struct event finding_about_cable(enum event_type type, const struct cable *c, int near);
 void finding_say(struct event *e, const char *format, ...) PRINTF_LIKE(2, 3);
 bool finding_list(struct findings *f, const struct event *e, int64_t delay);
 /* What has been told of that type does not end in this round, as it cannot be seen. */

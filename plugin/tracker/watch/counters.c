@@ -338,10 +338,8 @@ static void take_reading(struct counter_watch *w, struct end end, enum probe_kin
 	bool has_errors = kind == PROBE_COUNTERS || n->meter.is_wide;
 	uint32_t has = (has_errors ? NARROW_BITS : 0) | (kind == PROBE_COUNTERS ? 0 : DATA_BITS);
 
-	if (has_errors && has_retrained(c, end_index(c, end), reading))
+	if (has_errors && errors_take(w->errors, c, end_index(c, end), reading))
 		loads_note_fall(c, end_index(c, end));
-	if (has_errors)
-		errors_take(w->errors, c, end_index(c, end), reading);
 	loads_take(w->loads, c, end_index(c, end), reading,
 		   n->meter.has_wait ? has : has & ~(UINT32_C(1) << COUNTER_WAIT));
 }

@@ -212,20 +212,13 @@ static void note_rises(struct error_watch *w, struct cable *c, int end, const ui
 	}
 }
 
-bool has_retrained(const struct cable *c, int end, struct counter_reading reading)
-{
-	uint64_t falls = c->error_history ? c->error_history->values[end][COUNTER_LINK_DOWNED] : 0;
-
-	return reading.values && reading.values[COUNTER_LINK_DOWNED] > falls;
-}
-
-static void take_values(struct error_watch *w, struct cable *c, int end,
+static bool take_values(struct error_watch *w, struct cable *c, int end,
 			struct counter_reading reading)
 {
 	struct error_history *history = c->error_history;
 	const uint64_t *values = reading.values ? reading.values : history->values[end];
 	uint8_t saturated = reading.saturated & ((1U << CABLE_COUNTERS) - 1);
-	bool has_fallen = has_retrained(c, end, reading);
+	bool has_fallen = values[COUNTER_LINK_DOWNED] > history->values[end][COUNTER_LINK_DOWNED];
 	bool is_comparable =
 		has_baseline(c, end) && c->state == LINK_UP && !c->flapping && !has_fallen;
 
@@ -250,6 +243,7 @@ static void take_values(struct error_watch *w, struct cable *c, int end,
 		memset(history->rises, 0, sizeof(history->rises));
 		graph_mark_cable(w->graph, c);
 	}
+	return has_fallen;
 }
 
 bool has_counted(const struct cable *c, int end)
@@ -259,18 +253,19 @@ bool has_counted(const struct cable *c, int end)
 	return c->error_history && memcmp(c->error_history->values[end], zeros, sizeof(zeros)) != 0;
 }
 
-void errors_take(struct error_watch *w, struct cable *c, int end, struct counter_reading reading)
+bool errors_take(struct error_watch *w, struct cable *c, int end, struct counter_reading reading)
 {
 	static const uint64_t zeros[COUNTERS];
 
 	if (reading.values && memcmp(reading.values, zeros, sizeof(zeros)) != 0 &&
 	    !ensure_error_history(c))
-		return;
-	if (c->error_history)
-		take_values(w, c, end, reading);
+		return false;
+	bool has_fallen = c->error_history && take_values(w, c, end, reading);
+
 	if (!c->counted_at[end])
 		graph_mark_cable(w->graph, c);
 	c->counted_at[end] = reading.asked_at;
+	return has_fallen;
 }
 
 /* Confirms the errors of @c if its link has stayed up. Returns true while that is undecided. */

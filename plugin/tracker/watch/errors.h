@@ -43,11 +43,10 @@ static inline uint32_t errors_unread_ms(const struct cable *c, int64_t now)
 	return read_at ? (uint32_t)((now - read_at) / MSEC) : 0;
 }
 
-/* Whether the link has fallen since the last reading of that end. Ask before errors_take(). */
-bool has_retrained(const struct cable *c, int end, struct counter_reading reading);
 /* Whether any error counter of that end was above zero when it was last read. */
 bool has_counted(const struct cable *c, int end);
-void errors_take(struct error_watch *w, struct cable *c, int end, struct counter_reading reading);
+/* Returns whether the link has fallen since the last reading of that end. */
+bool errors_take(struct error_watch *w, struct cable *c, int end, struct counter_reading reading);
 /* Restores @errors, which an earlier run has told of and which had not ended. */
 void errors_restore(struct cable *c, struct error_count errors, int64_t now);
 /* Takes the unjudged errors out of @counters, which are those of @c, to be saved. */
