@@ -271,7 +271,8 @@ const struct fault_kind fault_kinds[EVENT_TYPES] = {
 				    .many = "ports have lost a partition",
 				    .many_ended = FINDINGS_ENDED,
 				    .advice =
-					    "Correct the file of partitions. If the change was meant, run ibherald forget on that port's cable." },
+					    "Correct the file of partitions. If the change was meant, run ibherald forget on that port's cable.",
+				    .begins_unseen = true },
 	[EVENT_CHECK_BROADCAST] = { SEVERITY_WARNING,
 				    SIGN_DEGRADED,
 				    { "cannot use IPoIB", "could not use IPoIB" },
@@ -319,7 +320,8 @@ const struct fault_kind fault_kinds[EVENT_TYPES] = {
 				     .many = "links have too many bit errors",
 				     .many_ended = FINDINGS_ENDED,
 				     .advice =
-					     "Clean, reseat or replace the cable. ibherald report has what a warranty claim needs." },
+					     "Clean, reseat or replace the cable. ibherald report has what a warranty claim needs.",
+				     .begins_unseen = true },
 	[EVENT_CHECK_ACCEPTED] = { SEVERITY_NOTE,
 				   SIGN_NOTE,
 				   { "has a finding that is accepted",

@@ -83,7 +83,7 @@ static void take_cable(struct totals *t, const struct fault *f)
 	const struct event *e = &f->event;
 	struct cable_totals *c = cable_of(t, e);
 	/* Errors date from the reading before them, which may be older than the cable's record. */
-	int64_t seen_at = e->type == EVENT_LINK_ERRORS && e->late_ms ? e->time : f->from;
+	int64_t seen_at = fault_kinds[e->type].begins_unseen && e->late_ms ? e->time : f->from;
 
 	while (c && seen_at < c->replaced_at)
 		c = c->earlier;

@@ -118,6 +118,7 @@ struct node {
 
 	/* tables/partitions.c: room for PKEYS_MAX that it had before they last changed; or NULL. */
 	uint16_t *former_pkeys;
+	int64_t had_pkeys_at; /* when it was last known to have them; 0 once that is reported */
 
 	/* aliases.c */
 	uint8_t alias_block; /* the next to read */

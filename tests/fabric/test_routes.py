@@ -238,10 +238,12 @@ def test_tenants_are_no_incident_but_a_lost_partition_is(fabric):
     assert [p["partitions"] for p in paths(sm, "node04", "node05")] == [["0x0011"]] * 2
     assert [p["works"] for p in paths(sm, "node04", "node08")] == [False] * 2
     tenants("node04", "node05", limited=["node05"])
+    before = now()
     sm.sweep()
     until(lambda: sorted(fault["text"] for fault in faults(sm)) == [
         "node05 mlx5_0 has lost its full membership of partition 0x0011",
         "node06 mlx5_0 has lost partition 0x0011"])
+    assert sm.why("node06", "--since", before, "--until", before)["verdict"] == "unknown"
     sm.stop()
     assert types(sm.start()) == ["check.partition"] * 2
     sm.cli("forget", "leaf1:3")

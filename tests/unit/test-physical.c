@@ -136,6 +136,20 @@ TEST(raw_rate_past_its_limit_or_far_worse_than_its_like_is_found_and_ends)
 	}
 }
 
+TEST(bit_errors_date_from_the_reading_before_them)
+{
+	for (int is_of_blocks = 0; is_of_blocks < 2; is_of_blocks++) {
+		struct world *w = watched(recent_tree());
+
+		w->cables[5].ends[1].fec.uncorrectable_blocks += is_of_blocks;
+		pass_round(w, is_of_blocks ? -1 : 5, 5e-5);
+		pass_round(w, is_of_blocks ? -1 : 5, 5e-5);
+		expect_findings(w, "check.bit_errors n5; ");
+		assert_in_range(w->last_finding.late_ms, ROUND / MSEC - 100, ROUND / MSEC + 2500);
+		world_free(w);
+	}
+}
+
 TEST(uncorrectable_blocks_count_only_on_a_link_that_stayed_up_and_outlast_a_restart)
 {
 	struct world *w = recent_tree();
@@ -351,6 +365,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		CASE(raw_rate_past_its_limit_or_far_worse_than_its_like_is_found_and_ends),
+		CASE(bit_errors_date_from_the_reading_before_them),
 		CASE(uncorrectable_blocks_count_only_on_a_link_that_stayed_up_and_outlast_a_restart),
 		CASE(uncorrectable_blocks_that_came_while_no_engine_ran_count_unless_the_link_fell),
 		CASE(finding_is_told_anew_when_far_worse_and_ends_when_nothing_is_read),

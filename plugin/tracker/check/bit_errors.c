@@ -53,11 +53,15 @@ static double usual_rate(const struct raw_rates *rates, struct rate rate)
 	return bound;
 }
 
-/* Says in @e what is wrong at that end, if anything. @factor makes the limits stricter. */
+/*
+ * Says in @e what is wrong at that end, if anything, and since which reading. @factor makes the
+ * limits stricter.
+ */
 static bool judge_end(const struct inspected *in, const struct raw_rates *rates,
 		      const struct cable *c, int end, double factor, struct event *e)
 {
-	const struct bit_errors *bits = &c->physical->ends[end].shown.bits;
+	const struct physical_end *readings = &c->physical->ends[end];
+	const struct bit_errors *bits = &readings->shown.bits;
 	double raw = bits->has_raw ? factor * bits->raw : 0, limit = raw_limit(c->rate);
 	bool has_lost =
 		bits->uncorrected_at && in->now->wall - bits->uncorrected_at < SYMBOL_PERIOD;
@@ -87,6 +91,11 @@ static bool judge_end(const struct inspected *in, const struct raw_rates *rates,
 			e,
 			"%s has received from %s with a raw bit error rate of %.0e, and most links like it have less than %.0e",
 			here, far, bits->raw, usual_rate(rates, c->rate));
+	int64_t read_before = has_lost || !bits->has_corrected_rates ? readings->fec_read_before :
+								       readings->bits_read_before;
+
+	if (*e->finding && read_before)
+		e->late_ms = (uint32_t)((in->now->mono - MAX(read_before, c->up_at)) / MSEC);
 	return *e->finding;
 }
 
@@ -125,9 +134,7 @@ static void judge_cable(const struct inspected *in, const struct raw_rates *rate
 	const char *told = finding_told(in->findings, EVENT_CHECK_BIT_ERRORS, c->end[0]);
 	double factor = told ? HYSTERESIS : 1;
 	bool was_erring = c->physical->erring_at;
-	struct event e;
-
-	*e.finding = '\0';
+	struct event e = finding_about_cable(EVENT_CHECK_BIT_ERRORS, c, 0);
 	bool is_erring = judge_end(in, rates, c, 0, factor, &e) ||
 			 judge_end(in, rates, c, 1, factor, &e) || has_brought_errors(in, c, &e);
 
@@ -140,7 +147,12 @@ static void judge_cable(const struct inspected *in, const struct raw_rates *rate
 
 	if (is_new || c->physical->told_raw <= 0)
 		c->physical->told_raw = worse_raw_rate(c->physical);
-	finding_on(in->findings, EVENT_CHECK_BIT_ERRORS, c, 0, "%s", is_new ? e.finding : told);
+	if (!is_new)
+		finding_say(&e, "%s", told);
+	/* One that is told anew dates from now. */
+	if (told)
+		e.late_ms = 0;
+	finding_list(in->findings, &e, 0);
 }
 
 void inspect_bit_errors(const struct inspected *in)

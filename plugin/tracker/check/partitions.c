@@ -54,9 +54,14 @@ static bool is_loss(const struct inspected *in, struct memberships *members, con
 static void note_loss(const struct inspected *in, struct memberships *members, struct node *n,
 		      const struct route_node *port)
 {
-	struct event e = finding_about(EVENT_CHECK_PARTITION, whole(n));
+	const struct cable *c = own_cable(n);
+	struct event e = c ? finding_about_cable(EVENT_CHECK_PARTITION, c, end_index(c, whole(n))) :
+			     finding_about(EVENT_CHECK_PARTITION, whole(n));
 	char name[END_NAME_LEN];
 
+	if (n->had_pkeys_at)
+		e.late_ms = (uint32_t)((in->now->mono - n->had_pkeys_at) / MSEC);
+	n->had_pkeys_at = 0;
 	for (const uint16_t *had = n->former_pkeys; had < n->former_pkeys + PKEYS_MAX && *had;
 	     had++) {
 		if (!is_loss(in, members, n, port, *had))
@@ -67,9 +72,6 @@ static void note_loss(const struct inspected *in, struct memberships *members, s
 				    "partition",
 			    *had & ~PKEY_FULL);
 		e.finding_number = *had;
-		if (own_cable(n))
-			e.peer = peer_from(&far_end(own_cable(n), n)->node->port,
-					   far_end(own_cable(n), n)->num);
 		finding_list(in->findings, &e, CHANGE_DELAY);
 		return;
 	}

@@ -19,6 +19,7 @@ struct physical {
 
 		/* readings.c: the last readings, and the one from which symbol errors count. */
 		int64_t fec_read_at, bits_read_at, module_read_at;
+		int64_t fec_read_before, bits_read_before;
 		uint32_t corrected_symbols;
 		bool lost_blocks_unwatched; /* their count rose while no engine ran */
 		uint32_t saved_falls; /* LinkDownedCounter, as the last run knew it */

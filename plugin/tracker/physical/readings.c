@@ -67,6 +67,7 @@ void readings_take_fec(struct cable *c, int end, const struct fec_reply *fec,
 	shown->has_blocks = true;
 	shown->uncorrectable = blocks;
 	e->corrected_symbols = fec->corrected_symbols;
+	e->fec_read_before = e->fec_read_at;
 	e->fec_read_at = now->mono;
 }
 
@@ -103,6 +104,7 @@ void readings_take_bits(struct cable *c, int end, const struct bit_reply *bits,
 			       (double)errors > symbol_rate_limit(c->rate) *
 							(double)(bits->bits - e->excused.bits);
 	e->last = *bits;
+	e->bits_read_before = e->bits_read_at;
 	e->bits_read_at = now->mono;
 }
 

@@ -75,6 +75,7 @@ int64_t partitions_send(struct partition_reader *r)
 	r->is_quick = (r->is_reading && r->is_quick) || r->began_at < outdated_before(r);
 	if (!r->is_reading && (r->is_quick || now - r->began_at >= ROUND_TIME_MIN)) {
 		r->is_reading = true;
+		r->earlier_began_at = r->began_at;
 		r->began_at = now;
 		r->next = 0;
 	}
@@ -144,6 +145,7 @@ static void take_pkeys(struct partition_reader *r, const struct route_node *port
 	if (!mirror_apply(r->mirror, *record) || !was_read || !n)
 		return;
 	r->changed_at = r->mirror->now->mono;
+	n->had_pkeys_at = r->earlier_began_at;
 	if (is_moved)
 		forget_former_pkeys(n);
 	else if (!n->former_pkeys)

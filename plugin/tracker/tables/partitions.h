@@ -23,7 +23,8 @@ struct partition_reader {
 	bool is_reading, is_quick, has_read_all;
 	size_t next;
 	uint32_t resets;
-	int64_t began_at, changed_at;
+	int64_t began_at, earlier_began_at; /* this round of reads, and the one before */
+	int64_t changed_at;
 	struct map drafts; /* the P_Keys so far of each port that is being read, by its GUID */
 
 	struct broadcast_group groups[GROUPS_MAX];
