@@ -1,4 +1,5 @@
 """What the fabric tests are written in: a subnet manager, its streams and some waiting."""
+import functools
 import http.client
 import itertools
 import json
@@ -65,6 +66,12 @@ def until(condition, what=None, patience=PATIENCE):
             return result
         assert time.monotonic() < deadline, f"waited in vain for {what or condition}: {error}"
         time.sleep(0.02)
+
+
+@functools.lru_cache(maxsize=8192)
+def validate(line):
+    """This is slow, and one event may come in several streams and in the journal."""
+    SCHEMA.validate(json.loads(line))
 
 
 def brief(event):
@@ -165,8 +172,8 @@ class Lines:
                 raise AssertionError(f"nothing came after {self.raw[-3:]}") from None
             if line is None:
                 return None
+            validate(line)
             frame = json.loads(line.decode())
-            SCHEMA.validate(frame)
             if heartbeats or frame["type"] != "heartbeat":
                 self.raw.append(line)
                 return frame
@@ -471,4 +478,4 @@ class Fabric:
             assert not sanitizer_reports(output), sanitizer_reports(output)
             if m.journal_dir.is_dir():
                 for line in m.journal():
-                    SCHEMA.validate(json.loads(line))
+                    validate(line)
