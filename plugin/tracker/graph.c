@@ -19,6 +19,7 @@ struct node *graph_find_lid(const struct graph *g, uint32_t lid)
 
 void graph_set_lid(struct graph *g, struct node *n, uint16_t lid)
 {
+	g->changes += lid != n->port.lid;
 	if (g->by_lid[n->port.lid] == n)
 		g->by_lid[n->port.lid] = NULL;
 	n->port.lid = lid <= LID_MAX ? lid : 0;
@@ -337,6 +338,7 @@ struct cable *graph_join(struct graph *g, struct end a, struct end b)
 	c->state = LINK_INIT;
 	slot_at(a.node, a.num)->cable = c;
 	slot_at(b.node, b.num)->cable = c;
+	g->changes++;
 	return c;
 }
 
@@ -350,6 +352,7 @@ void graph_unplug(struct graph *g, struct cable *c)
 {
 	empty_ports(c);
 	c->unplugged = true;
+	g->changes++;
 	/* An end port is judged by way of its switch, and now has none. */
 	if (!is_switch(c->end[0].node))
 		graph_mark_node(g, c->end[0].node);

@@ -35,6 +35,8 @@ struct graph {
 	 * its end. */
 	struct map inactive_peers;
 
+	/* Counts the changes of cables and of LIDs, not all of which have an event. */
+	uint32_t changes;
 	bool routes_outdated; /* reach.c has to search again */
 	bool may_have_aliases; /* some port has had an alias GUID */
 	bool has_planes; /* some port has had several */

@@ -139,6 +139,28 @@ TEST(routes_that_nobody_mends_are_one_finding_at_their_cause)
 	world_free(w);
 }
 
+/* No event tells of an uplink that is a little later than its switch. */
+TEST(uplink_that_trains_after_its_switch_has_returned_is_no_black_hole)
+{
+	for (int64_t later = 300 * MSEC; later < 8 * SEC; later += 700 * MSEC) {
+		struct world *w = routed(world_tree(4, 4, 2));
+		const struct world_node *leaf = &w->nodes[world_find(w, "leaf2")];
+
+		cut_switch(w, "leaf2");
+		world_sweep(w);
+		world_run(w, 3 * SEC);
+		for (int num = 1; num <= 5; num++)
+			world_set(w, leaf->cable[num] - 1, true);
+		world_sweep(w);
+		world_run(w, later);
+		world_set(w, leaf->cable[6] - 1, true);
+		world_sweep(w);
+		world_run(w, 20 * SEC);
+		expect_findings(w, "");
+		world_free(w);
+	}
+}
+
 TEST(a_lid_that_no_switch_has_is_one_finding_about_its_host)
 {
 	struct world *w = routed(world_tree(8, 4, 2));
@@ -209,6 +231,7 @@ int main(void)
 		CASE(a_break_is_told_just_when_some_pair_cannot_talk),
 		CASE(nothing_is_judged_while_the_manager_may_still_reroute),
 		CASE(routes_that_nobody_mends_are_one_finding_at_their_cause),
+		CASE(uplink_that_trains_after_its_switch_has_returned_is_no_black_hole),
 		CASE(a_lid_that_no_switch_has_is_one_finding_about_its_host),
 		CASE(tables_are_read_within_their_shares_of_the_rate),
 		CASE(old_files_of_routes_go_and_a_damaged_one_is_not_believed),

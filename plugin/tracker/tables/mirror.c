@@ -6,7 +6,7 @@
 #define PORTS_AT_ONCE 1024
 #define RECORDS_AT_ONCE 512
 #define REPEAT_INTERVAL (10 * MSEC)
-/* A burst of events is copied once it has passed. What changes with no event is copied rarely. */
+/* A burst of changes is copied once it has passed. The rest, such as a model, is copied rarely. */
 #define COPY_PAUSE TICK
 #define COPY_INTERVAL (5 * SEC)
 
@@ -179,7 +179,6 @@ static void reset(struct mirror *m)
 int64_t mirror_run(struct mirror *m)
 {
 	int64_t now = m->now->mono;
-	bool has_news = !id_equal(m->copied_after, m->publisher->latest);
 
 	if (!m->is_begun && !role_sees_fabric(m->role))
 		return NEVER;
@@ -189,9 +188,10 @@ int64_t mirror_run(struct mirror *m)
 	if (!m->is_begun)
 		return NEVER;
 	if (!m->is_copying && role_sees_fabric(m->role) &&
-	    now - m->copied_at >= (has_news ? COPY_PAUSE : COPY_INTERVAL)) {
+	    now - m->copied_at >= (mirror_has_news(m) ? COPY_PAUSE : COPY_INTERVAL)) {
 		m->is_copying = true;
 		m->copied_after = m->publisher->latest;
+		m->copied_changes = m->graph->changes;
 		m->next = 0;
 		return now + MSEC;
 	}

@@ -29,6 +29,7 @@ struct mirror {
 	int64_t trunk_changed_at; /* a cable between switches, after the first copy; or 0 */
 
 	struct event_id copied_after;
+	uint32_t copied_changes;
 	int64_t copied_at;
 	size_t next; /* the node that is copied next, with the switches first */
 	bool is_copying, is_whole;
@@ -47,16 +48,22 @@ void mirror_set_stale(struct mirror *m, bool is_stale);
 /* Passes on again all that is known, over the next runs. */
 void mirror_repeat(struct mirror *m);
 
-/* Whether the map has the nodes and cables as they were last told. */
 /* With planes a switch also filters by each port's planes, so its table does not show the way. */
 static inline bool mirror_wants_tables(const struct mirror *m)
 {
 	return m->limits.are_read && !m->graph->has_planes;
 }
 
+static inline bool mirror_has_news(const struct mirror *m)
+{
+	return !id_equal(m->copied_after, m->publisher->latest) ||
+	       m->copied_changes != m->graph->changes;
+}
+
+/* Whether the map has the nodes and cables as the graph has them. */
 static inline bool mirror_is_current(const struct mirror *m)
 {
-	return m->is_whole && !m->is_copying && id_equal(m->copied_after, m->publisher->latest);
+	return m->is_whole && !m->is_copying && !mirror_has_news(m);
 }
 
 #endif

@@ -109,6 +109,7 @@ static void set_state(struct link_watch *w, struct cable *c, enum link_state sta
 		discount_training_time(w, c);
 	if (state < c->state)
 		c->rate_is_current = false;
+	w->graph->changes += state != c->state;
 	c->state = state;
 }
 
