@@ -85,8 +85,8 @@ def test_tree_is_one_fault_at_its_root(build, drive, flows, takes, fault, words)
     answer = sm.why("node08", flows[0][1])
     assert answer["verdict"] == "congested" and words in answer["text"]
     assert sm.why("node01", "node02")["verdict"] == "healthy"
-    assert [sm.why(place)["verdict"] for place in ("leaf2:1", "leaf2", "leaf0")] == [
-        "congested", "congested", "healthy"]
+    until(lambda: [sm.why(place)["verdict"] for place in ("leaf2:1", "leaf2", "leaf0")] == [
+        "congested", "congested", "healthy"])
     assert not sm.cli("check", "--bad", status=None).stdout
     send([])
     until(lambda: not [f for f in faults(sm) if f[2]])
