@@ -1,4 +1,5 @@
 """What the fabric tests are written in: a subnet manager, its streams and some waiting."""
+import contextlib
 import functools
 import http.client
 import itertools
@@ -43,10 +44,23 @@ MASTER = ["sm_priority 10", *NO_SWEEPS]
 _addresses = itertools.count(1)
 
 
+def claim_slot():
+    """A number that no other process of the tests has, and the socket whose name reserves it."""
+    claim = socket.socket(socket.AF_UNIX)
+    for slot in range(1, 251):
+        with contextlib.suppress(OSError):
+            claim.bind(f"\0ibherald-tests-{slot}")
+            return slot, claim
+    raise AssertionError("250 processes are running tests already")
+
+
+SLOT, _claim = claim_slot()
+
+
 def loopback():
     """An address of its own for each use, so that tests never meet on a port."""
     n = next(_addresses)
-    return f"127.{os.getpid() % 250 + 1}.{n // 250}.{n % 250 + 1}"
+    return f"127.{SLOT}.{n // 250}.{n % 250 + 1}"
 
 
 def key_lines(topology):
@@ -89,7 +103,7 @@ def brief(event):
 
 def sanitizer_reports(output):
     """All of ASan's and UBSan's, and the races in which one access was ours."""
-    reports = re.findall(r".*(?:AddressSanitizer|runtime error)(?:.*\n){1,40}", output)
+    reports = re.findall(r"^.*(?:AddressSanitizer|runtime error)(?:.*\n){1,40}", output, re.M)
     for race in re.findall(r"ThreadSanitizer: data race .pid.*?(?=Location is|created|SUMMARY|\Z)",
                            output, re.S):
         accessors = re.findall(r"#0 .*libtsan.*\n.*#1 (.*)", race) + re.findall("#0 (.*)", race)

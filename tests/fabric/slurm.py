@@ -4,7 +4,7 @@ import re
 import socket
 import subprocess
 
-from harness import PREFIX, ROOT, environment, loopback, until
+from harness import PREFIX, ROOT, SLOT, environment, loopback, until
 from simulation.simulator import program, stop
 
 
@@ -18,7 +18,7 @@ class Slurm:
         fabric.daemon(program("munged"), "-F", "-f", f"--socket={folder}/munge", *(
             f"--{name}-file={folder}/munge.{name}" for name in ("key", "pid", "log", "seed")))
         until((folder / "munge").exists)
-        port = 20000 + os.getpid() % 500 * 20
+        port = 20000 + SLOT * 20
         (folder / "slurm.conf").write_text(
             f"ClusterName=test\nSlurmctldHost={socket.gethostname().split('.')[0]}(127.0.0.1)\n"
             f"SlurmctldPort={port}\n"

@@ -8,7 +8,7 @@ import urllib.parse
 
 import pytest
 from browser import Browser
-from harness import FAST_COUNTERS, FAST_PROBES, NO_SWEEPS, ROOT, ibherald, until
+from harness import FAST_COUNTERS, FAST_PROBES, NO_SWEEPS, ROOT, SLOT, ibherald, until
 from judges import directed_route
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import Select
@@ -449,7 +449,7 @@ def test_names_stay_text(build, page):
 
 def test_a_rebound_name_is_refused(fabric, page):
     sm = fabric.manager()
-    sm.ip, sm.port = "127.0.0.1", 20000 + os.getpid() % 10000
+    sm.ip, sm.port = "127.0.0.1", 26000 + SLOT
     sm.address = f"{sm.ip}:{sm.port}"
     sm.configure(server="allow = 127.0.0.0/8\nnames = fabric.test")
     sm.start()
