@@ -304,6 +304,31 @@ TEST(replaced_module_keeps_its_bit_errors_whichever_end_is_read_first)
 	}
 }
 
+static void set_transceivers(struct world *w, const char *first, const char *second)
+{
+	set_serial(w, TRUNK, first);
+	snprintf(w->cables[TRUNK].ends[1].module.serial, MODULE_TEXT_LEN, "%s", second);
+}
+
+TEST(two_new_transceivers_are_one_exchange_and_a_later_one_is_another)
+{
+	struct world *w = recent_tree();
+
+	set_transceivers(w, "A1", "B1");
+	watched(w);
+	set_transceivers(w, "A2", "B2");
+	restart(w, "sm.master; link.cleared leaf1; ");
+	set_transceivers(w, "A3", "B3");
+	bounce(w, TRUNK);
+	pass_rounds(w, 1);
+	expect(w, "link.down leaf1; link.cleared leaf1; link.up leaf1; ");
+	set_transceivers(w, "A3", "B4");
+	bounce(w, TRUNK);
+	pass_rounds(w, 1);
+	expect(w, "link.down leaf1; link.cleared leaf1; link.up leaf1; ");
+	world_free(w);
+}
+
 TEST(branches_of_a_split_cable_do_not_share_a_record)
 {
 	struct world *w = recent_tree();
@@ -373,6 +398,7 @@ int main(void)
 		CASE(port_that_lacks_a_register_is_left_alone_and_not_called_clean),
 		CASE(new_serial_number_closes_a_record_and_a_moved_one_brings_it_along),
 		CASE(replaced_module_keeps_its_bit_errors_whichever_end_is_read_first),
+		CASE(two_new_transceivers_are_one_exchange_and_a_later_one_is_another),
 		CASE(branches_of_a_split_cable_do_not_share_a_record),
 		CASE(management_links_and_aggregation_nodes_are_known_by_what_they_report),
 		CASE(each_class_of_datagram_has_its_own_key_and_can_be_turned_off),

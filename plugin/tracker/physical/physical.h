@@ -30,6 +30,7 @@ struct physical {
 
 	/* readings.c: a module has another serial number, or one for the first time. */
 	bool is_replaced, has_new_module;
+	int64_t replaced_at; /* when a new serial number was last found */
 	struct link_health
 		*removed; /* the last readings of both ends of a replaced cable, or NULL */
 

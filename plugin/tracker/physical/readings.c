@@ -128,16 +128,22 @@ void readings_note_replaced(struct physical *p, const struct link_health *former
 }
 
 /* Either end may have had its bit errors read since the exchange, and before the new module. */
-static void note_new_serial(struct cable *c, int end)
+static void note_new_serial(struct cable *c, int end, const struct moment *now)
 {
-	const struct physical_end *ends = c->physical->ends;
+	struct physical *p = c->physical;
+	struct physical_end *ends = p->ends;
 	struct link_health former[2] = { ends[0].shown, ends[1].shown };
 
+	/* The other end has shown this same exchange already. */
+	if (ends[end].module_read_at < p->replaced_at && c->fell_at <= p->replaced_at)
+		return;
+	p->replaced_at = now->mono;
+	ends[!end].asked_at[OF_MODULE] = 0;
 	for (int i = 0; i < 2; i++) {
 		if (has_recent_bits(c, &ends[i]) && !has_stayed_up(c, ends[end].module_read_at))
 			former[i].bits = ends[i].earlier_bits;
 	}
-	readings_note_replaced(c->physical, former);
+	readings_note_replaced(p, former);
 }
 
 /* A port that is empty keeps its last module, which is the one that a claim would be about. */
@@ -156,12 +162,10 @@ void readings_take_module(struct cable *c, int end, struct module module, const 
 	if (*module.serial && !module_is_same(&module, known)) {
 		p->has_new_module = true;
 		if (*known->serial)
-			note_new_serial(c, end);
+			note_new_serial(c, end, now);
 		/* A cable whose ends are fixed to it has one serial number at both. */
-		if (module_is_same(known, &other->shown.module)) {
+		if (module_is_same(known, &other->shown.module))
 			other->shown.module = (struct module){ 0 };
-			other->asked_at[OF_MODULE] = 0;
-		}
 	}
 	*known = module;
 	p->ends[end].module_read_at = now->mono;
