@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-2-Clause */
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/journal/state.h"
@@ -283,20 +284,65 @@ static bool records_decode(const json_t *list, struct inventory *told)
 	return true;
 }
 
+/* Ports that have the same P_Keys share one key of the object, such as "ffff 8011". */
+static json_t *pkeys_encode(const struct inventory *told)
+{
+	json_t *object = told->pkeys_count ? json_object() : NULL;
+
+	for (size_t i = 0; i < told->pkeys_count; i++) {
+		const struct port_pkeys *port = &told->pkeys[i];
+		char key[5 * PKEYS_MAX] = "";
+
+		for (size_t k = 0; k < PKEYS_MAX && port->pkeys[k]; k++)
+			text_format(key + strlen(key), sizeof(key) - strlen(key), "%s%04x",
+				    k ? " " : "", port->pkeys[k]);
+		if (!json_object_get(object, key))
+			json_object_set_new(object, key, json_array());
+		json_array_append_new(json_object_get(object, key), json_guid(port->guid));
+	}
+	return object;
+}
+
+/* Returns false without memory. */
+static bool pkeys_decode(json_t *object, struct inventory *told)
+{
+	const char *key;
+	json_t *guids;
+
+	json_object_foreach(object, key, guids) {
+		struct port_pkeys port = { 0 };
+		char *rest = (char *)key;
+
+		for (size_t k = 0; k < PKEYS_MAX; k++)
+			port.pkeys[k] = (uint16_t)strtoul(rest, &rest, 16);
+		for (size_t i = 0; i < json_array_size(guids); i++) {
+			if (!guid_parse(json_string_value(json_array_get(guids, i)) ?: "",
+					&port.guid))
+				continue;
+			struct port_pkeys *added = ARRAY_APPEND(told->pkeys, told->pkeys_count);
+
+			if (!added)
+				return false;
+			*added = port;
+		}
+	}
+	return true;
+}
+
 int state_encode(struct buffer *out, const struct inventory *told)
 {
 	json_int_t nodes = (json_int_t)told->switch_count + (json_int_t)told->port_count;
 
 	json_append_line(
-		out, json_pack("{si so sb sI sI so* so* so* so* so* so*}", "v", STATE_VERSION, "id",
-			       json_id(told->id), "view_lost", told->view_lost, "nodes", nodes,
-			       "cables", (json_int_t)told->link_count, "master_missing",
+		out, json_pack("{si so sb sI sI so* so* so* so* so* so* so*}", "v", STATE_VERSION,
+			       "id", json_id(told->id), "view_lost", told->view_lost, "nodes",
+			       nodes, "cables", (json_int_t)told->link_count, "master_missing",
 			       rare_flag(told->master_missing), "lost_at", rare_time(told->lost_at),
 			       "master_missed_at", rare_time(told->master_missed_at), "findings",
 			       told->finding_count ? json_integer((json_int_t)told->finding_count) :
 						     NULL,
 			       "managers", managers_encode(&told->managers), "modules",
-			       records_encode(told)));
+			       records_encode(told), "pkeys", pkeys_encode(told)));
 	for (size_t i = 0; i < told->switch_count; i++)
 		json_append_line(out, switch_encode(&told->switches[i]));
 	for (size_t i = 0; i < told->port_count; i++)
@@ -393,7 +439,8 @@ struct inventory *state_decode(const char *text, size_t len)
 	if (json_get_number(head, "v") == STATE_VERSION && plausible)
 		told = inventory_new(nodes, links, nodes);
 	bool whole = told && id_parse(json_get_text(head, "id"), &told->id) &&
-		     records_decode(json_object_get(head, "modules"), told);
+		     records_decode(json_object_get(head, "modules"), told) &&
+		     pkeys_decode(json_object_get(head, "pkeys"), told);
 
 	if (whole) {
 		told->view_lost = json_get_flag(head, "view_lost");

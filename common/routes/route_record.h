@@ -6,14 +6,12 @@
 #ifndef IBHERALD_COMMON_ROUTES_ROUTE_RECORD_H
 #define IBHERALD_COMMON_ROUTES_ROUTE_RECORD_H
 
-#include "common/util/base.h"
+#include "common/model/store/status.h"
 
 #define LIDS_PER_BLOCK 64
 #define TABLE_BLOCKS 768
 /* A forwarding table has this for a LID that it does not forward. */
 #define NO_PORT 0xff
-/* No more partitions of one port are kept than this. */
-#define PKEYS_MAX 32
 #define PKEY_FULL 0x8000
 #define DEFAULT_PKEY 0x7fff
 

@@ -118,6 +118,7 @@ struct node {
 
 	/* tables/partitions.c: room for PKEYS_MAX that it had before they last changed; or NULL. */
 	uint16_t *former_pkeys;
+	bool has_saved_pkeys; /* those are all that an earlier run knew it to have */
 	int64_t had_pkeys_at; /* when it was last known to have them; 0 once that is reported */
 
 	/* aliases.c */
@@ -194,6 +195,7 @@ static inline void forget_former_pkeys(struct node *n)
 {
 	free(n->former_pkeys);
 	n->former_pkeys = NULL;
+	n->has_saved_pkeys = false;
 }
 
 static inline unsigned int slot_count(const struct node *n)

@@ -11,6 +11,7 @@ void tracker_restore(struct tracker *t, const struct inventory *told)
 	managers_restore(&t->managers, &told->managers);
 	findings_restore(&t->findings, told);
 	records_restore(&t->records, told);
+	partitions_restore(&t->partitions, told);
 }
 
 void tracker_take_over(struct tracker *t)
@@ -361,7 +362,8 @@ struct inventory *tracker_inventory(struct tracker *t)
 {
 	struct inventory *told = saved_collect(&t->announcer);
 
-	if (!told || !findings_save(&t->findings, told) || !records_save(&t->records, told)) {
+	if (!told || !findings_save(&t->findings, told) || !records_save(&t->records, told) ||
+	    !partitions_save(&t->partitions, told)) {
 		inventory_free(told);
 		return NULL;
 	}

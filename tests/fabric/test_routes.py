@@ -255,6 +255,24 @@ def test_tenants_are_no_incident_but_a_lost_partition_is(fabric):
     until(lambda: [fault["text"][-6:] for fault in faults(sm)] == ["0x0022"] * 2)
 
 
+def test_partition_that_is_lost_while_no_engine_runs_is_found(fabric):
+    def tenants(red, blue):
+        lines = [f"{name}: " + ", ".join(f"{fabric.topology.port_guid(f'node0{n}')}=full"
+                                         for n in numbers) + ";\n"
+                 for name, numbers in (("red=0x11", red), ("blue=0x22", blue))]
+        return partitioned(fabric, "Default=0x7fff: ALL=limited, SELF=full;\n" + "".join(lines))
+
+    sm = fabric.manager(conf=FAST_PROBES, opensm=tenants([4, 5, 6, 7], [8, 9])).start()
+    until(lambda: len(json.loads((sm.journal_dir / "state").read_text().splitlines()[0])
+                      .get("pkeys", {}).get("8011 7fff", [])) == 4)
+    sm.stop()
+    # Node07 is given to another tenant, and so loses nothing.
+    tenants([4, 5], [7, 8, 9])
+    sm.start()
+    assert [fault["text"] for fault in until(lambda: faults(sm))] == [
+        "node06 mlx5_0 has lost partition 0x0011"]
+
+
 @pytest.mark.parametrize("group, cause, count", [
     ("rate=12", "its link has 40 Gb/s, and the group needs 56", 1),
     ("mtu=5", "its MTU is 2048, and the group needs 4096", 5)])

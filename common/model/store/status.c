@@ -48,5 +48,6 @@ void inventory_free(struct inventory *inventory)
 	free(inventory->switches);
 	free(inventory->findings);
 	free(inventory->records);
+	free(inventory->pkeys);
 	free(inventory);
 }

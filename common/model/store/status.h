@@ -103,6 +103,15 @@ struct module_record {
 	int64_t brought_errors_at; /* when it came here with such a record, or 0 */
 };
 
+/* No more partitions of one port are kept than this. */
+#define PKEYS_MAX 32
+
+/* The P_Keys that a port is expected to have, and then zeros. */
+struct port_pkeys {
+	uint64_t guid;
+	uint16_t pkeys[PKEYS_MAX];
+};
+
 #define MANAGERS_MAX 16
 
 /* The ports on which a subnet manager is expected. The unused places are 0. */
@@ -125,6 +134,8 @@ struct inventory {
 	size_t finding_count;
 	struct module_record *records; /* this array grows too */
 	size_t record_count;
+	struct port_pkeys *pkeys; /* and so does this one */
+	size_t pkeys_count;
 	struct known_managers managers;
 };
 

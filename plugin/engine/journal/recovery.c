@@ -117,6 +117,10 @@ static void take_what_no_event_tells(struct inventory *told, struct inventory *s
 	told->record_count = saved->record_count;
 	saved->records = NULL;
 	saved->record_count = 0;
+	told->pkeys = saved->pkeys;
+	told->pkeys_count = saved->pkeys_count;
+	saved->pkeys = NULL;
+	saved->pkeys_count = 0;
 }
 
 static void recover_state(int dirfd, struct recovery *r)

@@ -76,6 +76,7 @@ static void note_loss(const struct inspected *in, struct memberships *members, s
 		return;
 	}
 	forget_former_pkeys(n);
+	in->graph->unsaved = true;
 }
 
 /* In units of 0.5 Gb/s, by the codes of a rate in the subnet administrator's records. */
@@ -117,7 +118,7 @@ static void note_refusal(const struct inspected *in, const struct node *n,
 			128U << group->needs.mtu);
 }
 
-/* After a restart, the open findings say what their ports once had. */
+/* After a restart with no saved state, the open findings say what their ports once had. */
 static void recall_losses(const struct inspected *in)
 {
 	map_foreach(const struct event, told, &in->findings->told) {

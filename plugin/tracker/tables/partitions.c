@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/util/array.h"
 #include "plugin/tracker/tables/partitions.h"
 
 #define ROUND_TIME_MIN (10 * SEC)
@@ -124,34 +125,85 @@ static void note_group(struct partition_reader *r, uint16_t pkey)
 }
 
 /* A port that joins another partition has been given to another tenant, and has lost nothing. */
+static void forget_if_moved(struct node *n, const uint16_t *pkeys, size_t count)
+{
+	for (size_t i = 0; n->former_pkeys && i < count && pkeys[i]; i++) {
+		bool was_member = false;
+
+		for (size_t k = 0; k < PKEYS_MAX; k++)
+			was_member |= !((n->former_pkeys[k] ^ pkeys[i]) & ~PKEY_FULL);
+		if (!was_member)
+			forget_former_pkeys(n);
+	}
+}
+
+static void add_former_pkeys(struct node *n, const uint16_t pkeys[PKEYS_MAX])
+{
+	if (!n->former_pkeys)
+		n->former_pkeys = calloc(PKEYS_MAX, sizeof(*n->former_pkeys));
+	for (size_t i = 0; n->former_pkeys && i < PKEYS_MAX && pkeys[i]; i++)
+		insert_pkey(n->former_pkeys, pkeys[i]);
+}
+
 static void take_pkeys(struct partition_reader *r, const struct route_node *port,
 		       const struct route_record *record)
 {
 	struct node *n = graph_find(r->graph, port->guid);
 	uint16_t old[PKEYS_MAX] = { 0 };
-	bool was_read = port->pkeys, is_moved = false;
+	bool was_read = port->pkeys;
 
-	for (size_t i = 0; i < PKEYS_MAX && record->pkeys[i]; i++) {
-		uint16_t partition = record->pkeys[i] & ~PKEY_FULL;
-		bool is_back = false;
-
-		for (size_t k = 0; n && n->former_pkeys && k < PKEYS_MAX; k++)
-			is_back |= (n->former_pkeys[k] & ~PKEY_FULL) == partition;
-		is_moved |= was_read && !is_back && !port_has_pkey(port, partition);
-		note_group(r, partition);
-	}
+	for (size_t i = 0; i < PKEYS_MAX && record->pkeys[i]; i++)
+		note_group(r, record->pkeys[i] & ~PKEY_FULL);
 	if (was_read)
 		memcpy(old, port->pkeys, port->pkey_count * sizeof(*old));
-	if (!mirror_apply(r->mirror, *record) || !was_read || !n)
+	if (!mirror_apply(r->mirror, *record) || !n)
 		return;
-	r->changed_at = r->mirror->now->mono;
-	n->had_pkeys_at = r->earlier_began_at;
-	if (is_moved)
-		forget_former_pkeys(n);
-	else if (!n->former_pkeys)
-		n->former_pkeys = calloc(PKEYS_MAX, sizeof(*n->former_pkeys));
-	for (size_t i = 0; n->former_pkeys && i < PKEYS_MAX && old[i]; i++)
-		insert_pkey(n->former_pkeys, old[i]);
+	r->graph->unsaved = true;
+	if (was_read) {
+		r->changed_at = r->mirror->now->mono;
+		n->had_pkeys_at = r->earlier_began_at;
+		add_former_pkeys(n, old);
+	}
+	if (was_read || n->has_saved_pkeys)
+		forget_if_moved(n, record->pkeys, PKEYS_MAX);
+}
+
+bool partitions_save(const struct partition_reader *r, struct inventory *all)
+{
+	foreach_node(n, &r->graph->ports) {
+		const struct route_node *port = route_map_find(&r->mirror->map, n->port.guid);
+		bool was_read = port && port->pkeys;
+
+		if (!mirror_wants_tables(r->mirror) || !(was_read || n->has_saved_pkeys))
+			continue;
+		struct port_pkeys *saved = ARRAY_APPEND(all->pkeys, all->pkeys_count);
+
+		if (!saved)
+			return false;
+		*saved = (struct port_pkeys){ .guid = n->port.guid };
+		if (was_read)
+			memcpy(saved->pkeys, port->pkeys, port->pkey_count * sizeof(*port->pkeys));
+		for (size_t i = 0; n->former_pkeys && i < PKEYS_MAX && n->former_pkeys[i]; i++)
+			insert_pkey(saved->pkeys, n->former_pkeys[i]);
+	}
+	return true;
+}
+
+void partitions_restore(struct partition_reader *r, const struct inventory *told)
+{
+	for (size_t i = 0; i < told->pkeys_count; i++) {
+		const struct port_pkeys *saved = &told->pkeys[i];
+		const struct route_node *port = route_map_find(&r->mirror->map, saved->guid);
+		struct node *n = graph_find(r->graph, saved->guid);
+
+		if (!n)
+			continue;
+		add_former_pkeys(n, saved->pkeys);
+		n->has_saved_pkeys = true;
+		/* The state may come after the first reading. */
+		if (port && port->pkeys)
+			forget_if_moved(n, port->pkeys, port->pkey_count);
+	}
 }
 
 /* The table is read up to its first empty block. */

@@ -35,6 +35,9 @@ struct partition_reader {
 int64_t partitions_send(struct partition_reader *r);
 /* Returns false if @reply is not one of its own. */
 bool partitions_take_reply(struct partition_reader *r, const struct probe_reply *reply);
+/* With these two, a partition that is lost while no engine runs is found. */
+bool partitions_save(const struct partition_reader *r, struct inventory *all);
+void partitions_restore(struct partition_reader *r, const struct inventory *told);
 void partitions_free(struct partition_reader *r);
 
 /* Whether @port is in the partition of @pkey, and a full member if @pkey is. */
