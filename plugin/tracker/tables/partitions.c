@@ -85,6 +85,8 @@ int64_t partitions_send(struct partition_reader *r)
 		if (!r->reads.count) {
 			r->is_reading = false;
 			r->has_read_all = true;
+			r->graph->unsaved |= r->has_news;
+			r->has_news = false;
 			partitions_free(r);
 			break;
 		}
@@ -158,7 +160,7 @@ static void take_pkeys(struct partition_reader *r, const struct route_node *port
 		memcpy(old, port->pkeys, port->pkey_count * sizeof(*old));
 	if (!mirror_apply(r->mirror, *record) || !n)
 		return;
-	r->graph->unsaved = true;
+	r->has_news = true;
 	if (was_read) {
 		r->changed_at = r->mirror->now->mono;
 		n->had_pkeys_at = r->earlier_began_at;

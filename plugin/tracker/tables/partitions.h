@@ -21,6 +21,7 @@ struct partition_reader {
 	struct table_reads reads;
 
 	bool is_reading, is_quick, has_read_all;
+	bool has_news; /* this round has read something that the saved state lacks */
 	size_t next;
 	uint32_t resets;
 	int64_t began_at, earlier_began_at; /* this round of reads, and the one before */
