@@ -2,12 +2,11 @@
 import json
 import re
 import shutil
-import signal
 import socket
 import ssl
 import subprocess
 
-from harness import PATIENCE, ROOT, loopback, until
+from harness import PATIENCE, ROOT, freeze, loopback, until
 from simulation.simulator import launch, program
 
 _, SECRETS, NATS_CONF, SUBSCRIBER, PROFILE = re.findall(
@@ -78,8 +77,8 @@ class Bus:
         if wipe:
             shutil.rmtree(self.folder / ip)
 
-    def freeze(self, ip, frozen=True):
-        self.running[ip].send_signal(signal.SIGSTOP if frozen else signal.SIGCONT)
+    def freeze(self, ip):
+        freeze(self.running[ip])
 
     def peer(self, user=None):
         return Peer(next(iter(self.running)))

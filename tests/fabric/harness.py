@@ -123,6 +123,12 @@ def gone(pid):
         return True
 
 
+def freeze(process):
+    """Returns once every thread of that child has stopped, which is later than the signal."""
+    process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, process.pid, os.WSTOPPED)
+
+
 def child_of(parent, name):
     for task in Path(f"/proc/{parent}/task").iterdir():
         for pid in (task / "children").read_text().split():

@@ -4,7 +4,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import NO_COUNTERS, NO_SWEEPS, brief, until
+from harness import NO_COUNTERS, NO_SWEEPS, brief, freeze, until
 from simulation.topology import Topology, fat_tree
 
 LEAF1 = [f"node{n:02}" for n in range(4, 8)]
@@ -92,7 +92,7 @@ def test_uplinks_fail_one_after_the_other(fabric, sm):
 
 def test_cable_bounces_between_two_looks(fabric, sm):
     for node in LEAF1:
-        sm.process.send_signal(signal.SIGSTOP)
+        freeze(sm.process)
         fabric.sim.do(f'Unlink "{node}"', f'ReLink "{node}"')
         sm.process.send_signal(signal.SIGCONT)
         sm.events.expect(f"port.down {node} link_down", f"port.up {node}")
@@ -139,7 +139,7 @@ def test_flapping_port_is_held_down_and_hides_no_neighbour(fabric):
 
 def test_flaps_faster_than_any_look(fabric):
     sm = fabric.manager(opensm=NO_SWEEPS).start()
-    sm.process.send_signal(signal.SIGSTOP)
+    freeze(sm.process)
     fabric.sim.do(*['Unlink "node05"', 'ReLink "node05"'] * 15)
     sm.process.send_signal(signal.SIGCONT)
     sm.events.expect("port.down node05 link_down", "link.flapping node05 leaf1")

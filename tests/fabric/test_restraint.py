@@ -3,8 +3,8 @@ import os
 import signal
 
 import pytest
-from harness import (FAST_COUNTERS, FAST_PROBES, MASTER, NO_SWEEPS, QUICK_TAKEOVER, brief, ibherald,
-                     until)
+from harness import (FAST_COUNTERS, FAST_PROBES, MASTER, NO_SWEEPS, QUICK_TAKEOVER, brief, freeze,
+                     ibherald, until)
 from jobs import Job
 from simulation.topology import Topology, fat_tree, rail_fabric
 from subscriber import Subscriber
@@ -237,7 +237,7 @@ def test_crash_of_the_standbys_host_does_not_wait_for_the_sweep_that_it_hangs(bu
     master = fabric.manager("left", conf=FAST_PROBES, opensm=["sm_priority 10"]).start()
     standby = fabric.manager("right").start("standby")
     master.await_hosts(2)
-    os.kill(standby.process.pid, signal.SIGSTOP)
+    freeze(standby.process)
     master.process.send_signal(signal.SIGHUP)
     fabric.crash("right")
     # The master's own port is probed ten times a second, and the silent one a hundred.

@@ -3,7 +3,7 @@ import signal
 from datetime import datetime, timedelta
 
 import pytest
-from harness import FAST_PROBES, MASTER, NO_SWEEPS, QUICK_TAKEOVER, brief, until
+from harness import FAST_PROBES, MASTER, NO_SWEEPS, QUICK_TAKEOVER, brief, freeze, until
 from receivers import Tcp
 from simulation.topology import Topology
 
@@ -149,7 +149,7 @@ def test_standby_pushes_only_what_a_master_may_not_have(fabric):
 
 def test_frozen_opensm_leaves_an_observer(fabric):
     sm = fabric.manager(opensm=NO_SWEEPS).start()
-    sm.process.send_signal(signal.SIGSTOP)
+    freeze(sm.process)
     try:
         fabric.pull("node05")
         sm.events.expect("port.down node05 link_down", "sm.observer", "sm.missing")
@@ -226,7 +226,7 @@ def test_two_managers_share_one_file(build):
 def test_standby_takes_over_from_a_master_that_hangs(fabric):
     first = fabric.manager(opensm=MASTER).start()
     second = fabric.manager("node04", opensm=QUICK_TAKEOVER).start("standby")
-    first.process.send_signal(signal.SIGSTOP)
+    freeze(first.process)
     second.events.through("sm.missing")
     first.kill()
     second.events.through("sm.master")
