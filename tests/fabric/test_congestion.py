@@ -78,6 +78,9 @@ def test_tree_is_one_fault_at_its_root(build, drive, flows, takes, fault, words)
     send, stream = drive(fabric), sm.stream("type=check.*congestion,check.discards")
     stream.through("synced")
     until(lambda: sm.status()["routes"]["checked"])
+    # The first readings of each port are at uneven intervals, and say little of a beginning.
+    sm.await_counters()
+    sm.await_time(1.5)
     send(flows, takes)
     [event] = stream.take(1)
     assert words in event["text"] and "holds up node" in event["text"]
